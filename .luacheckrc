@@ -1,0 +1,9 @@
+std = "lua54"
+max_line_length = 100
+exclude_files = { "build" }
+
+local script = { read_globals = { "metric", "params", "plot", "trace", "tracelua" } }
+files["lua/metrics"] = script
+files["examples"] = script
+files["**/*_spec.lua"] = { std = "+busted" }
+files["tests"] = { std = "+busted" }

@@ -1,0 +1,56 @@
+# `make` builds build/traceLua and build/tracelua.so, and installs nothing.
+# FLAVOR=asan or FLAVOR=tsan builds the same with sanitizers, under build/FLAVOR.
+# The other targets are in scripts/make, a file for each subject.
+
+VERSION := 0.1.0
+FLAVOR ?=
+BUILD := build$(if $(FLAVOR),/$(FLAVOR))
+GEN := build/gen
+
+CFLAGS ?= -O2 -g
+WERROR ?=
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-missing-field-initializers $(WERROR)
+SANITIZE_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_tsan := -O1 -fsanitize=thread
+
+PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf
+PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -pthread -lm
+LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
+
+PREPROCESS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \
+	-I. -isystem $(GEN) $(CPPFLAGS)
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(CFLAGS) $(SANITIZE_$(FLAVOR)) \
+	-fPIC -fvisibility=hidden -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZE_$(FLAVOR)) $(LDFLAGS)
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+PROTOS := $(wildcard protos/*.proto)
+PROTO_SOURCES := $(PROTOS:%.proto=$(GEN)/%.pb-c.c)
+PARSER_OBJECTS := $(call objects,$(call sources,parser) $(PROTO_SOURCES))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all:
+
+# Only runtime/ is told where lua.h is, so parser/ cannot include it.
+$(BUILD)/obj/parser/%.o: parser/%.c $(PROTO_SOURCES)
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(LUA_CFLAGS) -c $< -o $@
+
+$(PROTO_SOURCES) &: $(PROTOS)
+	@mkdir -p $(GEN)
+	protoc-c --c_out=$(GEN) $(PROTOS)
+
+clean:
+	rm -rf build
+
+include $(sort $(wildcard scripts/make/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

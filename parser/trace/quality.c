@@ -1,0 +1,153 @@
+/* Status, coverage and warnings, from the rows of `loss`. */
+#include "parser/trace/quality.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_WARNINGS = 12 }; /* of loss; the table has the rest */
+
+typedef struct {
+    tl_cell ts, dur, cpu, events;
+    tl_str layer, reason;
+    size_t row;
+} gap;
+
+static void destroy(void *block) {
+    tl_quality *quality = block;
+    TL_EACH (warning, &quality->warnings) tl_unref(*warning);
+    tl_unref(quality->warnings.at);
+}
+
+/* Takes over the reference to `sentence`. */
+static void warn(tl_ctx *ctx, tl_quality *quality, char *sentence) {
+    if (sentence && !TL_PUSH(ctx, &quality->warnings, sentence)) tl_unref(sentence);
+}
+
+static tl_cell cell_at(const tl_table *table, const char *name, size_t row) {
+    return tl_column_get(tl_table_column(table, name), row);
+}
+
+static tl_str text_at(const tl_table *table, const char *name, size_t row) {
+    const tl_column *column = tl_table_column(table, name);
+    tl_cell id = tl_column_get(column, row);
+    return id == TL_NIL ? TL_STR("") : tl_pool_get(column->kind.pool, id);
+}
+
+static bool is_damage(const gap *g) { return tl_str_equal(g->layer, TL_STR("file")); }
+
+/* Gaps of all CPUs, then each CPU's; each of those in time order. */
+static int by_cpu_and_time(const void *left, const void *right) {
+    const gap *a = left, *b = right;
+    if (a->cpu != b->cpu) return a->cpu == TL_NIL || (b->cpu != TL_NIL && a->cpu < b->cpu) ? -1 : 1;
+    if (a->ts != b->ts) return a->ts < b->ts ? -1 : 1;
+    return a->row < b->row ? -1 : 1;
+}
+
+static gap *read_gaps(tl_ctx *ctx, const tl_table *loss) {
+    gap *gaps = tl_array(ctx, loss->len, sizeof *gaps);
+    if (!gaps) return NULL;
+    for (size_t row = 0; row < loss->len; row++) {
+        tl_cell dur = cell_at(loss, "dur", row);
+        gaps[row] = (gap){cell_at(loss, "ts", row),
+                          dur == TL_NIL ? 0 : dur,
+                          cell_at(loss, "cpu", row),
+                          cell_at(loss, "events", row),
+                          text_at(loss, "layer", row),
+                          text_at(loss, "reason", row),
+                          row};
+    }
+    qsort(gaps, loss->len, sizeof *gaps, by_cpu_and_time);
+    return gaps;
+}
+
+/* The time within the trace that two lists of gaps, each in time order, cover together. */
+static double union_time(const tl_trace *trace, const gap *a, size_t a_len, const gap *b,
+                         size_t b_len) {
+    double time = 0;
+    int64_t reached = trace->start_ts;
+    while (a_len || b_len) {
+        const gap *next = !b_len || (a_len && a->ts <= b->ts) ? (a_len--, a++) : (b_len--, b++);
+        int64_t from = TL_MAX(next->ts, reached), to;
+        if (__builtin_add_overflow(next->ts, next->dur, &to) || to > trace->end_ts)
+            to = trace->end_ts;
+        if (to <= from) continue;
+        time += (double)((uint64_t)to - (uint64_t)from);
+        reached = to;
+    }
+    return time;
+}
+
+static size_t same_cpu(const gap *gaps, size_t len, tl_cell cpu) {
+    size_t count = 0;
+    while (count < len && gaps[count].cpu == cpu) count++;
+    return count;
+}
+
+static double coverage(const tl_trace *trace, const gap *gaps, size_t len) {
+    for (size_t i = 0; i < len; i++)
+        if (gaps[i].ts == TL_NIL) return NAN;
+    if (!len) return 1;
+    if (trace->end_ts <= trace->start_ts) return NAN;
+    double span = (double)((uint64_t)trace->end_ts - (uint64_t)trace->start_ts);
+    int cpus = TL_MAX(trace->cpu_count, 1);
+    size_t shared = same_cpu(gaps, len, TL_NIL);
+    double on_all = union_time(trace, gaps, shared, NULL, 0), lost = on_all * cpus;
+    for (size_t at = shared, count; at < len; at += count) {
+        count = same_cpu(gaps + at, len - at, gaps[at].cpu);
+        lost += union_time(trace, gaps, shared, gaps + at, count) - on_all;
+    }
+    return fmax(0, 1 - lost / (span * cpus));
+}
+
+/* One sentence for all that a CPU lost. */
+static char *cpu_warning(tl_ctx *ctx, const gap *gaps, size_t len) {
+    double events = 0, time = 0;
+    size_t placed = 0;
+    for (size_t i = 0; i < len; i++) {
+        if (gaps[i].events != TL_NIL) events += (double)gaps[i].events;
+        placed += gaps[i].ts != TL_NIL;
+        time += (double)gaps[i].dur;
+    }
+    char count[32] = "", when[64] = "at an unknown time";
+    if (events > 0) snprintf(count, sizeof count, "%.0f ", events);
+    if (placed)
+        snprintf(when, sizeof when, "in %zu gap%s of %.3f ms%s", placed, placed > 1 ? "s" : "",
+                 time / 1e6, placed > 1 ? " in all" : "");
+    return tl_format(ctx, "CPU %" PRId64 " lost %sevent%s %s: %.*s", gaps->cpu, count,
+                     events == 1 ? "" : "s", when, TL_STR_ARGS(gaps->reason));
+}
+
+static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, const gap *gaps, size_t len) {
+    size_t at = 0;
+    while (at < len && quality->warnings.len < MOST_WARNINGS) {
+        const gap *first = &gaps[at];
+        if (first->cpu == TL_NIL) {
+            warn(ctx, quality, tl_format(ctx, "%.*s", TL_STR_ARGS(first->reason)));
+            at++;
+        } else {
+            size_t count = same_cpu(first, len - at, first->cpu);
+            warn(ctx, quality, cpu_warning(ctx, first, count));
+            at += count;
+        }
+    }
+    if (at < len) warn(ctx, quality, tl_format(ctx, "%zu more losses are in trace.loss", len - at));
+}
+
+tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace) {
+    TL_AUTO tl_table *loss = tl_trace_table(ctx, trace, TL_TABLE_LOSS);
+    TL_AUTO tl_table *notes = tl_trace_table(ctx, tl_trace_root(trace), TL_TABLE_NOTES);
+    TL_AUTO tl_quality *quality = tl_new(ctx, sizeof *quality, destroy);
+    TL_AUTO gap *gaps = loss ? read_gaps(ctx, loss) : NULL;
+    if (!notes || !quality || !gaps) return NULL;
+
+    quality->status = loss->len ? "lossy" : "complete";
+    for (size_t i = 0; i < loss->len; i++)
+        if (is_damage(&gaps[i])) quality->status = "damaged";
+    quality->coverage = coverage(trace, gaps, loss->len);
+    warn_of_loss(ctx, quality, gaps, loss->len);
+    for (size_t row = 0; row < notes->len; row++)
+        warn(ctx, quality, tl_format(ctx, "%.*s", TL_STR_ARGS(text_at(notes, "text", row))));
+    return tl_ctx_ok(ctx) ? tl_ref(quality) : NULL;
+}

@@ -1,0 +1,132 @@
+/* A trace's cache of tables, and the names that are looked up by utid and upid. */
+#include "parser/trace/trace.h"
+
+static void destroy(void *block) {
+    tl_trace *trace = block;
+    for (int id = 0; id < TL_TABLES; id++) tl_unref(trace->tables[id]);
+    tl_unref(trace->names);
+    tl_unref(trace->state);
+    tl_unref(trace->whole);
+}
+
+tl_trace *tl_trace_new(tl_ctx *ctx, const tl_provider *provider, void *state) {
+    tl_trace *trace = tl_new(ctx, sizeof *trace, destroy);
+    if (trace) *trace = (tl_trace){.provider = provider, .state = tl_ref(state)};
+    return trace;
+}
+
+/* A script can make any number of windows, so it pays for their tables. */
+static tl_ctx context_of(const tl_trace *trace, const tl_ctx *ctx) {
+    return (tl_ctx){.budget = trace->whole ? ctx->budget : NULL, .cancel = ctx->cancel};
+}
+
+/* Borrowed. */
+static tl_table *kept_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
+    if (trace->tables[id]) return trace->tables[id];
+    tl_ctx own = context_of(trace, ctx);
+    tl_table *table = trace->provider->table(&own, trace, id);
+    tl_ctx_adopt(ctx, &own);
+    tl_unref(trace->tables[id]); /* the provider may have filled it too */
+    return trace->tables[id] = table;
+}
+
+static tl_table *belonging_to(tl_ctx *ctx, tl_trace *trace, const tl_table *table) {
+    tl_table *copy = table ? tl_table_copy(ctx, table) : NULL;
+    if (copy) copy->trace = tl_ref(trace);
+    return copy;
+}
+
+tl_table *tl_trace_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
+    return belonging_to(ctx, trace, kept_table(ctx, trace, id));
+}
+
+tl_table *tl_trace_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
+    tl_ctx own = context_of(trace, ctx);
+    TL_AUTO tl_table *table = trace->provider->events(&own, trace, name);
+    tl_ctx_adopt(ctx, &own);
+    return belonging_to(ctx, trace, table);
+}
+
+bool tl_trace_has(const tl_trace *trace, const char *table_or_event) {
+    return trace->provider->has(trace, table_or_event);
+}
+
+enum { TID, THREAD_NAME, UPID, PID, PROCESS_NAME, LOOKED_UP };
+
+const char *const tl_looked_up_names[] = {"tid", "thread_name",  "upid",
+                                          "pid", "process_name", NULL};
+
+/* Reorders a table so that its row number is its `key`. Those of a loaded trace already are. */
+static tl_table *by_id(tl_ctx *ctx, tl_table *table, const char *key) {
+    enum { LARGEST_ID = 1 << 24 };
+    const tl_column *ids = tl_table_column(table, key);
+    if (!ids->data && !ids->base) return tl_ref(table);
+    size_t len = 0;
+    for (size_t row = 0; row < ids->len; row++) {
+        tl_cell id = tl_column_get(ids, row);
+        if (id < 0 || id > LARGEST_ID) {
+            tl_fail(ctx, TL_MISUSE, "each %s must be an integer from 0 to %d", key, LARGEST_ID);
+            return NULL;
+        }
+        len = TL_MAX(len, (size_t)id + 1);
+    }
+    TL_AUTO int32_t *rows = tl_array(ctx, len, sizeof *rows);
+    if (!rows) return NULL;
+    for (size_t id = 0; id < len; id++) rows[id] = TL_NIL32;
+    for (size_t row = 0; row < ids->len; row++) rows[tl_column_get(ids, row)] = (int32_t)row;
+    TL_AUTO tl_column *order = tl_column_of_rows(ctx, rows, len);
+    return order ? tl_table_take(ctx, table, order) : NULL;
+}
+
+/* A holder for the five columns, each indexed by its id; their lengths differ. */
+static tl_table *gather_names(tl_ctx *ctx, tl_trace *trace) {
+    static const char *const sources[LOOKED_UP] = {"tid", "name", "upid", "pid", "name"};
+    tl_table *threads = kept_table(ctx, trace, TL_TABLE_THREAD);
+    tl_table *processes = kept_table(ctx, trace, TL_TABLE_PROCESS);
+    if (!threads || !processes) return NULL;
+    TL_AUTO tl_table *by_utid = by_id(ctx, threads, "utid");
+    TL_AUTO tl_table *by_upid = by_id(ctx, processes, "upid");
+    TL_AUTO tl_table *names = tl_table_new(ctx, NULL, 0);
+    if (!by_utid || !by_upid || !names) return NULL;
+    for (int i = 0; i < LOOKED_UP; i++) {
+        tl_column *column = tl_table_column(i < PID ? by_utid : by_upid, sources[i]);
+        if (!tl_table_put(ctx, names, tl_looked_up_names[i], tl_ref(column))) return NULL;
+    }
+    return tl_ref(names);
+}
+
+static tl_column *id_column(const tl_table *table, const char *name) {
+    tl_column *column = tl_table_column(table, name);
+    return column && (column->kind.type == TL_INT || column->kind.type == TL_NONE) ? column : NULL;
+}
+
+/* Which of the looked-up names this is, if the table can have it; else -1. */
+static int looked_up(const tl_table *table, const char *name) {
+    for (int i = 0; table->trace && i < LOOKED_UP; i++)
+        if (strcmp(name, tl_looked_up_names[i]) == 0)
+            return id_column(table, "utid") || (i >= PID && id_column(table, "upid")) ? i : -1;
+    return -1;
+}
+
+bool tl_trace_has_column(const tl_table *table, const char *name) {
+    return tl_table_column(table, name) || looked_up(table, name) >= 0;
+}
+
+tl_column *tl_trace_column(tl_ctx *ctx, const tl_table *table, const char *name) {
+    tl_column *stored = tl_table_column(table, name);
+    if (stored) return tl_ref(stored);
+    int which = looked_up(table, name);
+    if (which < 0) {
+        tl_fail(ctx, TL_MISUSE, "no column '%s'", name);
+        return NULL;
+    }
+    tl_trace *root = tl_trace_root(table->trace);
+    if (!root->names && !(root->names = gather_names(ctx, root))) return NULL;
+    const tl_field *names = root->names->fields.at;
+
+    tl_column *utids = id_column(table, "utid"), *upids = id_column(table, "upid");
+    if (which < PID) return tl_column_view(ctx, names[which].column, utids);
+    if (upids) return tl_column_view(ctx, names[which].column, upids);
+    TL_AUTO tl_column *of_thread = tl_column_view(ctx, names[which].column, names[UPID].column);
+    return of_thread ? tl_column_view(ctx, of_thread, utids) : NULL;
+}

@@ -1,0 +1,58 @@
+/* A reference-counted trace: bounds, and tables that a provider makes on first use. A loaded file,
+ * a window of another trace and a spec's fixture differ only in their provider. */
+#ifndef TL_TRACE_TRACE_H
+#define TL_TRACE_TRACE_H
+
+#include "parser/table/schema.h"
+
+/* Tables come back as new references that belong to no trace, so that a trace may keep them. */
+typedef struct {
+    tl_table *(*table)(tl_ctx *ctx, tl_trace *trace, tl_table_id id);
+    tl_table *(*events)(tl_ctx *ctx, tl_trace *trace, const char *name);
+    bool (*has)(const tl_trace *trace, const char *table_or_event);
+    /* The names that `events` knows, from 0 until NULL; one may repeat. */
+    const char *(*event_name)(const tl_trace *trace, size_t index);
+} tl_provider;
+
+struct tl_trace {
+    const char *format;       /* "perfetto", "text", "trace.dat", "perf", ...; static */
+    int64_t start_ts, end_ts; /* both 0 if nothing in it has a time */
+    int cpu_count;            /* the CPUs that coverage is a share of; 0 without kernel events */
+    tl_trace *whole;          /* of a window: the trace, itself no window, whose ids it has */
+
+    const tl_provider *provider;
+    void *state; /* the provider's; a block, released with the trace */
+
+    tl_table *tables[TL_TABLES]; /* those made so far */
+    tl_table *names;             /* the columns that are looked up by utid and upid */
+};
+
+/* Takes its own reference to `state`. The caller fills in the rest. */
+tl_trace *tl_trace_new(tl_ctx *ctx, const tl_provider *provider, void *state);
+
+/* The trace whose utids and upids this one uses. */
+static inline tl_trace *tl_trace_root(tl_trace *trace) {
+    return trace && trace->whole ? trace->whole : trace;
+}
+
+/* A table that belongs to the trace. What the trace keeps is not charged to the context's budget,
+ * unless the trace is a window. */
+tl_table *tl_trace_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id);
+
+/* The kernel events of one name: ts, cpu, utid and a column for each field. A name that the trace
+ * does not know gives those three and no rows. */
+tl_table *tl_trace_events(tl_ctx *ctx, tl_trace *trace, const char *name);
+
+/* Whether the table or event was recorded: seen, or asked for by the recording's config. */
+bool tl_trace_has(const tl_trace *trace, const char *table_or_event);
+
+/* The names that a table with utid or upid has without storing them; ends with NULL. */
+extern const char *const tl_looked_up_names[];
+
+/* Whether tl_trace_column would find `name`. */
+bool tl_trace_has_column(const tl_table *table, const char *name);
+
+/* A stored or looked-up column, as a new reference. An unknown name is TL_MISUSE. */
+tl_column *tl_trace_column(tl_ctx *ctx, const tl_table *table, const char *name);
+
+#endif

@@ -1,0 +1,23 @@
+# `make lint` checks all code, tests too; `make format` mends the layout of the C.
+
+C_FILES = $(sort $(shell find parser runtime tests -name '*.[ch]' 2>/dev/null))
+PYTHON_FILES = $(shell grep -rlsI '^\#!.*python' scripts tests)
+PYTHON_SOURCES = $(filter scripts/%,$(PYTHON_FILES))
+TIDY_STAMPS = $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint format tidy
+lint: tidy
+	clang-format --dry-run --Werror $(C_FILES)
+	luacheck -q . .luacheckrc
+	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES))
+	$(foreach file,$(PYTHON_SOURCES),mypy --strict --cache-dir build/mypy $(file) &&) true
+
+tidy: $(TIDY_STAMPS)
+
+build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(PROTO_SOURCES)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(PREPROCESS) $(LUA_CFLAGS)
+	@touch $@
+
+format:
+	clang-format -i $(C_FILES)

@@ -1,0 +1,3 @@
+# The command and the Lua module.
+
+all: $(PARSER_OBJECTS)
