@@ -1,0 +1,20 @@
+-- The public API: what `require "tracelua"` gives, and what scripts see as `tracelua`.
+-- lua/tracelua/reference documents each name.
+
+local core = require "tracelua.core"
+
+local tracelua = {
+  version = core.version,
+  null = core.null,
+  table = core.table,
+  trace = require "tracelua.fixture",
+  duration = core.duration,
+  type = core.type,
+}
+
+function tracelua.load(path, options)
+  local trace, problem = core.load(path, options)
+  return trace or error(("%s: %s"):format(path, problem), 2)
+end
+
+return tracelua

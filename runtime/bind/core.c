@@ -1,0 +1,116 @@
+/* The module "tracelua.core". lua/tracelua/init.lua chooses what of it is public. */
+#include "runtime/bind/table.h"
+#include "runtime/bind/trace.h"
+
+static const tl_lua_class *const classes[] = {
+    &tl_trace_class, &tl_table_class,  &tl_column_class,
+    &tl_row_class,   &tl_groups_class, &tl_null_class,
+};
+
+/* core.type(value) -> the name of its class, or nil */
+static int core_type(lua_State *L) {
+    const char *name = NULL;
+    for (size_t i = 0; i < TL_COUNT(classes); i++)
+        if (tl_lua_handle(L, 1, classes[i])) name = classes[i]->name;
+    lua_pushstring(L, name);
+    return 1;
+}
+
+/* core.methods(class) -> a list of its methods, and one of its fields other than tables */
+static int core_methods(lua_State *L) {
+    const char *names[TL_COUNT(classes) + 1] = {0};
+    for (size_t i = 0; i < TL_COUNT(classes); i++) names[i] = classes[i]->name;
+    luaL_checkstring(L, 1);
+    const tl_lua_class *class = classes[tl_lua_check_choice(L, 1, "type", names)];
+    lua_newtable(L);
+    tl_lua_list_methods(L, class);
+    lua_newtable(L);
+    if (class == &tl_trace_class) tl_lua_list_trace_fields(L);
+    return 2;
+}
+
+/* core.nearest(name, candidates) -> the candidate that it may be a slip for, or nil */
+static int core_nearest(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    lua_pushstring(L, tl_names_nearest(tl_lua_check_list(L, 2), name));
+    return 1;
+}
+
+/* core.unknown(what, name, candidates) -> the sentence for a wrong name */
+static int core_unknown(lua_State *L) {
+    const char *what = luaL_checkstring(L, 1), *name = luaL_checkstring(L, 2);
+    tl_ctx ctx = {0};
+    tl_fail_unknown(&ctx, what, name, tl_lua_check_list(L, 3));
+    lua_pushstring(L, ctx.message);
+    return 1;
+}
+
+/* core.glob(pattern, text) -> whether `where` would match it */
+static int core_glob(lua_State *L) {
+    tl_str pattern, text;
+    pattern.at = luaL_checklstring(L, 1, &pattern.len);
+    text.at = luaL_checklstring(L, 2, &text.len);
+    lua_pushboolean(L, tl_glob_match(pattern, text));
+    return 1;
+}
+
+static int core_duration(lua_State *L) {
+    lua_pushinteger(L, tl_lua_check_duration(L, 1, "a duration"));
+    return 1;
+}
+
+/* An empty text leaves the field nil. */
+static void set_text(lua_State *L, const char *field, const char *text) {
+    lua_pushstring(L, *text ? text : NULL);
+    lua_setfield(L, -2, field);
+}
+
+static void push_columns(lua_State *L, const tl_column_def *columns) {
+    lua_newtable(L);
+    for (const tl_column_def *def = columns; def->name; def++) {
+        lua_newtable(L);
+        set_text(L, "name", def->name);
+        set_text(L, "type", tl_type_name(def->type));
+        set_text(L, "unit", def->unit);
+        set_text(L, "doc", def->doc);
+        lua_rawseti(L, -2, def - columns + 1);
+    }
+}
+
+/* core.schema() -> {{name, doc, columns = {{name, type, unit, doc}, ...}}, ...} */
+static int core_schema(lua_State *L) {
+    lua_newtable(L);
+    for (int id = 0; id < TL_PUBLIC_TABLES; id++) {
+        lua_newtable(L);
+        set_text(L, "name", tl_schema[id].name);
+        set_text(L, "doc", tl_schema[id].doc);
+        push_columns(L, tl_schema[id].columns);
+        lua_setfield(L, -2, "columns");
+        lua_rawseti(L, -2, id + 1);
+    }
+    return 1;
+}
+
+int luaopen_tracelua_core(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"load", tl_lua_load},
+        {"table", tl_lua_make_table},
+        {"fixture", tl_lua_make_fixture},
+        {"duration", core_duration},
+        {"type", core_type},
+        {"methods", core_methods},
+        {"nearest", core_nearest},
+        {"unknown", core_unknown},
+        {"glob", core_glob},
+        {"schema", core_schema},
+        {0},
+    };
+    luaL_newlib(L, functions);
+    tl_lua_push_null(L);
+    lua_setfield(L, -2, "null");
+    set_text(L, "version", TL_VERSION);
+    lua_newtable(L);
+    for (const char *const *name = tl_looked_up_names; *name; name++) tl_lua_append(L, *name);
+    lua_setfield(L, -2, "looked_up");
+    return 1;
+}

@@ -1,0 +1,72 @@
+/* tracelua.load(path, options) */
+#include "runtime/bind/trace.h"
+
+#include "parser/trace/load.h"
+
+enum { PATH = 1, OPTIONS, STRICT, ONE_THREAD, WANTED, SYMFS, KALLSYMS, PROGRESS };
+
+/* An error must not jump through the loader, so a failing callback is only called no more. */
+static void report_progress(void *arg, double share_done) {
+    lua_State *L = arg;
+    if (lua_isnil(L, PROGRESS)) return;
+    lua_pushvalue(L, PROGRESS);
+    lua_pushnumber(L, share_done);
+    if (lua_pcall(L, 1, 0, 0) == LUA_OK) return;
+    lua_pop(L, 1);
+    lua_pushnil(L);
+    lua_replace(L, PROGRESS);
+}
+
+static tl_table_set check_wanted(lua_State *L) {
+    tl_names names = lua_isnil(L, WANTED) ? (tl_names){0} : tl_lua_check_list(L, WANTED);
+    tl_table_set wanted = 0;
+    for (size_t i = 0; i < names.len; i++) {
+        int id = tl_schema_find(names.at[i]);
+        if (id >= 0) {
+            wanted |= TL_SET(id);
+            continue;
+        }
+        tl_lua_push_table_names(L);
+        tl_lua_fail_unknown(L, "table", names.at[i], tl_lua_check_list(L, -1));
+    }
+    return wanted;
+}
+
+static const char *optional_path(lua_State *L, int index) {
+    return lua_isnil(L, index) ? NULL : tl_lua_check_name(L, index, "a path");
+}
+
+/* Even a small trace holds a file open, so it weighs enough for dead ones to be collected. */
+static size_t weight_of(const tl_trace *trace) {
+    size_t bytes = 256 << 10;
+    for (int id = 0; id < TL_TABLES; id++)
+        if (trace->tables[id]) bytes += trace->tables[id]->len * tl_schema[id].row_size;
+    return bytes;
+}
+
+/* Returns the trace; or nil and a sentence without the path. */
+int tl_lua_load(lua_State *L) {
+    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress");
+    const char *path = tl_lua_check_name(L, PATH, "a trace's path");
+    if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
+        return tl_lua_fail(L, "`progress` must be a function");
+    tl_load_options options = {
+        .strict = lua_toboolean(L, STRICT),
+        .one_thread = lua_toboolean(L, ONE_THREAD),
+        .wanted = check_wanted(L),
+        .symfs = optional_path(L, SYMFS),
+        .kallsyms = optional_path(L, KALLSYMS),
+        .progress = lua_isnil(L, PROGRESS) ? NULL : report_progress,
+        .progress_arg = L,
+    };
+    tl_call call = tl_lua_begin(L, &tl_trace_class);
+    tl_trace *trace = tl_trace_load(&call.ctx, path, &options);
+    if (!trace && call.ctx.status != TL_CANCELLED) {
+        lua_pushnil(L);
+        lua_pushstring(L, call.ctx.message);
+        return 2;
+    }
+    tl_lua_end(L, &call, trace);
+    tl_lua_note_growth(L, weight_of(trace));
+    return 1;
+}

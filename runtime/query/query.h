@@ -1,0 +1,106 @@
+/* The operators. Each returns a new reference, which may be to its input, or fails with TL_MISUSE
+ * and a sentence for the script's author. The reference in lua/tracelua/reference has their rules.
+ */
+#ifndef TL_QUERY_QUERY_H
+#define TL_QUERY_QUERY_H
+
+#include "runtime/query/groups.h"
+
+/* --- Choosing rows and columns --- */
+
+typedef enum { TL_EQ, TL_NE, TL_LT, TL_LE, TL_GT, TL_GE, TL_GLOB } tl_comparison;
+
+/* A cell passes if it compares so with any of the values; for TL_NE, if it equals none. Orderings
+ * take one value. */
+typedef struct {
+    const char *name;
+    tl_column *column; /* borrowed; NULL for the table's column of that name */
+    tl_comparison comparison;
+    const tl_value *values;
+    size_t len;
+} tl_condition;
+
+tl_table *tl_query_where(tl_ctx *ctx, tl_table *table, const tl_condition *conditions, size_t len);
+
+/* `*` is any run of characters and `?` one; the pattern covers the whole text. */
+bool tl_glob_match(tl_str pattern, tl_str text);
+
+/* A spec is "name" or "new = old". */
+tl_table *tl_query_select(tl_ctx *ctx, const tl_table *table, tl_names specs);
+
+/* `unit` may be NULL, to keep the column's. */
+tl_table *tl_query_derive(tl_ctx *ctx, const tl_table *table, const char *name, tl_column *column,
+                          const char *unit);
+
+/* A name with `-` in front descends. */
+tl_table *tl_query_sort(tl_ctx *ctx, tl_table *table, tl_names names);
+tl_table *tl_query_head(tl_ctx *ctx, tl_table *table, size_t count, tl_names by);
+tl_table *tl_query_distinct(tl_ctx *ctx, const tl_table *table, tl_names names);
+tl_table *tl_query_concat(tl_ctx *ctx, const tl_table *first, const tl_table *second);
+tl_table *tl_query_args(tl_ctx *ctx, const tl_table *table, tl_names keys);
+
+/* A view of the rows that a block numbers, or the table itself if they are all of its rows, in
+ * order. */
+tl_table *tl_query_take(tl_ctx *ctx, tl_table *table, int32_t *rows, size_t len);
+
+/* --- Summaries --- */
+
+/* A spec is "name = fn(column)". Without keys there is always one row. */
+tl_table *tl_query_agg(tl_ctx *ctx, const tl_table *table, tl_names keys, tl_names specs);
+
+/* One cell: the aggregate of that name over a whole column. */
+tl_column *tl_column_aggregate(tl_ctx *ctx, tl_column *column, const char *function);
+tl_column *tl_column_percentile(tl_ctx *ctx, tl_column *column, double percent);
+
+tl_table *tl_query_pivot(tl_ctx *ctx, const tl_table *table, const char *column, const char *value,
+                         tl_names by);
+tl_table *tl_column_histogram(tl_ctx *ctx, const tl_column *column);
+
+/* --- Arithmetic --- */
+
+typedef enum { TL_ADD, TL_SUB, TL_MUL, TL_DIV, TL_FLOOR_DIV, TL_MOD } tl_arithmetic;
+
+/* The columns have one length. */
+tl_column *tl_column_arithmetic(tl_ctx *ctx, tl_arithmetic op, const tl_column *a,
+                                const tl_column *b);
+
+/* --- Two tables --- */
+
+typedef enum { TL_INNER, TL_LEFT, TL_FULL, TL_ANTI, TL_SEMI } tl_how;
+
+typedef struct {
+    tl_table *left, *right;
+    tl_by by;
+    const char *prefix; /* for the right's columns that clash */
+} tl_sides;
+
+tl_table *tl_query_join(tl_ctx *ctx, const tl_sides *sides, tl_how how);
+tl_table *tl_query_asof(tl_ctx *ctx, const tl_sides *sides, bool forward, uint64_t tolerance);
+tl_table *tl_query_pair(tl_ctx *ctx, const tl_sides *sides, bool fifo);
+
+/* `how` is TL_INNER or TL_LEFT. */
+tl_table *tl_query_intersect(tl_ctx *ctx, const tl_sides *sides, tl_how how);
+tl_table *tl_query_subtract(tl_ctx *ctx, const tl_sides *sides);
+
+/* --- Series: each keeps the table's rows in their order, and adds columns --- */
+
+typedef enum { TL_DELTA, TL_RATE, TL_CUMSUM, TL_SHIFT } tl_series;
+
+/* `steps` is for TL_SHIFT: how many rows earlier, or later if negative. */
+tl_table *tl_query_series(tl_ctx *ctx, const tl_table *table, tl_series series, const char *name,
+                          tl_names by, int64_t steps);
+tl_table *tl_query_spans(tl_ctx *ctx, const tl_table *table, tl_names by);
+
+/* --- Intervals --- */
+
+/* Rows without a ts are dropped, unless `keep_unplaced`. */
+tl_table *tl_query_clip(tl_ctx *ctx, tl_table *table, int64_t from, int64_t to, bool keep_unplaced);
+tl_table *tl_query_bucket(tl_ctx *ctx, tl_table *table, int64_t width, int64_t origin);
+tl_table *tl_query_flatten(tl_ctx *ctx, tl_table *table, tl_names by);
+tl_table *tl_query_merge_overlaps(tl_ctx *ctx, const tl_table *table, tl_names by);
+
+/* --- Traces --- */
+
+tl_trace *tl_trace_window(tl_ctx *ctx, tl_trace *trace, int64_t from, int64_t to);
+
+#endif
