@@ -1,3 +1,25 @@
-# The command and the Lua module.
+# The command and the Lua module. Both hold everything under lua/; the module links no Lua.
 
-all: $(PARSER_OBJECTS)
+LUA ?= lua5.4
+LUA_FILES := $(sort $(shell find lua -type f ! -name '.*'))
+LUA_LIBRARIES := argparse dkjson
+
+# What only the command has.
+PROGRAM_SOURCES = runtime/host/main.c
+PROGRAM_LIBS = $(shell pkg-config --libs lua5.4-filesystem lua5.4)
+
+SHARED_SOURCES = $(filter-out $(PROGRAM_SOURCES),$(call sources,runtime)) $(GEN)/embedded.c
+SHARED_OBJECTS = $(PARSER_OBJECTS) $(call objects,$(SHARED_SOURCES))
+
+all: $(BUILD)/traceLua $(BUILD)/tracelua.so
+
+$(BUILD)/traceLua: $(SHARED_OBJECTS) $(call objects,$(PROGRAM_SOURCES))
+	$(LINK) $^ $(PROGRAM_LIBS) $(PARSER_LIBS) -o $@
+
+$(BUILD)/tracelua.so: $(SHARED_OBJECTS)
+	$(LINK) -shared $^ $(PARSER_LIBS) -o $@
+
+# The folders are prerequisites so that removing a file counts as a change.
+$(GEN)/embedded.c: scripts/embed.lua $(LUA_FILES) $(shell find lua -type d)
+	@mkdir -p $(@D)
+	$(LUA) scripts/embed.lua $(addprefix --module ,$(LUA_LIBRARIES)) $(LUA_FILES) > $@

@@ -1,0 +1,81 @@
+/* Signal handlers, and the temporary files that they must remove. */
+#include "runtime/host/ending.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "parser/base/ctx.h"
+
+static char temporary[8][PATH_MAX]; /* an empty one is free */
+static bool is_worker;
+
+static void remove_files(void) {
+    for (size_t i = 0; i < TL_COUNT(temporary); i++)
+        if (temporary[i][0]) unlink(temporary[i]);
+}
+
+static void say(int fd, tl_str text) {
+    for (ssize_t wrote = 0; text.len && wrote >= 0; text.at += wrote, text.len -= wrote)
+        wrote = write(fd, text.at, text.len);
+}
+
+/* Dies of the signal itself, so that a shell stops the loop that it was running. */
+static void on_signal(int number) {
+    remove_files();
+    if (!is_worker) {
+        if (isatty(STDERR_FILENO)) say(STDERR_FILENO, TL_STR("\r\033[K"));
+        say(STDERR_FILENO, number == SIGINT ? TL_STR("traceLua: interrupted\n")
+                                            : TL_STR("traceLua: terminated\n"));
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void do_nothing(int number) { (void)number; }
+
+void tl_ending_install(void) {
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < TL_COUNT(fatal); i++)
+        if (signal(fatal[i], on_signal) == SIG_IGN) signal(fatal[i], SIG_IGN); /* as under nohup */
+    /* A handler, because SIG_IGN would pass on to the programs that we start. */
+    signal(SIGPIPE, do_nothing);
+    signal(SIGXFSZ, do_nothing);
+    atexit(remove_files);
+}
+
+int tl_ending_create(char *template) {
+    size_t slot = 0, size = strlen(template) + 1;
+    while (slot < TL_COUNT(temporary) && temporary[slot][0]) slot++;
+    if (slot == TL_COUNT(temporary)) return errno = EMFILE, -1;
+    if (size > PATH_MAX) return errno = ENAMETOOLONG, -1;
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int fd = mkostemp(template, O_CLOEXEC);
+    if (fd >= 0) memcpy(temporary[slot], template, size);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return fd;
+}
+
+void tl_ending_release(const char *path) {
+    for (size_t i = 0; i < TL_COUNT(temporary); i++)
+        if (strcmp(temporary[i], path) == 0) temporary[i][0] = '\0';
+}
+
+void tl_ending_become_worker(void) {
+    is_worker = true;
+    for (size_t i = 0; i < TL_COUNT(temporary); i++) temporary[i][0] = '\0';
+}
+
+void tl_ending_stuck(tl_str out, tl_str err) {
+    if (is_worker) _exit(TL_EXIT_STUCK);
+    remove_files();
+    say(STDOUT_FILENO, out);
+    say(STDERR_FILENO, err);
+    _exit(TL_EXIT_FAILED);
+}

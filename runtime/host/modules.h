@@ -1,0 +1,13 @@
+/* The C modules of a trusted state. A new one is a declaration here and a row in embedded.c. */
+#ifndef TL_HOST_MODULES_H
+#define TL_HOST_MODULES_H
+
+#include <lauxlib.h>
+
+int tl_open_encode(lua_State *L);
+int tl_open_process(lua_State *L);
+int tl_open_sandbox(lua_State *L);
+int tl_open_system(lua_State *L);
+int tl_open_unicode(lua_State *L);
+
+#endif

@@ -1,0 +1,117 @@
+/* "tracelua.system": what the command line needs of the machine, and Lua's libraries lack. */
+#include <errno.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/host/ending.h"
+#include "runtime/host/modules.h"
+
+static FILE *check_file(lua_State *L, int index) {
+    luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
+    luaL_argcheck(L, stream->closef, index, "the file is closed");
+    return stream->f;
+}
+
+/* system.terminal_width(file) -> its columns, or nil if it is no terminal. */
+static int system_terminal_width(lua_State *L) {
+    int fd = fileno(check_file(L, 1));
+    if (!isatty(fd)) return 0;
+    struct winsize size = {0};
+    ioctl(fd, TIOCGWINSZ, &size);
+    lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
+    return 1;
+}
+
+/* system.now() -> seconds on a clock that never goes back. */
+static int system_now(lua_State *L) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+    return 1;
+}
+
+/* system.cores() -> the CPUs that this process may use. */
+static int system_cores(lua_State *L) {
+    cpu_set_t set;
+    bool known = sched_getaffinity(0, sizeof set, &set) == 0;
+    lua_pushinteger(L, known ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN));
+    return 1;
+}
+
+/* system.real_path(path) -> the absolute path without links, or nil and a message. */
+static int system_real_path(lua_State *L) {
+    char path[PATH_MAX];
+    if (!realpath(luaL_checkstring(L, 1), path)) return luaL_fileresult(L, 0, NULL);
+    lua_pushstring(L, path);
+    return 1;
+}
+
+static int close_stream(lua_State *L) {
+    luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    return luaL_fileresult(L, fclose(stream->f) == 0, NULL);
+}
+
+static mode_t mode_for(const char *path) {
+    struct stat old;
+    if (stat(path, &old) == 0) return old.st_mode & 0777;
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/* system.draft(path) -> an open file in the same folder, with the mode that `path` has or would
+ * get, and its name; or nil and a message. It is removed at exit unless system.publish moved it. */
+static int system_draft(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1), *slash = strrchr(path, '/');
+    char name[PATH_MAX + 32];
+    snprintf(name, sizeof name, "%.*s.traceLua-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
+
+    luaL_Stream *stream = lua_newuserdatauv(L, sizeof *stream, 0);
+    stream->closef = NULL;
+    luaL_setmetatable(L, LUA_FILEHANDLE);
+    int fd = tl_ending_create(name);
+    if (fd < 0 || !(stream->f = fdopen(fd, "w"))) return luaL_fileresult(L, 0, NULL);
+    stream->closef = close_stream;
+    fchmod(fd, mode_for(path));
+    lua_pushstring(L, name);
+    return 2;
+}
+
+/* system.publish(file, name, path) puts a draft in the place of `path`, once it is on the disk. */
+static int system_publish(lua_State *L) {
+    FILE *file = check_file(L, 1);
+    const char *name = luaL_checkstring(L, 2), *path = luaL_checkstring(L, 3);
+    bool done = fflush(file) == 0 && fsync(fileno(file)) == 0 && rename(name, path) == 0;
+    if (done) tl_ending_release(name);
+    return luaL_fileresult(L, done, NULL);
+}
+
+/* system.discard(name) removes a draft. */
+static int system_discard(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    unlink(name);
+    tl_ending_release(name);
+    return 0;
+}
+
+int tl_open_system(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"terminal_width", system_terminal_width},
+        {"now", system_now},
+        {"cores", system_cores},
+        {"real_path", system_real_path},
+        {"draft", system_draft},
+        {"publish", system_publish},
+        {"discard", system_discard},
+        {0},
+    };
+    luaL_newlib(L, functions);
+    lua_pushinteger(L, EPIPE);
+    lua_setfield(L, -2, "EPIPE");
+    return 1;
+}

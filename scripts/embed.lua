@@ -1,0 +1,36 @@
+-- Writes the C source that holds the program's Lua files and assets.
+--   lua5.4 scripts/embed.lua [--module NAME]... lua/FILE... > embedded.c
+-- A file is named by its path below lua/. --module adds an installed Lua library.
+
+local files = {}
+
+local function add(name, path)
+  local file <close> = assert(io.open(path, "rb"))
+  files[#files + 1] = { name = name, text = assert(file:read("a")) }
+end
+
+local at = 1
+while arg[at] do
+  if arg[at] == "--module" then
+    at = at + 1
+    local path = package.searchpath(arg[at], package.path)
+    add(arg[at] .. ".lua", assert(path, "the Lua 5.4 library " .. arg[at] .. " is not installed"))
+  else
+    add(arg[at]:gsub("^lua/", ""), arg[at])
+  end
+  at = at + 1
+end
+table.sort(files, function(a, b) return a.name < b.name end)
+
+local function literal(text)
+  local escaped = text:gsub('[%c"\\?\128-\255]', function(byte)
+    return byte == "\n" and '\\n"\n"' or ("\\%03o"):format(byte:byte())
+  end)
+  return '"' .. escaped .. '"'
+end
+
+print('#include "runtime/host/embedded.h"\n\nconst tl_embedded_file tl_embedded_files[] = {')
+for _, file in ipairs(files) do
+  print(("{%s, TL_EMBEDDED_TEXT(\n%s)},"):format(literal(file.name), literal(file.text)))
+end
+print("{0},\n};")

@@ -1,0 +1,26 @@
+# `make test` sets the machine up, builds and runs the specs. `make specs` skips the set-up, and
+# takes SPEC=path, BUSTED_FLAGS and FLAVOR. `make conformance` takes SUITES.
+
+SPEC ?= tests
+BUSTED = $(shell command -v busted)
+CONFORMANCE := ../shared/conformance/check
+
+# A sanitizer's runtime must be loaded before the stock interpreter loads tracelua.so.
+SPEC_ENV_asan = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)
+SPEC_ENV_tsan = LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so)
+
+.PHONY: test specs conformance
+test:
+	$(wildcard scripts/setup)
+	$(MAKE) specs
+
+specs: all
+	TRACELUA_BUILD=$(BUILD) $(SPEC_ENV_$(FLAVOR)) $(LUA) $(BUSTED) $(BUSTED_FLAGS) $(SPEC)
+
+conformance: all
+ifneq ($(wildcard $(CONFORMANCE)),)
+	$(CONFORMANCE) $(if $(FLAVOR),--no-memory-cap) \
+		$(addprefix --skip ,$(wildcard tests/conformance-skip.txt)) $(BUILD)/traceLua $(SUITES)
+else
+	@echo "skipped: there is no $(CONFORMANCE)"
+endif
