@@ -1,0 +1,155 @@
+-- One script on one trace file, as the command line's options ask: load, window, run, check.
+--
+-- Each run gives a record, which is what renderers take:
+--   metric, version, pack, declaration   the script
+--   trace, origin                        the file's path, and the trace's start
+--   window, slice                        { ts, dur } and { name, ts, dur }, if time was restricted
+--   result, or error and maybe missing   the latter lists the unmet needs
+--   quality, checks, status              `status` is an exit status
+
+local console = require "tracelua.console"
+local core = require "tracelua.core"
+local fail = require "tracelua.fail"
+local params = require "tracelua.params"
+local runner = require "tracelua.runner"
+
+local analysis = {}
+
+--- The settings that tracelua.runner takes, from the command line's options.
+function analysis.settings(options)
+  return {
+    trust = options.trust,
+    timeout = options.timeout,
+    max_memory = options.max_memory,
+    print = console.say,
+  }
+end
+
+--- What to do with each trace: { script, options, settings, declaration }. Raises if the
+--- parameters or the checks are wrong, so that no trace is loaded in vain.
+function analysis.plan(script, options, settings)
+  local plan = { script = script, options = options, settings = settings or analysis.settings(options) }
+  local declared, outcome = runner.describe(script, plan.settings)
+  if declared then
+    local values, problem = params.bind(declared, options.param or {})
+    if not values then fail.usage("%s", problem) end
+  elseif outcome.stopped then
+    plan.error = outcome.error
+  end
+  if options.check then require("tracelua.checks").validate(options.check) end
+  plan.declaration = declared
+  return plan
+end
+
+-- The tables that are certain to be used, which the first pass can build and so save a replay.
+local function wanted_tables(plan)
+  local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
+  for _, need in ipairs(plan.declaration and plan.declaration.needs or {}) do
+    if #need == 1 then wanted[#wanted + 1] = need[1] end
+  end
+  return wanted
+end
+
+--- Loads a trace as the options ask, showing progress. Else nil, the reason and an exit status.
+function analysis.load(path, options, wanted)
+  local progress = console.progress()
+  local trace, problem, why = core.load(path, {
+    strict = options.strict,
+    symfs = options.symfs,
+    kallsyms = options.kallsyms,
+    wanted = wanted,
+    one_thread = options.one_thread or os.getenv("TRACELUA_THREADS") == "1",
+    progress = progress and function(share) progress(share, path) end,
+  })
+  console.clear()
+  if trace then return trace end
+  return nil, problem, why == "memory" and fail.SCRIPT or fail.TRACE
+end
+
+--- A record of the plan for a file, with no outcome yet.
+function analysis.record(plan, path)
+  local script, declared = plan.script, plan.declaration or {}
+  return {
+    metric = declared.name or script.name,
+    version = declared.version,
+    pack = script.pack,
+    declaration = plan.declaration,
+    trace = path,
+  }
+end
+
+--- A record that has an error in place of its result.
+function analysis.failure(plan, path, status, message)
+  local record = analysis.record(plan, path)
+  record.status, record.error = status, message
+  return record
+end
+
+local function quality_of(trace, outcome)
+  local measured = trace.quality
+  local warnings = table.move(measured.warnings, 1, #measured.warnings, 1, {})
+  table.move(outcome.warnings, 1, #outcome.warnings, #warnings + 1, warnings)
+  local status = outcome.missing and "missing" or measured.status
+  return { status = status, coverage = measured.coverage, warnings = warnings }
+end
+
+--- Runs the plan on a loaded trace, within one of the windows that tracelua.windows selects.
+function analysis.run(plan, path, trace, window)
+  local record, options = analysis.record(plan, path), plan.options
+  record.origin, record.slice = trace.start_ts, window.slice
+  if window.from then
+    trace = trace:window(window.from, window.to)
+    record.window = { ts = window.from, dur = window.to - window.from }
+  end
+  plan.current = record
+  local outcome = runner.run(plan.script, trace, options.param, plan.settings)
+  local declared = outcome.declaration
+  if declared then record.metric, record.version = declared.name, declared.version end
+  record.declaration, record.quality = declared, quality_of(trace, outcome)
+  record.status, record.result = outcome.status, outcome.result
+  record.error, record.missing = outcome.error, outcome.missing
+  if not record.error and (options.check or options.min_coverage) then
+    require("tracelua.checks").judge(record, options.check or {}, options.min_coverage)
+  end
+  return record
+end
+
+--- Runs the plan on a file, and calls `take` with each record: one, or with --each one a slice.
+function analysis.each(plan, path, take)
+  if plan.error then return take(analysis.failure(plan, path, fail.SCRIPT, plan.error)) end
+  local trace, problem, status = analysis.load(path, plan.options, wanted_tables(plan))
+  if not trace then return take(analysis.failure(plan, path, status, problem)) end
+
+  local windows, reason, missing = require("tracelua.windows").select(trace, plan.options)
+  if not windows then
+    local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
+    record.missing = missing
+    record.quality = quality_of(trace, { missing = missing, warnings = {} })
+    return take(record)
+  end
+  for _, window in ipairs(windows) do
+    take(analysis.run(plan, path, trace, window))
+  end
+end
+
+--- Runs the plan on many files, each in a process of its own. There `reduce(record)` turns each
+--- record into plain Lua data; here `take(data)` gets them all, in the order of `paths`. A process
+--- that dies gives one record, with an error.
+function analysis.map(plan, paths, reduce, take)
+  local batch = require "tracelua.batch"
+  local jobs = math.min(plan.options.jobs or batch.default_jobs(paths), #paths)
+  local function work(path)
+    local list = {}
+    plan.options.one_thread = jobs * 2 > require("tracelua.system").cores()
+    analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)
+    return list
+  end
+  batch.map(paths, jobs, work, function(path, list, failure)
+    list = list or { reduce(analysis.failure(plan, path, failure.status, failure.message)) }
+    for _, data in ipairs(list) do
+      take(data)
+    end
+  end)
+end
+
+return analysis

@@ -1,0 +1,109 @@
+-- Work on many files, each in a forked process of its own, so that one bad file costs one answer.
+
+local console = require "tracelua.console"
+local fail = require "tracelua.fail"
+local lfs = require "lfs"
+local process = require "tracelua.process"
+local system = require "tracelua.system"
+
+local batch = {}
+
+local MEMORY_PER_BYTE, MEMORY_PER_JOB = 3, 64 << 20 -- what a worker may need for its file
+local MOST_AHEAD = 64 -- answers, for each job, that may wait for a slow one before them
+local POLL_MS = 100
+
+local function read_number(path, pattern)
+  local file <close> = io.open(path)
+  return file and tonumber((file:read("a") or ""):match(pattern) or "")
+end
+
+--- The cores, held back by the memory that is free on the machine and in its container.
+function batch.default_jobs(paths)
+  local largest = 0
+  for _, path in ipairs(paths) do
+    largest = math.max(largest, lfs.attributes(path, "size") or 0)
+  end
+  local free = math.min(
+    (read_number("/proc/meminfo", "MemAvailable:%s*(%d+)") or math.huge) * 1024,
+    read_number("/sys/fs/cgroup/memory.max", "^%d+") or math.huge
+  )
+  local room = free / (largest * MEMORY_PER_BYTE + MEMORY_PER_JOB)
+  return math.floor(math.max(1, math.min(system.cores(), room)))
+end
+
+-- Plain data crosses the pipe as a Lua constructor, in which %q keeps every byte and bit.
+local function serialise(value, parts)
+  if type(value) ~= "table" then return table.insert(parts, ("%q"):format(value)) end
+  parts[#parts + 1] = "{"
+  for key, item in pairs(value) do
+    parts[#parts + 1] = ("[%q]="):format(key)
+    serialise(item, parts)
+    parts[#parts + 1] = ","
+  end
+  parts[#parts + 1] = "}"
+end
+
+local function answer_of(work, path)
+  console.quiet = true
+  local worked, value = pcall(work, path)
+  local answer, parts = { value = value }, { "return " }
+  if not worked then
+    local status, message = fail.explain(value)
+    answer = { failure = { status = status, message = message } }
+  end
+  serialise(answer, parts)
+  return table.concat(parts)
+end
+
+local function start(work, path)
+  local pid, fd = process.start(function() return answer_of(work, path) end)
+  if not pid then fail.with(fail.SCRIPT, "cannot start a worker: %s", fd) end
+  return { pid = pid, fd = fd }
+end
+
+local function finish(worker)
+  local ending, signal = process.finish(worker.pid, worker.fd)
+  if ending == "done" then return assert(load(table.concat(worker), "=answer", "t", {}))() end
+  local message = ending == "stuck" and "the time limit was reached; --timeout raises it"
+    or ending == "killed" and ("its process was ended: %s"):format(signal)
+    or "its process ran out of memory"
+  return { failure = { status = fail.SCRIPT, message = message } }
+end
+
+-- Waits a moment for the workers. Returns one that has said all it had to, if there is one.
+local function listen(workers)
+  local fds = {}
+  for i, worker in ipairs(workers) do
+    fds[i] = worker.fd
+  end
+  local ready, bytes = process.read(fds, POLL_MS)
+  if bytes == "" then return table.remove(workers, ready) end
+  if ready then table.insert(workers[ready], bytes) end
+end
+
+--- Calls `work(path)` for each path in a process of its own, `jobs` at once; it returns plain Lua
+--- data. Then calls `take(path, value, failure)` here, in the order of `paths`. If the work raised
+--- or its process died there is no value, and `failure` is { status, message }.
+function batch.map(paths, jobs, work, take)
+  local workers, answers, started, finished, taken = {}, {}, 0, 0, 0
+  local progress = console.progress()
+  while taken < #paths do
+    while #workers < jobs and started < math.min(#paths, taken + jobs * MOST_AHEAD) do
+      started = started + 1
+      workers[#workers + 1] = start(work, paths[started])
+      workers[#workers].index = started
+    end
+    local worker = listen(workers)
+    if worker then answers[worker.index], finished = finish(worker), finished + 1 end
+    while answers[taken + 1] do
+      taken = taken + 1
+      console.clear()
+      take(paths[taken], answers[taken].value, answers[taken].failure)
+      answers[taken] = nil
+    end
+    if progress then progress(finished / #paths, ("%d of %d traces"):format(finished, #paths)) end
+  end
+  console.clear()
+end
+
+return batch

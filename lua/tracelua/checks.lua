@@ -1,0 +1,90 @@
+-- --check: Lua conditions over a result's keys. They are the user's own, so they run in the host.
+
+local fail = require "tracelua.fail"
+local names = require "tracelua.names"
+local shape = require "tracelua.shape"
+
+local checks = {}
+
+local function compile(text, globals)
+  local chunk, problem = load("return " .. text, "=check", "t", globals)
+  return chunk or fail.usage("--check '%s': %s", text, (problem:gsub("^check:%d+: ", "")))
+end
+
+--- Raises if one of the conditions does not compile.
+function checks.validate(conditions)
+  for _, text in ipairs(conditions) do
+    compile(text, {})
+  end
+end
+
+-- The names that a condition sees. `seen` collects "key = value" for the scalars that it reads.
+local function globals_for(record, seen)
+  local result = shape.kind(record.result) == "object" and record.result or {}
+  local outputs = record.declaration and record.declaration.outputs or {}
+  local others = { result = record.result, quality = record.quality, tracelua = require "tracelua" }
+  local function look_up(_, name)
+    local value = result[name]
+    if value == nil then value = others[name] end
+    if value == nil and outputs[name] then
+      fail.with(fail.INCONCLUSIVE, "this trace gives no '%s'", name)
+    elseif value == nil then
+      return _G[name] or fail.usage("the result has %s", names.unknown("key", name, names.of(result)))
+    end
+    if shape.kind(value) == "scalar" and not seen[name] then
+      seen[#seen + 1], seen[name] = ("%s = %s"):format(name, value), true
+    end
+    return value
+  end
+  return setmetatable({}, { __index = look_up })
+end
+
+local function doubt_about(quality, min_coverage)
+  if quality.status == "complete" then return nil end
+  if not quality.coverage then
+    return ("the trace is %s, and its coverage is unknown"):format(quality.status)
+  end
+  if min_coverage and quality.coverage >= min_coverage then return nil end
+  return ("the trace is %s, with coverage %.4g; %s"):format(quality.status, quality.coverage,
+    min_coverage and "--min-coverage asks for " .. min_coverage or "--min-coverage can accept that")
+end
+
+local function evaluate(text, record, doubt)
+  local seen = {}
+  local ran, value = pcall(compile(text, globals_for(record, seen)))
+  if not ran then
+    local status, message = fail.explain(value)
+    return status == fail.SCRIPT and fail.USAGE or status, (message:gsub("^check:%d+: ", ""))
+  elseif type(value) ~= "boolean" and value ~= nil then
+    return fail.USAGE, ("it gives a %s, not true or false"):format(type(value))
+  elseif doubt then
+    return fail.INCONCLUSIVE, doubt
+  end
+  return value and fail.DONE or fail.CHECK, seen[1] and table.concat(seen, ", ")
+end
+
+local VERDICTS = {
+  [fail.DONE] = "passed",
+  [fail.CHECK] = "failed",
+  [fail.INCONCLUSIVE] = "inconclusive",
+  [fail.USAGE] = "invalid",
+}
+
+--- Judges a record that has a result: sets its `status`, and its `checks` to a list of
+--- { check, verdict, detail }. --min-coverage alone is a check of the trace.
+function checks.judge(record, conditions, min_coverage)
+  local doubt = doubt_about(record.quality, min_coverage)
+  record.checks = {}
+  local function add(text, status, detail)
+    table.insert(record.checks, { check = text, verdict = VERDICTS[status], detail = detail })
+    record.status = fail.worse(record.status, status)
+  end
+  for _, text in ipairs(conditions) do
+    add(text, evaluate(text, record, doubt))
+  end
+  if not conditions[1] then
+    add("quality.coverage >= " .. min_coverage, doubt and fail.INCONCLUSIVE or fail.DONE, doubt)
+  end
+end
+
+return checks

@@ -1,0 +1,49 @@
+-- The command line's entry: finds the command, parses its options, and gives the exit status.
+--
+-- A command is a module in commands/, named for it, with:
+--   usage      a list of what may follow its name       summary   one line
+--   options    see tracelua.options                     examples  a list of { command, remark }
+--   main(options, words)   returns an exit status, or nil for 0; tracelua.fail raises one
+
+local arguments = require "tracelua.arguments"
+local console = require "tracelua.console"
+local embedded = require "tracelua.embedded"
+local fail = require "tracelua.fail"
+local output = require "tracelua.output"
+
+local cli = {}
+
+local function take_command(words)
+  local at = arguments.first_word(words)
+  for _, name in ipairs(embedded.modules("tracelua/commands")) do
+    if name == words[at] then return table.remove(words, at) end
+  end
+  return "run"
+end
+
+local function show(text)
+  local out <close> = output.open()
+  out:write(text)
+  out:commit()
+end
+
+local function run(words)
+  local name = take_command(words)
+  local command = require("tracelua.commands." .. name)
+  local options, rest = arguments.parse(command, words)
+  console.quiet = options.quiet
+  if options.version then return show("traceLua " .. embedded.version .. "\n") end
+  if options.help then return show(require("tracelua.usage").text(name)) end
+  return command.main(options, rest)
+end
+
+--- Takes the program's arguments, and returns its exit status.
+function cli.main(words)
+  local ran, outcome = pcall(run, words)
+  if ran then return outcome or fail.DONE end
+  local status, message = fail.explain(outcome)
+  if not (status == fail.CLOSED_PIPE and console.quiet) then console.error(message) end
+  return status
+end
+
+return cli

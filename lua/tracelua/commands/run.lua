@@ -1,0 +1,95 @@
+-- The default command: runs a script on traces.
+
+local analysis = require "tracelua.analysis"
+local console = require "tracelua.console"
+local fail = require "tracelua.fail"
+local inputs = require "tracelua.inputs"
+local output = require "tracelua.output"
+local scripts = require "tracelua.scripts"
+local session = require "tracelua.session"
+
+local command = {
+  summary = "Ask questions of Perfetto, ftrace and perf traces, in Lua.",
+  usage = {
+    "[OPTIONS] SCRIPT TRACE...    a metric's name or a Lua file; a folder of traces, or - for stdin",
+    "[OPTIONS] -e CODE TRACE...   an expression or a chunk",
+    "COMMAND ...",
+  },
+  options = {
+    "eval", "param", "format", "output", "from", "to", "during", "each", "check", "min-coverage",
+    "junit", "strict", "symfs", "kallsyms", "trust", "timeout", "max-memory", "jobs",
+  },
+  examples = {
+    { "traceLua cpu trace.pb", "who used the CPUs" },
+    { "traceLua cpu -p top=3 --from 100ms --to 1s trace.pb", "the top three, in part of the trace" },
+    { "traceLua -e 'trace.sched:sort(\"-dur\"):head(5)' trace.pb", "the five longest runs" },
+    { "traceLua oom --check 'count == 0' trace.pb", "fail a build if a process was killed" },
+    { "traceLua cpu -f json -o results.jsonl traces/", "a line of JSON for each trace" },
+  },
+}
+
+local function check_usage(options, words)
+  if not words[1] then
+    fail.usage("name %s; traceLua --help shows how", options.eval and "a trace" or "a script and a trace")
+  elseif options.during and options.each then
+    fail.usage("--during and --each do not go together")
+  elseif options.to and options.to <= (options.from or 0) then
+    fail.usage("--to must be later than %s", options.from and "--from" or "the trace's start")
+  end
+end
+
+-- What to write if a script will not stop, and the process has to end with it.
+local function last_words(shown, record, message)
+  local text = output.buffer()
+  record = setmetatable({ error = message }, { __index = record })
+  if shown.out.file == io.stdout then shown:render(record, text) end
+  return text:text(), console.error_text(message)
+end
+
+-- One record goes straight to the output, however large it is.
+local function run_one(plan, path, shown)
+  plan.settings.print = shown:printer(shown.out)
+  analysis.each(plan, path, function(record) shown:tell(shown:render(record)) end)
+end
+
+local function run_many(plan, paths, shown)
+  local text
+  local function start_text()
+    text = output.buffer()
+    plan.settings.print = shown:printer(text)
+  end
+  local function reduce(record)
+    local digest = shown:render(record, text)
+    digest.text = text:text()
+    start_text()
+    return digest
+  end
+  local function take(digest)
+    shown:append(digest.text)
+    shown:tell(digest)
+  end
+  start_text()
+  if paths[2] then return analysis.map(plan, paths, reduce, take) end
+  analysis.each(plan, paths[1], function(record) take(reduce(record)) end)
+end
+
+function command.main(options, words)
+  check_usage(options, words)
+  local name = not options.eval and table.remove(words, 1)
+  if not words[1] then fail.usage("name a script and a trace: traceLua SCRIPT TRACE") end
+  local script = name and scripts.find(name) or scripts.inline(options.eval)
+  local paths, any_folder = inputs.expand(words, options)
+  local many = any_folder or #paths > 1 or options.each ~= nil
+
+  local shown <close> = session.open(options, many)
+  local plan
+  local settings = analysis.settings(options)
+  function settings.last_words(message)
+    return last_words(shown, plan and plan.current or { metric = script.name, trace = paths[1] }, message)
+  end
+  plan = analysis.plan(script, options, settings)
+  if many then run_many(plan, paths, shown) else run_one(plan, paths[1], shown) end
+  return shown:finish()
+end
+
+return command

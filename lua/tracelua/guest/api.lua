@@ -1,0 +1,66 @@
+-- The part of a script's API that goes through the host: declaring and calling metrics, warnings,
+-- and giving up for want of data. This runs inside a box.
+
+local box = require "tracelua.box"
+
+local api = {}
+
+--- The position of each table that was passed to `metric`.
+api.declared = {}
+
+function api.metric(fields)
+  if type(fields) ~= "table" then error("metric takes a table: metric { name = ... }", 2) end
+  api.declared[fields] = box.position()
+  return fields
+end
+
+--- The errors that mean "inconclusive": { message, missing }.
+api.verdicts = setmetatable({}, { __mode = "k" })
+
+local Verdict = { __tostring = function(verdict) return verdict.message end, __metatable = false }
+
+local function give_up(message, missing)
+  local verdict = setmetatable({ message = message, missing = missing }, Verdict)
+  api.verdicts[verdict] = true
+  error(verdict)
+end
+
+local function sentence(text, ...)
+  if type(text) ~= "string" then error("the message must be a string", 3) end
+  return select("#", ...) > 0 and text:format(...) or text
+end
+
+local functions = {}
+
+function functions.warn(...) box.ask("warn", (sentence(...))) end
+
+function functions.inconclusive(...) give_up((sentence(...))) end
+
+function functions.missing(...)
+  if type((...)) ~= "string" then error("missing takes the names of what was not recorded", 2) end
+  give_up(table.concat({ ... }, " or ") .. " was not recorded", { { ... } })
+end
+
+function functions.run(name, trace, params)
+  local outcome = box.ask("run", name, trace, params)
+  if outcome.inconclusive then give_up(outcome.error, outcome.missing) end
+  if outcome.error then error(outcome.error, 2) end
+  return outcome.result
+end
+
+function functions.metrics(trace) return box.ask("metrics", trace) end
+
+--- A script's `tracelua`.
+function api.module(trusted)
+  local module = {}
+  for name, value in pairs(require "tracelua") do
+    module[name] = value
+  end
+  for name, value in pairs(functions) do
+    module[name] = value
+  end
+  if not trusted then module.load = nil end
+  return module
+end
+
+return api

@@ -1,0 +1,108 @@
+-- The csv format. A result is one or more blocks, each with a header, with an empty line between
+-- them: first its scalars as one row, then each table, whose first column `table` names it. A
+-- result that is just a table is that table alone.
+
+local encode = require "tracelua.encode"
+local shape = require "tracelua.shape"
+
+local format = {}
+
+local function column_of(list)
+  return { rows = #list, { name = "value", cell = function(i) return shape.scalar(list[i]) end } }
+end
+
+local function all_scalars(list)
+  for _, item in ipairs(list) do
+    if shape.kind(item) ~= "scalar" then return false end
+  end
+  return true
+end
+
+-- Sorts what is under `value` into scalars and grids, each named by its dotted path.
+local function gather(found, value, path, order)
+  local kind, grid = shape.kind(value), shape.grid(value, nil, order)
+  if kind == "plot" then return path == nil and gather(found, value.data, nil, order) end
+  if kind == "list" and not grid and all_scalars(value) then grid = column_of(value) end
+  if grid then
+    grid.path = path
+    table.insert(found.grids, grid)
+  elseif kind == "scalar" then
+    local function cell() return shape.scalar(value) end
+    table.insert(found.scalars, { name = path or "value", cell = cell })
+  else
+    for _, key in ipairs(shape.keys(value, order)) do
+      gather(found, value[key], (path and path .. "." or "") .. tostring(key), order)
+    end
+  end
+end
+
+local function write_rows(out, grid, lead)
+  if grid.native and grid[1] then
+    local pieces = { lead }
+    for i = 1, #grid do
+      pieces[i + 1] = i < #grid and "," or "\n"
+    end
+    for first = 1, grid.rows, encode.BLOCK do
+      out:write(encode.csv_rows(grid.native, first, pieces))
+    end
+    return
+  end
+  for row = 1, grid.rows do
+    local cells = {}
+    for i, column in ipairs(grid) do
+      cells[i] = encode.csv(column.cell(row))
+    end
+    out:write(lead .. table.concat(cells, ",") .. "\n")
+  end
+end
+
+-- `labels` are the { name, value } of the columns that go before the grid's own.
+local function write_block(out, grid, labels)
+  local header, lead = {}, ""
+  local function label(name, value)
+    header[#header + 1], lead = name, lead .. encode.csv(value) .. ","
+  end
+  for _, pair in ipairs(labels) do
+    label(pair[1], pair[2])
+  end
+  if grid.path then label("table", grid.path) end
+  for _, column in ipairs(grid) do
+    header[#header + 1] = encode.csv(column.name)
+  end
+  out:write(table.concat(header, ",") .. "\n")
+  write_rows(out, grid, lead)
+end
+
+local function labels_of(record, context)
+  if not context.many or not record.trace then return {} end
+  local labels, slice = { { "trace", record.trace }, { "quality", record.quality.status } }, record.slice
+  for _, key in ipairs(slice and { "name", "ts", "dur" } or {}) do
+    labels[#labels + 1] = { "slice_" .. key, slice[key] }
+  end
+  return labels
+end
+
+function format.record(out, record, context)
+  if record.result == nil then return end
+  local found = { scalars = { rows = 1 }, grids = {} }
+  gather(found, record.result, nil, record.declaration and record.declaration.order)
+  if found.scalars[1] then table.insert(found.grids, 1, found.scalars) end
+  for i, grid in ipairs(found.grids) do
+    if i > 1 then out:write("\n") end
+    write_block(out, grid, labels_of(record, context))
+  end
+end
+
+-- A record that starts with the header of the block before it goes on in that block, so that many
+-- runs of one script make one table.
+function format.merge(out, text, state)
+  local header = text:match("^[^\n]*\n")
+  if header == state.header then
+    out:write(text:sub(#header + 1))
+  else
+    out:write(state.header and "\n" .. text or text)
+  end
+  state.header = not text:find("\n\n", 1, true) and header or "several blocks"
+end
+
+return format

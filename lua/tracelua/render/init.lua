@@ -1,0 +1,25 @@
+-- The output formats. Each is a module in this folder, named for its format, with:
+--   record(out, record, context)   writes one run's record (see tracelua.analysis); it may be
+--                                  called in a worker, so it keeps nothing between calls
+--   head(out, context), tail(out, context)   optional: what goes before and after all records
+--   separator                      optional: text between two records
+--   merge(out, text, state)        optional: writes a rendered record in place of out:write
+--   shows_print                    true if a script's `print` belongs in the output
+--   shows_errors                   true if a record without a result has a form too
+-- `context` has `many` (there may be several records), `width` (nil: any), `terminal` and `colour`.
+
+local embedded = require "tracelua.embedded"
+
+local render = {}
+
+function render.formats()
+  local formats = {}
+  for _, name in ipairs(embedded.modules("tracelua/render")) do
+    if name ~= "init" then formats[#formats + 1] = name end
+  end
+  return formats
+end
+
+function render.get(format) return require("tracelua.render." .. format) end
+
+return render

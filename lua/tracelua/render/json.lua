@@ -1,0 +1,39 @@
+-- The json format: one line for each record.
+
+local core = require "tracelua.core"
+local json = require "tracelua.json"
+
+local format = { shows_errors = true }
+
+local ORDER = { "name", "version", "ts", "dur", "status", "coverage", "warnings", "check", "verdict" }
+
+function format.record(out, record)
+  local opening = "{"
+  local function field(name, value, order)
+    if value == nil then return end
+    out:write(opening .. '"' .. name .. '":')
+    json.write(out, value, order or ORDER)
+    opening = ","
+  end
+  local function or_null(value) return value == nil and core.null or value end
+
+  local quality = record.quality
+  field("metric", record.metric)
+  field("version", or_null(record.version))
+  field("pack", record.pack)
+  field("trace", record.trace)
+  field("slice", record.slice)
+  field("error", record.error)
+  if not record.error then
+    field("result", or_null(record.result), record.declaration and record.declaration.order or {})
+  end
+  field("quality", quality and {
+    status = quality.status,
+    coverage = or_null(quality.coverage),
+    warnings = quality.warnings,
+  })
+  field("checks", record.checks)
+  out:write("}\n")
+end
+
+return format

@@ -1,0 +1,200 @@
+-- Running one script on one trace, in a box of its own.
+--
+-- `settings` may have trust, timeout (ns), max_memory (bytes), print (a function that takes each
+-- printed line) and last_words (a function from a message to the text for stdout and for stderr,
+-- should a script that will not stop make the process end).
+
+local core = require "tracelua.core"
+local declaration = require "tracelua.declaration"
+local fail = require "tracelua.fail"
+local params = require "tracelua.params"
+local sandbox = require "tracelua.sandbox"
+local scripts = require "tracelua.scripts"
+local units = require "tracelua.units"
+
+local runner = {}
+
+local MOST_NESTED, MOST_WARNINGS, LONGEST_WARNING = 8, 100, 2000
+
+local function stop_message(why, settings)
+  if why == "time" then
+    return ("the time limit of %s was reached; --timeout raises it")
+      :format(units.format(settings.timeout, "ns"))
+  elseif why == "memory" then
+    return ("the memory limit of %s was reached; --max-memory raises it")
+      :format(units.format(settings.max_memory, "bytes"))
+  end
+  return why == "interrupt" and "interrupted" or "out of memory"
+end
+
+-- What a script may ask of the host. Each takes the run, then values that are not to be trusted.
+local services = {}
+
+function services.print(run, line)
+  if run.settings.print and not run.muted then run.settings.print(line) end
+end
+
+function services.warn(run, text)
+  text = text:sub(1, LONGEST_WARNING)
+  if run.warned[text] or #run.warnings == MOST_WARNINGS then return end
+  run.warnings[#run.warnings + 1], run.warned[text] = text, true
+end
+
+function services.module(_, name)
+  local module = scripts.module(name)
+  if module then return module.source, module.chunk end
+end
+
+local depth = 0
+
+local function run_nested(run, name, trace, given)
+  if type(name) ~= "string" or core.type(trace) ~= "trace" or type(given or {}) ~= "table" then
+    fail.usage("tracelua.run takes a metric's name, a trace and a table of parameters")
+  end
+  if depth > MOST_NESTED then fail.usage("metrics call each other more than %d deep", MOST_NESTED) end
+  local script = run.trusted and scripts.find(name) or scripts.metric(name)
+  return runner.run(script, trace, given, run.settings)
+end
+
+function services.run(run, ...)
+  local outcome = run_nested(run, ...)
+  for _, warning in ipairs(outcome.warnings) do
+    services.warn(run, warning)
+  end
+  local inconclusive = outcome.status == fail.INCONCLUSIVE
+  return {
+    result = outcome.result,
+    error = outcome.error,
+    inconclusive = inconclusive,
+    missing = outcome.missing,
+  }
+end
+
+function services.metrics(run, trace)
+  if depth > MOST_NESTED then fail.usage("metrics call each other more than %d deep", MOST_NESTED) end
+  return runner.catalogue(trace, run.settings)
+end
+
+--- A box for a script, and the record of its run, whose `warnings` fill as it goes.
+--- `options` are further ones for sandbox.new.
+function runner.open(trusted, trace, settings, options)
+  local run = { trusted = trusted, settings = settings, warnings = {}, warned = {} }
+  local function answer(served, ...)
+    if served then return ... end
+    error(select(2, fail.explain(...)), 0)
+  end
+  options = options or {}
+  options.trusted, options.trace = trusted, trace
+  options.timeout, options.max_memory = settings.timeout, settings.max_memory
+  options.serve = function(name, ...) return answer(pcall(services[name], run, ...)) end
+  if settings.last_words then
+    options.last_out, options.last_err = settings.last_words(stop_message("time", settings))
+  end
+  return sandbox.new(options) or fail.with(fail.SCRIPT, "out of memory"), run
+end
+
+--- Calls a function of a module inside the box, which answers as those of tracelua.guest do.
+--- The outcome also has `status`, and `stopped` if a limit or Ctrl-C ended it.
+function runner.call(box, settings, module, name, ...)
+  depth = depth + 1
+  local ran, outcome, why = box:call(module, name, ...)
+  depth = depth - 1
+  if why == "error" or why == "trace" then
+    outcome = { error = select(2, fail.explain(outcome)) }
+  elseif not ran then
+    outcome = { error = outcome .. stop_message(why, settings), stopped = true }
+  end
+  outcome.status = why == "trace" and fail.TRACE
+    or outcome.inconclusive and fail.INCONCLUSIVE
+    or outcome.error and fail.SCRIPT
+    or fail.DONE
+  return outcome
+end
+
+local function is_trusted(script, settings) return script.own or settings.trust or false end
+
+local function start(box, script, trace, given, settings)
+  local sent = {
+    source = script.source,
+    chunk = script.chunk,
+    expression = script.expression,
+    trusted = is_trusted(script, settings),
+    trust_modules = settings.trust,
+  }
+  local outcome = runner.call(box, settings, "tracelua.guest", "start", sent, trace, given)
+  if not outcome.declared then return outcome end
+  local declared, problem = declaration.check(outcome.declared)
+  if declared then return { declaration = declared } end
+  return { status = fail.SCRIPT, error = outcome.position .. problem }
+end
+
+--- What a metric declares, found by running its top level without a trace. Else nil, and the
+--- outcome of that run: a plain script gives one too.
+function runner.describe(script, settings)
+  if not script.source:find("metric%s*[{(]") then return nil, {} end
+  local box <close>, run = runner.open(is_trusted(script, settings), nil, settings)
+  run.muted = true
+  local outcome = start(box, script, nil, {}, settings)
+  if outcome.declaration then return outcome.declaration end
+  return nil, outcome
+end
+
+local function run_metric(box, declared, trace, given, settings)
+  local values, problem = params.bind(declared, given)
+  if not values then return { status = fail.USAGE, error = problem } end
+  local unmet = declaration.unmet(declared, trace)
+  if unmet[1] then
+    local message = "%s needs %s, which this trace did not record"
+    return {
+      status = fail.INCONCLUSIVE,
+      error = message:format(declared.name, declaration.say_needs(unmet)),
+      missing = unmet,
+    }
+  end
+  return runner.call(box, settings, "tracelua.guest", "run", trace, values, declared.params)
+end
+
+--- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,
+--- `warnings`, a metric's `declaration`, and either `result` or `error`; with `missing`, the needs
+--- that were not met.
+function runner.run(script, trace, given, settings)
+  given, settings = given or {}, settings or {}
+  local box <close>, run = runner.open(is_trusted(script, settings), trace, settings)
+  local outcome = start(box, script, trace, params.guess(given), settings)
+  local declared = outcome.declaration
+  if declared then outcome = run_metric(box, declared, trace, given, settings) end
+  outcome.declaration, outcome.warnings = declared, run.warnings
+  return outcome
+end
+
+--- Every metric, as { name, version, summary, needs } or { name, error }. Given a trace, each also
+--- has `available`, and if that is false `missing`: the unmet needs in words.
+function runner.catalogue(trace, settings)
+  local list = {}
+  for i, name in ipairs(scripts.names()) do
+    local found, declared, outcome = pcall(function()
+      return runner.describe(scripts.metric(name), settings or {})
+    end)
+    local entry = { name = name }
+    if found and declared then
+      entry.version, entry.summary = declared.version, declared.summary
+      entry.needs = declaration.say_needs(declared.needs)
+      local unmet = trace and declaration.unmet(declared, trace)
+      if unmet then entry.available = not unmet[1] end
+      if unmet and unmet[1] then entry.missing = declaration.say_needs(unmet) end
+    else
+      entry.error = found and (outcome.error or "it declares no metric") or tostring(declared)
+    end
+    list[i] = entry
+  end
+  return list
+end
+
+--- tracelua.run for code outside any box, such as a spec: the result, or an error.
+function runner.result(name, trace, given)
+  local outcome = run_nested({ trusted = true, settings = { print = print } }, name, trace, given)
+  if outcome.error then error(outcome.error, 2) end
+  return outcome.result, outcome.warnings
+end
+
+return runner

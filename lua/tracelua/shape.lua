@@ -1,0 +1,100 @@
+-- How the values of a result are laid out, for every output format: their kinds, the order of
+-- their keys, and their rows and units.
+
+local core = require "tracelua.core"
+
+local shape = {}
+
+local function is_list(value)
+  local count = 0
+  for _ in pairs(value) do
+    count = count + 1
+    if value[count] == nil then return false end
+  end
+  return true
+end
+
+--- "scalar" (nil and tracelua.null too), "table" (native), "column", "plot", "list" or "object".
+--- An empty Lua table is a list.
+function shape.kind(value)
+  if type(value) == "table" then
+    return type(value._plot) == "string" and "plot" or is_list(value) and "list" or "object"
+  end
+  local native = type(value) == "userdata" and core.type(value)
+  return (native == "table" or native == "column") and native or "scalar"
+end
+
+--- A scalar as a string, number, boolean or nil.
+function shape.scalar(value)
+  if type(value) ~= "userdata" then return value end
+  return value ~= core.null and tostring(value) or nil
+end
+
+local TYPE_RANKS = { number = 1, string = 2, boolean = 3 }
+
+--- An object's keys: those in the list `order` as they are there, then scalars, then by name.
+function shape.keys(object, order)
+  local ranks, keys = {}, {}
+  for key, value in pairs(object) do
+    keys[#keys + 1], ranks[key] = key, shape.kind(value) == "scalar" and 1 or 2
+  end
+  for i, key in ipairs(order or {}) do
+    ranks[key] = i - #order
+  end
+  table.sort(keys, function(a, b)
+    if ranks[a] ~= ranks[b] then return ranks[a] < ranks[b] end
+    if type(a) ~= type(b) then return TYPE_RANKS[type(a)] < TYPE_RANKS[type(b)] end
+    if type(a) == "boolean" then return b and not a end
+    return a < b
+  end)
+  return keys
+end
+
+local USUAL_UNITS =
+  { ts = "ts", dur = "ns", pid = "id", tid = "id", upid = "id", utid = "id", cpu = "id" }
+
+--- The unit of a key or column: as declared, else the column's own, else that of a name like `dur`.
+function shape.unit(name, declared, own)
+  return declared and declared.unit or own ~= "" and own or USUAL_UNITS[name]
+end
+
+local function native_grid(native, declared)
+  local grid = { rows = #native, native = native }
+  for i, name in ipairs(native:columns()) do
+    local column = native:col(name)
+    local unit = shape.unit(name, declared[name], column:unit())
+    grid[i] = { name = name, unit = unit, cell = function(row) return column[row] end }
+  end
+  return grid
+end
+
+local function list_grid(list, declared, order)
+  local names = {}
+  for _, row in ipairs(list) do
+    if shape.kind(row) ~= "object" then return nil end
+    for name, value in pairs(row) do
+      if shape.kind(value) ~= "scalar" then return nil end
+      names[name] = true
+    end
+  end
+  local grid = { rows = #list }
+  for i, name in ipairs(shape.keys(names, order)) do
+    local function cell(row) return shape.scalar(list[row][name]) end
+    grid[i] = { name = tostring(name), unit = shape.unit(name, declared[name]), cell = cell }
+  end
+  return grid
+end
+
+--- A native table, a column, or a list of objects of scalars, as a list of columns
+--- { name, unit, cell = function(row) } with the count of `rows`. Nil for any other value.
+--- `output` is the value's entry in the metric's outputs, and `order` the metric's.
+function shape.grid(value, output, order)
+  local kind, declared = shape.kind(value), output and output.columns or {}
+  if kind == "table" then return native_grid(value, declared) end
+  if kind == "list" and value[1] then return list_grid(value, declared, order) end
+  if kind ~= "column" then return nil end
+  local unit = shape.unit("value", output, value:unit())
+  return { rows = #value, { name = "value", unit = unit, cell = function(i) return value[i] end } }
+end
+
+return shape

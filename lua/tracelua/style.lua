@@ -1,0 +1,59 @@
+-- Text for a terminal: colour, padding, cutting and wrapping. Every function here takes text that
+-- tracelua.unicode has cleaned.
+
+local system = require "tracelua.system"
+local unicode = require "tracelua.unicode"
+
+local style = {}
+
+local CODES = { bold = "1", dim = "2", red = "31", green = "32", yellow = "33", cyan = "36" }
+
+--- What is known of where a file leads: `terminal`, `colour`, and `width`, which is nil for any.
+function style.context(file)
+  local width = system.terminal_width(file)
+  local columns = math.tointeger(tonumber(os.getenv("COLUMNS") or ""))
+  local plain = (os.getenv("NO_COLOR") or "") ~= "" or os.getenv("TERM") == "dumb"
+  return {
+    terminal = width ~= nil,
+    colour = width ~= nil and not plain,
+    width = columns and columns > 0 and columns or width,
+  }
+end
+
+function style.paint(context, colour, text)
+  if not context.colour or text == "" then return text end
+  return ("\27[%sm%s\27[0m"):format(CODES[colour], text)
+end
+
+--- The text, or its start and an ellipsis, in at most `width` cells.
+function style.cut(text, width)
+  if unicode.width(text) <= width then return text end
+  return unicode.head(text, width - 1) .. "…"
+end
+
+--- The text in exactly `width` cells.
+function style.fit(text, width, to_right)
+  text = style.cut(text, width)
+  local padding = (" "):rep(width - unicode.width(text))
+  return to_right and padding .. text or text .. padding
+end
+
+--- The text's lines, broken between words to fit `width` cells if that is given.
+function style.wrap(text, width)
+  local lines = {}
+  for paragraph in (text .. "\n"):gmatch("([^\n]*)\n") do
+    local line, used = {}, 0
+    for gap, word in paragraph:gmatch("( *)([^ ]+)") do
+      local cells = unicode.width(word)
+      if width and used > 0 and used + #gap + cells > width then
+        lines[#lines + 1], line, used = table.concat(line), { word }, cells
+      else
+        line[#line + 1], used = gap .. word, used + #gap + cells
+      end
+    end
+    lines[#lines + 1] = table.concat(line)
+  end
+  return lines
+end
+
+return style

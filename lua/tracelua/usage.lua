@@ -1,0 +1,69 @@
+-- The text of --help, made from the commands and their options.
+
+local arguments = require "tracelua.arguments"
+local embedded = require "tracelua.embedded"
+local style = require "tracelua.style"
+
+local usage = {}
+
+local WIDTH = 100
+
+usage.STATUSES = {
+  { "0", "done" },
+  { "1", "a check failed" },
+  { "2", "wrong usage" },
+  { "3", "a trace is unusable" },
+  { "4", "the script failed or hit a limit, or memory or the disk ran out" },
+  { "5", "inconclusive: data was not recorded, no slice matched, or a check ran on a lossy trace" },
+}
+
+--- An option as { how it is spelt, what it does }.
+function usage.option_row(option)
+  local spelt = (option.short and "-" .. option.short .. ", --" or "    --") .. option.name
+  local help = option.help
+  if option.choices then help = help .. ": " .. table.concat(option.choices(), ", ") end
+  if option.default then help = ("%s (default: %s)"):format(help, option.default) end
+  return { spelt .. (option.value and " " .. option.value or ""), help }
+end
+
+local function add_section(lines, title, rows)
+  if not rows[1] then return end
+  local widest = 0
+  for _, row in ipairs(rows) do
+    widest = math.max(widest, #row[1])
+  end
+  lines[#lines + 1] = "\n" .. title .. ":"
+  for _, row in ipairs(rows) do
+    for i, line in ipairs(style.wrap(row[2], WIDTH - widest - 4)) do
+      lines[#lines + 1] = "  " .. style.fit(i == 1 and row[1] or "", widest) .. "  " .. line
+    end
+  end
+end
+
+local function command_rows()
+  local rows = {}
+  for _, name in ipairs(embedded.modules("tracelua/commands")) do
+    if name ~= "run" then rows[#rows + 1] = { name, require("tracelua.commands." .. name).summary } end
+  end
+  return rows
+end
+
+--- The help of a command; that of "run" is the program's.
+function usage.text(name)
+  local command, is_main = require("tracelua.commands." .. name), name == "run"
+  local lines, options = { command.summary .. "\n" }, {}
+  for i, form in ipairs(command.usage) do
+    local words = is_main and form or name .. " " .. form
+    lines[#lines + 1] = (i == 1 and "Usage: traceLua " or "       traceLua ") .. words
+  end
+  for i, option in ipairs(arguments.options_of(command)) do
+    options[i] = usage.option_row(option)
+  end
+  add_section(lines, "Examples", command.examples or {})
+  add_section(lines, "Commands (each has its own --help)", is_main and command_rows() or {})
+  add_section(lines, "Options", options)
+  add_section(lines, "Exit status", is_main and usage.STATUSES or {})
+  return table.concat(lines, "\n") .. "\n"
+end
+
+return usage
