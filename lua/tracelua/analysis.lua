@@ -25,6 +25,15 @@ function analysis.settings(options)
   }
 end
 
+--- The declaration of the metric that `name` means on the command line. Raises if there is none.
+function analysis.declaration(name, options)
+  local script = require("tracelua.scripts").find(name)
+  local declared, outcome = runner.describe(script, analysis.settings(options))
+  if declared then return declared end
+  if outcome.error then fail.with(fail.SCRIPT, "%s", outcome.error) end
+  fail.usage("%s is a plain script: it declares no metric", name)
+end
+
 --- What to do with each trace: { script, options, settings, declaration }. Raises if the
 --- parameters or the checks are wrong, so that no trace is loaded in vain.
 function analysis.plan(script, options, settings)

@@ -1,0 +1,104 @@
+-- Perfetto configs, in protobuf's text format, that record what metrics need.
+
+local recording = require "tracelua.recording"
+
+local config = {}
+
+local SOURCES = { "ftrace", "sys_stats", "process_stats" }
+
+-- Perfetto finds the group of an event by itself, but where we know it, one spelling is enough.
+local function full_name(event)
+  for _, entry in pairs(recording) do
+    for _, known in ipairs(entry.events or {}) do
+      if known:match("/(.*)") == event then return known end
+    end
+  end
+  return (event:gsub("[^%w_/*]", "_"))
+end
+
+-- The lines of each data source, and the notes, without repeats.
+local function collect(names, always)
+  local lines, seen = { ftrace = {}, sys_stats = {}, process_stats = {}, notes = {} }, {}
+  local function add(part, line)
+    if not seen[line] then table.insert(lines[part], line) end
+    seen[line] = true
+  end
+  local entries = { always }
+  for _, name in ipairs(names) do
+    entries[#entries + 1] = recording[name] or { events = { full_name(name) } }
+  end
+  for _, entry in ipairs(entries) do
+    for _, event in ipairs(entry.events or {}) do
+      add("ftrace", ('ftrace_events: "%s"'):format(event))
+    end
+  end
+  for _, entry in ipairs(entries) do
+    for _, source in ipairs(SOURCES) do
+      for _, line in ipairs(entry[source] or {}) do
+        add(source, line)
+      end
+    end
+    if entry.note then add("notes", "# " .. entry.note .. "\n") end
+  end
+  return lines
+end
+
+local SOURCE = [[
+data_sources {
+  config {
+    name: "linux.%s"
+    %s_config {
+      %s
+    }
+  }
+}
+]]
+
+local function text_of(lines)
+  local parts = { table.concat(lines.notes) }
+  for _, source in ipairs(SOURCES) do
+    local body = table.concat(lines[source], "\n      ")
+    parts[#parts + 1] = body ~= "" and SOURCE:format(source, source, body) or ""
+  end
+  return table.concat(parts)
+end
+
+--- Every name in a list of needs, each of which is a list of alternatives.
+function config.names_in(needs)
+  local names = {}
+  for _, need in ipairs(needs) do
+    table.move(need, 1, #need, #names + 1, names)
+  end
+  return names
+end
+
+--- What to tell someone whose trace lacks these needs; nil if no recording can help.
+function config.advice(needs)
+  local lines = collect(config.names_in(needs))
+  local text = text_of(lines):sub(1, -2)
+  if text == "" then return nil end
+  local in_config = text:find("data_sources", 1, true)
+  return in_config and "To record it, add this to the Perfetto config:\n" .. text or text
+end
+
+local WHOLE = [[
+# Record with: perfetto --txt -c THIS_FILE -o trace.pb
+duration_ms: 10000
+buffers {
+  size_kb: 131072
+  fill_policy: DISCARD
+}
+data_sources {
+  config {
+    name: "linux.system_info"
+  }
+}
+]]
+
+--- A whole config that records the names, and the processes and CPUs that they refer to.
+function config.whole(names)
+  local always = { process_stats = { "scan_all_processes_on_start: true" } }
+  return WHOLE .. text_of(collect(names, always))
+end
+
+return config
