@@ -51,7 +51,8 @@ local function blocks_of(page)
     if indent and block then
       blocks[#blocks + 1], block = block, nil
     elseif indent then
-      block = { line = number, indent = #indent, language = language, settings = settings_of(previous) }
+      block = { line = number, indent = #indent, language = language }
+      block.settings = settings_of(previous)
     elseif block then
       block[#block + 1] = line:sub(block.indent + 1)
     end
@@ -84,7 +85,8 @@ end
 local function lines_match(shown, printed, i, j)
   if not shown[i] then return not table.concat(printed, "", j):find("%S") end
   if shown[i]:find("^%s*%.%.%.$") then
-    return lines_match(shown, printed, i + 1, j) or j <= #printed and lines_match(shown, printed, i, j + 1)
+    return lines_match(shown, printed, i + 1, j)
+      or j <= #printed and lines_match(shown, printed, i, j + 1)
   end
   return line_matches(shown[i], printed[j] or "") and lines_match(shown, printed, i + 1, j + 1)
 end
@@ -95,7 +97,8 @@ local function check_output(command, text)
     printed[#printed + 1] = line
   end
   if #command == 0 or lines_match(command, printed, 1, 1) then return end
-  error(("$ %s\nthe page shows:\n%s\nbut it prints:\n%s"):format(command.line, table.concat(command, "\n"), text), 0)
+  local shown = table.concat(command, "\n")
+  error(("$ %s\nthe page shows:\n%s\nbut it prints:\n%s"):format(command.line, shown, text), 0)
 end
 
 local function run(place, line, status)
@@ -126,7 +129,8 @@ local function run_block(place, block)
   if block.language == "console" then run_console(place, block, statuses) end
   if block.language == "lua" then
     local script = settings.file or cli.write(place.home .. "/example.lua", text)
-    run(place, ("traceLua %s %s trace.pb"):format(settings.args or "", cli.quote(script)), statuses[1])
+    local line = ("traceLua %s %s trace.pb"):format(settings.args or "", cli.quote(script))
+    run(place, line, statuses[1])
   end
 end
 

@@ -37,7 +37,8 @@ end
 --- What to do with each trace: { script, options, settings, declaration }. Raises if the
 --- parameters or the checks are wrong, so that no trace is loaded in vain.
 function analysis.plan(script, options, settings)
-  local plan = { script = script, options = options, settings = settings or analysis.settings(options) }
+  settings = settings or analysis.settings(options)
+  local plan = { script = script, options = options, settings = settings }
   local declared, outcome = runner.describe(script, plan.settings)
   if declared then
     local values, problem = params.bind(declared, options.param or {})

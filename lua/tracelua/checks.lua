@@ -29,7 +29,8 @@ local function globals_for(record, seen)
     if value == nil and outputs[name] then
       fail.with(fail.INCONCLUSIVE, "this trace gives no '%s'", name)
     elseif value == nil then
-      return _G[name] or fail.usage("the result has %s", names.unknown("key", name, names.of(result)))
+      return _G[name]
+        or fail.usage("the result has %s", names.unknown("key", name, names.of(result)))
     end
     if shape.kind(value) == "scalar" and not seen[name] then
       seen[#seen + 1], seen[name] = ("%s = %s"):format(name, value), true

@@ -11,12 +11,12 @@ local function quoted(text)
   return '"' .. unicode.clean(text):gsub('[&<>"]', ENTITIES):gsub("\239\191[\190\191]", "?") .. '"'
 end
 
---- Writes a suite. Each case is { class, name, verdict, detail }. The verdict "failed" is a failure,
---- and any other but "passed" an error: an inconclusive gate must not look green.
+--- Writes a suite. Each case is { class, name, verdict, detail }. The verdict "failed" is a
+--- failure, and any other but "passed" an error: an undecided gate must not look green.
 function junit.write(out, suite, cases)
   local lines, counts = {}, { failure = 0, error = 0 }
   for i, case in ipairs(cases) do
-    local opening = ("  <testcase classname=%s name=%s"):format(quoted(case.class), quoted(case.name))
+    local opening = "  <testcase classname=" .. quoted(case.class) .. " name=" .. quoted(case.name)
     if case.verdict == "passed" then
       lines[i] = opening .. "/>\n"
     else

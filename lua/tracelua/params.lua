@@ -59,7 +59,8 @@ function params.bind(declaration, given)
   local declared, values = declaration.params, {}
   for _, name in ipairs(names.of(given)) do
     if not declared[name] then
-      return nil, declaration.name .. " has " .. names.unknown("parameter", name, names.of(declared))
+      local unknown = names.unknown("parameter", name, names.of(declared))
+      return nil, declaration.name .. " has " .. unknown
     end
   end
   for _, name in ipairs(names.of(declared)) do
@@ -70,7 +71,9 @@ function params.bind(declaration, given)
     elseif param.required then
       problem = ("must be given: -p %s=VALUE"):format(name)
     end
-    if problem then return nil, ("%s's parameter '%s' %s"):format(declaration.name, name, problem) end
+    if problem then
+      return nil, ("%s's parameter '%s' %s"):format(declaration.name, name, problem)
+    end
   end
   return values
 end

@@ -45,13 +45,10 @@ function services.module(_, name)
   if module then return module.source, module.chunk end
 end
 
-local depth = 0
-
 local function run_nested(run, name, trace, given)
   if type(name) ~= "string" or core.type(trace) ~= "trace" or type(given or {}) ~= "table" then
     fail.usage("tracelua.run takes a metric's name, a trace and a table of parameters")
   end
-  if depth > MOST_NESTED then fail.usage("metrics call each other more than %d deep", MOST_NESTED) end
   local script = run.trusted and scripts.find(name) or scripts.metric(name)
   return runner.run(script, trace, given, run.settings)
 end
@@ -70,14 +67,14 @@ function services.run(run, ...)
   }
 end
 
-function services.metrics(run, trace)
-  if depth > MOST_NESTED then fail.usage("metrics call each other more than %d deep", MOST_NESTED) end
-  return runner.catalogue(trace, run.settings)
-end
+function services.metrics(run, trace) return runner.catalogue(trace, run.settings) end
+
+local depth = 0 -- of the boxes that are running
 
 --- A box for a script, and the record of its run, whose `warnings` fill as it goes.
 --- `options` are further ones for sandbox.new.
 function runner.open(trusted, trace, settings, options)
+  if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
   local run = { trusted = trusted, settings = settings, warnings = {}, warned = {} }
   local function answer(served, ...)
     if served then return ... end

@@ -32,7 +32,8 @@ end
 local function place_of(record)
   local slice = record.slice
   if not slice then return record.trace end
-  return ("%s, %s at %s"):format(record.trace, slice.name, units.format(slice.ts, "ts", record.origin))
+  local at = units.format(slice.ts, "ts", record.origin)
+  return ("%s, %s at %s"):format(record.trace, slice.name, at)
 end
 
 --- Renders a record to `out`, which is the session's unless given. Returns its digest: all that is
@@ -76,7 +77,8 @@ local function tell_error(self, digest, prefix)
     console.say(advice)
     self.told[advice] = true
   end
-  return { { check = "runs", verdict = inconclusive and "inconclusive" or "error", detail = digest.error } }
+  local verdict = inconclusive and "inconclusive" or "error"
+  return { { check = "runs", verdict = verdict, detail = digest.error } }
 end
 
 local function tell_checks(checks, prefix)
@@ -96,7 +98,8 @@ function Session:tell(digest)
   for _, warning in ipairs(digest.warnings or {}) do
     console.warn(prefix .. warning)
   end
-  local checks = digest.error and tell_error(self, digest, prefix) or tell_checks(digest.checks, prefix)
+  local checks = digest.error and tell_error(self, digest, prefix)
+    or tell_checks(digest.checks, prefix)
   for _, check in ipairs(self.junit and checks or {}) do
     check.class, check.name = digest.place or digest.metric, check.check
     table.insert(self.cases, check)

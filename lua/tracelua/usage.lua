@@ -43,7 +43,8 @@ end
 local function command_rows()
   local rows = {}
   for _, name in ipairs(embedded.modules("tracelua/commands")) do
-    if name ~= "run" then rows[#rows + 1] = { name, require("tracelua.commands." .. name).summary } end
+    local summary = require("tracelua.commands." .. name).summary
+    if name ~= "run" then rows[#rows + 1] = { name, summary } end
   end
   return rows
 end

@@ -55,14 +55,10 @@ static int open_embedded(lua_State *L) {
 }
 
 static const luaL_Reg c_modules[] = {
-    {"tracelua.core", luaopen_tracelua_core},
-    {"tracelua.embedded", open_embedded},
-    {"tracelua.encode", tl_open_encode},
-    {"tracelua.process", tl_open_process},
-    {"tracelua.sandbox", tl_open_sandbox},
-    {"tracelua.system", tl_open_system},
-    {"tracelua.unicode", tl_open_unicode},
-    {0},
+    {"tracelua.core", luaopen_tracelua_core}, {"tracelua.embedded", open_embedded},
+    {"tracelua.encode", tl_open_encode},      {"tracelua.process", tl_open_process},
+    {"tracelua.sandbox", tl_open_sandbox},    {"tracelua.system", tl_open_system},
+    {"tracelua.unicode", tl_open_unicode},    {0},
 };
 
 static int search(lua_State *L) { return tl_embedded_load(L, luaL_checkstring(L, 1)); }

@@ -48,7 +48,8 @@ static int transfer(box *b, lua_State *to, int count) {
 /* box.ask(...) -> what the host's `serve` function returns for those values. */
 static int inside_ask(lua_State *L) {
     box *b = box_of(L);
-    if (!b->host || L != b->limits.L) return luaL_error(L, "not possible in a coroutine or finalizer");
+    if (!b->host || L != b->limits.L)
+        return luaL_error(L, "not possible in a coroutine or finalizer");
     lua_State *host = b->host;
     int top = lua_gettop(host), count = lua_gettop(L);
     lua_pushvalue(host, 2);
@@ -90,12 +91,9 @@ static int require_embedded(lua_State *L) {
 
 static void open_libraries(lua_State *L, bool trusted) {
     static const luaL_Reg safe[] = {
-        {LUA_GNAME, luaopen_base},
-        {LUA_STRLIBNAME, luaopen_string},
-        {LUA_TABLIBNAME, luaopen_table},
-        {LUA_MATHLIBNAME, luaopen_math},
-        {LUA_UTF8LIBNAME, luaopen_utf8},
-        {"tracelua.core", luaopen_tracelua_core},
+        {LUA_GNAME, luaopen_base},       {LUA_STRLIBNAME, luaopen_string},
+        {LUA_TABLIBNAME, luaopen_table}, {LUA_MATHLIBNAME, luaopen_math},
+        {LUA_UTF8LIBNAME, luaopen_utf8}, {"tracelua.core", luaopen_tracelua_core},
         {"tracelua.box", open_inside},
     };
     for (size_t i = 0; i < TL_COUNT(safe); i++, lua_pop(L, 1))

@@ -161,7 +161,8 @@ void tl_limits_begin(tl_limits *limits) {
     limits->outer = running, limits->refused = 0, limits->where[0] = '\0';
     running = limits;
     if (limits->outer) return;
-    stop = TL_RUNNING, alarms = 0;
+    stop = TL_RUNNING;
+    alarms = 0;
     if (limits->interruptible) handle(SIGINT, on_interrupt, &interrupt_before);
     if (!limits->timeout) return;
     handle(SIGALRM, on_alarm, &alarm_before);

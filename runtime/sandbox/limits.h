@@ -18,8 +18,8 @@ typedef enum {
 } tl_stop;
 
 typedef struct tl_limits {
-    int64_t timeout;        /* ns for each run; 0 for none */
-    bool interruptible;     /* Ctrl-C stops the run and not the process */
+    int64_t timeout;           /* ns for each run; 0 for none */
+    bool interruptible;        /* Ctrl-C stops the run and not the process */
     tl_str last_out, last_err; /* what to write if the process has to be ended */
 
     lua_State *L;

@@ -81,7 +81,8 @@ static void merge_sort(lua_State *L, lua_Integer first, lua_Integer last) {
     lua_Integer half = (last - first + 1) / 2, left = 0, right = first + half;
     merge_sort(L, first, right - 1);
     merge_sort(L, right, last);
-    for (lua_Integer i = 0; i < half; i++) lua_geti(L, LIST, first + i), lua_rawseti(L, SPARE, i + 1);
+    for (lua_Integer i = 0; i < half; i++)
+        lua_geti(L, LIST, first + i), lua_rawseti(L, SPARE, i + 1);
     for (lua_Integer to = first; left < half; to++, lua_settop(L, SPARE)) {
         lua_rawgeti(L, SPARE, left + 1);
         if (right <= last && (lua_geti(L, LIST, right), top_is_less(L)))

@@ -2,7 +2,7 @@
 --
 --   local cli = require "tests.support.cli"
 --   local ran = cli.run { "-f", "json", "cpu", cli.TRACE }   -- { status, out, err }
---   cli.json { "cpu", cli.TRACE }.result.cpu_time            -- the decoded line; status 0 or it raises
+--   cli.json { "cpu", cli.TRACE }.result.cpu_time            -- the decoded line
 --   cli.eval("#trace.sched", path)                           -- the result of -e
 --   local dir = cli.folder { ["a.lua"] = "return 1" }        -- removed when the specs end
 --   cli.run { "a.lua", "-", dir = dir, stdin = bytes, env = { COLUMNS = "40" } }
@@ -86,7 +86,8 @@ function cli.shell(line, options)
     :format(cli.quote(stdin), cli.quote(scratch .. "/err"), table.concat(setup, " && "), line)))
   local out = pipe:read("a")
   local _, how, code = pipe:close()
-  return { status = how == "signal" and 128 + code or code, out = out, err = cli.read(scratch .. "/err") }
+  local status = how == "signal" and 128 + code or code
+  return { status = status, out = out, err = cli.read(scratch .. "/err") }
 end
 
 --- The shell's line that runs the binary with these arguments.
@@ -121,15 +122,19 @@ end
 --- Runs with -q -f json, and gives the first line decoded, then what cli.run gave with all `lines`.
 --- Raises unless the exit status is `arguments.status`, or 0.
 function cli.json(arguments)
-  local all = setmetatable({ "-q", "-f", "json", table.unpack(arguments) }, { __index = function(_, key)
-    return type(key) == "string" and arguments[key] or nil
-  end })
+  local all = { "-q", "-f", "json", table.unpack(arguments) }
+  all.dir, all.stdin, all.env = arguments.dir, arguments.stdin, arguments.env
   local ran = cli.run(all)
   if ran.status ~= (arguments.status or 0) then
     error(("exit status %d, not %d: %s"):format(ran.status, arguments.status or 0, ran.err), 2)
   end
   ran.lines = cli.decode(ran.out)
   return ran.lines[1], ran
+end
+
+--- Asserts that `text` holds `part`, taken literally.
+function cli.assert_says(part, text)
+  if not text:find(part, 1, true) then error(("expected %q in:\n%s"):format(part, text), 2) end
 end
 
 --- The result of -e on a trace, by default the example.

@@ -9,7 +9,7 @@ local command = {
   summary = "Print a Perfetto config that records what metrics need.",
   usage = { "[OPTIONS] METRIC..." },
   options = { "output", "trust", "timeout", "max-memory" },
-  examples = { { "traceLua config cpu oom -o config.txtpb", "for perfetto --txt -c config.txtpb" } },
+  examples = { { "traceLua config cpu oom -o config.txtpb", "for perfetto --txt -c" } },
 }
 
 function command.main(options, words)

@@ -11,7 +11,7 @@ local session = require "tracelua.session"
 local command = {
   summary = "Ask questions of Perfetto, ftrace and perf traces, in Lua.",
   usage = {
-    "[OPTIONS] SCRIPT TRACE...    a metric's name or a Lua file; a folder of traces, or - for stdin",
+    "[OPTIONS] SCRIPT TRACE...    a metric or a Lua file, on files, folders or - (stdin)",
     "[OPTIONS] -e CODE TRACE...   an expression or a chunk",
     "COMMAND ...",
   },
@@ -21,7 +21,7 @@ local command = {
   },
   examples = {
     { "traceLua cpu trace.pb", "who used the CPUs" },
-    { "traceLua cpu -p top=3 --from 100ms --to 1s trace.pb", "the top three, in part of the trace" },
+    { "traceLua cpu -p top=3 --from 100ms --to 1s trace.pb", "the top three, in a part of it" },
     { "traceLua -e 'trace.sched:sort(\"-dur\"):head(5)' trace.pb", "the five longest runs" },
     { "traceLua oom --check 'count == 0' trace.pb", "fail a build if a process was killed" },
     { "traceLua cpu -f json -o results.jsonl traces/", "a line of JSON for each trace" },
@@ -30,7 +30,8 @@ local command = {
 
 local function check_usage(options, words)
   if not words[1] then
-    fail.usage("name %s; traceLua --help shows how", options.eval and "a trace" or "a script and a trace")
+    local wanted = options.eval and "a trace" or "a script and a trace"
+    fail.usage("name %s; traceLua --help shows how", wanted)
   elseif options.during and options.each then
     fail.usage("--during and --each do not go together")
   elseif options.to and options.to <= (options.from or 0) then
@@ -85,7 +86,8 @@ function command.main(options, words)
   local plan
   local settings = analysis.settings(options)
   function settings.last_words(message)
-    return last_words(shown, plan and plan.current or { metric = script.name, trace = paths[1] }, message)
+    local record = plan and plan.current or { metric = script.name, trace = paths[1] }
+    return last_words(shown, record, message)
   end
   plan = analysis.plan(script, options, settings)
   if many then run_many(plan, paths, shown) else run_one(plan, paths[1], shown) end

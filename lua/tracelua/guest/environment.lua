@@ -29,7 +29,7 @@ local LEFT_OUT = {
 }
 
 local function refusal(what)
-  return ("the sandbox does not allow %s; if you trust the script, run it with --trust"):format(what)
+  return "the sandbox does not allow " .. what .. "; if you trust the script, run it with --trust"
 end
 
 --- Turns the error for touching something that the sandbox left out into a refusal.

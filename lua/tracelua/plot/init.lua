@@ -1,5 +1,5 @@
--- A script's `plot`. A plot is plain data, { _plot = KIND, data, options }, so that it can leave the
--- sandbox and each output format can draw it in its own way.
+-- A script's `plot`. A plot is plain data, { _plot = KIND, data, options }, so that it can leave
+-- the sandbox and each output format can draw it in its own way.
 
 local plot = {}
 

@@ -75,7 +75,8 @@ end
 
 local function labels_of(record, context)
   if not context.many or not record.trace then return {} end
-  local labels, slice = { { "trace", record.trace }, { "quality", record.quality.status } }, record.slice
+  local labels = { { "trace", record.trace }, { "quality", record.quality.status } }
+  local slice = record.slice
   for _, key in ipairs(slice and { "name", "ts", "dur" } or {}) do
     labels[#labels + 1] = { "slice_" .. key, slice[key] }
   end

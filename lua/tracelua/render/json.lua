@@ -5,7 +5,8 @@ local json = require "tracelua.json"
 
 local format = { shows_errors = true }
 
-local ORDER = { "name", "version", "ts", "dur", "status", "coverage", "warnings", "check", "verdict" }
+-- Of the keys within the line's own objects.
+local ORDER = { "name", "version", "ts", "dur", "status", "coverage", "check", "verdict" }
 
 function format.record(out, record)
   local opening = "{"

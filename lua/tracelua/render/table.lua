@@ -40,7 +40,8 @@ local function draw_scalars(out, entries, context, indent)
       local room = math.min(BAR, (context.width or math.huge) - used - number_width - 1)
       local bar = entry.unit == "ratio" and room > 0 and units.bar(entry.value, room) or ""
       local number = style.paint(context, "bold", style.fit(entry.text, number_width, true))
-      out:write(lead .. number .. (bar == "" and "" or " " .. style.paint(context, "cyan", bar)) .. "\n")
+      if bar ~= "" then bar = " " .. style.paint(context, "cyan", bar) end
+      out:write(lead .. number .. bar .. "\n")
     else
       hang(out, lead, used, entry.text, context)
     end

@@ -1,0 +1,56 @@
+local cli = require "tests.support.cli"
+local scripts = require "tests.support.scripts"
+
+local LOSSY = scripts.LOSSY
+local SOURCE = scripts.metric("outputs = { rare = {} },", "return { n = 2, rows = trace.sched }")
+
+local function check(arguments) return scripts.run(SOURCE, arguments) end
+
+describe("--check", function()
+  it("sees the result's keys, native tables, the quality and Lua's library", function()
+    local line = check { "--check", "n == 2 and #rows:head(1) == math.abs(-1)", "--check",
+      "quality.coverage == 1 and result.n < tracelua.duration('1ms')" }
+    assert.same({ "passed", "passed" }, { line.checks[1].verdict, line.checks[2].verdict })
+  end)
+
+  it("fails if any does, and shows the values and the result", function()
+    local line, ran = check { "--check", "n > 5", "--check", "n > 0", status = 1 }
+    assert.equal("traceLua: check failed: n > 5 (n = 2)\n", ran.err)
+    assert.equal(2, line.result.n)
+  end)
+
+  it("never passes by a slip", function()
+    cli.assert_says("did you mean 'rows'", select(2, check { "--check", "rws ~= 0", status = 2 }).err)
+    cli.assert_says("not true or false", select(2, check { "--check", "n", status = 2 }).err)
+    cli.assert_says("gives no 'rare'", select(2, check { "--check", "rare ~= 1", status = 5 }).err)
+  end)
+
+  it("is inconclusive on a lossy trace, unless it is covered well enough", function()
+    check { "--check", "n == 2", trace = LOSSY, status = 5 }
+    check { "--check", "n == 3", trace = LOSSY, status = 5 }
+    check { "--check", "n == 2", "--min-coverage", "0.84", trace = LOSSY, status = 5 }
+    check { "--check", "n == 2", "--min-coverage", "0.83", trace = LOSSY, status = 0 }
+    check { "--check", "n == 3", "--min-coverage", "0.83", trace = LOSSY, status = 1 }
+  end)
+
+  it("is implied by --min-coverage", function()
+    check { trace = LOSSY, status = 0 }
+    check { "--min-coverage", "0.9", trace = LOSSY, status = 5 }
+  end)
+end)
+
+describe("--junit", function()
+  it("has a case for each check and trace, and for each trace without a result", function()
+    local dir = cli.folder { ["<a>"] = cli.read(scripts.TINY), b = cli.read(LOSSY), ["c\27"] = "" }
+    local ran = cli.run {
+      "-e", "{ n = 1 }", "--check", "n < 2", "--check", 'n == "&"', "--junit", "out.xml",
+      "<a>", "b", "c\27", dir = dir,
+    }
+    assert.equal(3, ran.status)
+    local xml = cli.read(dir .. "/out.xml")
+    cli.assert_says('tests="5" failures="1" errors="3"', xml)
+    cli.assert_says('<testcase classname="&lt;a&gt;" name="n &lt; 2"/>', xml)
+    cli.assert_says('name="n == &quot;&amp;&quot;">\n    <failure type="failed" message="n = 1"/>', xml)
+    cli.assert_says('<testcase classname="c\\x1b" name="runs">\n    <error type="error"', xml)
+  end)
+end)

@@ -1,0 +1,77 @@
+local cli = require "tests.support.cli"
+local lfs = require "lfs"
+local scripts = require "tests.support.scripts"
+
+local TINY, LONG = scripts.TINY, '("x"):rep(1 << 20)'
+
+-- Runs a line of sh beside the file `out`, which must then be the only one, and unchanged.
+local function keeps_old_file(line)
+  local dir = cli.folder { out = "old" }
+  local ran = cli.shell(line, { dir = dir })
+  assert.same({ "out" }, cli.names(dir))
+  assert.equal("old", cli.read(dir .. "/out"))
+  return ran
+end
+
+local function writing(code, ...) return "exec " .. cli.line { "-o", "out", "-e", code, TINY, ... } end
+
+describe("-o", function()
+  it("replaces the file that a link leads to, and keeps its mode", function()
+    local dir = cli.folder { real = "old" }
+    cli.shell("chmod 640 real && ln -s real out && " .. writing("7"), { dir = dir })
+    assert.same({ "out", "real" }, cli.names(dir))
+    assert.equal("7\n", cli.read(dir .. "/real"))
+    assert.equal("rw-r-----", lfs.attributes(dir .. "/real", "permissions"))
+  end)
+
+  it("writes into a named pipe", function()
+    local ran = cli.shell("mkfifo out; cat out & " .. writing("7"), { dir = cli.folder() })
+    assert.equal("7\n", ran.out)
+  end)
+
+  it("keeps the old file if the script fails", function()
+    assert.equal(4, keeps_old_file(writing('print("begun") error()', "-f", "json")).status)
+    assert.equal(2, keeps_old_file(writing("1", "--junit", "absent/x")).status)
+  end)
+end)
+
+describe("a hostile machine", function()
+  it("fills the disk", function()
+    local ran = keeps_old_file("ulimit -f 8; " .. writing(LONG))
+    assert.same({ 4, "traceLua: cannot write out: File too large\n" }, { ran.status, ran.err })
+    ran = cli.shell(cli.line { "-e", "1", TINY } .. " >/dev/full")
+    assert.equal(4, ran.status)
+    cli.assert_says("No space left", ran.err)
+  end)
+
+  it("closes the pipe", function()
+    for _, code in ipairs { LONG, "while true do pcall(print, 1) end" } do
+      local ran = cli.shell(("{ %s; echo $? >&2; } | true"):format(cli.line { "-e", code, TINY }))
+      assert.equal("traceLua: standard output was closed early\n141\n", ran.err)
+    end
+  end)
+
+  for signal, status in pairs { INT = 130, TERM = 143 } do
+    it("sends SIG" .. signal, function()
+      local code = ('io.popen("kill -%s $PPID") while true do end'):format(signal)
+      local ran = keeps_old_file("exec env --default-signal " .. writing(code):sub(6))
+      assert.equal(status, ran.status)
+      assert.matches("^traceLua: %a+ed\n$", ran.err)
+    end)
+  end
+
+  it("leaves no worker behind", function()
+    -- The workers hold standard output, which is read to its end, so one that lived on would hang.
+    local code = 'os.execute("kill " .. os.getenv("PARENT")) while true do end'
+    assert.equal(143, keeps_old_file("export PARENT=$$; " .. writing(code, TINY)).status)
+  end)
+
+  if not cli.SANITIZED then -- a sanitizer needs terabytes of address space
+    it("runs out of memory", function()
+      local code = "local t = {} for i = 1, 1e9 do pcall(rawset, t, i, { i }) end"
+      local ran = keeps_old_file("ulimit -v 100000; " .. writing(code))
+      assert.equal(4, ran.status)
+      cli.assert_says("out of memory", ran.err)
+    end)
+  end
+end)
