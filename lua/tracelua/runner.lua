@@ -30,8 +30,14 @@ end
 -- What a script may ask of the host. Each takes the run, then values that are not to be trusted.
 local services = {}
 
+local write_failure -- which ends the run: the script must not catch it and print on
+
 function services.print(run, line)
-  if run.settings.print and not run.muted then run.settings.print(line) end
+  if run.muted or not run.settings.print then return end
+  local printed, problem = pcall(run.settings.print, line)
+  if printed then return end
+  write_failure = problem
+  sandbox.interrupt()
 end
 
 function services.warn(run, text)
@@ -96,6 +102,10 @@ function runner.call(box, settings, module, name, ...)
   depth = depth + 1
   local ran, outcome, why = box:call(module, name, ...)
   depth = depth - 1
+  if write_failure and depth == 0 then
+    outcome, write_failure = write_failure, nil
+    error(outcome, 0)
+  end
   if why == "error" or why == "trace" then
     outcome = { error = select(2, fail.explain(outcome)) }
   elseif not ran then

@@ -24,7 +24,7 @@ static void arm(const tl_limits *limits) {
     if (limits->L) lua_sethook(limits->L, on_hook, LUA_MASKCOUNT, 1);
 }
 
-static void stop_all(tl_stop why) {
+void tl_limits_stop(tl_stop why) {
     atomic_compare_exchange_strong(&stop, &(int){TL_RUNNING}, (int)why);
     for (const tl_limits *limits = running; limits; limits = limits->outer) arm(limits);
 }
@@ -44,10 +44,10 @@ void tl_script_position(lua_State *L, char *out, size_t size) {
 
 /* Turns a refusal that stands into a stop. */
 static void settle(const tl_limits *limits) {
-    if (limits->refused) stop_all(limits->refusal);
+    if (limits->refused) tl_limits_stop(limits->refusal);
     tl_status native = tl_lua_status(limits->L);
-    if (native == TL_OVER_BUDGET) stop_all(TL_STOP_MEMORY);
-    if (native == TL_NO_MEMORY) stop_all(TL_STOP_NO_MEMORY);
+    if (native == TL_OVER_BUDGET) tl_limits_stop(TL_STOP_MEMORY);
+    if (native == TL_NO_MEMORY) tl_limits_stop(TL_STOP_NO_MEMORY);
 }
 
 /* Lua's string buffers fail without collecting first. They need twice their size, so garbage can
@@ -85,7 +85,7 @@ static void collect_running(void *unused) {
 }
 
 static void *refuse(tl_limits *limits, size_t size, tl_stop why) {
-    if (limits->refused) stop_all(why);
+    if (limits->refused) tl_limits_stop(why);
     limits->refused = size, limits->refusal = why;
     arm(limits);
     return NULL;
@@ -144,13 +144,13 @@ static void on_alarm(int number) {
     if (!outermost) return;
     while (outermost->outer) outermost = outermost->outer;
     if (alarms++) tl_ending_stuck(outermost->last_out, outermost->last_err);
-    stop_all(TL_STOP_TIME);
+    tl_limits_stop(TL_STOP_TIME);
 }
 
 /* A second Ctrl-C ends the process as usual. */
 static void on_interrupt(int number) {
     sigaction(number, &interrupt_before, NULL);
-    stop_all(TL_STOP_INTERRUPT);
+    tl_limits_stop(TL_STOP_INTERRUPT);
 }
 
 static void handle(int number, void (*handler)(int), struct sigaction *before) {

@@ -45,7 +45,8 @@ void tl_limits_configure(tl_limits *limits, tl_trace *trace);
 void tl_limits_begin(tl_limits *limits);
 tl_stop tl_limits_end(tl_limits *limits);
 
-/* Whether the current run has been told to stop. */
+/* Tells the current run to stop, unless it has been told already; and whether it has. */
+void tl_limits_stop(tl_stop why);
 bool tl_limits_stopped(void);
 
 /* When the table or Lua function at `index` was made, as a number that only grows. */

@@ -98,8 +98,8 @@ function draw(out, value, output, context, indent)
     draw_object(out, value, output.columns or {}, context, indent)
   elseif kind == "list" then
     draw_list(out, value, output, context, indent)
-  else
-    out:write(indent .. scalar_text(value, output.unit, context, true) .. "\n")
+  else -- a value on its own has no unit, so it is exact
+    out:write(indent .. unicode.clean(tostring(value), true) .. "\n")
   end
 end
 
