@@ -54,8 +54,12 @@ end
 -- The tables that are certain to be used, which the first pass can build and so save a replay.
 local function wanted_tables(plan)
   local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
+  local certain = {}
   for _, need in ipairs(plan.declaration and plan.declaration.needs or {}) do
-    if #need == 1 then wanted[#wanted + 1] = need[1] end
+    if #need == 1 then certain[need[1]] = true end
+  end
+  for _, known in ipairs(next(certain) and core.schema() or {}) do
+    if certain[known.name] then wanted[#wanted + 1] = known.name end
   end
   return wanted
 end

@@ -17,4 +17,9 @@ function tracelua.load(path, options)
   return trace or error(("%s: %s"):format(path, problem), 2)
 end
 
+-- Inside a script, tracelua.guest.api replaces this.
+function tracelua.run(name, trace, params)
+  return require("tracelua.runner").result(name, trace, params)
+end
+
 return tracelua

@@ -21,12 +21,6 @@ function names.join(list, word)
 end
 
 --- Says that `name` is none of `known`, and offers the nearest or else all of them.
-function names.unknown(what, name, known)
-  local nearest = core.nearest(tostring(name), known)
-  local offer = nearest and ("did you mean '%s'?"):format(nearest)
-    or #known == 0 and "there are none"
-    or ("there %s %s"):format(#known == 1 and "is only" or "are", names.join(known))
-  return ("no %s '%s'; %s"):format(what, name, offer)
-end
+function names.unknown(what, name, known) return core.unknown(what, tostring(name), known) end
 
 return names

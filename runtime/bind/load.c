@@ -44,7 +44,7 @@ static size_t weight_of(const tl_trace *trace) {
     return bytes;
 }
 
-/* Returns the trace; or nil and a sentence without the path. */
+/* Returns the trace; or nil, a sentence without the path, and the cause: "memory" or "trace". */
 int tl_lua_load(lua_State *L) {
     TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
@@ -64,7 +64,8 @@ int tl_lua_load(lua_State *L) {
     if (!trace && call.ctx.status != TL_CANCELLED) {
         lua_pushnil(L);
         lua_pushstring(L, call.ctx.message);
-        return 2;
+        lua_pushstring(L, call.ctx.status == TL_NO_MEMORY ? "memory" : "trace");
+        return 3;
     }
     tl_lua_end(L, &call, trace);
     tl_lua_note_growth(L, weight_of(trace));

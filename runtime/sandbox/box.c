@@ -211,7 +211,8 @@ static int sandbox_interrupt(lua_State *L) {
 int tl_open_sandbox(lua_State *L) {
     static const luaL_Reg methods[] = {{"call", box_call}, {"close", box_close}, {0}};
     static const luaL_Reg metamethods[] = {{"__gc", box_close}, {"__close", box_close}, {0}};
-    static const luaL_Reg functions[] = {{"new", sandbox_new}, {"interrupt", sandbox_interrupt}, {0}};
+    static const luaL_Reg functions[] = {
+        {"new", sandbox_new}, {"interrupt", sandbox_interrupt}, {0}};
     luaL_newmetatable(L, BOX);
     luaL_setfuncs(L, metamethods, 0);
     luaL_newlib(L, methods);
