@@ -5,18 +5,24 @@ local TINY = scripts.TINY
 
 local function shown(format, code, options)
   options = options or {}
-  local ran = cli.run { "-f", format, "-e", code, TINY, env = options.env, terminal = options.terminal }
+  local ran = cli.run(table.move({ "-f", format, "-e", code, TINY }, 1, 5, 1, options))
   assert.equal(0, ran.status, ran.err)
   return ran.out
 end
 
-local function table_of(rows, names) return ("tracelua.table({ %s }, { %s })"):format(rows, names) end
+local function table_of(rows, names)
+  return ("tracelua.table({ %s }, { %s })"):format(rows, names)
+end
+
+local function numbered(count)
+  return ("local r = {} for i = 1, %d do r[i] = { i = i } end return "):format(count)
+end
 
 describe("json", function()
   local function result(code) return shown("json", code):match('"result":(.*),"quality"') end
 
   it("has one line of fixed form", function()
-    local source = scripts.metric('order = { "z", "t" },', "return { a = {}, b = 1, t = {}, z = 2 }")
+    local source = scripts.metric('order = { "z", "t" },', "return {a = {}, b = 1, t = {}, z = 2}")
     local dir = cli.folder { ["a.lua"] = source, t = cli.read(TINY) }
     assert.equal(
       '{"metric":"probe","version":"1.2.3","trace":"t","result":{"z":2,"t":[],"b":1,"a":[]},'
@@ -49,8 +55,7 @@ describe("json", function()
   end)
 
   it("writes a table of several blocks whole", function()
-    local code = 'local r = {} for i = 1, 2049 do r[i] = { i = i } end return tracelua.table(r, {"i"})'
-    local rows = cli.eval(code, TINY)
+    local rows = cli.eval(numbered(2049) .. "tracelua.table(r)", TINY)
     assert.equal(2049, #rows)
     for i, row in ipairs(rows) do
       assert.equal(i, row.i)
@@ -124,15 +129,16 @@ quality: complete
     assert.equal("s                   n\nxxxxxxxxxxxxxxx…  123\n… 1 more column: last\n", at(21))
   end)
 
-  local LONG = 'local rows = {} for i = 1, 70 do rows[i] = { i = i } end return rows'
+  local LONG = numbered(70) .. "r"
 
   it("cuts a long table on a terminal only", function()
-    cli.assert_says("\n50\n… 70 rows in all", shown("table", LONG, { terminal = 80, env = { NO_COLOR = 1 } }))
+    local text = shown("table", LONG, { terminal = 80, env = { NO_COLOR = 1 } })
+    cli.assert_says("\n50\n… 70 rows in all", text)
     cli.assert_says("\n69\n70\n", shown("table", LONG))
   end)
 
   it("has colour only on a terminal without NO_COLOR", function()
-    assert.truthy(shown("table", LONG, { terminal = 80 }):find("\27["  , 1, true))
+    assert.truthy(shown("table", LONG, { terminal = 80 }):find("\27[", 1, true))
     assert.is_nil(shown("table", LONG, { terminal = 80, env = { NO_COLOR = 1 } }):find("\27"))
     assert.is_nil(shown("table", LONG):find("\27"))
   end)
@@ -158,7 +164,8 @@ describe("units", function()
     { 86400e9, "ns", "86,400 s" }, { 310 << 20, "bytes", "310 MiB" }, { 0, "bytes", "0 B" },
     { 1804800, "kHz", "1.80 GHz" }, { 0.931, "ratio", "93.1%" }, { 0.0001, "ratio", "<0.1%" },
     { 0.9999, "ratio", ">99.9%" }, { 123456, "id", "123456" }, { 123456, "count", "123,456" },
-    { -1, "address", "0xffffffffffffffff" }, { 41.26, "°C", "41.3 °C" }, { 0.000012, "", "1.20e-05" },
+    { -1, "address", "0xffffffffffffffff" }, { 41.26, "°C", "41.3 °C" },
+    { 0.000012, "", "1.20e-05" },
   } do
     it("shows " .. case[3], function() assert.equal(case[3], units.format(case[1], case[2])) end)
   end

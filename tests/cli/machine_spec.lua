@@ -13,7 +13,9 @@ local function keeps_old_file(line)
   return ran
 end
 
-local function writing(code, ...) return "exec " .. cli.line { "-o", "out", "-e", code, TINY, ... } end
+local function writing(code, ...)
+  return "exec " .. cli.line { "-o", "out", "-e", code, TINY, ... }
+end
 
 describe("-o", function()
   it("replaces the file that a link leads to, and keeps its mode", function()

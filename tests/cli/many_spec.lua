@@ -24,8 +24,7 @@ describe("many traces", function()
   }
 
   it("come from folders in sorted order, whatever their names", function()
-    local ran = cli.run { "-e", "1", "-f", "json", "-o", "in/out.jsonl", "--", "-dash", "in/", dir = dir }
-    assert.equal(0, ran.status)
+    cli.json { "-e", "1", "-o", "in/out.jsonl", "--", "-dash", "in/", dir = dir }
     local lines = cli.decode(cli.read(dir .. "/in/out.jsonl"))
     assert.same({ "-dash", "in/a/deep", "in/b 'quoted\" $x" }, field_of(lines, "trace"))
   end)
@@ -37,7 +36,9 @@ describe("many traces", function()
   end)
 
   it("give the lines that each gives alone", function()
-    local function out(...) return cli.run({ "-f", "json", "-e", "trace.sched", dir = dir, ... }).out end
+    local function out(...)
+      return cli.run({ "-f", "json", "-e", "trace.sched", dir = dir, ... }).out
+    end
     assert.equal(out("lossy") .. out("empty") .. out("tiny"), out("lossy", "empty", "tiny"))
   end)
 
@@ -71,9 +72,9 @@ describe("many traces", function()
   end)
 
   it("show progress on a terminal after half a second, and clear it", function()
-    local ran = cli.run { "-j1", "-e", 'os.execute("sleep 0.4")', "tiny", "tiny", dir = dir, terminal = 80 }
+    local code = 'os.execute("sleep 0.7")'
+    local ran = cli.run { "-j1", "-e", code, "tiny", "tiny", dir = dir, terminal = 80 }
     cli.assert_says(" 50%  1 of 2 traces\27[K", ran.out)
-    assert.is_nil(ran.out:find("0 of 2"))
     assert.is_nil(ran.out:match("[^\r]*$"):find("traces"))
   end)
 

@@ -43,16 +43,17 @@ describe("parameters", function()
   },]]
 
   it("have their defaults", function()
-    assert.same({ top = 10, share = 0.5, all = true, label = "a", budget = 16e6 }, run(source).result)
+    local defaults = { top = 10, share = 0.5, all = true, label = "a", budget = 16e6 }
+    assert.same(defaults, run(source).result)
   end)
 
   it("take the types that are declared", function()
     local line = run(source, {
-      "-p", "top=3", "-p", "share=1", "-p", "all=false", "-p", "label=007", "-p", "process=a=b",
+      "-p", "top=3", "-p", "share=1", "-p", "all=false", "-p", "label=07", "-p", "process=a=b",
       "-p", "budget=1.5s", "-p", "by=cpu",
     })
     assert.same(
-      { top = 3, share = 1, all = false, label = "007", process = "a=b", budget = 15e8, by = "cpu" },
+      { top = 3, share = 1, all = false, label = "07", process = "a=b", budget = 15e8, by = "cpu" },
       line.result
     )
   end)
@@ -77,7 +78,7 @@ describe("parameters", function()
   end)
 
   it("are checked when the metric reads them", function()
-    local message = scripts.error_of(metric("params = { top = { default = 1 } },", "return params.tpo"))
+    local message = scripts.error_of(metric("params = { top = {} },", "return params.tpo"))
     assert.equal("probe.lua:2: no parameter 'tpo'; did you mean 'top'?", message)
   end)
 
@@ -103,7 +104,8 @@ describe("data that was not recorded", function()
 
   it("can be found out while running", function()
     local line, ran = run('tracelua.missing("psi", "my_event")', { status = 5 })
-    assert.same({ "psi or my_event was not recorded", "missing" }, { line.error, line.quality.status })
+    assert.equal("psi or my_event was not recorded", line.error)
+    assert.equal("missing", line.quality.status)
     cli.assert_says("psi_period_ms", ran.err)
     cli.assert_says('ftrace_events: "my_event"', ran.err)
   end)

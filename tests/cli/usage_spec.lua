@@ -58,7 +58,8 @@ describe("the command line", function()
     for _, command in ipairs { "run", "describe", "config" } do
       local examples = cli.run({ command, "--help" }).out:match("Examples:\n(.-\n)\n")
       for line in examples:gmatch("  (traceLua.-)  .-\n") do
-        assert.equal(line:find("--check", 1, true) and 1 or 0, cli.shell(line, { dir = dir }).status)
+        local status = line:find("--check", 1, true) and 1 or 0 -- the example has a kill
+        assert.equal(status, cli.shell(line, { dir = dir }).status, line)
       end
     end
   end)

@@ -77,7 +77,7 @@ describe("the sandbox", function()
   end)
 
   it("is lifted by --trust, and for -e", function()
-    assert.equal("secret", scripts.run('return io.open("note.txt"):read("a")', { "--trust" }).result)
+    assert.equal("secret", scripts.run('return io.lines("note.txt")()', { "--trust" }).result)
     assert.equal(3, cli.eval('load("return math.abs(-3)")()', scripts.TINY))
   end)
 

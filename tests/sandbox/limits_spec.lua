@@ -21,7 +21,7 @@ describe("--timeout", function()
   end
 
   it("names the line that was running", function()
-    assert.matches("^probe%.lua:3: ", scripts.error_of("\n\nwhile true do end", "--timeout", "50ms"))
+    assert.matches("^probe%.lua:3: ", scripts.error_of("\n\nwhile 1 do end", "--timeout", "50ms"))
   end)
 
   it("covers a metric that another calls", function()
