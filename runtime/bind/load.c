@@ -17,17 +17,13 @@ static void report_progress(void *arg, double share_done) {
     lua_replace(L, PROGRESS);
 }
 
+/* Only a hint, and a metric's needs may be given whole, so the names of events are passed over. */
 static tl_table_set check_wanted(lua_State *L) {
     tl_names names = lua_isnil(L, WANTED) ? (tl_names){0} : tl_lua_check_list(L, WANTED);
     tl_table_set wanted = 0;
     for (size_t i = 0; i < names.len; i++) {
         int id = tl_schema_find(names.at[i]);
-        if (id >= 0) {
-            wanted |= TL_SET(id);
-            continue;
-        }
-        tl_lua_push_table_names(L);
-        tl_lua_fail_unknown(L, "table", names.at[i], tl_lua_check_list(L, -1));
+        if (id >= 0) wanted |= TL_SET(id);
     }
     return wanted;
 }
@@ -44,7 +40,7 @@ static size_t weight_of(const tl_trace *trace) {
     return bytes;
 }
 
-/* Returns the trace; or nil, a sentence without the path, and the cause: "memory" or "trace". */
+/* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
     TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
@@ -64,7 +60,7 @@ int tl_lua_load(lua_State *L) {
     if (!trace && call.ctx.status != TL_CANCELLED) {
         lua_pushnil(L);
         lua_pushstring(L, call.ctx.message);
-        lua_pushstring(L, call.ctx.status == TL_NO_MEMORY ? "memory" : "trace");
+        lua_pushstring(L, call.ctx.status == TL_BAD_TRACE ? "trace" : "memory");
         return 3;
     }
     tl_lua_end(L, &call, trace);

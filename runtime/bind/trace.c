@@ -92,7 +92,7 @@ void tl_lua_list_trace_fields(lua_State *L) {
     for (size_t i = 0; i < TL_COUNT(fields); i++) tl_lua_append(L, fields[i].name);
 }
 
-void tl_lua_push_table_names(lua_State *L) {
+static void push_table_names(lua_State *L) {
     lua_newtable(L);
     for (int id = 0; id < TL_PUBLIC_TABLES; id++) tl_lua_append(L, tl_schema[id].name);
 }
@@ -108,7 +108,7 @@ static int trace_index(lua_State *L) {
 
     if (tl_trace_has(trace, name))
         return tl_lua_fail(L, "'%s' is an event: use trace:events(\"%s\")", name, name);
-    tl_lua_push_table_names(L);
+    push_table_names(L);
     tl_lua_list_trace_fields(L);
     tl_lua_list_methods(L, &tl_trace_class);
     return tl_lua_fail_unknown(L, "table or field", name, tl_lua_check_list(L, -1));
@@ -116,7 +116,7 @@ static int trace_index(lua_State *L) {
 
 static int trace_tables(lua_State *L) {
     self(L);
-    tl_lua_push_table_names(L);
+    push_table_names(L);
     return 1;
 }
 

@@ -4,10 +4,7 @@
 
 #include "runtime/bind/arguments.h"
 
-/* Pushes a list of the public tables' names. */
-void tl_lua_push_table_names(lua_State *L);
-
-/* Appends the names of a trace's other fields to the list on top of the stack. */
+/* Appends the names of a trace's fields, tables aside, to the list on top of the stack. */
 void tl_lua_list_trace_fields(lua_State *L);
 
 int tl_lua_load(lua_State *L);

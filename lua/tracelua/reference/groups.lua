@@ -1,0 +1,15 @@
+-- What `group_by` returns. See init.lua for the shape.
+
+return {
+  name = "groups",
+  class = "tracelua.Groups",
+  doc = "A table's rows in groups, waiting for `agg`.",
+  entries = {
+    {
+      name = "agg", params = { { "...", "string" } }, returns = "tracelua.Table",
+      doc = "A row for each group, in the order first seen: its keys, then the aggregates, which "
+        .. "are written as for a table's `agg`.",
+      example = 'trace.sched:group_by("cpu"):agg("switches = count()", "longest = max(dur)")',
+    },
+  },
+}

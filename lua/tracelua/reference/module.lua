@@ -1,0 +1,76 @@
+-- The functions and fields of `tracelua`. See init.lua for the shape.
+
+return {
+  name = "tracelua",
+  doc = "Scripts see this module as a global. Stock Lua 5.4 gets it with `require \"tracelua\"`.",
+  entries = {
+    {
+      name = "load",
+      params = { { "path", "string" } },
+      options = {
+        { "strict", "boolean", "Refuse a damaged trace instead of salvaging it" },
+        { "symfs", "string", "The folder under which to look for ELF files" },
+        { "kallsyms", "string", "A copy of the recorded kernel's `/proc/kallsyms`" },
+        { "wanted", "string[]", "Large tables to build while loading, which saves a second pass" },
+        { "one_thread", "boolean", "Do not decode on a second thread; the result is the same" },
+        { "progress", "fun(share: number)", "Called now and then with the share that is done" },
+      },
+      returns = "tracelua.Trace",
+      doc = "Loads a trace of any supported format, or raises an error that names the cause. "
+        .. "The sandbox does not offer it.",
+      example = 'tracelua.load("examples/trace.pb").dur',
+    },
+    {
+      name = "table",
+      params = { { "rows", "table[]" }, { "names?", "string[]" } },
+      options = {
+        { "units", "table<string, string>", "Units by column, as for `derive`" },
+        { "trace", "tracelua.Trace", "Whose bounds and names it uses; by default the script's" },
+      },
+      returns = "tracelua.Table",
+      doc = "Makes a table from a list of rows that are keyed by column. `names` chooses the "
+        .. "columns and their order; without it they are all the keys, sorted. Each column takes "
+        .. "its type from its values. Integers and floats may mix; other types may not.",
+      example = 'tracelua.table({ { cpu = 0, kind = "little" }, { cpu = 1 } }, { "cpu", "kind" })',
+    },
+    {
+      name = "trace",
+      params = { { "tables", "table" } },
+      returns = "tracelua.Trace",
+      doc = "Makes a trace for a spec, from a list of rows under each table's name. A table that "
+        .. "is given counts as recorded, even if empty. `dur` defaults to 0, flags to false, and a "
+        .. "row's own id to its position from 0. Slices and counters without a `track_id` get a "
+        .. "track for each name and scope, slices are nested by their times, and both may have "
+        .. "`args`. It also takes `events` (rows by event name), `metadata`, `perf_stats`, and "
+        .. "`start_ts`, `end_ts` and `cpu_count`, which otherwise follow from the rows.",
+      example = "tracelua.trace({ sched = { { ts = 10, dur = 5, cpu = 0, utid = 1 } } }).end_ts",
+    },
+    {
+      name = "duration",
+      params = { { "text", "string|integer" } },
+      returns = "integer",
+      doc = "The exact nanoseconds in a number with `ns`, `us`, `ms`, `s`, `m` or `h` after it. "
+        .. "An integer is nanoseconds already.",
+      example = 'tracelua.duration("16.6ms")',
+    },
+    {
+      name = "null",
+      type = "userdata",
+      doc = "Stands for a nil cell in `where`, since a Lua table cannot hold nil.",
+      example = "trace.thread:where { upid = tracelua.null }",
+    },
+    {
+      name = "type",
+      params = { { "value", "any" } },
+      returns = "string?",
+      doc = "`trace`, `table`, `groups`, `column`, `row` or `null`; nil for any other value.",
+      example = "tracelua.type(trace.sched)",
+    },
+    {
+      name = "version",
+      type = "string",
+      doc = "traceLua's version.",
+      example = "tracelua.version",
+    },
+  },
+}

@@ -1,0 +1,255 @@
+-- The methods of a table. See init.lua for the shape.
+
+local TABLE = "tracelua.Table"
+local NAME, NAMES, OTHER = { "name", "string" }, { "...", "string" }, { "other", TABLE }
+
+local BY = { "by", "string|string[]", "Keys; each combination of them is treated on its own" }
+local SERIES_BY = { "by", BY[2], BY[3] .. ". The default is `track_id`, if there is one" }
+local MATCH_BY = {
+  "by", "string|table",
+  'Keys that must be equal: a name, a list, or `{ mine = "theirs" }`. Nil keys match nothing',
+}
+local PREFIX = { "prefix", "string", "For the other's columns that clash; `other_` by default" }
+
+return {
+  name = "table",
+  class = TABLE,
+  doc = "Named columns of one length. A table never changes: each operator returns another. `#t` "
+    .. "is the number of rows and `t[i]` a row, counting from 1. A table with `utid` also answers "
+    .. "to `tid`, `thread_name`, `upid`, `pid` and `process_name`, and one with `upid` to the last "
+    .. "two. Wherever a method takes several names, it also takes one list of them.",
+  operators = { { "len", false, "integer" } },
+  entries = {
+    {
+      name = "columns", params = {}, returns = "string[]",
+      doc = "The names of its columns, in order. A looked-up name is listed once it is selected.",
+      example = "trace.sched:columns()",
+    },
+    {
+      name = "has", params = { NAME }, returns = "boolean",
+      doc = "Whether it has that column, stored or looked up.",
+      example = 'trace.sched:has("process_name")',
+    },
+    {
+      name = "col", params = { NAME }, returns = "tracelua.Column",
+      doc = "One column, for arithmetic or a summary.",
+      example = 'trace.sched:col("dur"):max()',
+    },
+    {
+      name = "rows", params = {}, returns = "fun(): tracelua.Row",
+      doc = "An iterator over its rows, for `for row in t:rows() do`. A row is safe to keep.",
+      example = "trace.thread:rows()().tid",
+    },
+    {
+      name = "each", params = { NAMES }, returns = "fun(): integer, ...",
+      doc = "An iterator that gives the row's number and then the named cells, for `for i, ts, "
+        .. 'dur in t:each("ts", "dur") do`. It allocates nothing, and is the fastest loop.',
+      example = '{ trace.sched:each("ts", "dur")() }',
+    },
+    {
+      name = "to_lua", params = {}, returns = "table[]",
+      doc = "A list of plain Lua tables, one for each row, keyed by column.",
+      example = "trace.cpu:to_lua()",
+    },
+    {
+      name = "where",
+      params = { { "filter", "table<string, any>|fun(row: tracelua.Row): any" } },
+      overloads = { { NAME, { "op", '"=="|"~="|"<"|"<="|">"|">="|"glob"' }, { "value", "any" } } },
+      returns = TABLE,
+      doc = "The rows that pass, in their order. In braces, every column must equal its value. A "
+        .. "list of values means any of them, or with `~=` none of them. A glob covers the whole "
+        .. "string and minds case: `*` is any run and `?` one character. Nil cells equal only "
+        .. "`tracelua.null`, so they pass `~= 5` and fail every ordering. A function gets each "
+        .. "row, and is much slower than the other forms.",
+      example = 'trace.sched:where { cpu = 0, end_state = { "R", "R+" } }:where("dur", ">", 1000)',
+    },
+    {
+      name = "select", params = { NAMES }, returns = TABLE,
+      doc = 'Only these columns, in this order. `"new = old"` renames one.',
+      example = 'trace.sched:select("ts", "thread = thread_name")',
+    },
+    {
+      name = "derive",
+      params = { NAME, { "cells", "tracelua.Column|number|boolean|fun(row: tracelua.Row): any" } },
+      options = {
+        { "unit", "string", "How to show it: `ns`, `ts`, `bytes`, `kHz`, `ratio`, or any word" },
+      },
+      returns = TABLE,
+      doc = "Adds or replaces a column: any column of the same length, a constant, or what a "
+        .. "function returns for each row.",
+      example = 'trace.sched:derive("share", trace.sched:col("dur") / trace.dur, {unit = "ratio"})',
+    },
+    {
+      name = "args", params = { NAMES }, returns = TABLE,
+      doc = "Adds args as columns, to rows that come from `slice` or `counter`. A row without the "
+        .. "key gets nil. If the values mix numbers and strings, all become strings. A key that is "
+        .. "also one of those tables' columns gets `arg_` in front.",
+      example = 'trace.slice:args("cookie")',
+    },
+    {
+      name = "sort", params = { NAMES }, returns = TABLE,
+      doc = "Sorts by each column in turn, descending if `-` precedes its name. Ties keep their "
+        .. "order, strings go by their bytes, and nil comes last in both directions.",
+      example = 'trace.sched:sort("cpu", "-dur")',
+    },
+    {
+      name = "head", params = { { "n", "integer" } }, options = { BY }, returns = TABLE,
+      doc = "The first `n` rows, or the first `n` of each key, in their order.",
+      example = 'trace.sched:sort("-dur"):head(2, { by = "cpu" })',
+    },
+    {
+      name = "distinct", params = { NAMES }, returns = TABLE,
+      doc = "Each combination of these columns once, in the order first seen. Nil is a value here.",
+      example = 'trace.sched:distinct("cpu", "end_state")',
+    },
+    {
+      name = "concat", params = { OTHER }, returns = TABLE,
+      doc = "Its rows and then the other's. Columns match by name, and one that a side lacks is "
+        .. "nil there.",
+      example = "trace.sched:head(2):concat(trace.kill)",
+    },
+    {
+      name = "agg", params = { NAMES }, returns = TABLE,
+      doc = 'One row of aggregates, each written `"name = fn(column)"`. The functions are `count`, '
+        .. "`count_distinct`, `sum`, `min`, `max`, `mean`, `stddev` (of a sample), `first`, "
+        .. "`last`, `median`, and `p95` or any other percentile, by nearest rank. `mean`, `median` "
+        .. "and percentiles take a weight, as in `mean(value, dur)`. All skip nil cells, but "
+        .. "`count()` counts rows. Over nothing, counts and sums are 0 and the rest nil. A boolean "
+        .. "counts as 0 or 1. An integer sum that overflows is an error.",
+      example = 'trace.sched:agg("runs = count()", "typical = median(dur)", "tail = p99.9(dur)")',
+    },
+    {
+      name = "group_by", params = { NAMES }, returns = "tracelua.Groups",
+      doc = "Groups rows by these columns, for `agg`. Nil is a key like any other.",
+      example = 'trace.sched:group_by("process_name"):agg("cpu_time = sum(dur)")',
+    },
+    {
+      name = "pivot",
+      params = { { "column", "string" }, { "value", "string" } },
+      options = { BY },
+      returns = TABLE,
+      doc = "A row for each key and a column for each string in `column`, both in the order first "
+        .. "seen. A cell is the sum of `value`, and 0 where there is nothing to sum.",
+      example = 'trace.sched:pivot("end_state", "dur", { by = "cpu" })',
+    },
+    {
+      name = "join",
+      params = { OTHER },
+      options = {
+        MATCH_BY,
+        {
+          "how", '"inner"|"left"|"full"|"anti"|"semi"',
+          "`left` keeps its unmatched rows, and `full` the other's too. `anti` gives only its rows "
+            .. "without a match, and `semi` only those with one",
+        },
+        PREFIX,
+      },
+      returns = TABLE,
+      doc = "A row for each matching pair, in this table's order. Keys appear once, under this "
+        .. "table's names. `by` is required.",
+      example = 'trace.sched:join(trace.cpu, { by = "cpu", how = "left" })',
+    },
+    {
+      name = "asof",
+      params = { OTHER },
+      options = {
+        MATCH_BY,
+        { "direction", '"backward"|"forward"', "`forward` takes the earliest row at or after" },
+        { "tolerance", "integer|string", "The greatest distance that still matches" },
+        PREFIX,
+      },
+      returns = TABLE,
+      doc = "Every row, with the other's latest row at or before its `ts`, or with nils. The "
+        .. "other's `ts` becomes `other_ts`.",
+      example = 'trace.kill:asof(trace.memory, { by = "upid" })',
+    },
+    {
+      name = "delta", params = { NAME }, options = { SERIES_BY }, returns = TABLE,
+      doc = "Adds `NAME_delta`: the cell less the one before it in time. The first is nil.",
+      example = 'trace.counter:delta("value")',
+    },
+    {
+      name = "rate", params = { NAME }, options = { SERIES_BY }, returns = TABLE,
+      doc = "Adds `NAME_rate`: the delta for each second. It is nil where no time has passed.",
+      example = 'trace.memory:rate("rss", { by = "upid" })',
+    },
+    {
+      name = "cumsum", params = { NAME }, options = { SERIES_BY }, returns = TABLE,
+      doc = "Adds `NAME_cumsum`: the sum so far, in time order. A nil cell adds nothing.",
+      example = 'trace.sched:cumsum("dur", { by = "utid" })',
+    },
+    {
+      name = "shift",
+      params = { NAME },
+      options = { SERIES_BY, { "n", "integer", "How many rows; 1 by default, and later if < 0" } },
+      returns = TABLE,
+      doc = "Adds `NAME_shift`: the cell `n` rows earlier in time, or nil.",
+      example = 'trace.sched:shift("utid", { by = "cpu" })',
+    },
+    {
+      name = "spans", params = {}, options = { SERIES_BY }, returns = TABLE,
+      doc = "Turns readings into intervals by adding `dur` and `open`. Each lasts until the next, "
+        .. "even one of the same value. The last is open, and lasts until the trace ends.",
+      example = 'trace.counter:spans():group_by("name"):agg("mean = mean(value, dur)")',
+    },
+    {
+      name = "pair",
+      params = { { "ends", TABLE } },
+      options = {
+        MATCH_BY,
+        { "order", '"lifo"|"fifo"', "An end closes the latest waiting begin, or the earliest" },
+        PREFIX,
+      },
+      returns = TABLE,
+      doc = "Turns begin events into intervals by adding `dur`, `open` and the columns of the end "
+        .. "that closes each. An end with no begin at or before it is dropped. A begin with no end "
+        .. "is open, and lasts until the trace ends.",
+      example = 'trace.wakeup:pair(trace.sched:select("ts", "utid"), { by = "utid" })',
+    },
+    {
+      name = "clip", params = { { "from_ts", "integer" }, { "to_ts", "integer" } }, returns = TABLE,
+      doc = "The part of each row from `from_ts` until just before `to_ts`.",
+      example = "trace.sched:clip(trace.start_ts, trace.start_ts + 1000000)",
+    },
+    {
+      name = "bucket",
+      params = { { "width", "integer|string" } },
+      options = { { "origin", "integer", "The time of one edge; the trace's start by default" } },
+      returns = TABLE,
+      doc = "Cuts rows at every multiple of `width` from the origin, and adds `bucket`, the time "
+        .. "at which the piece's bucket starts.",
+      example = 'trace.sched:bucket("100ms"):group_by("bucket"):agg("pieces = count()")',
+    },
+    {
+      name = "intersect",
+      params = { OTHER },
+      options = {
+        MATCH_BY,
+        { "how", '"inner"|"left"', "`left` also keeps the uncovered pieces, with nils" },
+        PREFIX,
+      },
+      returns = TABLE,
+      doc = "A row for each overlapping pair, with the overlap's `ts` and `dur` and the other "
+        .. "columns of both. Rows come in this table's order, and then in time order. An instant "
+        .. "meets an interval that holds it, and an instant at the same time.",
+      example = 'trace.sched:intersect(trace.memory:spans { by = "upid" }, { by = "upid" })',
+    },
+    {
+      name = "subtract", params = { OTHER }, options = { MATCH_BY }, returns = TABLE,
+      doc = "The pieces of each row that no interval of the other covers.",
+      example = 'trace.sched:subtract(trace.loss, { by = "cpu" })',
+    },
+    {
+      name = "merge_overlaps", params = {}, options = { BY }, returns = TABLE,
+      doc = "The time that its rows cover, as the keys, `ts` and `dur`. Intervals that overlap or "
+        .. "touch become one. Instants cover no time.",
+      example = 'trace.sched:where("utid", "~=", 0):merge_overlaps()',
+    },
+    {
+      name = "flatten", params = {}, options = { SERIES_BY }, returns = TABLE,
+      doc = "Cuts nested intervals into disjoint pieces, each with the columns of the deepest row "
+        .. "at that time: the last to begin, and of those the shortest. Instants are dropped.",
+      example = 'trace.slice:flatten():group_by("name"):agg("self = sum(dur)")',
+    },
+  },
+}
