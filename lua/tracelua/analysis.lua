@@ -15,6 +15,8 @@ local runner = require "tracelua.runner"
 
 local analysis = {}
 
+local WINDOW_KIB = 1024 -- what the collector is told that a used window holds; it sees only a handle
+
 --- The settings that tracelua.runner takes, from the command line's options.
 function analysis.settings(options)
   return {
@@ -107,8 +109,7 @@ local function quality_of(trace, outcome)
   return { status = status, coverage = measured.coverage, warnings = warnings }
 end
 
---- Runs the plan on a loaded trace, within one of the windows that tracelua.windows selects.
-function analysis.run(plan, path, trace, window)
+local function run_in(plan, path, trace, window)
   local record, options = analysis.record(plan, path), plan.options
   record.origin, record.slice = trace.start_ts, window.slice
   if window.from then
@@ -128,20 +129,41 @@ function analysis.run(plan, path, trace, window)
   return record
 end
 
+-- Tables are built on first use, so the file can still fail after it was loaded.
+local function guarded(plan, path, step, ...)
+  local ran, value = pcall(step, plan, path, ...)
+  if ran then return value end
+  local problem = type(value) == "string" and value:match("^tracelua/%a+%.lua:%d+: (.*)")
+  if not problem then error(value, 0) end
+  local status = problem:find("^out of memory") and fail.SCRIPT or fail.TRACE
+  return analysis.failure(plan, path, status, problem)
+end
+
+--- The record of the plan on a loaded trace, within a window that tracelua.windows selected.
+function analysis.run(plan, path, trace, window)
+  return guarded(plan, path, run_in, trace, window)
+end
+
+-- The windows to run in, or a record that says why there are none.
+local function find_windows(plan, path, trace)
+  local windows, reason, missing = require("tracelua.windows").select(trace, plan.options)
+  if windows then return windows end
+  local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
+  record.missing = missing
+  record.quality = quality_of(trace, { missing = missing, warnings = {} })
+  return record
+end
+
 --- Runs the plan on a file, and calls `take` with each record: one, or with --each one a slice.
 function analysis.each(plan, path, take)
   if plan.error then return take(analysis.failure(plan, path, fail.SCRIPT, plan.error)) end
   local trace, problem, status = analysis.load(path, plan.options, wanted_tables(plan))
   if not trace then return take(analysis.failure(plan, path, status, problem)) end
 
-  local windows, reason, missing = require("tracelua.windows").select(trace, plan.options)
-  if not windows then
-    local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
-    record.missing = missing
-    record.quality = quality_of(trace, { missing = missing, warnings = {} })
-    return take(record)
-  end
-  for _, window in ipairs(windows) do
+  local windows = guarded(plan, path, find_windows, trace)
+  if windows.error then return take(windows) end
+  for i, window in ipairs(windows) do
+    if i > 1 then collectgarbage("step", WINDOW_KIB) end
     take(analysis.run(plan, path, trace, window))
   end
 end

@@ -59,6 +59,9 @@ local function convert(option, text)
   local rule = { min = option.min, max = option.max, choices = option.choices and option.choices() }
   local value, problem = params.convert(option.type or "string", text, rule)
   if problem then fail.usage("--%s %s", option.name, problem) end
+  if option.exists and require("lfs").attributes(text, "mode") ~= option.exists then
+    fail.usage("--%s: there is no %s '%s'", option.name, option.exists, text)
+  end
   return value
 end
 

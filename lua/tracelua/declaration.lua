@@ -137,6 +137,15 @@ function declaration.check(declared)
   return nil, outcome
 end
 
+--- Whether a value is needs as `check` leaves them: a list of lists of names.
+function declaration.is_needs(value)
+  if type(value) ~= "table" then return false end
+  for _, need in pairs(value) do
+    if not is_list_of_strings(need) then return false end
+  end
+  return true
+end
+
 --- The needs that the trace does not meet, each a list of alternatives.
 function declaration.unmet(declared, trace)
   local unmet = {}

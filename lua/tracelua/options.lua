@@ -5,6 +5,7 @@
 --   value         what its argument is called; without one it is a flag. FILE and DIR complete so
 --   type          one of tracelua.params' types (default "string"), with `min` and `max`
 --   choices       a function that lists the values allowed
+--   exists        what the path must be already: a "file" or a "directory"
 --   default       as text
 --   many          it may repeat, and gives a list; "pairs" gives a table of NAME=VALUE
 
@@ -30,8 +31,10 @@ return {
     help = "accept a lossy or damaged trace whose coverage is at least R, from 0 to 1" },
   { name = "junit", value = "FILE", help = "also write the checks as JUnit XML" },
   { name = "strict", help = "refuse a damaged trace instead of salvaging it" },
-  { name = "symfs", value = "DIR", help = "look for the ELF files of a perf recording under DIR" },
-  { name = "kallsyms", value = "FILE", help = "a copy of the recorded kernel's /proc/kallsyms" },
+  { name = "symfs", value = "DIR", exists = "directory",
+    help = "look for the ELF files of a perf recording under DIR" },
+  { name = "kallsyms", value = "FILE", exists = "file",
+    help = "a copy of the recorded kernel's /proc/kallsyms" },
   { name = "trust", help = "lift the sandbox for script files and packs" },
   { name = "timeout", value = "T", type = "duration", default = "10min",
     help = "stop a script after this long; 0 for never" },

@@ -15,6 +15,7 @@ local units = require "tracelua.units"
 local runner = {}
 
 local MOST_NESTED, MOST_WARNINGS, LONGEST_WARNING = 8, 100, 2000
+local HEADER_TIMEOUT = core.duration("5s") -- so that one broken metric cannot hold up a list
 
 local function stop_message(why, settings)
   if why == "time" then
@@ -64,11 +65,11 @@ function services.run(run, ...)
   for _, warning in ipairs(outcome.warnings) do
     services.warn(run, warning)
   end
-  local inconclusive = outcome.status == fail.INCONCLUSIVE
+  if outcome.status == fail.TRACE then run.unreadable = outcome end
   return {
     result = outcome.result,
     error = outcome.error,
-    inconclusive = inconclusive,
+    inconclusive = outcome.status == fail.INCONCLUSIVE,
     missing = outcome.missing,
   }
 end
@@ -90,32 +91,42 @@ function runner.open(trusted, trace, settings, options)
   options.trusted, options.trace = trusted, trace
   options.timeout, options.max_memory = settings.timeout, settings.max_memory
   options.serve = function(name, ...) return answer(pcall(services[name], run, ...)) end
-  if settings.last_words then
-    options.last_out, options.last_err = settings.last_words(stop_message("time", settings))
-  end
+  local last_words = settings.last_words or function(text) return "", text .. "\n" end
+  options.last_out, options.last_err = last_words(stop_message("time", settings))
   return sandbox.new(options) or fail.with(fail.SCRIPT, "out of memory"), run
+end
+
+-- A script can reach the answer that its box gives, so only a sound one is taken at its word.
+local function outcome_of(answer)
+  if type(answer) ~= "table" then answer = { error = answer } end
+  if answer.error == nil then
+    answer.status, answer.missing = fail.DONE, nil
+    return answer
+  end
+  local outcome = { error = select(2, fail.explain(answer.error)), status = fail.SCRIPT }
+  if answer.inconclusive then
+    outcome.status = fail.INCONCLUSIVE
+    outcome.missing = declaration.is_needs(answer.missing) and answer.missing or nil
+  end
+  return outcome
 end
 
 --- Calls a function of a module inside the box, which answers as those of tracelua.guest do.
 --- The outcome also has `status`, and `stopped` if a limit or Ctrl-C ended it.
 function runner.call(box, settings, module, name, ...)
   depth = depth + 1
-  local ran, outcome, why = box:call(module, name, ...)
+  local answer, why = box:call(module, name, ...)
   depth = depth - 1
   if write_failure and depth == 0 then
-    outcome, write_failure = write_failure, nil
-    error(outcome, 0)
+    answer, write_failure = write_failure, nil
+    error(answer, 0)
   end
-  if why == "error" or why == "trace" then
-    outcome = { error = select(2, fail.explain(outcome)) }
-  elseif not ran then
-    outcome = { error = outcome .. stop_message(why, settings), stopped = true }
+  if why and why ~= "error" and why ~= "trace" then
+    return { status = fail.SCRIPT, error = answer .. stop_message(why, settings), stopped = true }
   end
-  outcome.status = why == "trace" and fail.TRACE
-    or outcome.inconclusive and fail.INCONCLUSIVE
-    or outcome.error and fail.SCRIPT
-    or fail.DONE
-  return outcome
+  local outcome = outcome_of(answer)
+  if why ~= "trace" then return outcome end
+  return { status = fail.TRACE, error = outcome.error or "the trace could not be read again" }
 end
 
 local function is_trusted(script, settings) return script.own or settings.trust or false end
@@ -170,6 +181,7 @@ function runner.run(script, trace, given, settings)
   local outcome = start(box, script, trace, params.guess(given), settings)
   local declared = outcome.declaration
   if declared then outcome = run_metric(box, declared, trace, given, settings) end
+  outcome = run.unreadable or outcome
   outcome.declaration, outcome.warnings = declared, run.warnings
   return outcome
 end
@@ -177,10 +189,10 @@ end
 --- Every metric, as { name, version, summary, needs } or { name, error }. Given a trace, each also
 --- has `available`, and if that is false `missing`: the unmet needs in words.
 function runner.catalogue(trace, settings)
-  local list = {}
+  local list, brief = {}, setmetatable({ timeout = HEADER_TIMEOUT }, { __index = settings })
   for i, name in ipairs(scripts.names()) do
     local found, declared, outcome = pcall(function()
-      return runner.describe(scripts.metric(name), settings or {})
+      return runner.describe(scripts.metric(name), brief)
     end)
     local entry = { name = name }
     if found and declared then

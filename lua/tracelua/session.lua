@@ -15,7 +15,7 @@ Session.__index = Session
 
 --- Opens -o and --junit; to be held in a <close> variable. `many`: there may be several records.
 function session.open(options, many)
-  local self = { format = render.get(options.format), status = fail.DONE, cases = {}, merged = {} }
+  local self = { format = render.get(options.format), status = fail.DONE, cases = {} }
   self.out = output.open(options.output)
   self.junit = options.junit and output.open(options.junit)
   self.context, self.told = self.out.context, {}
@@ -62,7 +62,7 @@ end
 --- Writes a record that was rendered elsewhere.
 function Session:append(text)
   if text == "" then return end
-  if self.format.merge then return self.format.merge(self.out, text, self.merged) end
+  if self.format.merge then return self.format.merge(self.out, text, self.context) end
   self.out:write(self.started and self.format.separator or "")
   self.out:write(text)
   self.started = true

@@ -11,7 +11,7 @@
 #include "parser/base/ctx.h"
 
 static char temporary[8][PATH_MAX]; /* an empty one is free */
-static bool is_worker;
+static bool is_worker, on_terminal;
 
 static void remove_files(void) {
     for (size_t i = 0; i < TL_COUNT(temporary); i++)
@@ -27,7 +27,7 @@ static void say(int fd, tl_str text) {
 static void on_signal(int number) {
     remove_files();
     if (!is_worker) {
-        if (isatty(STDERR_FILENO)) say(STDERR_FILENO, TL_STR("\r\033[K"));
+        if (on_terminal) say(STDERR_FILENO, TL_STR("\r\033[K")); /* the progress bar */
         say(STDERR_FILENO, number == SIGINT ? TL_STR("traceLua: interrupted\n")
                                             : TL_STR("traceLua: terminated\n"));
     }
@@ -44,6 +44,7 @@ void tl_ending_install(void) {
     /* A handler, because SIG_IGN would pass on to the programs that we start. */
     signal(SIGPIPE, do_nothing);
     signal(SIGXFSZ, do_nothing);
+    on_terminal = isatty(STDERR_FILENO);
     atexit(remove_files);
 }
 

@@ -136,11 +136,11 @@ static bool run(box *b, int count) {
 }
 
 /* box:call(module, name, ...) calls a function of an embedded module inside the box.
- * -> true and its results; or false, a message and why: "error", "trace" (it could no longer be
- * read), or, with only "FILE:LINE: " or "" as the message, "time", "memory", "no memory" or
+ * -> its first result, or its error and "error". Either comes with "trace" if a trace could no
+ * longer be read. A stop gives "FILE:LINE: " or "", and "time", "memory", "no memory" or
  * "interrupt". */
 static int box_call(lua_State *host) {
-    static const char *const reasons[] = {"error", "time", "memory", "no memory", "interrupt"};
+    static const char *const reasons[] = {NULL, "time", "memory", "no memory", "interrupt"};
     box *b = luaL_checkudata(host, 1, BOX);
     luaL_argcheck(host, b->limits.L && !b->host, 1, "the box is closed or in use");
     luaL_checkstring(host, 2), luaL_checkstring(host, 3);
@@ -157,11 +157,10 @@ static int box_call(lua_State *host) {
     tl_stop stop = tl_limits_end(&b->limits);
     b->host = NULL;
 
-    lua_pushboolean(host, ran && !stop);
-    lua_replace(host, 2);
     if (stop) lua_settop(host, 2), lua_pushstring(host, b->limits.where);
-    if (stop || !ran) lua_pushstring(host, !stop && unreadable ? "trace" : reasons[stop]);
-    return lua_gettop(host) - 1;
+    lua_settop(host, 3);
+    lua_pushstring(host, stop ? reasons[stop] : unreadable ? "trace" : ran ? NULL : "error");
+    return 2;
 }
 
 static int box_close(lua_State *host) {

@@ -100,9 +100,9 @@ static void *allocate(void *arg, void *block, size_t old_size, size_t size) {
     old_size = block ? old_size + sizeof *head : 0;
     if (!size) return budget->used -= old_size, free(head), NULL;
 
-    size += sizeof *head;
+    size = TL_MIN(size, (size_t)PTRDIFF_MAX) + sizeof *head;
     size_t used = budget->used - old_size + size;
-    if (size > old_size && budget->limit && (size > budget->limit || used > budget->limit))
+    if (size > old_size && budget->limit && used > budget->limit)
         return refuse(limits, size, TL_STOP_MEMORY);
     if (!(head = realloc(head, size))) return refuse(limits, size, TL_STOP_NO_MEMORY);
     if (limits->refused == size) limits->refused = 0;

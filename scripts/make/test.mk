@@ -14,7 +14,11 @@ test:
 	$(wildcard scripts/setup)
 	$(MAKE) specs
 
-specs: all
+$(BUILD)/refuse_malloc.so: tests/cli/refuse_malloc.c
+	@mkdir -p $(@D)
+	$(CC) $(PREPROCESS) $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@
+
+specs: all $(BUILD)/refuse_malloc.so
 	TRACELUA_BUILD=$(BUILD) $(SPEC_ENV_$(FLAVOR)) $(LUA) $(BUSTED) $(BUSTED_FLAGS) $(SPEC)
 
 conformance: all

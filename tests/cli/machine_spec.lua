@@ -68,7 +68,39 @@ describe("a hostile machine", function()
     assert.equal(143, keeps_old_file("export PARENT=$$; " .. writing(code, TINY)).status)
   end)
 
-  if not cli.SANITIZED then -- a sanitizer needs terabytes of address space
+  it("changes the trace before a table is built from it", function()
+    for _, use in ipairs { "#trace.ftrace_event", "(pcall(function() return trace.slice end))" } do
+      local dir = cli.folder { t = cli.read(cli.TRACE) }
+      cli.json { "-e", 'io.open("t", "w"):close() return ' .. use, "t", dir = dir, status = 3 }
+    end
+  end)
+
+  -- A sanitizer needs terabytes of address space, and its own malloc.
+  if not cli.SANITIZED then
+    -- TRACELUA_EVERY_ALLOCATION=1 fails each in turn, which takes minutes.
+    local step = os.getenv("TRACELUA_EVERY_ALLOCATION") and 1 or 127
+
+    for _, count in ipairs { 2, 1 << 30 } do -- Lua asks twice before it gives up
+      it(("refuses %d allocations, from any one on"):format(count), function()
+        local dir = cli.folder { ["a.lua"] = scripts.metric("", "return { t = trace.sched }") }
+        local arguments = { "-f", "json", "-o", "out", "a.lua", TINY, dir = dir }
+        cli.run(arguments)
+        local whole, failures, first = cli.read(dir .. "/out"), 0, 1
+        repeat
+          cli.write(dir .. "/out", "old")
+          local ran = cli.shell(("LD_PRELOAD=%s REFUSE='%d %d' %s"):format(
+            cli.quote(cli.BUILD .. "/refuse_malloc.so"), first, count, cli.line(arguments)
+          ), arguments)
+          local at = ("at allocation %d: %s"):format(first, ran.err)
+          assert.same({ "a.lua", "out" }, cli.names(dir), at)
+          assert.equal(ran.status == 0 and whole or "old", cli.read(dir .. "/out"), at)
+          assert(ran.status == 0 or ran.status == 4 and at:find("memory"), at)
+          failures, first = failures + (ran.status == 0 and 0 or 1), first + step
+        until ran.err:find("nothing was refused")
+        assert.is_true(failures > 10)
+      end)
+    end
+
     it("runs out of memory", function()
       local code = "local t = {} for i = 1, 1e9 do pcall(rawset, t, i, { i }) end"
       local ran = keeps_old_file("ulimit -v 100000; " .. writing(code))

@@ -59,10 +59,16 @@ describe("many traces", function()
     assert.equal(2, status("#trace.sched > 2 and error() or 7", "empty", "lossy", "tiny"))
   end)
 
-  it("make one CSV table", function()
+  it("make one CSV table of each block", function()
     local ran = cli.run { "-f", "csv", "-e", "{ n = 1 }", "tiny", "empty", "lossy", dir = dir }
     assert.equal("trace,quality,n\ntiny,complete,1\nlossy,lossy,1\n", ran.out)
     cli.assert_says("warning: lossy: CPU", ran.err)
+    ran = cli.run { "-f", "csv", "-e", '{ n = 1, t = { "a\\n\\nb" } }', "tiny", "tiny", dir = dir }
+    assert.equal(
+      "trace,quality,n\n" .. ("tiny,complete,1\n"):rep(2)
+        .. "\ntrace,quality,table,value\n" .. ('tiny,complete,t,"a\n\nb"\n'):rep(2),
+      ran.out
+    )
   end)
 
   it("keep what each prints with its result", function()

@@ -20,6 +20,7 @@ describe("wrong usage", function()
     ["absent.lua: No such file"] = { "absent.lua", TINY },
     ["no script or metric 'absent'"] = { "absent", TINY },
     ["the script comes first"] = { TINY, "cpu" },
+    ["no directory 'absent'"] = { "--symfs", "absent", "-e", "1", TINY },
     ["only once"] = { "-e", "1", "-", "-" },
     ["cannot write absent/out"] = { "-o", "absent/out", "-e", "1", TINY },
     ["--check 'a >'"] = { "--check", "a >", "-e", "1", TINY },

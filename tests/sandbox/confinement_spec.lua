@@ -76,6 +76,11 @@ describe("the sandbox", function()
     assert.is_true(cli.json({ "--trust", "-e", code, scripts.TINY, dir = dir }).result)
   end)
 
+  it("survives a script that tampers with its own verdict", function()
+    local source = 'local _, e = pcall(tracelua.missing, "psi") e.missing = { 7 } error(e)'
+    assert.equal("psi was not recorded", scripts.run(source, { status = 5 }).error)
+  end)
+
   it("is lifted by --trust, and for -e", function()
     assert.equal("secret", scripts.run('return io.lines("note.txt")()', { "--trust" }).result)
     assert.equal(3, cli.eval('load("return math.abs(-3)")()', scripts.TINY))

@@ -89,21 +89,30 @@ function format.record(out, record, context)
   gather(found, record.result, nil, record.declaration and record.declaration.order)
   if found.scalars[1] then table.insert(found.grids, 1, found.scalars) end
   for i, grid in ipairs(found.grids) do
-    if i > 1 then out:write("\n") end
+    if i > 1 then out:write(context.many and "\0" or "\n") end -- for merge; no cell has a NUL
     write_block(out, grid, labels_of(record, context))
   end
 end
 
--- A record that starts with the header of the block before it goes on in that block, so that many
--- runs of one script make one table.
-function format.merge(out, text, state)
-  local header = text:match("^[^\n]*\n")
-  if header == state.header then
-    out:write(text:sub(#header + 1))
-  else
-    out:write(state.header and "\n" .. text or text)
+-- Blocks with one header make one table, whichever runs they came from. The first table is written
+-- as it comes, and the others wait for the end.
+function format.merge(out, text, context)
+  context.tables = context.tables or {}
+  local tables = context.tables
+  for header, rows in text:gmatch("([^\n]*\n)([^\0]*)\0?") do
+    if not tables[header] then
+      tables[header] = { header }
+      tables[#tables + 1] = tables[header]
+      if #tables == 1 then out:write(header) end
+    end
+    if tables[header] == tables[1] then out:write(rows) else table.insert(tables[header], rows) end
   end
-  state.header = not text:find("\n\n", 1, true) and header or "several blocks"
+end
+
+function format.tail(out, context)
+  for i = 2, #(context.tables or {}) do
+    out:write("\n" .. table.concat(context.tables[i]))
+  end
 end
 
 return format

@@ -3,7 +3,7 @@
 --                                  called in a worker, so it keeps nothing between calls
 --   head(out, context), tail(out, context)   optional: what goes before and after all records
 --   separator                      optional: text between two records
---   merge(out, text, state)        optional: writes a rendered record in place of out:write
+--   merge(out, text, context)      optional: with `many`, takes each rendered record to write
 --   shows_print                    true if a script's `print` belongs in the output
 --   shows_errors                   true if a record without a result has a form too
 -- `context` has `many` (there may be several records), `width` (nil: any), `terminal` and `colour`.
