@@ -29,8 +29,16 @@ local function literal(text)
   return '"' .. escaped .. '"'
 end
 
+-- Compiling here shortens the program's start. A file that does not compile gets its error
+-- when it is loaded.
+local function compiled(file)
+  local chunk = file.name:find("%.lua$") and load(file.text, "@" .. file.name, "t")
+  return chunk and string.dump(chunk) or file.text
+end
+
 print('#include "runtime/host/embedded.h"\n\nconst tl_embedded_file tl_embedded_files[] = {')
 for _, file in ipairs(files) do
-  print(("{%s, TL_EMBEDDED_TEXT(\n%s)},"):format(literal(file.name), literal(file.text)))
+  print(("{%s, TL_EMBEDDED_TEXT(\n%s), TL_EMBEDDED_TEXT(\n%s)},")
+    :format(literal(file.name), literal(file.text), literal(compiled(file))))
 end
 print("{0},\n};")

@@ -15,7 +15,7 @@ local runner = require "tracelua.runner"
 
 local analysis = {}
 
-local WINDOW_KIB = 1024 -- what the collector is told that a used window holds; it sees only a handle
+local WINDOW_KIB = 1024 -- what a used window weighs; the collector sees only its handle
 
 --- The settings that tracelua.runner takes, from the command line's options.
 function analysis.settings(options)

@@ -17,7 +17,7 @@ bool tl_embedded_load(lua_State *L, const char *module) {
     lua_pop(L, 2);
     if (!file) return false;
     const char *chunk_name = lua_pushfstring(L, "@%s", file->name);
-    if (luaL_loadbufferx(L, file->text.at, file->text.len, chunk_name, "t") != LUA_OK) lua_error(L);
+    if (luaL_loadbuffer(L, file->code.at, file->code.len, chunk_name) != LUA_OK) lua_error(L);
     lua_remove(L, -2);
     return true;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     const char *name; /* the path below lua/ */
     tl_str text;
+    tl_str code; /* of a Lua file: its bytecode; else the text again */
 } tl_embedded_file;
 
 #define TL_EMBEDDED_TEXT(literal)                                                                  \
