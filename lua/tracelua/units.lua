@@ -6,7 +6,7 @@ local units = {}
 local function digits(number)
   local size = math.abs(number)
   if size >= 1e15 or (size < 1e-3 and size > 0) then return ("%.2e"):format(number) end
-  if size < 1 then return ("%.3g"):format(number) end
+  if size < 0.9995 then return ("%.3g"):format(number) end
   return (size >= 99.95 and "%.0f" or size >= 9.995 and "%.1f" or "%.2f"):format(number)
 end
 

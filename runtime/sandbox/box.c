@@ -71,9 +71,29 @@ static int inside_position(lua_State *L) {
     return lua_pushstring(L, position), 1;
 }
 
+static int call_upvalue(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+/* box.expose(fn) -> the same as a C function. `return fn()` drops the caller's frame, and with it
+ * the line for an error, only if `fn` is written in Lua. */
+static int inside_expose(lua_State *L) {
+    lua_settop(L, 1);
+    if (!lua_iscfunction(L, 1)) lua_pushcclosure(L, call_upvalue, 1);
+    return 1;
+}
+
 static int open_inside(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"ask", inside_ask}, {"stopped", inside_stopped}, {"position", inside_position}, {0}};
+        {"ask", inside_ask},
+        {"stopped", inside_stopped},
+        {"position", inside_position},
+        {"expose", inside_expose},
+        {0},
+    };
     luaL_newlib(L, functions);
     return 1;
 }

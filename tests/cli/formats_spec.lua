@@ -146,7 +146,7 @@ quality: complete
   it("shows escape sequences as text, everywhere", function()
     local code = [[local s = "\27[2J\r\xff\u{202e}"
       print(s) tracelua.warn(s)
-      if #trace.sched > 2 then error(s) end
+      if #trace.sched ~= 2 then error(s) end
       return { [s] = s, rows = { { [s] = s } } }]]
     local ran = cli.run { "-e", code, TINY, scripts.LOSSY }
     local text, count = (ran.out .. ran.err):gsub("\\x1b%[2J\\x0d\\xff\\u{202e}", "")

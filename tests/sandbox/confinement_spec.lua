@@ -17,11 +17,11 @@ describe("the sandbox", function()
     ["bytecode"] = 'return (""):dump()',
     ["tracelua.load"] = 'return tracelua.load("note.txt")',
     ["__gc"] = "setmetatable({}, { __gc = false })",
-    ["module 'io'"] = 'local _ = require "io"',
-    ["module 'lfs'"] = 'local _ = require "lfs"',
-    ["module 'tracelua.core'"] = 'local _ = require "tracelua.core"',
-    ["module 'probe'"] = 'local _ = require "probe"',
-    ["path '../probe'"] = 'local _ = require "../probe"',
+    ["module 'io'"] = 'return require "io"',
+    ["module 'lfs'"] = 'return require "lfs"',
+    ["module 'tracelua.core'"] = 'return require "tracelua.core"',
+    ["module 'probe'"] = 'return require "probe"',
+    ["path '../probe'"] = 'return require "../probe"',
   } do
     it("refuses " .. what .. ", and says how to allow it", function()
       local message = scripts.error_of(source)
@@ -55,7 +55,7 @@ describe("the sandbox", function()
     local ran = cli.run { "--trust", "a.lua", scripts.TINY, dir = dir }
     assert.equal(4, ran.status)
     cli.assert_says("bytecode", ran.err)
-    cli.assert_says("binary chunk", scripts.error_of("\239\187\191" .. string.dump(load(""))))
+    cli.assert_says("binary chunk", cli.run({ "-e", "\27Lua", scripts.TINY }).err)
   end)
 
   it("confines a metric's header in describe and config too", function()

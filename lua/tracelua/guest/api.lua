@@ -8,11 +8,11 @@ local api = {}
 --- The position of each table that was passed to `metric`.
 api.declared = {}
 
-function api.metric(fields)
-  if type(fields) ~= "table" then error("metric takes a table: metric { name = ... }", 2) end
+api.metric = box.expose(function(fields)
+  if type(fields) ~= "table" then error("metric takes a table: metric { name = ... }", 0) end
   api.declared[fields] = box.position()
   return fields
-end
+end)
 
 --- The errors that mean "inconclusive": { message, missing }.
 api.verdicts = setmetatable({}, { __mode = "k" })
@@ -26,7 +26,7 @@ local function give_up(message, missing)
 end
 
 local function sentence(text, ...)
-  if type(text) ~= "string" then error("the message must be a string", 3) end
+  if type(text) ~= "string" then error("the message must be a string", 0) end
   return select("#", ...) > 0 and text:format(...) or text
 end
 
@@ -37,14 +37,14 @@ function functions.warn(...) box.ask("warn", (sentence(...))) end
 function functions.inconclusive(...) give_up((sentence(...))) end
 
 function functions.missing(...)
-  if type((...)) ~= "string" then error("missing takes the names of what was not recorded", 2) end
+  if type((...)) ~= "string" then error("missing takes the names of what was not recorded", 0) end
   give_up(table.concat({ ... }, " or ") .. " was not recorded", { { ... } })
 end
 
 function functions.run(name, trace, params)
   local outcome = box.ask("run", name, trace, params)
   if outcome.inconclusive then give_up(outcome.error, outcome.missing) end
-  if outcome.error then error(outcome.error, 2) end
+  if outcome.error then error(outcome.error, 0) end
   return outcome.result
 end
 
@@ -53,11 +53,10 @@ function functions.metrics(trace) return box.ask("metrics", trace) end
 --- A script's `tracelua`.
 function api.module(trusted)
   local module = {}
-  for name, value in pairs(require "tracelua") do
-    module[name] = value
-  end
-  for name, value in pairs(functions) do
-    module[name] = value
+  for _, part in ipairs { require "tracelua", functions } do
+    for name, value in pairs(part) do
+      module[name] = type(value) == "function" and box.expose(value) or value
+    end
   end
   if not trusted then module.load = nil end
   return module

@@ -41,7 +41,7 @@ end
 -- A finalizer would run with the limits off. Any value marks the object, and can be swapped later.
 local function safe_setmetatable(object, metatable)
   if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then
-    error(refusal("finalizers (__gc)"), 2)
+    error(refusal("finalizers (__gc)"), 0)
   end
   return setmetatable(object, metatable)
 end
@@ -80,19 +80,19 @@ local function is_dotted(name)
 end
 
 local function new_require(globals, trusted)
-  return function(name)
+  return box.expose(function(name)
     if name == "tracelua" then return globals.tracelua end
     local found = nil
     if is_dotted(name) then found = shared_module(name, trusted and environment.trust_modules) end
     if found ~= nil then return found end
     if trusted then return require(name) end
-    if not is_dotted(name) then error(refusal(("require of the path '%s'"):format(name)), 2) end
-    error(("no pack has the module '%s', and %s"):format(name, refusal("other modules")), 2)
-  end
+    if not is_dotted(name) then error(refusal(("require of the path '%s'"):format(name)), 0) end
+    error(("no pack has the module '%s', and %s"):format(name, refusal("other modules")), 0)
+  end)
 end
 
 local function safe_globals()
-  local globals = { setmetatable = safe_setmetatable, xpcall = safe_xpcall }
+  local globals = { setmetatable = box.expose(safe_setmetatable), xpcall = safe_xpcall }
   for _, name in ipairs(SAFE) do
     globals[name] = _G[name]
   end
@@ -104,7 +104,10 @@ local function safe_globals()
 end
 
 local plot = setmetatable({}, {
-  __index = function(_, name) return require("tracelua.plot")[name] end,
+  __index = function(_, name)
+    local draw = require("tracelua.plot")[name]
+    return draw and box.expose(draw)
+  end,
   __metatable = false,
 })
 
