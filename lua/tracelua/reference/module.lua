@@ -46,6 +46,13 @@ return {
       example = "tracelua.trace({ sched = { { ts = 10, dur = 5, cpu = 0, utid = 1 } } }).end_ts",
     },
     {
+      name = "run",
+      params = { { "name", "string" }, { "trace", "tracelua.Trace" }, { "params?", "table" } },
+      returns = "any",
+      doc = "Runs a metric on a trace or a window, and returns its result.",
+      example = 'tracelua.run("cpu", trace, { top = 3 }).cpu_time',
+    },
+    {
       name = "duration",
       params = { { "text", "string|integer" } },
       returns = "integer",
