@@ -64,6 +64,6 @@ int tl_lua_load(lua_State *L) {
         return 3;
     }
     tl_lua_end(L, &call, trace);
-    tl_lua_note_growth(L, weight_of(trace));
+    tl_lua_note_growth(L, weight_of(call.result->object));
     return 1;
 }

@@ -1,9 +1,18 @@
 /* Naming the columns of a result that has two inputs. */
 #include "runtime/query/combine.h"
 
-/* Names would be looked up in the left's trace, so another trace's ids may not keep theirs. */
+static bool matched_by_thread(const tl_by *by) {
+    int key = tl_names_find(by->mine, "utid");
+    return key >= 0 && strcmp(by->theirs[key], "utid") == 0;
+}
+
+/* Ids decide which names are looked up. So another trace's may not keep their plain names, and nor
+ * may a upid that would hide the process of the left's thread, as a counter's would. */
 static bool clashes(const tl_table *result, const tl_sides *sides, const char *name) {
-    return tl_table_column(result, name) || tl_is_foreign_id(sides->left, sides->right, name);
+    if (tl_table_column(result, name) || tl_is_foreign_id(sides->left, sides->right, name))
+        return true;
+    return strcmp(name, "upid") == 0 && tl_trace_has_column(sides->left, name) &&
+           !matched_by_thread(&sides->by);
 }
 
 /* The prefix is repeated until the name is free on both sides. */

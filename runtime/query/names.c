@@ -94,10 +94,16 @@ static void fail_unknown_column(tl_ctx *ctx, const tl_table *table, const char *
     tl_fail_unknown(ctx, "column", name, (tl_names){known, len});
 }
 
+static size_t views_in(const tl_column *column) {
+    return column->base ? 1 + views_in(column->base) + views_in(column->index) : 0;
+}
+
+/* A loop can stack views without end, and reading them recurses, so a deep one is copied. */
 tl_column *tl_query_column(tl_ctx *ctx, const tl_table *table, const char *name) {
-    if (tl_trace_has_column(table, name)) return tl_trace_column(ctx, table, name);
-    fail_unknown_column(ctx, table, name);
-    return NULL;
+    enum { MOST_VIEWS = 8 };
+    if (!tl_trace_has_column(table, name)) return fail_unknown_column(ctx, table, name), NULL;
+    TL_AUTO tl_column *column = tl_trace_column(ctx, table, name);
+    return column && views_in(column) > MOST_VIEWS ? tl_column_pack(ctx, column) : tl_ref(column);
 }
 
 tl_column *tl_query_numbers(tl_ctx *ctx, const tl_table *table, const char *name) {

@@ -95,7 +95,7 @@ static size_t partition(int64_t *keys, size_t len, int64_t limit) {
 
 /* Pivots are drawn with the hash seed, so no input is reliably slow. */
 int64_t tl_select_key(int64_t *keys, size_t len, size_t rank) {
-    for (uint64_t round = 0;; round++) {
+    for (uint64_t round = 0; len > 1; round++) {
         int64_t pivot = keys[(tl_hash_int(round) >> 32) % len];
         size_t through = partition(keys, len, pivot);
         if (rank >= through) {
@@ -105,4 +105,5 @@ int64_t tl_select_key(int64_t *keys, size_t len, size_t rank) {
         len = pivot == INT64_MIN ? 0 : partition(keys, through, pivot - 1);
         if (rank >= len) return pivot;
     }
+    return keys[0];
 }

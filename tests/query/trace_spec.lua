@@ -93,6 +93,13 @@ describe("a fixture", function()
     assert.same({ status = "complete", coverage = 1, warnings = {} }, tracelua.trace {}.quality)
   end)
 
+  it("keeps a thread's process when a counter is put beside it", function()
+    local beside = trace.sched:intersect(trace.counter:spans(), { by = "cpu" })
+    assert.same({ "60 nil", "50 nil" },
+      lines(beside:distinct("pid", "other_upid"), "pid", "other_upid"))
+    assert.is_false(trace.sched:join(trace.thread, { by = "utid" }):has("other_upid"))
+  end)
+
   it("does not lend its names to another trace's ids", function()
     local joined = trace.cpu_times:join(recording().sched, { by = "cpu" })
     assert.same({ false, true }, { joined:has("thread_name"), joined:has("other_utid") })

@@ -153,6 +153,12 @@ describe("our userdata", function()
     assert.same({ "x2", "x1", 1, "x2" }, { row.s, column[2], step() })
   end)
 
+  it("can be views of views, without end", function()
+    local deep = tracelua.table { { ts = 1, v = 7 } }
+    for _ = 1, 100000 do deep = deep:shift("v", { n = 0 }):select("ts", "v = v_shift") end
+    assert.equal(7, deep[1].v)
+  end)
+
   it("are collected because of their native size", function()
     local wide = tracelua.table { { ts = 0, dur = 1 << 18 } }:bucket(1):col("ts")
     local alive = setmetatable({}, { __mode = "k" })
