@@ -1,0 +1,18 @@
+/* The rows of `ftrace_event`, and the table of one kind of event with a column for each field. */
+#ifndef TL_IMPORT_EVENT_TABLE_H
+#define TL_IMPORT_EVENT_TABLE_H
+
+#include "parser/import/import.h"
+
+void tl_event_store(tl_import *im, const tl_event *ev, tl_utid emitter);
+
+/* Gives an event its rows, if this pass builds them. */
+static inline void tl_event_keep(tl_import *im, const tl_event *ev, tl_utid emitter) {
+    if (TL_UNLIKELY(ev->type->wanted || tl_import_wants(im, TL_TABLE_FTRACE_EVENT)))
+        tl_event_store(im, ev, emitter);
+}
+
+/* The table of the events that the catalog wanted in this pass. */
+tl_table *tl_event_table(tl_import *im);
+
+#endif

@@ -1,0 +1,97 @@
+/* Stats, entries and notes. */
+#include "parser/import/facts.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* A stat's row is the id of its (name, idx) in this pool, less one. */
+static void destroy(void *state) { tl_unref(*(tl_pool **)state); }
+
+static const tl_module stats_module = {sizeof(tl_pool *), NULL, destroy};
+
+static tl_stat_row *stat_row(tl_import *im, const char *name, tl_severity severity, int64_t idx) {
+    static const char *const severities[] = {"info", "error", "data_loss"};
+    if (!im->first || im->ctx->status != TL_OK) return NULL;
+    tl_pool **keys = tl_import_state(im, &stats_module);
+    if (!keys || (!*keys && !(*keys = tl_pool_new(im->ctx)))) return NULL;
+    int64_t key[] = {tl_import_text(im, tl_str_of(name)), idx};
+    size_t id = tl_pool_intern(im->ctx, *keys, (tl_str){(const char *)key, sizeof key});
+    const tl_rows *rows = &im->rows[TL_TABLE_STATS];
+    if (id <= rows->len) return id ? (tl_stat_row *)rows->at + id - 1 : NULL;
+    tl_stat_row *row = tl_import_row(im, TL_TABLE_STATS);
+    if (row)
+        *row = (tl_stat_row){.idx = idx,
+                             .name = (tl_string_id)key[0],
+                             .severity = tl_import_text(im, tl_str_of(severities[severity]))};
+    return row;
+}
+
+void tl_stat_add(tl_import *im, const char *name, tl_severity severity, int64_t idx,
+                 int64_t count) {
+    tl_stat_row *row = stat_row(im, name, severity, idx);
+    if (row && __builtin_add_overflow(row->value, count, &row->value)) row->value = INT64_MAX;
+}
+
+void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t idx,
+                 int64_t value) {
+    tl_stat_row *row = stat_row(im, name, severity, idx);
+    if (row) row->value = value;
+}
+
+void tl_skip(tl_import *im, const char *name) { tl_stat_add(im, name, TL_ERROR, TL_NIL, 1); }
+
+typedef struct {
+    const char *name;
+    tl_severity severity;
+    int64_t count;
+} skipped;
+
+static void import_skipped(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    const skipped *skip = data;
+    tl_stat_add(im, skip->name, skip->severity, TL_NIL, skip->count);
+}
+
+void tl_batch_skip(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,
+                   int64_t count) {
+    skipped *skip = tl_batch_record(batch, ts, import_skipped, sizeof *skip);
+    if (skip) *skip = (skipped){name, severity, count};
+}
+
+static tl_entry_row *entry(tl_import *im, tl_table_id table, int32_t owner, tl_str key) {
+    tl_entry_row *row = tl_import_row(im, table);
+    if (row) *row = (tl_entry_row){TL_NIL, TL_NIL, owner, tl_import_text(im, key)};
+    return row;
+}
+
+void tl_entry_int(tl_import *im, tl_table_id table, int32_t owner, tl_str key, int64_t value) {
+    tl_entry_row *row = entry(im, table, owner, key);
+    if (row) row->integer = value;
+}
+
+void tl_entry_real(tl_import *im, tl_table_id table, int32_t owner, tl_str key, double value) {
+    tl_entry_row *row = entry(im, table, owner, key);
+    if (row) row->real = tl_cell_of_real(value);
+}
+
+void tl_entry_text(tl_import *im, tl_table_id table, int32_t owner, tl_str key, tl_str text) {
+    tl_entry_row *row = text.at ? entry(im, table, owner, key) : NULL;
+    if (row) row->text = tl_import_text(im, text);
+}
+
+void tl_metadata_int(tl_import *im, const char *key, int64_t value) {
+    tl_entry_int(im, TL_TABLE_METADATA, TL_NIL32, tl_str_of(key), value);
+}
+
+void tl_metadata_text(tl_import *im, const char *key, tl_str text) {
+    tl_entry_text(im, TL_TABLE_METADATA, TL_NIL32, tl_str_of(key), text);
+}
+
+void tl_note(tl_import *im, const char *format, ...) {
+    char note[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(note, sizeof note, format, args);
+    va_end(args);
+    tl_entry_text(im, TL_TABLE_NOTES, TL_NIL32, TL_STR("note"), tl_str_of(note));
+}

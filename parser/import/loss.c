@@ -1,0 +1,153 @@
+/* Recording losses, and finding the rows that they touch. */
+#include "parser/import/loss.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *const layers[] = {"kernel", "buffer", "file"};
+
+static tl_loss_row *loss_rows(const tl_import *im) { return im->rows[TL_TABLE_LOSS].at; }
+
+void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
+    tl_loss_row *row = tl_import_row(im, TL_TABLE_LOSS);
+    if (!row) return;
+    if (from != TL_NIL) from = TL_MIN(TL_MAX(from, 0), TL_MAX_TS);
+    *row = (tl_loss_row){.ts = from,
+                         .dur = from == TL_NIL || to < from ? 0 : TL_MIN(to, TL_MAX_TS) - from,
+                         .events = loss.events,
+                         .layer = tl_import_text(im, tl_str_of(layers[loss.layer])),
+                         .reason = tl_import_text(im, tl_str_of(loss.reason)),
+                         .cpu = (int16_t)loss.cpu};
+}
+
+void tl_gap_open(tl_import *im, tl_loss loss) {
+    tl_cpu *cpu = &im->cpus[loss.cpu];
+    if (cpu->open_gap >= 0) {
+        int64_t *events = &loss_rows(im)[cpu->open_gap].events;
+        if (*events == TL_NIL || loss.events == TL_NIL ||
+            __builtin_add_overflow(*events, loss.events, events))
+            *events = TL_NIL;
+        return;
+    }
+    size_t row = im->rows[TL_TABLE_LOSS].len;
+    tl_loss_add(im, loss, cpu->last_ts == TL_NIL ? 0 : cpu->last_ts, TL_MAX_TS);
+    if (im->rows[TL_TABLE_LOSS].len > row) cpu->open_gap = (int32_t)row;
+}
+
+void tl_gap_close(tl_import *im, tl_cpu *cpu, int64_t ts) {
+    tl_loss_row *row = &loss_rows(im)[cpu->open_gap];
+    row->dur = ts - row->ts;
+    cpu->open_gap = -1;
+}
+
+static void add_damage(tl_import *im, int64_t ts, const void *message) {
+    tl_loss_add(im, (tl_loss){TL_LAYER_FILE, TL_ALL_CPUS, TL_NIL, message}, ts, ts);
+}
+
+enum { LONGEST_MESSAGE = 400 };
+
+void tl_damage(tl_import *im, int64_t ts, const char *format, ...) {
+    char message[LONGEST_MESSAGE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    add_damage(im, ts, message);
+}
+
+void tl_batch_damage(tl_batch *batch, int64_t ts, const char *format, ...) {
+    char message[LONGEST_MESSAGE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    size_t size = strlen(message) + 1;
+    char *copy = tl_batch_record(batch, ts, add_damage, size);
+    if (copy) memcpy(copy, message, size);
+}
+
+static void import_gap(tl_import *im, int64_t ts, const void *loss) {
+    (void)ts;
+    tl_gap_open(im, *(const tl_loss *)loss);
+}
+
+void tl_batch_gap(tl_batch *batch, int64_t ts, tl_loss loss) {
+    tl_loss *copy = tl_batch_record(batch, ts, import_gap, sizeof *copy);
+    if (copy) *copy = loss;
+}
+
+const char *tl_first_damage(const tl_import *im) {
+    const tl_pool *pool = im->recording->pool;
+    tl_string_id file = tl_pool_find(pool, tl_str_of(layers[TL_LAYER_FILE]));
+    for (size_t i = 0; file && i < im->rows[TL_TABLE_LOSS].len; i++)
+        if (loss_rows(im)[i].layer == file) return tl_pool_get(pool, loss_rows(im)[i].reason).at;
+    return NULL;
+}
+
+void tl_loss_finish(tl_import *im) {
+    size_t len = im->rows[TL_TABLE_LOSS].len;
+    for (size_t i = 0; i < len; i++) {
+        tl_loss_row *row = &loss_rows(im)[i];
+        if (row->ts == TL_NIL) continue;
+        int64_t end = TL_MIN(row->ts + row->dur, im->end_ts);
+        row->ts = TL_MIN(TL_MAX(row->ts, im->start_ts), im->end_ts);
+        row->dur = TL_MAX(end - row->ts, 0);
+    }
+    im->recording->loss = tl_array(im->ctx, len, sizeof(tl_loss_row));
+    if (!im->recording->loss || !len) return;
+    memcpy(im->recording->loss, loss_rows(im), len * sizeof(tl_loss_row));
+    im->recording->loss_len = len;
+}
+
+/* Each gap is listed twice: under its CPU, and under ANY_CPU. */
+enum { ANY_CPU = TL_MAX_CPUS };
+
+typedef struct {
+    int cpu;
+    int64_t from, reach; /* the latest end of this gap and the earlier ones of its CPU */
+} span;
+
+struct tl_gaps {
+    size_t len;
+    span spans[];
+};
+
+static int by_cpu_and_start(const void *left, const void *right) {
+    const span *a = left, *b = right;
+    return a->cpu != b->cpu ? a->cpu - b->cpu : (a->from > b->from) - (a->from < b->from);
+}
+
+tl_gaps *tl_gaps_new(tl_import *im) {
+    const tl_recording *recording = im->recording;
+    TL_AUTO tl_gaps *gaps =
+        tl_zeros(im->ctx, 1, sizeof *gaps + 2 * recording->loss_len * sizeof(span));
+    if (!gaps) return NULL;
+    for (size_t i = 0; i < recording->loss_len; i++) {
+        const tl_loss_row *row = &recording->loss[i];
+        if (!row->dur) continue;
+        gaps->spans[gaps->len++] = (span){row->cpu, row->ts, row->ts + row->dur};
+        gaps->spans[gaps->len++] = (span){ANY_CPU, row->ts, row->ts + row->dur};
+    }
+    qsort(gaps->spans, gaps->len, sizeof(span), by_cpu_and_start);
+    for (span *s = gaps->spans + 1; s < gaps->spans + gaps->len; s++)
+        if (s->cpu == s[-1].cpu) s->reach = TL_MAX(s->reach, s[-1].reach);
+    return gaps->len ? tl_ref(gaps) : NULL;
+}
+
+static bool overlaps(const tl_gaps *gaps, int cpu, int64_t from, int64_t to) {
+    size_t low = 0, high = gaps->len; /* to the first that is not this CPU's from before `to` */
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (by_cpu_and_start(&gaps->spans[middle], &(span){cpu, to}) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && gaps->spans[low - 1].cpu == cpu && gaps->spans[low - 1].reach > from;
+}
+
+bool tl_gaps_overlap(const tl_gaps *gaps, int cpu, int64_t ts, int64_t dur) {
+    if (cpu == TL_ALL_CPUS) return overlaps(gaps, ANY_CPU, ts, ts + dur);
+    return overlaps(gaps, cpu, ts, ts + dur) || overlaps(gaps, TL_ALL_CPUS, ts, ts + dur);
+}

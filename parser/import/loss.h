@@ -1,0 +1,50 @@
+/* The `loss` table, and the `lossy` flag that it puts on other rows. */
+#ifndef TL_IMPORT_LOSS_H
+#define TL_IMPORT_LOSS_H
+
+#include "parser/import/import.h"
+
+typedef enum { TL_LAYER_KERNEL, TL_LAYER_BUFFER, TL_LAYER_FILE } tl_layer;
+
+enum { TL_ALL_CPUS = TL_NIL16 };
+
+/* `reason` is shown as a warning: after "CPU 1 lost 5 events in 2 gaps: " for a loss of one CPU,
+ * and as it stands for one of all. */
+typedef struct {
+    tl_layer layer;
+    int cpu;        /* or TL_ALL_CPUS */
+    int64_t events; /* or TL_NIL */
+    const char *reason;
+} tl_loss;
+
+/* A loss in [from, to), which is later cut to the trace's bounds, so 0 and TL_MAX_TS stand for its
+ * start and end. `from` is TL_NIL for one that cannot be placed. */
+void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to);
+
+/* A gap from the latest kernel event of `loss.cpu` to its next; failing those, from the trace's
+ * start or to its end. Gaps with no event between them become one. */
+void tl_gap_open(tl_import *im, tl_loss loss);
+void tl_gap_close(tl_import *im, tl_cpu *cpu, int64_t ts);
+
+/* Bytes that we could not use, which make the trace `damaged`. The message says what and where: by
+ * byte offset, or by line. `ts` is about when they were written, or TL_NIL. */
+void tl_damage(tl_import *im, int64_t ts, const char *format, ...) TL_PRINTF(3);
+
+/* The same two from a reader's decode. A gap must come before the event that ends it. */
+void tl_batch_gap(tl_batch *batch, int64_t ts, tl_loss loss);
+void tl_batch_damage(tl_batch *batch, int64_t ts, const char *format, ...) TL_PRINTF(3);
+
+/* The reason of the first damage, or NULL. */
+const char *tl_first_damage(const tl_import *im);
+
+/* Ends the open gaps, and gives the table to the recording. */
+void tl_loss_finish(tl_import *im);
+
+/* An index of the recording's gaps, once they are finished. NULL if it has none, and on failure. */
+typedef struct tl_gaps tl_gaps;
+tl_gaps *tl_gaps_new(tl_import *im);
+
+/* Whether [ts, ts + dur) overlaps a gap of `cpu`; of any CPU, for TL_ALL_CPUS. */
+bool tl_gaps_overlap(const tl_gaps *gaps, int cpu, int64_t ts, int64_t dur);
+
+#endif

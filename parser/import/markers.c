@@ -1,0 +1,140 @@
+/* What programs write to trace_marker: slices, instants and counters. */
+#include "parser/import/markers.h"
+
+#include "parser/base/number.h"
+#include "parser/base/utf8.h"
+#include "parser/import/facts.h"
+#include "parser/import/kills.h"
+#include "parser/import/registry.h"
+#include "parser/import/slices.h"
+#include "parser/import/syscalls.h"
+#include "parser/import/threads.h"
+
+static const tl_track_def process_counter = {"atrace_counter", TL_OF_PROCESS};
+static const tl_track_def global_counter = {"atrace_global_counter", TL_GLOBAL};
+static const tl_track_def async_slices = {"atrace_async_slice", TL_OF_PROCESS};
+static const tl_track_def named_track = {"atrace_async_slice_for_track", TL_OF_PROCESS};
+static const tl_track_def device_state = {"android_device_state", TL_GLOBAL};
+
+static tl_track_id emitter_track(tl_import *im, const tl_event *ev, int32_t tgid) {
+    bool news = tgid && tl_task_of(im, im->emitter)->pid != tgid;
+    return tl_thread_track(im, news ? tl_thread_claim(im, ev->tid, tgid) : im->emitter);
+}
+
+static void add_counter(tl_import *im, const tl_event *ev, const tl_marker *marker) {
+    if (marker->value && tl_str_equal(marker->name, TL_STR("kill_one_process")))
+        tl_kill_by_counter(im, ev->ts, (int32_t)marker->value);
+    bool global = tl_str_equal(marker->name, TL_STR("ScreenState")) ||
+                  tl_str_starts(marker->name, TL_STR("battery_stats."));
+    tl_track_id track =
+        global ? tl_track_named(im, &global_counter, marker->name, 0)
+               : tl_track_named(im, &process_counter, marker->name, tl_process(im, marker->tgid));
+    int32_t row = tl_counter_add(im, track, ev->ts, (double)marker->value);
+    if (!global) tl_counter_arg(im, row, "utid", im->emitter);
+}
+
+static tl_track_key lanes_of(tl_import *im, const tl_marker *marker) {
+    if (!marker->track.at)
+        return (tl_track_key){&async_slices, tl_import_text(im, marker->name),
+                              tl_process(im, marker->tgid)};
+    tl_string_id name = tl_import_text(im, marker->track);
+    if (marker->kind == 'N' && tl_str_equal(marker->track, TL_STR("DeviceStateChanged")))
+        return (tl_track_key){&device_state, name};
+    return (tl_track_key){&named_track, name, tl_process(im, marker->tgid)};
+}
+
+static void add_async(tl_import *im, const tl_event *ev, const tl_marker *marker) {
+    tl_track_key lanes = lanes_of(im, marker);
+    tl_slice slice = {tl_slice_text(im, marker->name)};
+    tl_slice_id id;
+    switch (marker->kind) {
+    case 'S':
+        id = tl_async_begin(im, lanes, marker->value, false, ev->ts, slice);
+        return tl_slice_arg(im, id, "cookie", marker->value);
+    case 'G':
+        id = tl_async_begin(im, lanes, marker->value, true, ev->ts, slice);
+        return tl_slice_arg(im, id, "utid", im->emitter);
+    case 'N':
+        if (tl_str_equal(marker->track, TL_STR("lowmemorykiller")))
+            tl_kill_by_marker(im, ev->ts, marker->name, false);
+        return tl_slice_arg(im, tl_async_instant(im, lanes, ev->ts, slice), "utid", im->emitter);
+    default:
+        id = tl_async_end(im, lanes, marker->value, ev->ts);
+        if (marker->kind == 'H') tl_slice_arg(im, id, "end_utid", im->emitter);
+    }
+}
+
+void tl_marker_import(tl_import *im, const tl_event *ev, const tl_marker *marker) {
+    switch (marker->kind) {
+    case 'B':
+        tl_slice_begin(im, emitter_track(im, ev, marker->tgid), ev->ts,
+                       (tl_slice){tl_slice_text(im, marker->name)});
+        if (tl_str_starts(marker->name, TL_STR("lmk,")))
+            tl_kill_by_marker(im, ev->ts, marker->name, true);
+        break;
+    case 'E': tl_slice_end(im, emitter_track(im, ev, marker->tgid), ev->ts, NULL); break;
+    case 'I':
+        tl_slice_instant(im, emitter_track(im, ev, marker->tgid), ev->ts,
+                         (tl_slice){tl_slice_text(im, marker->name)});
+        break;
+    case 'C': add_counter(im, ev, marker); break;
+    default: add_async(im, ev, marker);
+    }
+}
+
+static bool take_text(tl_str *rest, tl_str *text) {
+    *text = tl_str_cut(rest, '|');
+    return text->len > 0;
+}
+
+static bool take_number(tl_str *rest, int64_t *number) {
+    return tl_parse_decimal(tl_str_cut(rest, '|'), number);
+}
+
+/* `KIND|tgid|...`, where only the first character of KIND counts and surplus fields are ignored. */
+static bool parse(tl_str rest, tl_marker *marker) {
+    tl_str kind;
+    int64_t tgid = 0;
+    if (!take_text(&rest, &kind)) return false;
+    bool has_tgid = take_number(&rest, &tgid);
+    *marker = (tl_marker){kind.at[0], (int32_t)tgid};
+    if (!has_tgid) return marker->kind == 'E';
+    switch (marker->kind) {
+    case 'B': marker->name = rest.len ? rest : TL_STR("[empty slice name]"); return true;
+    case 'E': return true;
+    case 'I': return take_text(&rest, &marker->name);
+    case 'C':
+    case 'S':
+    case 'F': return take_text(&rest, &marker->name) && take_number(&rest, &marker->value);
+    case 'N': return take_text(&rest, &marker->track) && take_text(&rest, &marker->name);
+    case 'G':
+        return take_text(&rest, &marker->track) && take_text(&rest, &marker->name) &&
+               take_number(&rest, &marker->value);
+    case 'H': /* older writers put a name before the cookie */
+        if (!take_text(&rest, &marker->track)) return false;
+        if (rest.len && memchr(rest.at, '|', rest.len)) tl_str_cut(&rest, '|');
+        return take_number(&rest, &marker->value);
+    default: return false;
+    }
+}
+
+static void on_print(tl_import *im, const tl_event *ev) {
+    tl_syscall_cut_write(im, ev->ts);
+    tl_str text = tl_event_str(ev, 0);
+    TL_AUTO char *cleaned = NULL;
+    if (!tl_is_ascii(text)) {
+        if (!(cleaned = tl_array(im->ctx, text.len, 1))) return;
+        text = (tl_str){cleaned, tl_utf8_keep_valid(text, cleaned)};
+    }
+    while (text.len && (text.at[text.len - 1] == '\n' || text.at[text.len - 1] == '\0')) text.len--;
+    tl_marker marker;
+    if (parse(text, &marker))
+        tl_marker_import(im, ev, &marker);
+    else if (!tl_str_starts(text, TL_STR("trace_event_clock_sync:")))
+        tl_skip(im, "systrace_parse_failure");
+}
+
+const tl_event_def tl_marker_events[] = {
+    {"print", on_print, {"buf"}, TL_SET(TL_TABLE_SLICE)},
+    {0},
+};

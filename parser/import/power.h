@@ -1,0 +1,11 @@
+/* The tracks that both kernel events and polled readings feed. */
+#ifndef TL_IMPORT_POWER_H
+#define TL_IMPORT_POWER_H
+
+#include "parser/import/import.h"
+
+void tl_cpu_frequency_add(tl_import *im, int64_t ts, uint64_t cpu, double khz);
+void tl_gpu_frequency_add(tl_import *im, int64_t ts, int32_t gpu, double khz);
+void tl_clock_rate_add(tl_import *im, int64_t ts, tl_str clock, double rate);
+
+#endif

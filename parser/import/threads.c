@@ -1,0 +1,197 @@
+/* The lifetimes of threads and processes. */
+#include "parser/import/threads.h"
+
+#include "parser/import/facts.h"
+
+/* Something that waits for a thread's process to become known: a thread that shares that process,
+ * or a process that is its child. */
+typedef struct tl_link {
+    int32_t next, id;
+    bool is_child;
+} tl_link;
+
+static const uint32_t no_pid = 0x80000000; /* in the keys of `members` */
+
+static void destroy(void *block) {
+    tl_threads *threads = block;
+    tl_unref(threads->tasks.at);
+    tl_map_free(&threads->current);
+    tl_map_free(&threads->members);
+    tl_map_free(&threads->processes);
+    tl_unref(threads->newest_member.at);
+    tl_unref(threads->links.at);
+    tl_unref(threads->unsettled.at);
+}
+
+bool tl_threads_begin(tl_import *im) {
+    im->threads = tl_new(im->ctx, sizeof *im->threads, destroy);
+    if (!im->threads) return false;
+    tl_thread_start(im, 0, TL_NIL);
+    if (!tl_ctx_ok(im->ctx)) return false;
+    tl_process(im, 0);
+    tl_thread_name(im, 0, TL_NAME_FIXED, TL_STR("swapper"));
+    return tl_ctx_ok(im->ctx);
+}
+
+tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts) {
+    tl_threads *threads = im->threads;
+    tl_utid utid = (tl_utid)threads->tasks.len;
+    if (tid == 0 && utid > 0) return 0; /* idle has one lifetime */
+    if (!TL_RESERVE(im->ctx, &threads->tasks, threads->tasks.len + 1)) return 0;
+    tl_thread_row *row = tl_import_row(im, TL_TABLE_THREAD);
+    if (!row) return 0;
+    *row = (tl_thread_row){tid, ts, TL_NIL, TL_NO_STRING, TL_NIL32, TL_NIL8};
+    threads->tasks.at[threads->tasks.len++] = (tl_task){
+        .pid = TL_NIL, .sibling = -1, .links = -1, .track = -1, .state_row = -1, .blocked_row = -1};
+    tl_map_put(im->ctx, &threads->current, (uint32_t)tid, utid);
+    tl_map_put(im->ctx, &threads->members, tl_map_key(no_pid, tid), utid);
+    return utid;
+}
+
+static void attach(tl_import *im, tl_utid utid, tl_upid upid) {
+    tl_threads *threads = im->threads;
+    tl_thread_row *row = tl_thread_row_of(im, utid);
+    tl_task *task = tl_task_of(im, utid);
+    row->upid = upid;
+    task->pid = tl_process_row_of(im, upid)->pid;
+    row->is_main_thread = (int8_t)(row->tid == task->pid);
+    task->sibling = threads->newest_member.at[upid];
+    threads->newest_member.at[upid] = utid;
+    uint64_t key = tl_map_key(task->pid, row->tid);
+    if (utid > tl_map_get(&threads->members, key, -1))
+        tl_map_put(im->ctx, &threads->members, key, utid);
+    if (task->links >= 0) TL_PUSH(im->ctx, &threads->unsettled, utid);
+}
+
+/* Puts a thread that has no process into one, and with it all that waited for that. */
+static void join(tl_import *im, tl_utid utid, tl_upid upid) {
+    tl_threads *threads = im->threads;
+    if ((size_t)upid >= threads->newest_member.len) return; /* only after a failure */
+    attach(im, utid, upid);
+    while (threads->unsettled.len) {
+        const tl_task *task = tl_task_of(im, threads->unsettled.at[--threads->unsettled.len]);
+        for (int32_t at = task->links; at >= 0; at = threads->links.at[at].next) {
+            tl_link link = threads->links.at[at];
+            if (!link.is_child && tl_task_of(im, link.id)->pid == TL_NIL) attach(im, link.id, upid);
+            if (link.is_child && tl_process_row_of(im, link.id)->parent_upid == TL_NIL32)
+                tl_process_row_of(im, link.id)->parent_upid = upid;
+        }
+    }
+}
+
+static void wait_for_process_of(tl_import *im, tl_utid utid, int32_t id, bool is_child) {
+    tl_task *task = tl_task_of(im, utid);
+    if (TL_PUSH(im->ctx, &im->threads->links, (tl_link){task->links, id, is_child}))
+        task->links = (int32_t)im->threads->links.len - 1;
+}
+
+/* The latest thread of that tid that can still be reached and has exactly that pid, or -1. */
+static tl_utid member(const tl_import *im, int32_t tid, int64_t pid) {
+    uint64_t key = tl_map_key(pid == TL_NIL ? no_pid : (uint32_t)pid, tid);
+    tl_utid utid = tl_map_get(&im->threads->members, key, -1);
+    return utid >= 0 && !tl_task_of(im, utid)->gone && tl_task_of(im, utid)->pid == pid ? utid : -1;
+}
+
+tl_utid tl_thread_claim(tl_import *im, int32_t tid, int32_t pid) {
+    tl_utid utid = tl_thread_find(im, tid);
+    if (utid >= 0 && (tl_task_of(im, utid)->pid == pid || (tid == 0 && pid != 0))) return utid;
+
+    tl_utid inside = member(im, tid, pid), loose = member(im, tid, TL_NIL);
+    utid = TL_MAX(inside, loose);
+    if (utid < 0) utid = tl_thread_start(im, tid, TL_NIL);
+    if (im->ctx->status != TL_OK) return 0;
+    tl_upid upid = tl_process(im, pid);
+    if (tl_task_of(im, utid)->pid == TL_NIL) join(im, utid, upid);
+    tl_map_put(im->ctx, &im->threads->current, (uint32_t)tid, utid);
+    return utid;
+}
+
+void tl_thread_share_process(tl_import *im, tl_utid one, tl_utid other) {
+    tl_upid first = tl_thread_row_of(im, one)->upid, second = tl_thread_row_of(im, other)->upid;
+    if (first == TL_NIL32 && second == TL_NIL32) {
+        wait_for_process_of(im, one, other, false);
+        wait_for_process_of(im, other, one, false);
+    } else if (first == TL_NIL32) {
+        join(im, one, second);
+    } else if (second == TL_NIL32) {
+        join(im, other, first);
+    } else if (first != second) {
+        tl_skip(im, "process_tracker_errors");
+    }
+}
+
+static void forget_thread(tl_import *im, tl_utid utid) {
+    if (utid <= 0) return;
+    int32_t tid = (int32_t)tl_thread_row_of(im, utid)->tid;
+    tl_task_of(im, utid)->gone = true;
+    if (tl_thread_find(im, tid) == utid)
+        tl_map_put(im->ctx, &im->threads->current, (uint32_t)tid, -1);
+}
+
+/* The process's pid and its threads' tids no longer lead to them. */
+static void forget_process(tl_import *im, tl_upid upid) {
+    tl_threads *threads = im->threads;
+    if (upid <= 0) return;
+    uint32_t pid = (uint32_t)tl_process_row_of(im, upid)->pid;
+    if (tl_map_get(&threads->processes, pid, -1) == upid)
+        tl_map_put(im->ctx, &threads->processes, pid, -1);
+    for (tl_utid utid = threads->newest_member.at[upid]; utid >= 0;
+         utid = tl_task_of(im, utid)->sibling)
+        forget_thread(im, utid);
+    threads->newest_member.at[upid] = -1;
+}
+
+void tl_thread_end(tl_import *im, tl_utid utid, int64_t ts) {
+    if (utid <= 0) return;
+    tl_thread_row *row = tl_thread_row_of(im, utid);
+    row->end_ts = ts;
+    forget_thread(im, utid);
+    if (row->is_main_thread != 1) return;
+    tl_process_row_of(im, row->upid)->end_ts = ts;
+    forget_process(im, row->upid);
+}
+
+void tl_thread_name(tl_import *im, tl_utid utid, tl_name_rank rank, tl_str name) {
+    tl_task *task = tl_task_of(im, utid);
+    if (!name.at || rank < task->name_rank) return;
+    task->name_rank = rank;
+    tl_thread_row *row = tl_thread_row_of(im, utid);
+    if (!row->name || !tl_str_equal(tl_pool_get(im->recording->pool, row->name), name))
+        row->name = tl_import_text(im, name);
+}
+
+int64_t tl_thread_end_ts(const tl_import *im, tl_utid utid) {
+    int64_t end = tl_thread_row_of(im, utid)->end_ts;
+    return end == TL_NIL ? im->end_ts : end;
+}
+
+tl_upid tl_process(tl_import *im, int32_t pid) {
+    tl_threads *threads = im->threads;
+    tl_upid upid = tl_map_get(&threads->processes, (uint32_t)pid, -1);
+    if (upid >= 0) return upid;
+    upid = (tl_upid)threads->newest_member.len;
+    if (!TL_RESERVE(im->ctx, &threads->newest_member, threads->newest_member.len + 1)) return 0;
+    tl_process_row *row = tl_import_row(im, TL_TABLE_PROCESS);
+    if (!row) return 0;
+    *row = (tl_process_row){pid, TL_NIL, TL_NIL, TL_NIL, .parent_upid = TL_NIL32};
+    threads->newest_member.at[threads->newest_member.len++] = -1;
+    if (tl_map_put(im->ctx, &threads->processes, (uint32_t)pid, upid))
+        tl_thread_claim(im, pid, pid);
+    return upid;
+}
+
+tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent, tl_str name) {
+    if (pid == 0) return 0;
+    forget_process(im, tl_map_get(&im->threads->processes, (uint32_t)pid, -1));
+    forget_thread(im, tl_thread_find(im, pid));
+    tl_utid utid = tl_thread_start(im, pid, ts);
+    tl_upid upid = tl_process(im, pid);
+    tl_thread_name(im, utid, TL_NAME_KERNEL, name);
+    tl_process_row *row = tl_process_row_of(im, upid);
+    row->start_ts = ts;
+    row->name = tl_import_text(im, name);
+    if (parent < 0) return utid;
+    row->parent_upid = tl_thread_row_of(im, parent)->upid;
+    if (row->parent_upid == TL_NIL32) wait_for_process_of(im, parent, upid, true);
+    return utid;
+}

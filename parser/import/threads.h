@@ -1,0 +1,91 @@
+/* Threads and processes. The kernel reuses ids, so each lifetime gets a utid or upid of its own; a
+ * tid or pid stands for its current one. Nothing here guesses a process from a tid alone. */
+#ifndef TL_IMPORT_THREADS_H
+#define TL_IMPORT_THREADS_H
+
+#include "parser/import/import.h"
+
+/* A name replaces one of the same or a lower rank. */
+typedef enum {
+    TL_NAME_HINT, /* looked up after the fact, as in the head of a line of text */
+    TL_NAME_KERNEL,
+    TL_NAME_PROCESS_LIST,
+    TL_NAME_DESCRIPTOR,
+    TL_NAME_FIXED,
+} tl_name_rank;
+
+/* What the importers remember of a thread, beside its row. */
+typedef struct {
+    int64_t pid; /* of its process, or TL_NIL */
+    uint8_t name_rank;
+    bool gone;           /* its tid no longer leads to it */
+    bool writing;        /* it is in a write() that no marker has cut short */
+    uint8_t binder_lock; /* how far it has come with the lock of old binder drivers */
+    tl_utid sibling;     /* the thread that joined its process before it, or -1 */
+    int32_t links;       /* what waits for its process to be known, or -1 */
+    tl_track_id track;   /* of its slices, or -1 */
+    int32_t state_row;   /* its latest in `thread_state`, or -1 */
+    int32_t blocked_row; /* its latest blocked one if it has not run since, or -1 */
+} tl_task;
+
+typedef struct tl_threads {
+    TL_VEC(tl_task) tasks; /* by utid */
+    tl_map current;        /* tid to utid, or -1 */
+    tl_map members;        /* (pid, tid) to the latest utid that had both, or that had no pid */
+    tl_map processes;      /* pid to upid, or -1 */
+    TL_VEC(tl_utid) newest_member; /* by upid */
+    TL_VEC(struct tl_link) links;
+    TL_VEC(tl_utid) unsettled;
+} tl_threads;
+
+bool tl_threads_begin(tl_import *im);
+
+static inline tl_task *tl_task_of(const tl_import *im, tl_utid utid) {
+    return &im->threads->tasks.at[utid];
+}
+
+static inline tl_thread_row *tl_thread_row_of(const tl_import *im, tl_utid utid) {
+    return (tl_thread_row *)im->rows[TL_TABLE_THREAD].at + utid;
+}
+
+static inline tl_process_row *tl_process_row_of(const tl_import *im, tl_upid upid) {
+    return (tl_process_row *)im->rows[TL_TABLE_PROCESS].at + upid;
+}
+
+/* A new lifetime of `tid`, in no process yet. `ts` is its birth, or TL_NIL. */
+tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts);
+
+/* The current thread of `tid`, or -1. */
+static inline tl_utid tl_thread_find(const tl_import *im, int32_t tid) {
+    return tl_map_get(&im->threads->current, (uint32_t)tid, -1);
+}
+
+/* The current thread of `tid`, made if there is none. */
+static inline tl_utid tl_thread(tl_import *im, int32_t tid) {
+    tl_utid utid = tl_thread_find(im, tid);
+    return utid >= 0 ? utid : tl_thread_start(im, tid, TL_NIL);
+}
+
+/* The thread `tid` of the process `pid`, which becomes the current one of that tid. A thread that
+ * is in another process is left there, and a new one is made. */
+tl_utid tl_thread_claim(tl_import *im, int32_t tid, int32_t pid);
+
+/* Says that two threads share a process, which may become known only later. */
+void tl_thread_share_process(tl_import *im, tl_utid one, tl_utid other);
+
+/* Ends a thread and, if it is the main one, its process. */
+void tl_thread_end(tl_import *im, tl_utid utid, int64_t ts);
+
+/* An absent name changes nothing. */
+void tl_thread_name(tl_import *im, tl_utid utid, tl_name_rank rank, tl_str name);
+
+/* When the thread ended, else when the trace did. For use after the last event. */
+int64_t tl_thread_end_ts(const tl_import *im, tl_utid utid);
+
+/* The current process of `pid`, made with its main thread if there is none. */
+tl_upid tl_process(tl_import *im, int32_t pid);
+
+/* A new lifetime of `pid`, forked by `parent` (-1 if unknown). Returns its main thread. */
+tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent, tl_str name);
+
+#endif

@@ -1,0 +1,46 @@
+/* Tracks, and the counters on them. */
+#ifndef TL_IMPORT_TRACKS_H
+#define TL_IMPORT_TRACKS_H
+
+#include "parser/import/import.h"
+
+typedef enum { TL_GLOBAL, TL_OF_THREAD, TL_OF_PROCESS, TL_OF_CPU } tl_scope;
+
+/* A family of tracks. Its address is part of their identity, so define each once. */
+typedef struct {
+    const char *type;
+    tl_scope scope;
+    const char *unit; /* of a counter's values, as columns name units; may be NULL */
+} tl_track_def;
+
+/* A track's identity. */
+typedef struct {
+    const tl_track_def *def;
+    tl_string_id name;
+    int32_t owner; /* a utid, upid or CPU, by the scope; it only tells global tracks apart */
+    int64_t extra; /* tells apart tracks that agree in the rest */
+} tl_track_key;
+
+enum { TL_NO_TRACK = -1 }; /* what a failure gives; everything that takes a track ignores it */
+
+bool tl_tracks_begin(tl_import *im);
+void tl_tracks_finish(tl_import *im);
+
+/* The track of that key, made if it is new. */
+tl_track_id tl_track(tl_import *im, tl_track_key key);
+
+static inline tl_track_id tl_track_named(tl_import *im, const tl_track_def *def, tl_str name,
+                                         int32_t owner) {
+    return tl_track(im, (tl_track_key){def, tl_import_text(im, name), owner});
+}
+
+/* For counters only: the track of the thread's process, which may become known only later. If it
+ * never does, the readings go to a track of the thread. `def` is TL_OF_PROCESS. */
+tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,
+                                   tl_utid utid);
+
+/* Adds a reading, and returns its row's number for tl_counter_arg. */
+int32_t tl_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value);
+void tl_counter_arg(tl_import *im, int32_t row, const char *key, int64_t value);
+
+#endif

@@ -1,0 +1,122 @@
+/* Deflate by ISA-L, which is twice as fast as zlib, and zstd. */
+#include "parser/input/inflate.h"
+
+#include "parser/base/limits.h"
+
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum { PIECE = 256 << 10 };
+
+struct tl_inflater {
+    tl_input *spool;
+    tl_codec codec;
+    bool whole;
+    uint64_t taken, given; /* bytes in and out, over all streams */
+    struct inflate_state *deflate;
+    ZSTD_DCtx *zstd;
+    uint8_t *out;
+};
+
+static void destroy(void *block) {
+    tl_inflater *inflater = block;
+    tl_unref(inflater->spool);
+    tl_unref(inflater->deflate);
+    tl_unref(inflater->out);
+    ZSTD_freeDCtx(inflater->zstd);
+}
+
+tl_inflater *tl_inflater_new(tl_ctx *ctx, tl_input *spool) {
+    TL_AUTO tl_inflater *inflater = tl_new(ctx, sizeof *inflater, destroy);
+    if (!inflater) return NULL;
+    inflater->spool = tl_ref(spool);
+    inflater->out = tl_array(ctx, PIECE, 1);
+    return inflater->out ? tl_ref(inflater) : NULL;
+}
+
+static bool no_memory(tl_ctx *ctx) {
+    return tl_fail(ctx, TL_NO_MEMORY, "out of memory while decompressing");
+}
+
+bool tl_inflater_begin(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec) {
+    inflater->codec = codec;
+    inflater->whole = false;
+    if (codec == TL_ZSTD) {
+        if (!inflater->zstd && !(inflater->zstd = ZSTD_createDCtx())) return no_memory(ctx);
+        ZSTD_DCtx_reset(inflater->zstd, ZSTD_reset_session_only);
+        return true;
+    }
+    if (!inflater->deflate && !(inflater->deflate = tl_zeros(ctx, 1, sizeof *inflater->deflate)))
+        return false;
+    isal_inflate_init(inflater->deflate);
+    inflater->deflate->crc_flag = codec == TL_GZIP ? ISAL_GZIP : ISAL_ZLIB;
+    return true;
+}
+
+/* Each step moves `in->pos` and `out->pos`, and returns false at corrupt data. */
+static bool deflate_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in,
+                         ZSTD_outBuffer *out) {
+    if (inflater->whole) tl_inflater_begin(ctx, inflater, inflater->codec);
+    struct inflate_state *state = inflater->deflate;
+    uint32_t offered = TL_MIN(in->size - in->pos, PIECE);
+    state->next_in = (uint8_t *)in->src + in->pos;
+    state->avail_in = offered;
+    state->next_out = out->dst;
+    state->avail_out = out->size;
+    int result = isal_inflate(state);
+    in->pos += offered - state->avail_in;
+    out->pos = out->size - TL_MIN(state->avail_out, out->size);
+    inflater->whole = state->block_state == ISAL_BLOCK_FINISH;
+    return result == ISAL_DECOMP_OK;
+}
+
+static bool zstd_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in, ZSTD_outBuffer *out) {
+    size_t result = ZSTD_decompressStream(inflater->zstd, out, in);
+    inflater->whole = result == 0;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) no_memory(ctx);
+    return !ZSTD_isError(result);
+}
+
+static bool within_limit(tl_ctx *ctx, const tl_inflater *inflater) {
+    return inflater->given <= TL_FREE_GROWTH + inflater->taken * TL_MAX_GROWTH ||
+           tl_fail(ctx, TL_BAD_TRACE,
+                   "its compressed data grows more than %d times, the limit for decompression; "
+                   "if it is a real trace, unpack it first",
+                   TL_MAX_GROWTH);
+}
+
+tl_inflated tl_inflater_feed(tl_ctx *ctx, tl_inflater *inflater, const void *bytes, size_t len) {
+    ZSTD_inBuffer in = {bytes, len, 0};
+    for (bool more = len > 0; more;) {
+        ZSTD_outBuffer out = {inflater->out, PIECE, 0};
+        size_t before = in.pos;
+        bool sound =
+            (inflater->codec == TL_ZSTD ? zstd_step : deflate_step)(ctx, inflater, &in, &out);
+        inflater->taken += in.pos - before;
+        inflater->given += out.pos;
+        if (!tl_ctx_ok(ctx) || !within_limit(ctx, inflater) ||
+            !tl_spool_append(ctx, inflater->spool, out.dst, out.pos))
+            return TL_INFLATE_FAILED;
+        bool stuck = in.pos == before && !out.pos && in.pos < in.size;
+        if (!sound || stuck) return TL_INFLATE_CORRUPT;
+        more = in.pos < in.size || (out.pos == out.size && !inflater->whole);
+    }
+    return inflater->whole ? TL_INFLATE_WHOLE : TL_INFLATE_PARTIAL;
+}
+
+tl_inflated tl_inflate_range(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec,
+                             const tl_input *input, uint64_t offset, uint64_t len,
+                             uint64_t *reached) {
+    TL_AUTO uint8_t *piece = tl_array(ctx, TL_MIN(len, PIECE) + TL_SLACK, 1);
+    if (!piece || !tl_inflater_begin(ctx, inflater, codec)) return TL_INFLATE_FAILED;
+    uint64_t taken_before = inflater->taken;
+    tl_inflated result = TL_INFLATE_PARTIAL;
+    for (uint64_t done = 0; done < len && result <= TL_INFLATE_PARTIAL; done += PIECE) {
+        size_t size = TL_MIN(len - done, PIECE);
+        if (!tl_input_read(ctx, input, offset + done, size, piece)) return TL_INFLATE_FAILED;
+        result = tl_inflater_feed(ctx, inflater, piece, size);
+    }
+    *reached = offset + inflater->taken - taken_before;
+    return result;
+}

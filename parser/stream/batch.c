@@ -1,0 +1,62 @@
+/* Filling and ordering batches. */
+#include "parser/stream/batch.h"
+
+#include "parser/base/limits.h"
+
+#include <stdlib.h>
+
+_Static_assert(sizeof(tl_record) <= sizeof(tl_value), "a record takes the place of one slot");
+
+uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, size_t len) {
+    if (!TL_RESERVE(batch->ctx, &batch->bytes, len + TL_SLACK)) return NULL;
+    memset(batch->bytes.at + len, 0, TL_SLACK);
+    return tl_input_read(batch->ctx, input, offset, len, batch->bytes.at) ? batch->bytes.at : NULL;
+}
+
+void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size) {
+    void *data = tl_arena_alloc(batch->ctx, &batch->arena, size);
+    tl_event *ev = data ? tl_batch_append(batch, 1) : NULL;
+    if (!ev) return NULL;
+    *ev = (tl_event){.ts = ts, .width = 1};
+    memcpy(ev->slots, &(tl_record){import, data}, sizeof(tl_record));
+    return memset(data, 0, size);
+}
+
+static const tl_event *event_at(const tl_batch *batch, size_t offset) {
+    return (const tl_event *)(batch->events.at + offset);
+}
+
+static int by_time_and_place(const void *left, const void *right) {
+    const tl_event *a = *(const tl_event *const *)left, *b = *(const tl_event *const *)right;
+    return a->ts < b->ts || (a->ts == b->ts && a < b) ? -1 : 1;
+}
+
+static bool reorder(tl_batch *batch, size_t count) {
+    TL_AUTO const tl_event **order = tl_array(batch->ctx, count, sizeof *order);
+    TL_AUTO char *sorted = tl_array(batch->ctx, batch->events.cap, 1);
+    if (!order || !sorted) return false;
+    for (size_t i = 0, at = 0; i < count; at += tl_event_size(order[i++]->width))
+        order[i] = event_at(batch, at);
+    qsort(order, count, sizeof *order, by_time_and_place);
+    for (size_t i = 0, at = 0; i < count; at += tl_event_size(order[i++]->width))
+        memcpy(sorted + at, order[i], tl_event_size(order[i]->width));
+    tl_unref(batch->events.at);
+    batch->events.at = tl_ref(sorted);
+    return true;
+}
+
+bool tl_batch_sort(tl_batch *batch, int64_t first_ts) {
+    bool ascending = true;
+    size_t count = 0;
+    int64_t last = first_ts;
+    for (size_t at = 0; at < batch->events.len; count++) {
+        const tl_event *ev = event_at(batch, at);
+        /* The scan saw other times here, so these are other bytes. */
+        if (ev->ts < first_ts || ev->ts < 0 || ev->ts > TL_MAX_TS)
+            return tl_fail(batch->ctx, TL_BAD_TRACE, "the file changed while it was being read");
+        ascending &= ev->ts >= last;
+        last = ev->ts;
+        at += tl_event_size(ev->width);
+    }
+    return ascending || reorder(batch, count);
+}

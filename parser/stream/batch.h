@@ -1,0 +1,66 @@
+/* Segments, which a scan finds, and the batches of events that they decode to. */
+#ifndef TL_STREAM_BATCH_H
+#define TL_STREAM_BATCH_H
+
+#include "parser/input/input.h"
+#include "parser/stream/event.h"
+
+/* A piece of a recording that can be decoded on its own, best some tens of KiB. Its events may be
+ * in any order, and segments may overlap in time. Events of one time come out by queue, then in the
+ * order in which the segments were added, then as they were decoded. */
+typedef struct {
+    int64_t first_ts; /* no event in it is earlier; the closer, the less is held at once */
+    uint32_t queue;
+    uint32_t len;    /* its size in bytes, which also measures progress */
+    uint64_t offset; /* the reader's */
+    uint64_t detail; /* the reader's */
+} tl_segment;
+
+typedef struct tl_batch {
+    tl_ctx *ctx;           /* the decoding thread's */
+    TL_VEC(char) events;   /* end to end, each of tl_event_size(width) */
+    TL_VEC(uint8_t) bytes; /* what tl_batch_read read */
+    tl_arena arena;        /* for anything else that events point to */
+
+    /* The merge's. */
+    const char *next;
+    uint32_t queue, order;
+    struct tl_batch *link;
+} tl_batch;
+
+/* Reads a segment's bytes, followed by TL_SLACK zeros, into memory that lasts as long as the
+ * batch's events. Once for each batch; the reader may change them in place. */
+uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, size_t len);
+
+/* Room for one more event, with nothing in it. */
+static inline tl_event *tl_batch_append(tl_batch *batch, size_t width) {
+    size_t size = tl_event_size(width);
+    if (!TL_RESERVE(batch->ctx, &batch->events, batch->events.len + size)) return NULL;
+    batch->events.len += size;
+    return (tl_event *)(batch->events.at + batch->events.len - size);
+}
+
+/* Appends a kernel event whose fields are all absent, for the reader to fill before it appends the
+ * next. `ts` lies in [first_ts, TL_MAX_TS] and `cpu` below TL_MAX_CPUS. NULL on failure. */
+static inline tl_event *tl_batch_event(tl_batch *batch, tl_event_type *type, int64_t ts, int cpu,
+                                       int32_t tid) {
+    int width = type->width;
+    tl_event *ev = tl_batch_append(batch, width);
+    if (!ev) return NULL;
+    *ev = (tl_event){.ts = ts, .type = type, .tid = tid, .cpu = cpu, .width = width};
+    for (int slot = 0; slot < width; slot++) ev->slots[slot] = (tl_value){TL_NIL, NULL};
+    return ev;
+}
+
+/* Takes back the event that was appended last. */
+static inline void tl_batch_drop(tl_batch *batch, const tl_event *last) {
+    batch->events.len = (size_t)((const char *)last - batch->events.at);
+}
+
+/* Appends a record, and returns `size` zeroed bytes for its data. NULL on failure. */
+void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size);
+
+/* Puts the events in time order, stably, and fails if a time is out of range. */
+bool tl_batch_sort(tl_batch *batch, int64_t first_ts);
+
+#endif

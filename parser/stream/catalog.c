@@ -1,0 +1,122 @@
+/* Binding the fields of event types to slots. */
+#include "parser/stream/catalog.h"
+
+#include "parser/base/limits.h"
+#include "parser/import/registry.h"
+
+static bool append(tl_ctx *ctx, tl_catalog *catalog, tl_str text, char end) {
+    size_t len = catalog->scratch.len + text.len + 2;
+    if (!TL_RESERVE(ctx, &catalog->scratch, len)) return false;
+    if (text.len) memcpy(catalog->scratch.at + catalog->scratch.len, text.at, text.len);
+    catalog->scratch.at[len - 2] = '\0';
+    catalog->scratch.at[len - 1] = end;
+    catalog->scratch.len = len;
+    return true;
+}
+
+/* The name and each field's name, each followed by a NUL and one byte for its kind. */
+static tl_string_id signature_of(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
+                                 const tl_event_field *fields, int count) {
+    if (!catalog->signatures && !(catalog->signatures = tl_pool_new(ctx))) return TL_NO_STRING;
+    catalog->scratch.len = 0;
+    bool ok = append(ctx, catalog, tl_str_cut(&name, '\0'), 0);
+    for (int i = 0; ok && i < count; i++)
+        ok = append(ctx, catalog, tl_str_of(fields[i].name), (char)fields[i].kind);
+    if (!ok) return TL_NO_STRING;
+    return tl_pool_intern(ctx, catalog->signatures,
+                          (tl_str){catalog->scratch.at, catalog->scratch.len});
+}
+
+static bool names_field(const char *pattern, const char *name) {
+    size_t len = strlen(pattern);
+    return pattern[len - 1] == '*' ? strncmp(pattern, name, len - 1) == 0
+                                   : strcmp(pattern, name) == 0;
+}
+
+/* The handler's fields take the first slots, in its order, and the others follow. */
+static void bind(tl_event_type *type) {
+    int next = 0;
+    for (; type->def && next < TL_HANDLER_FIELDS && type->def->fields[next]; next++) {
+        for (int i = 0; i < type->field_count; i++) {
+            tl_event_field *field = &type->fields[i];
+            if (field->slot >= 0 || !names_field(type->def->fields[next], field->name)) continue;
+            field->slot = next;
+            break;
+        }
+    }
+    for (int i = 0; i < type->field_count; i++)
+        if (type->fields[i].slot < 0) type->fields[i].slot = next++;
+}
+
+static bool handler_reads(const tl_catalog *catalog, const tl_event_def *def, int slot) {
+    if (!def || slot >= TL_HANDLER_FIELDS || !def->fields[slot]) return false;
+    return !def->args_from || slot < def->args_from || catalog->args_wanted;
+}
+
+static void set_width(const tl_catalog *catalog, tl_event_type *type) {
+    type->wanted = catalog->wanted && strcmp(catalog->wanted, type->name) == 0;
+    type->width = 0;
+    for (int i = 0; i < type->field_count; i++) {
+        int slot = type->fields[i].slot;
+        if (type->wanted || handler_reads(catalog, type->def, slot))
+            type->width = TL_MAX(type->width, slot + 1);
+    }
+}
+
+/* The type's names point into its signature. */
+static tl_event_type *make_type(tl_ctx *ctx, tl_catalog *catalog, const char *signature,
+                                const tl_event_field *fields, int count) {
+    tl_event_type *type = tl_arena_alloc(ctx, &catalog->arena, sizeof *type);
+    tl_event_field *own = tl_arena_alloc(ctx, &catalog->arena, count * sizeof *own);
+    if (!type || !own) return NULL;
+    *type = (tl_event_type){
+        .name = signature, .id = (int)catalog->types.len, .field_count = count, .fields = own};
+    for (int i = 0; i < count; i++) {
+        signature += strlen(signature) + 2;
+        own[i] = (tl_event_field){signature, fields[i].kind, -1};
+    }
+    type->def = tl_event_def_of(type);
+    bind(type);
+    set_width(catalog, type);
+    return TL_PUSH(ctx, &catalog->types, type) ? type : NULL;
+}
+
+tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
+                               const tl_event_field *fields, int field_count) {
+    if (field_count > TL_MAX_EVENT_FIELDS) {
+        tl_fail(ctx, TL_BAD_TRACE, "the event '%.*s' has more fields than the limit of %d",
+                TL_STR_ARGS(name), TL_MAX_EVENT_FIELDS);
+        return NULL;
+    }
+    size_t id = signature_of(ctx, catalog, name, fields, field_count);
+    if (id == TL_NO_STRING) return NULL;
+    if (id <= catalog->types.len) return catalog->types.at[id - 1];
+    /* An earlier signature was left without its type when memory ran out. */
+    if (id > catalog->types.len + 1) {
+        tl_fail(ctx, TL_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    return make_type(ctx, catalog, tl_pool_get(catalog->signatures, id).at, fields, field_count);
+}
+
+int tl_event_slot(const tl_event_type *type, const char *field) {
+    for (int i = 0; i < type->field_count; i++)
+        if (strcmp(type->fields[i].name, field) == 0) return type->fields[i].slot;
+    return UINT8_MAX;
+}
+
+bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, bool args) {
+    tl_unref(catalog->wanted);
+    catalog->wanted = name ? tl_format(ctx, "%s", name) : NULL;
+    catalog->args_wanted = args;
+    TL_EACH (type, &catalog->types) set_width(catalog, *type);
+    return !name || catalog->wanted;
+}
+
+void tl_catalog_free(tl_catalog *catalog) {
+    tl_unref(catalog->types.at);
+    tl_unref(catalog->signatures);
+    tl_unref(catalog->scratch.at);
+    tl_unref(catalog->wanted);
+    tl_arena_free(&catalog->arena);
+}

@@ -1,0 +1,30 @@
+/* The event types of one recording, each bound by name to the fields that its handler reads. During
+ * a pass the catalog belongs to the decoding thread; the types themselves never move. */
+#ifndef TL_STREAM_CATALOG_H
+#define TL_STREAM_CATALOG_H
+
+#include "parser/stream/event.h"
+
+typedef struct {
+    TL_VEC(tl_event_type *) types; /* by id */
+    tl_pool *signatures;           /* a type's id is its signature's, less one */
+    TL_VEC(char) scratch;
+    tl_arena arena;
+    char *wanted; /* the name whose fields this pass collects */
+    bool args_wanted;
+} tl_catalog;
+
+/* The type with this name and these fields, made if it is new; the arguments are copied. Fields
+ * beyond TL_MAX_EVENT_FIELDS are an error. A reader sets `compact` and `has_flags` afterwards. */
+tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
+                               const tl_event_field *fields, int field_count);
+
+/* The slot of the type's field of that name; beyond every width if it has none. */
+int tl_event_slot(const tl_event_type *type, const char *field);
+
+/* Sets each type's width for the next pass. `name` may be NULL. */
+bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, bool args);
+
+void tl_catalog_free(tl_catalog *catalog);
+
+#endif

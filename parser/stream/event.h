@@ -1,0 +1,106 @@
+/* The one shape in which every reader hands kernel events to the importers. */
+#ifndef TL_STREAM_EVENT_H
+#define TL_STREAM_EVENT_H
+
+#include "parser/table/schema.h"
+
+typedef struct tl_import tl_import;
+typedef struct tl_event tl_event;
+
+/* A field's value: an integer (TL_NIL if the field is absent) or, if `text` is set, `num` bytes. */
+typedef struct {
+    int64_t num;
+    const char *text;
+} tl_value;
+
+enum { TL_HANDLER_FIELDS = 8 };
+
+/* What an event means, whatever format it came in. */
+typedef struct {
+    const char *name;
+    void (*handle)(tl_import *im, const tl_event *ev);
+    /* The fields that the handler reads; a name's place here is its slot in the event. A name that
+     * ends in `*` takes the first field left that starts so. */
+    const char *fields[TL_HANDLER_FIELDS];
+    tl_table_set feeds; /* the tables that count as recorded if this event was */
+    int args_from;      /* if not 0, slots from here on are filled only when args are wanted */
+    /* The handler works out the emitter and calls tl_event_keep itself, for early events too. */
+    bool keeps_itself;
+} tl_event_def;
+
+typedef enum {
+    TL_FIELD_INT,
+    TL_FIELD_STRING,
+    TL_FIELD_SYMBOL, /* a kernel function: its name if the reader could resolve it, else a number */
+    TL_FIELD_GUESS,  /* text that makes an integer column if every value is decimal or 0x hex */
+    TL_FIELD_DERIVED, /* worked out by the reader for the handler; it makes no column */
+} tl_field_kind;
+
+typedef struct {
+    const char *name;
+    tl_field_kind kind;
+    int slot; /* set by the catalog */
+} tl_event_field;
+
+/* An event's name and fields as one recording has them. Several types may share a name. */
+typedef struct tl_event_type {
+    const tl_event_def *def; /* NULL if no importer handles it */
+    int width;               /* how many slots this pass needs; a reader skips the others */
+    bool wanted;             /* this pass collects its fields, for trace:events() */
+    bool compact;            /* it has no emitter, and a switch no previous thread */
+    bool has_flags;          /* its flags tell whether it fired in an interrupt */
+    tl_string_id name_id;    /* the importer's; set when the first such event arrives */
+
+    const char *name;
+    int id, field_count;
+    tl_event_field *fields;
+} tl_event_type;
+
+/* Something other than a kernel event, such as a polled reading, a sample or news of a loss. It is
+ * a function that runs on the importer's thread, at its place in time, with the reader's data. */
+typedef void tl_record_fn(tl_import *im, int64_t ts, const void *data);
+
+typedef struct {
+    tl_record_fn *import;
+    const void *data;
+} tl_record;
+
+struct tl_event {
+    int64_t ts;
+    tl_event_type *type; /* NULL for a record, which stands in place of the one slot */
+    int32_t tid;         /* the emitter: the thread that was running */
+    uint16_t cpu : 15;
+    uint16_t early : 1; /* from before every CPU had data: it gets a row and has no other effect */
+    uint8_t flags;      /* the kernel's common_flags */
+    uint8_t width;      /* slots from here on are absent */
+    tl_value slots[];
+};
+
+static inline size_t tl_event_size(size_t width) {
+    return sizeof(tl_event) + width * sizeof(tl_value);
+}
+
+/* For readers. A slot that this pass does not need is ignored. */
+static inline void tl_event_set_int(tl_event *ev, int slot, int64_t value) {
+    if (slot < ev->width) ev->slots[slot] = (tl_value){value, NULL};
+}
+
+static inline void tl_event_set_str(tl_event *ev, int slot, tl_str text) {
+    if (slot < ev->width && text.at) ev->slots[slot] = (tl_value){(int64_t)text.len, text.at};
+}
+
+/* For handlers. An absent integer reads as 0, and a value of the other kind as absent. */
+static inline bool tl_event_has(const tl_event *ev, int slot) {
+    return slot < ev->width && ev->slots[slot].num != TL_NIL;
+}
+
+static inline int64_t tl_event_int(const tl_event *ev, int slot) {
+    return tl_event_has(ev, slot) && !ev->slots[slot].text ? ev->slots[slot].num : 0;
+}
+
+static inline tl_str tl_event_str(const tl_event *ev, int slot) {
+    if (slot >= ev->width || !ev->slots[slot].text) return (tl_str){0};
+    return (tl_str){ev->slots[slot].text, (size_t)ev->slots[slot].num};
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* Running a stream: a second thread decodes and merges into a ring of blocks while the caller's
+ * imports them. A small recording is not worth a thread, and takes the same steps in turn. */
+#include "parser/stream/stream.h"
+
+#include "parser/stream/merge.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+enum { RING = 16, WORTH_A_THREAD = 256 << 10 };
+
+typedef struct {
+    tl_merge *merge;
+    tl_event_block *blocks;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    size_t filled, consumed;
+    bool ended; /* by either side */
+} ring;
+
+/* Each side sleeps only at its end of the ring and is woken at the middle: waking a thread for
+ * every block would cost as much as the block. */
+static void note_progress(ring *r, size_t *counter) {
+    ++*counter;
+    if (r->filled - r->consumed == RING / 2) pthread_cond_signal(&r->changed);
+}
+
+static void end(ring *r) {
+    r->ended = true;
+    pthread_cond_signal(&r->changed);
+    pthread_mutex_unlock(&r->lock);
+}
+
+static void *decode_ahead(void *arg) {
+    ring *r = arg;
+    pthread_mutex_lock(&r->lock);
+    for (;;) {
+        while (r->filled - r->consumed == RING && !r->ended)
+            pthread_cond_wait(&r->changed, &r->lock);
+        if (r->ended) break;
+        pthread_mutex_unlock(&r->lock);
+        bool more = tl_merge_next(r->merge, &r->blocks[r->filled % RING]);
+        pthread_mutex_lock(&r->lock);
+        if (!more) break;
+        note_progress(r, &r->filled);
+    }
+    end(r);
+    return NULL;
+}
+
+static void consume_ring(tl_ctx *ctx, ring *r, void (*consume)(void *, const tl_event_block *),
+                         void *arg) {
+    pthread_mutex_lock(&r->lock);
+    while (tl_ctx_ok(ctx)) {
+        while (r->filled == r->consumed && !r->ended) pthread_cond_wait(&r->changed, &r->lock);
+        if (r->filled == r->consumed) break;
+        pthread_mutex_unlock(&r->lock);
+        consume(arg, &r->blocks[r->consumed % RING]);
+        pthread_mutex_lock(&r->lock);
+        note_progress(r, &r->consumed);
+    }
+    end(r);
+}
+
+/* Signals stay with the caller's thread, whose handlers may touch a Lua state. */
+static bool start_thread(pthread_t *thread, ring *r) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool started = pthread_create(thread, NULL, decode_ahead, r) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+static bool worth_a_thread(const tl_stream *stream) {
+    uint64_t bytes = 0;
+    TL_EACH (segment, &stream->segments) bytes += segment->len;
+    return bytes >= WORTH_A_THREAD;
+}
+
+bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread,
+                   void (*consume)(void *arg, const tl_event_block *block), void *arg) {
+    bool threaded = !one_thread && worth_a_thread(stream);
+    tl_ctx decoding = {.cancel = ctx->cancel};
+    TL_AUTO tl_merge *merge = tl_merge_new(&decoding, stream);
+    TL_AUTO tl_event_block *blocks = tl_zeros(ctx, threaded ? RING : 1, sizeof *blocks);
+    if (!tl_ctx_adopt(ctx, &decoding) || !blocks) return false;
+
+    ring r = {merge, blocks, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    pthread_t thread;
+    if (threaded && start_thread(&thread, &r)) {
+        consume_ring(ctx, &r, consume, arg);
+        pthread_join(thread, NULL);
+    } else {
+        while (tl_ctx_ok(ctx) && tl_merge_next(merge, blocks)) consume(arg, blocks);
+    }
+    return tl_ctx_adopt(ctx, &decoding) && tl_ctx_ok(ctx);
+}

@@ -1,0 +1,40 @@
+/* A recording's lifetime, and what it is known to have recorded. */
+#include "parser/trace/recording.h"
+
+#include "parser/import/registry.h"
+
+static void destroy(void *block) {
+    tl_recording *recording = block;
+    tl_unref(recording->input);
+    tl_unref(recording->symfs);
+    tl_unref(recording->kallsyms);
+    tl_unref(recording->stream.segments.at);
+    tl_unref(recording->stream.reader);
+    tl_catalog_free(&recording->catalog);
+    tl_unref(recording->pool);
+    tl_unref(recording->recorded_events);
+    tl_unref(recording->loss);
+}
+
+tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options) {
+    TL_AUTO tl_recording *recording = tl_new(ctx, sizeof *recording, destroy);
+    if (!recording) return NULL;
+    recording->one_thread = options->one_thread;
+    if (options->symfs) recording->symfs = tl_format(ctx, "%s", options->symfs);
+    if (options->kallsyms) recording->kallsyms = tl_format(ctx, "%s", options->kallsyms);
+    recording->pool = tl_pool_new(ctx);
+    recording->recorded_events = tl_pool_new(ctx);
+    recording->recorded_tables = TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD) |
+                                 TL_SET(TL_TABLE_LOSS) | TL_SET(TL_TABLE_STATS);
+    return tl_ctx_ok(ctx) ? tl_ref(recording) : NULL;
+}
+
+void tl_recording_expect(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event) {
+    tl_string_id id = tl_pool_intern(ctx, recording->recorded_events, table_or_event);
+    if (id == TL_NO_STRING) return;
+    const char *name = tl_pool_get(recording->recorded_events, id).at;
+    int table = tl_schema_find(name);
+    const tl_event_def *def = tl_event_def_named(name);
+    recording->recorded_tables |= TL_SET(table >= 0 ? table : TL_TABLE_FTRACE_EVENT);
+    if (def) recording->recorded_tables |= def->feeds;
+}

@@ -1,0 +1,55 @@
+/* A file that has been scanned and can be imported any number of times, and the readers that do it.
+ *
+ * A reader works in two steps. Its *scan* goes through the file once: it lists the segments, learns
+ * whatever governs their events, and gives the first import the facts that have no place in time
+ * (metadata, damage, counters of loss). The stream then calls its *decode* for each segment, in
+ * every pass. */
+#ifndef TL_TRACE_RECORDING_H
+#define TL_TRACE_RECORDING_H
+
+#include "parser/stream/catalog.h"
+#include "parser/stream/stream.h"
+#include "parser/table/rows.h"
+#include "parser/trace/load.h"
+
+typedef struct tl_recording {
+    tl_input *input; /* already freed of gzip or zstd around the whole file */
+    char *symfs, *kallsyms;
+    bool one_thread;
+
+    /* The scan fills these. `stream.reader` is a block, which is released with the recording. */
+    tl_stream stream;
+    tl_catalog catalog;
+    bool has_waking;  /* a sched_waking is in the file, so sched_wakeup changes no state */
+    char machine[16]; /* uname's, such as "aarch64", which decides the names of system calls */
+    /* Runs after the last event of the first import, to place what the scan knew; may be NULL. */
+    void (*finish)(tl_import *im);
+
+    tl_pool *pool; /* of every table's strings; the importers' thread's */
+    tl_pool *recorded_events;
+    tl_table_set recorded_tables;
+    tl_loss_row *loss; /* the first import's, for the later ones */
+    size_t loss_len;
+} tl_recording;
+
+typedef enum { TL_NOT_MINE, TL_PERHAPS_MINE, TL_MINE } tl_recognition;
+
+typedef struct {
+    const char *format; /* trace.format */
+    /* `head` is the first 256 KiB or all there is, followed by TL_SLACK readable bytes. */
+    tl_recognition (*recognise)(tl_str head);
+    /* Fails if there is nothing to save. */
+    bool (*scan)(tl_import *im);
+} tl_reader;
+
+/* The reader for an input. Otherwise the failure says what the file seems to be. */
+const tl_reader *tl_reader_for(tl_ctx *ctx, const tl_input *input);
+
+/* Reference-counted. */
+tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options);
+
+/* Notes that a table or event was recorded even if nothing comes of it, as when a config or the
+ * file's header says that it was switched on. */
+void tl_recording_expect(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event);
+
+#endif
