@@ -17,6 +17,10 @@ function tracelua.load(path, options)
   return trace or error(("%s: %s"):format(path, problem), 2)
 end
 
+function tracelua.format(value, unit, origin)
+  return require("tracelua.units").format(value, unit, origin)
+end
+
 -- Inside a script, tracelua.guest.api replaces this.
 function tracelua.run(name, trace, params)
   return require("tracelua.runner").result(name, trace, params)

@@ -61,6 +61,14 @@ return {
       example = 'tracelua.duration("16.6ms")',
     },
     {
+      name = "format",
+      params = { { "value", "any" }, { "unit?", "string" }, { "origin?", "integer" } },
+      returns = "string",
+      doc = "A value as the terminal shows it in that unit, such as `1.24 s` or `310 MiB`, for use "
+        .. "in a sentence. A `ts` counts from `origin`.",
+      example = 'tracelua.format(trace.dur, "ns")',
+    },
+    {
       name = "null",
       type = "userdata",
       doc = "Stands for a nil cell in `where`, since a Lua table cannot hold nil.",

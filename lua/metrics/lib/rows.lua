@@ -1,0 +1,44 @@
+-- Choosing and ranking rows in the way that all built-in metrics do.
+
+local rows = {
+  TOP = { default = 10, min = 0, help = "rows to show in each ranking; 0 for all" },
+  PROCESS = { help = "only processes whose name matches this glob" },
+  THREAD = { help = "only threads whose name matches this glob" },
+}
+
+--- The `params.top` rows with the greatest value in a column.
+function rows.top(t, column, params)
+  t = t:sort("-" .. column)
+  return params.top > 0 and t:head(params.top) or t
+end
+
+--- Adds a ratio: a column over a total, which is by default the column's sum.
+function rows.share(t, column, total, name)
+  local cells = t:col(column)
+  return t:derive(name or "share", cells / (total or cells:sum()), { unit = "ratio" })
+end
+
+--- The rows that `params.process` and `params.thread` pick. It is inconclusive if the trace has no
+--- such name, since a misspelt one must not read as zero.
+function rows.chosen(t, trace, params)
+  for _, kind in ipairs { "process", "thread" } do
+    local glob = rawget(params, kind)
+    if glob and #trace[kind]:where("name", "glob", glob) == 0 then
+      tracelua.inconclusive("no %s is named '%s'; a glob must cover the whole name", kind, glob)
+    end
+    if glob then t = t:where(kind .. "_name", "glob", glob) end
+  end
+  return t
+end
+
+--- The rows that no gap in the recording touches. It warns of the rest, which it calls `what`.
+function rows.sound(t, trace, what)
+  if #trace.loss == 0 then return t end
+  local lossy = t:where { lossy = true }
+  if #lossy == 0 then return t end
+  tracelua.warn("%s of %s overlaps lost data, and is charged to no one",
+    tracelua.format(lossy:col("dur"):sum(), "ns"), what)
+  return t:where { lossy = false }
+end
+
+return rows

@@ -1,0 +1,50 @@
+-- Each process that was killed for memory, with its size and the memory that was left.
+
+local findings = require "metrics.lib.findings"
+local series = require "metrics.lib.series"
+
+local COLUMNS = {
+  "ts", "kind", "reason", "pid", "process_name", "thread_name", "oom_score_adj", "rss",
+  "mem_available",
+}
+local KILLERS = { oom = "The kernel's OOM killer", lmk = "The low-memory killer" }
+
+local function notable(trace, kills)
+  local list, add = findings.new(trace)
+  for kill in kills:head(3):rows() do
+    local name = kill.process_name and "{process_name} ({pid:id})" or "{thread_name}"
+    add(KILLERS[kill.kind] .. " ended " .. name .. " at {ts:ts}"
+      .. (kill.rss and ", when it held {rss:bytes}." or "."), kill)
+  end
+  if #kills > 3 then add("{all} processes were killed in all.", { all = #kills }) end
+  return list
+end
+
+return metric {
+  name = "oom", version = "1.0.0", api = 1,
+  summary = "Processes killed for memory, their size, and the memory left",
+  needs = { "kill" },
+  uses = { "memory", "meminfo" },
+  outputs = {
+    findings = { help = "what stands out" },
+    count = { unit = "count", better = "lower", help = "processes killed" },
+    kills = { help = "each kill, with the last readings at or before it" },
+    victims = { help = "a plot of the victims' resident memory, with the kills marked" },
+  },
+  order = { "findings", "count", "kills", "victims" },
+  run = function(trace)
+    if #trace.kill == 0 then return { count = 0, kills = tracelua.table({}, COLUMNS) } end
+    local sizes = trace.memory:join(trace.kill, { by = "upid", how = "semi" })
+      :select("ts", "upid", "rss")
+    local left = trace.counter:where { name = "MemAvailable" }:select("ts", "value")
+    left = left:derive("mem_available", left:col("value"), { unit = "bytes" })
+    local kills = trace.kill:asof(sizes, { by = "upid" }):asof(left, { prefix = "polled_" })
+      :select(COLUMNS)
+    return {
+      findings = notable(trace, kills),
+      count = #kills,
+      kills = kills,
+      victims = series.memory_plot(trace, sizes, "Resident memory of the victims"),
+    }
+  end,
+}
