@@ -64,6 +64,8 @@ return {
   time_in_state = { note = "time_in_state was polled only by the Perfetto of Android 11" },
   sample = PERF,
   stack_frame = PERF,
+  dso = PERF,
+  perf_events = PERF,
   perf_records = PERF,
 
   meminfo = { sys_stats = MEMINFO },

@@ -20,8 +20,9 @@ typedef struct {
 
 /* What the importers remember of a CPU. */
 typedef struct {
-    int64_t last_ts;   /* of its latest kernel event, or TL_NIL */
-    int32_t open_gap;  /* the row of `loss` that its next event ends, or -1 */
+    int64_t last_ts;  /* of its latest kernel event, or TL_NIL */
+    int32_t open_gap; /* the row of `loss` that its next event ends, or -1 */
+    bool sampled;
     bool has_switched; /* the members below are known */
     int32_t running_tid, running_priority;
     tl_utid running;

@@ -87,7 +87,7 @@ typedef struct {
 } tl_ftrace_event_row;
 
 typedef struct {
-    int64_t ts, period, ip;
+    int64_t ts, period, ip, offset;
     tl_utid utid;
     tl_string_id event, symbol, dso;
     int32_t stack_id;
@@ -158,10 +158,19 @@ typedef struct {
 } tl_stat_row;
 
 typedef struct {
-    int64_t ip;
+    int64_t ip, offset;
     int32_t stack_id, depth;
     tl_string_id symbol, dso;
 } tl_stack_frame_row;
+
+typedef struct {
+    tl_string_id dso, build_id, status;
+} tl_dso_row;
+
+typedef struct {
+    int64_t frequency, period, nr_lost_samples, nr_dropped_samples;
+    tl_string_id event;
+} tl_perf_event_row;
 
 typedef struct {
     int64_t count;

@@ -289,6 +289,7 @@ static const tl_column_def sample[] = {
     INT(ip, "address", "The instruction; kernel addresses are negative"),
     TEXT(symbol, "Its function, if resolved"),
     TEXT(dso, "Its file"),
+    INT(offset, "address", "Its place in that file; in the kernel, its distance from `_text`"),
     ID(stack_id, "Its rows in `stack_frame`"),
     {0},
 };
@@ -301,6 +302,28 @@ static const tl_column_def stack_frame[] = {
     INT(ip, "address", "The instruction"),
     TEXT(symbol, "Its function, if resolved"),
     TEXT(dso, "Its file"),
+    INT(offset, "address", "Its place in that file; in the kernel, its distance from `_text`"),
+    {0},
+};
+#undef ROW
+
+#define ROW tl_dso_row
+static const tl_column_def dso[] = {
+    TEXT(dso, "Its name on the recorded machine"),
+    TEXT(build_id, "In hex, if recorded"),
+    TEXT(status, "Of its symbols: `found`, `stripped`, `not found`, `another build`, `not a file` "
+                 "or `no kallsyms`"),
+    {0},
+};
+#undef ROW
+
+#define ROW tl_perf_event_row
+static const tl_column_def perf_events[] = {
+    TEXT(event, "Its name, as in `sample`"),
+    INT(frequency, "Hz", "The samples a second that were asked for"),
+    INT(period, "", "Or else the events from one sample to the next"),
+    INT(nr_lost_samples, "", "Its part of `perf_stats.total_lost_samples`"),
+    INT(nr_dropped_samples, "", "Its part of `perf_stats.total_dropped_samples`"),
     {0},
 };
 #undef ROW
@@ -360,6 +383,10 @@ const tl_table_def tl_schema[TL_TABLES] = {
     TABLE(SAMPLE, "sample", tl_sample_row, sample, "Every perf sample, tracepoints included."),
     TABLE(STACK_FRAME, "stack_frame", tl_stack_frame_row, stack_frame,
           "The frames of each distinct call stack."),
+    TABLE(DSO, "dso", tl_dso_row, dso,
+          "Each mapped file that a sample or frame fell in, and whether it gave symbols."),
+    TABLE(PERF_EVENTS, "perf_events", tl_perf_event_row, perf_events,
+          "Each event that perf recorded, even one without samples."),
     TABLE(PERF_RECORDS, "perf_records", tl_perf_record_row, perf_records,
           "How many records of each type a perf.data file holds."),
     TABLE(METADATA, "metadata", tl_entry_row, entries, "Facts about the device and recording."),

@@ -28,6 +28,8 @@ typedef enum {
     TL_TABLE_FTRACE_EVENT,
     TL_TABLE_SAMPLE,
     TL_TABLE_STACK_FRAME,
+    TL_TABLE_DSO,
+    TL_TABLE_PERF_EVENTS,
     TL_TABLE_PERF_RECORDS,
 
     /* Scripts see the rest only through trace.metadata, trace.perf_stats, warnings and :args(). */
