@@ -15,7 +15,7 @@ SANITIZE_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno
 SANITIZE_tsan := -O1 -fsanitize=thread
 
 PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf
-PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -pthread -lm
+PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
 LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
 
 PREPROCESS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \

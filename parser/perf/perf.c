@@ -1,0 +1,63 @@
+/* Recognising perf.data, and the order of the scan's steps. */
+#include "parser/perf/perf.h"
+
+#include "parser/perf/events.h"
+#include "parser/perf/kernel.h"
+
+static tl_recognition recognise(tl_str head) {
+    return tl_str_starts(head, TL_STR("PERFILE2")) || tl_str_starts(head, TL_STR("2ELIFREP")) ||
+                   tl_str_starts(head, TL_STR("PERFFILE"))
+               ? TL_MINE
+               : TL_NOT_MINE;
+}
+
+static void destroy(void *block) {
+    tl_perf *perf = block;
+    tl_unref(perf->unpacked);
+    tl_unref(perf->events.at);
+    tl_map_free(&perf->event_of_id);
+    tl_unref(perf->build_ids.at);
+    tl_map_free(&perf->build_id_of_name);
+    tl_unref(perf->kallsyms);
+    tl_unref(perf->tracing);
+}
+
+static bool has_something(const tl_perf_scan *scan) {
+    if (scan->perf->events.len && scan->im->recording->stream.segments.len) return true;
+    return tl_fail(scan->im->ctx, TL_BAD_TRACE, "this perf.data has %s%s%s",
+                   scan->perf->events.len ? "no records" : "no description of its events",
+                   scan->skips.len ? ": " : "", scan->skips.len ? scan->skips.at->message : "");
+}
+
+static bool scan_steps(tl_perf_scan *scan) {
+    tl_import *im = scan->im;
+    tl_perf *perf = scan->perf;
+    if (!tl_perf_load_kallsyms(im, perf) || !tl_perf_read_header(scan) || !tl_perf_frame(scan) ||
+        !has_something(scan) || !tl_perf_survey(scan))
+        return false;
+    tl_perf_read_features(scan);
+    tl_perf_finish_events(im, perf);
+    if (perf->kallsyms && !perf->kernel_shift) {
+        tl_unref(perf->tracing->kallsyms);
+        perf->tracing->kallsyms = tl_ref(perf->kallsyms);
+    }
+    return tl_ctx_ok(im->ctx);
+}
+
+static bool scan_file(tl_import *im) {
+    tl_recording *recording = im->recording;
+    tl_perf *perf = recording->stream.reader = tl_new(im->ctx, sizeof *perf, destroy);
+    if (!perf || !(perf->tracing = tl_tracing_new(im->ctx, &recording->catalog))) return false;
+    perf->file = recording->input;
+    recording->stream.decode = tl_perf_decode;
+    recording->recorded_tables |= TL_SET(TL_TABLE_SAMPLE) | TL_SET(TL_TABLE_DSO);
+
+    tl_perf_scan scan = {im, perf, {perf->file}};
+    bool ok = scan_steps(&scan);
+    TL_EACH (skip, &scan.skips) tl_unref(skip->message);
+    tl_unref(scan.skips.at);
+    tl_unref(scan.peeker.buffer.at);
+    return ok;
+}
+
+const tl_reader tl_perf_reader = {"perf", recognise, scan_file};

@@ -1,0 +1,42 @@
+/* The symbols of ELF files, read with libelf. */
+#ifndef TL_SYMBOLS_ELF_H
+#define TL_SYMBOLS_ELF_H
+
+#include "parser/base/map.h"
+#include "parser/base/pool.h"
+
+/* perf keeps the first 20 bytes of a build id, and pads a shorter one with zeros. */
+typedef struct {
+    uint8_t bytes[20];
+    uint8_t len; /* 0 if there is none */
+} tl_build_id;
+
+static inline bool tl_build_id_equal(const tl_build_id *a, const tl_build_id *b) {
+    return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
+}
+
+typedef struct {
+    tl_build_id build_id;
+    bool has_symtab; /* it is not stripped down to the symbols that it exports */
+    TL_VEC(struct tl_elf_segment) segments;
+    TL_VEC(struct tl_elf_symbol) symbols; /* by address */
+    tl_arena names;
+} tl_elf;
+
+/* The files read so far, so that each is read once by whatever path. A zeroed one is empty. */
+typedef struct {
+    TL_VEC(tl_elf *) files; /* by the id of their inode, less one; NULL if not ELF */
+    tl_pool *inodes;
+} tl_elf_files;
+
+/* Borrowed from `files`. NULL, without a failure, unless `path` is a regular, readable ELF file. */
+const tl_elf *tl_elf_open(tl_ctx *ctx, tl_elf_files *files, const char *path);
+void tl_elf_files_free(tl_elf_files *files);
+
+/* The address at which the byte at `offset` of the file is linked. False if it is not loaded. */
+bool tl_elf_address(const tl_elf *elf, uint64_t offset, uint64_t *address);
+
+/* The name of the symbol that covers an address, as the file has it, or NULL. */
+const char *tl_elf_symbol(const tl_elf *elf, uint64_t address);
+
+#endif
