@@ -54,6 +54,13 @@ static int core_glob(lua_State *L) {
     return 1;
 }
 
+/* core.trace_of(table) -> the trace that it belongs to, or nil */
+static int core_trace_of(lua_State *L) {
+    const tl_table *table = tl_lua_check(L, 1, &tl_table_class);
+    table->trace ? tl_lua_push_trace(L, table->trace) : lua_pushnil(L);
+    return 1;
+}
+
 static int core_duration(lua_State *L) {
     lua_pushinteger(L, tl_lua_check_duration(L, 1, "a duration"));
     return 1;
@@ -98,6 +105,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"fixture", tl_lua_make_fixture},
         {"duration", core_duration},
         {"type", core_type},
+        {"trace_of", core_trace_of},
         {"methods", core_methods},
         {"nearest", core_nearest},
         {"unknown", core_unknown},
