@@ -1,5 +1,6 @@
 -- Drawing rows and columns for a terminal: aligned, with units and bars, and fitted to its width.
 
+local shape = require "tracelua.shape"
 local style = require "tracelua.style"
 local unicode = require "tracelua.unicode"
 local units = require "tracelua.units"
@@ -8,8 +9,8 @@ local grid = {}
 
 local GAP, BAR, SHORT_BAR, NARROWEST_TEXT, ROWS_ON_A_TERMINAL = 2, 12, 5, 12, 50
 
-local function text_of(column, value, context)
-  return unicode.clean(units.format(value, column.unit, context.origin))
+local function text_of(column, row, value, context)
+  return unicode.clean(units.format(value, shape.cell_unit(column, row), context.origin))
 end
 
 local function measure(column, rows, context)
@@ -17,7 +18,7 @@ local function measure(column, rows, context)
   laid.width = unicode.width(laid.title)
   for row = 1, rows do
     local value = column.cell(row)
-    laid.width = math.max(laid.width, unicode.width(text_of(column, value, context)))
+    laid.width = math.max(laid.width, unicode.width(text_of(column, row, value, context)))
     if type(value) == "number" then laid.numeric = true end
   end
   if column.unit == "ratio" and laid.numeric then laid.bar = BAR end
@@ -73,7 +74,7 @@ local function line_of(layout, row, context)
   local cells = {}
   for i, laid in ipairs(layout) do
     local value = row > 0 and laid.column.cell(row)
-    local text = row > 0 and text_of(laid.column, value, context) or laid.title
+    local text = row > 0 and text_of(laid.column, row, value, context) or laid.title
     local is_last = i == #layout
     text = is_last and not laid.numeric and style.cut(text, laid.width)
       or style.fit(text, laid.width, laid.numeric)

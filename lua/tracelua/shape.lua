@@ -78,16 +78,20 @@ local function list_grid(list, declared, order)
     end
   end
   local grid = { rows = #list }
-  for i, name in ipairs(shape.keys(names, order)) do
-    local function cell(row) return shape.scalar(list[row][name]) end
-    grid[i] = { name = tostring(name), unit = shape.unit(name, declared[name]), cell = cell }
+  for _, name in ipairs(shape.keys(names, order)) do
+    local rule = declared[name] or {}
+    local column = { name = tostring(name), unit = shape.unit(name, rule) }
+    function column.cell(row) return shape.scalar(list[row][name]) end
+    column.unit_of = rule.unit_from and function(row) return list[row][rule.unit_from] end
+    if not rule.hidden then grid[#grid + 1] = column end
   end
   return grid
 end
 
 --- A native table, a column, or a list of objects of scalars, as a list of columns
 --- { name, unit, cell = function(row) } with the count of `rows`. Nil for any other value.
---- `output` is the value's entry in the metric's outputs, and `order` the metric's.
+--- `output` is the value's entry in the metric's outputs, and `order` the metric's. A command may
+--- also declare a list's column `hidden`, or give it `unit_from`: the key of each row's own unit.
 function shape.grid(value, output, order)
   local kind, declared = shape.kind(value), output and output.columns or {}
   if kind == "table" then return native_grid(value, declared) end
@@ -95,6 +99,11 @@ function shape.grid(value, output, order)
   if kind ~= "column" then return nil end
   local unit = shape.unit("value", output, value:unit())
   return { rows = #value, { name = "value", unit = unit, cell = function(i) return value[i] end } }
+end
+
+--- The unit of one cell of a grid's column.
+function shape.cell_unit(column, row)
+  return column.unit_of and shape.scalar(column.unit_of(row)) or column.unit
 end
 
 return shape

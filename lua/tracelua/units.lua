@@ -50,6 +50,7 @@ local FORMATS = {
   bytes = scaled(1024, "B", "KiB", "MiB", "GiB", "TiB"),
   kHz = scaled(1000, "kHz", "MHz", "GHz"),
   ratio = percent,
+  change = function(ratio) return ratio == 0 and "0%" or ("%+.1f%%"):format(ratio * 100) end,
   id = whole("%d"),
   address = whole("0x%x"),
   count = plain,
