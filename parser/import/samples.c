@@ -1,6 +1,8 @@
 /* Rows of samples, and stacks interned by a hash of their frames. */
 #include "parser/import/samples.h"
 
+#include <inttypes.h>
+
 /* A stack's frames are kept only as its rows of `stack_frame`. */
 typedef struct {
     size_t first_row, count;
@@ -19,6 +21,22 @@ static void destroy(void *state) {
 
 static const tl_module module = {sizeof(stack_set), NULL, destroy};
 
+static tl_string_id location_without_symbol(tl_import *im, const tl_frame *frame) {
+    if (!frame->dso && frame->ip == TL_NIL) return tl_import_text(im, TL_STR("[unknown]"));
+    if (!frame->dso) return tl_import_format(im, "0x%" PRIx64, frame->ip);
+    const char *path = tl_pool_get(im->recording->pool, frame->dso).at, *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    return frame->offset == TL_NIL ? tl_import_text(im, tl_str_of(name))
+                                   : tl_import_format(im, "%s+0x%" PRIx64, name, frame->offset);
+}
+
+tl_frame tl_frame_of(tl_import *im, int64_t ip, tl_string_id symbol, tl_string_id dso,
+                     int64_t offset) {
+    tl_frame frame = {ip, offset, symbol, dso, symbol};
+    if (!symbol) frame.location = location_without_symbol(im, &frame);
+    return frame;
+}
+
 void tl_sample_add(tl_import *im, const tl_sample *sample) {
     tl_import_reach(im, sample->ts);
     if (sample->cpu != TL_NIL16) im->cpus[sample->cpu].sampled = true;
@@ -32,6 +50,7 @@ void tl_sample_add(tl_import *im, const tl_sample *sample) {
                            .event = sample->event,
                            .symbol = sample->leaf.symbol,
                            .dso = sample->leaf.dso,
+                           .location = sample->leaf.location,
                            .stack_id = sample->stack_id,
                            .cpu = sample->cpu};
 }
@@ -39,8 +58,8 @@ void tl_sample_add(tl_import *im, const tl_sample *sample) {
 static uint64_t hash_of(const tl_frame *frames, size_t count) {
     uint64_t hash = 0;
     for (const tl_frame *frame = frames; frame < frames + count; frame++) {
-        uint64_t place = tl_hash_int(frame->offset) + tl_map_key(frame->symbol, frame->dso);
-        hash = tl_hash_int(hash + tl_hash_int(tl_hash_int(place) + (uint64_t)frame->ip));
+        uint64_t place = tl_hash_int(tl_map_key(frame->location, frame->dso)) + frame->offset;
+        hash = tl_hash_int(hash + tl_hash_int(place) + (uint64_t)frame->ip);
     }
     return hash;
 }
@@ -67,7 +86,8 @@ static bool add_stack(tl_import *im, stack_set *set, const tl_frame *frames, siz
                                     .stack_id = (int32_t)set->stacks.len,
                                     .depth = (int32_t)depth,
                                     .symbol = frames[depth].symbol,
-                                    .dso = frames[depth].dso};
+                                    .dso = frames[depth].dso,
+                                    .location = frames[depth].location};
     }
     return TL_PUSH(im->ctx, &set->stacks, added);
 }

@@ -4,12 +4,16 @@
 
 #include "parser/import/import.h"
 
-/* An address, and what is known of it. */
+/* An address, and what is known of it. Made by tl_frame_of. */
 typedef struct {
     int64_t ip;
     int64_t offset; /* in the file `dso`, or TL_NIL */
-    tl_string_id symbol, dso;
+    tl_string_id symbol, dso, location;
 } tl_frame;
+
+/* Any of the four may be nil. A frame without a symbol costs a formatted string, so keep it. */
+tl_frame tl_frame_of(tl_import *im, int64_t ip, tl_string_id symbol, tl_string_id dso,
+                     int64_t offset);
 
 typedef struct {
     int64_t ts, period;

@@ -28,8 +28,8 @@ typedef struct {
 } mapping;
 
 typedef struct {
-    uint64_t version; /* of the space; 0 in an unused entry */
-    tl_frame frame;
+    uint64_t version; /* of the space */
+    tl_frame frame;   /* it has no location in an unused entry */
 } remembered;
 
 enum { CACHE_BITS = 15 };
@@ -124,20 +124,20 @@ static tl_string_id symbol_named(tl_import *im, resolver *r, const char *mangled
 
 static tl_frame look_up(tl_import *im, resolver *r, tl_space space, uint64_t ip) {
     int32_t found = tl_space_find(&r->spaces, space, ip);
-    if (found == TL_UNMAPPED) return (tl_frame){(int64_t)ip, TL_NIL};
+    if (found == TL_UNMAPPED)
+        return tl_frame_of(im, (int64_t)ip, TL_NO_STRING, TL_NO_STRING, TL_NIL);
     mapped_file *file = &r->files.at[r->mappings.at[found].file];
     if (!file->dso.status) look_for(im, r, file);
     uint64_t offset = ip - r->mappings.at[found].base;
     const char *name = file->key.kind == OF_PROCESS
                            ? tl_dso_symbol(&file->dso, offset)
                            : tl_perf_kernel_symbol(tl_perf_of(im), ip, file->key.kind == OF_KERNEL);
-    return (tl_frame){(int64_t)ip, (int64_t)offset, symbol_named(im, r, name), file->key.name};
+    return tl_frame_of(im, (int64_t)ip, symbol_named(im, r, name), file->key.name, (int64_t)offset);
 }
 
 static inline tl_frame frame_at(tl_import *im, resolver *r, tl_space space, uint64_t ip) {
-    if (!space.version) return (tl_frame){(int64_t)ip, TL_NIL};
     remembered *entry = &r->cache[tl_hash_int(ip + (space.version << 40)) >> (64 - CACHE_BITS)];
-    if (entry->version != space.version || entry->frame.ip != (int64_t)ip)
+    if (entry->version != space.version || entry->frame.ip != (int64_t)ip || !entry->frame.location)
         *entry = (remembered){space.version, look_up(im, r, space, ip)};
     return entry->frame;
 }

@@ -89,7 +89,7 @@ typedef struct {
 typedef struct {
     int64_t ts, period, ip, offset;
     tl_utid utid;
-    tl_string_id event, symbol, dso;
+    tl_string_id event, symbol, dso, location;
     int32_t stack_id;
     int16_t cpu;
 } tl_sample_row;
@@ -160,7 +160,7 @@ typedef struct {
 typedef struct {
     int64_t ip, offset;
     int32_t stack_id, depth;
-    tl_string_id symbol, dso;
+    tl_string_id symbol, dso, location;
 } tl_stack_frame_row;
 
 typedef struct {

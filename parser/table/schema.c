@@ -27,6 +27,14 @@
         OF_TRACK("upid", TL_INT, "id", "upid", "The track's process, or its thread's"),            \
         OF_TRACK("cpu", TL_INT, "id", "cpu", "The track's CPU")
 
+#define CODE_PLACE                                                                                 \
+    INT(ip, "address", "The instruction; kernel addresses are negative"),                          \
+        TEXT(symbol, "Its function, if resolved"), TEXT(dso, "Its file"),                          \
+        INT(offset, "address",                                                                     \
+            "Its place in that file; in the kernel, its distance from `_text`"),                   \
+        TEXT(location,                                                                             \
+             "Its symbol; else its file and offset, as in `libc.so.6+0x2724a`; else its ip")
+
 #define ROW tl_process_row
 static const tl_column_def process[] = {
     ROW_NUMBER("upid", "Names this lifetime of the pid; 0 is idle"),
@@ -286,10 +294,7 @@ static const tl_column_def sample[] = {
     ID(utid, "The thread; nil for a dying task"),
     TEXT(event, "What was sampled, such as `cycles`"),
     INT(period, "", "How many of those it stands for"),
-    INT(ip, "address", "The instruction; kernel addresses are negative"),
-    TEXT(symbol, "Its function, if resolved"),
-    TEXT(dso, "Its file"),
-    INT(offset, "address", "Its place in that file; in the kernel, its distance from `_text`"),
+    CODE_PLACE,
     ID(stack_id, "Its rows in `stack_frame`"),
     {0},
 };
@@ -299,10 +304,7 @@ static const tl_column_def sample[] = {
 static const tl_column_def stack_frame[] = {
     ID(stack_id, "The stack"),
     INT(depth, "", "0 is the leaf"),
-    INT(ip, "address", "The instruction"),
-    TEXT(symbol, "Its function, if resolved"),
-    TEXT(dso, "Its file"),
-    INT(offset, "address", "Its place in that file; in the kernel, its distance from `_text`"),
+    CODE_PLACE,
     {0},
 };
 #undef ROW

@@ -22,6 +22,7 @@ static void destroy(void *block) {
         tl_unref(out->aggregate.column);
         tl_unref(out->aggregate.weight);
         tl_unref(out->aggregate.folds.at);
+        tl_unref(out->aggregate.pool);
     }
 }
 
@@ -36,8 +37,11 @@ static bool check_input(tl_ctx *ctx, const tl_aggregate *aggregate, const char *
     if (!aggregate->column)
         return strcmp(function->name, "count") == 0 ||
                tl_fail(ctx, TL_MISUSE, "%s needs a column", call);
-    if (function->takes != TL_TAKES_ANY && aggregate->column->kind.type == TL_STRING)
-        return tl_fail(ctx, TL_MISUSE, "%s needs numbers, but the column holds strings", call);
+    tl_type type = aggregate->column->kind.type;
+    bool needs_strings = function->takes == TL_TAKES_STRINGS;
+    if (function->takes != TL_TAKES_ANY && type != TL_NONE && needs_strings != (type == TL_STRING))
+        return tl_fail(ctx, TL_MISUSE, "%s needs %s, but the column holds %s", call,
+                       needs_strings ? "strings" : "numbers", tl_type_plural(type));
     return !aggregate->weight || function->takes == TL_TAKES_WEIGHT ||
            tl_fail(ctx, TL_MISUSE, "%s takes no weight; only mean, median and pNN do", call);
 }
@@ -98,13 +102,15 @@ static bool fold_rows(tl_ctx *ctx, plan *p, tl_grouper *grouper, size_t len, int
 static tl_column *finish(tl_ctx *ctx, tl_aggregate *aggregate, const tl_groups *groups) {
     const tl_function *function = aggregate->function;
     TL_AUTO tl_cell *cells = tl_array(ctx, groups->count, sizeof *cells);
-    if (!cells) return NULL;
+    if (function->takes == TL_TAKES_STRINGS) aggregate->pool = tl_pool_new(ctx);
+    if (!cells || !tl_ctx_ok(ctx)) return NULL;
     if (function->at_once)
         function->at_once(ctx, aggregate, groups, cells);
     else if (TL_EXTEND(ctx, &aggregate->folds, groups->count))
         for (size_t group = 0; group < groups->count; group++)
             cells[group] = function->finish(ctx, aggregate, &aggregate->folds.at[group]);
     tl_kind kind = function->kind(aggregate->column ? &aggregate->column->kind : NULL);
+    if (aggregate->pool) kind.pool = aggregate->pool;
     return tl_ctx_ok(ctx) ? tl_column_of_cells(ctx, kind, cells, groups->count) : NULL;
 }
 

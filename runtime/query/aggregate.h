@@ -21,7 +21,12 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    enum { TL_TAKES_ANY, TL_TAKES_NUMBERS, TL_TAKES_WEIGHT /* numbers, and a weight */ } takes;
+    enum {
+        TL_TAKES_ANY,
+        TL_TAKES_NUMBERS,
+        TL_TAKES_WEIGHT /* numbers, and a weight */,
+        TL_TAKES_STRINGS
+    } takes;
     tl_kind (*kind)(const tl_kind *input);
 
     /* Either both of these... */
@@ -36,6 +41,7 @@ struct tl_aggregate {
     const tl_function *function;
     tl_column *column, *weight; /* either may be NULL */
     double percent;
+    tl_pool *pool;         /* for the results of a function that takes strings */
     TL_VEC(tl_fold) folds; /* by group */
 };
 
@@ -44,5 +50,7 @@ const tl_function *tl_function_find(tl_ctx *ctx, const char *name, double *perce
 
 bool tl_percentiles(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,
                     tl_cell *results);
+bool tl_paths(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,
+              tl_cell *results);
 
 #endif

@@ -18,6 +18,8 @@ static tl_kind same_kind(const tl_kind *input) { return *input; }
 
 static tl_kind count_kind(const tl_kind *input) { return (void)input, tl_kind_of(TL_INT, ""); }
 
+static tl_kind text_kind(const tl_kind *input) { return (void)input, tl_kind_of(TL_STRING, ""); }
+
 /* Ids and addresses are names, not amounts. */
 static const char *amount_unit(const tl_kind *input) {
     return tl_kind_has_unit(input, "id") || tl_kind_has_unit(input, "address") ? "" : input->unit;
@@ -175,6 +177,7 @@ static const tl_function functions[] = {
     {"stddev", TL_TAKES_NUMBERS, spread_kind, fold_stddev, finish_stddev},
     {"first", TL_TAKES_ANY, same_kind, fold_first, finish_chosen},
     {"last", TL_TAKES_ANY, same_kind, fold_last, finish_chosen},
+    {"path", TL_TAKES_STRINGS, text_kind, .at_once = tl_paths},
     {"median", TL_TAKES_WEIGHT, same_kind, .at_once = tl_percentiles},
 };
 

@@ -115,7 +115,8 @@ return {
         .. "`last`, `median`, and `p95` or any other percentile, by nearest rank. `mean`, `median` "
         .. "and percentiles take a weight, as in `mean(value, dur)`. All skip nil cells, but "
         .. "`count()` counts rows. Over nothing, counts and sums are 0 and the rest nil. A boolean "
-        .. "counts as 0 or 1. An integer sum that overflows is an error.",
+        .. "counts as 0 or 1. An integer sum that overflows is an error. `path` joins strings with "
+        .. "`;`, in row order, into a stack for `plot.flame`.",
       example = 'trace.sched:agg("runs = count()", "typical = median(dur)", "tail = p99.9(dur)")',
     },
     {

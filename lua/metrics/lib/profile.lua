@@ -1,0 +1,74 @@
+-- What the metrics of samples share: their filters, and the warning about missing symbols.
+
+local rows = require "metrics.lib.rows"
+
+local profile = {}
+
+--- A metric's own parameters, with the filters added.
+function profile.params(params)
+  params.process, params.thread = rows.PROCESS, rows.THREAD
+  params.event = { help = "only events whose name matches this glob" }
+  params.dso = { help = "only samples in a file whose path, or name alone, matches this glob" }
+  params.symbol = { help = "only samples in a function that matches this glob" }
+  params.under = { help = "only samples whose stack has a function that matches this glob" }
+  for _, id in ipairs { "cpu", "pid", "tid" } do
+    params[id] = { type = "integer", min = 0, help = "only samples of this " .. id }
+  end
+  return params
+end
+
+local function in_dso(samples, glob)
+  local paths = samples:distinct("dso")
+  paths = paths:where("dso", "glob", glob):concat(paths:where("dso", "glob", "*/" .. glob))
+  return samples:join(paths, { by = "dso", how = "semi" })
+end
+
+--- The samples that pass the filters. It is inconclusive if none does, so that a misspelt name
+--- does not read as zero.
+function profile.chosen(trace, params)
+  local samples = trace.sample
+  if #samples == 0 then tracelua.inconclusive("there are no samples") end
+  if params.cpu and not samples:col("cpu"):max() then
+    tracelua.inconclusive("the samples do not say their CPU; record with --sample-cpu")
+  end
+  for _, id in ipairs { "cpu", "pid", "tid" } do
+    if params[id] then samples = samples:where(id, "==", params[id]) end
+  end
+  for _, name in ipairs { "event", "symbol" } do
+    if params[name] then samples = samples:where(name, "glob", params[name]) end
+  end
+  if params.dso then samples = in_dso(samples, params.dso) end
+  if params.under then
+    local frames = trace.stack_frame:where("symbol", "glob", params.under)
+    if not trace:has("stack_frame") then tracelua.missing("stack_frame") end
+    samples = samples:join(frames, { by = "stack_id", how = "semi" })
+  end
+  samples = rows.chosen(samples, trace, params)
+  if #samples == 0 then
+    tracelua.inconclusive("no sample passes the filters; a glob must cover the whole name")
+  end
+  return samples
+end
+
+local REMEDIES = {
+  ["not found"] = "it is not on this machine; put a copy under --symfs",
+  ["another build"] = "the file here is another build; put the recorded one under --symfs",
+  ["no kallsyms"] = "give --kallsyms a copy of the recorded boot's /proc/kallsyms",
+  stripped = "it is stripped; install its debug symbols, or put a full copy under --symfs",
+}
+
+local WORTH_A_WARNING, MOST_WARNINGS = 0.05, 3
+
+--- Warns of the files in which many of the samples have no symbol, and says what to do.
+function profile.warn_of_symbols(trace, samples)
+  local files = samples:where { symbol = tracelua.null }:group_by("dso"):agg("samples = count()")
+    :where("samples", ">=", #samples * WORTH_A_WARNING):sort("-samples")
+    :join(trace.dso:where("status", "~=", "found"):head(1, { by = "dso" }), { by = "dso" })
+  for file in files:head(MOST_WARNINGS):rows() do
+    tracelua.warn("%s of the samples have no symbol in %s: %s",
+      tracelua.format(file.samples / #samples, "ratio"), file.dso,
+      REMEDIES[file.status] or "it is not a file")
+  end
+end
+
+return profile
