@@ -2,6 +2,7 @@
 
 local advice = require "metrics.lib.advice"
 local findings = require "metrics.lib.findings"
+local perf_loss = require "metrics.lib.perf_loss"
 local rows = require "metrics.lib.rows"
 
 local LOSSES = { "overrun", "commit_overrun", "dropped_events" }
@@ -53,6 +54,7 @@ local function notable(trace, result)
   for loss in trace.loss:where { cpu = tracelua.null }:head(1, { by = "layer" }):rows() do
     list[#list + 1] = loss.reason:gsub("^%l", string.upper):gsub("[^.]$", "%0.")
   end
+  perf_loss.explain(trace, add)
   return findings.any(list)
 end
 
@@ -68,10 +70,11 @@ return metric {
     by_cpu = { key = { "cpu" }, columns = { lost = { better = "lower" } } },
     by_layer = { key = { "layer" }, help = "the rows of trace.loss, summed" },
     gaps = { help = "the rows of trace.loss, in time order" },
+    records = { key = { "type" }, help = "of a perf.data file, by type" },
     advice = { help = "what to change in the recording" },
   },
   order = {
-    "findings", "lost", "loss_ratio", "lost_per_s", "advice", "by_cpu", "by_layer", "gaps",
+    "findings", "lost", "loss_ratio", "lost_per_s", "advice", "by_cpu", "by_layer", "gaps", "records",
   },
   run = function(trace)
     local whole, layers = trace.whole, {}
@@ -91,7 +94,9 @@ return metric {
       by_layer = trace.loss:group_by("layer"):agg("gaps = count()", "dur = sum(dur)"),
       gaps = trace.loss:sort("ts"):select("ts", "dur", "cpu", "layer", "events", "reason"),
       advice = advice.of(trace, layers),
+      records = perf_loss.records(whole),
     }
+    perf_loss.warn(whole)
     result.findings = notable(trace, result)
     return result
   end,

@@ -145,8 +145,8 @@ static void report_loss(tl_import *im, const tl_perf_account *account) {
     int64_t unplaced = sum(account->unplaced, late);
     if (!unplaced) return;
     TL_AUTO char *reason = tl_format(
-        im->ctx, "perf lost %" PRId64 " event%s, and did not record where or when; %s", unplaced,
-        unplaced == 1 ? "" : "s",
+        im->ctx, "perf lost %" PRId64 " event%s, at a time or on a CPU that it did not record; %s",
+        unplaced, unplaced == 1 ? "" : "s",
         lost > account->lost_by_hardware ? "its buffer was full, so record with a larger -m"
                                          : "the hardware dropped samples");
     if (reason)

@@ -88,6 +88,11 @@ void tl_perf_read_build_id(tl_perf_scan *scan, uint16_t misc, tl_perf_cursor bod
         tl_map_put(scan->im->ctx, &perf->build_id_of_name, name, (int32_t)perf->build_ids.len - 1);
 }
 
+tl_build_id tl_perf_build_id(const tl_perf *perf, tl_string_id name, tl_build_id own) {
+    int32_t listed = tl_map_get(&perf->build_id_of_name, name, -1);
+    return own.len || listed < 0 ? own : perf->build_ids.at[listed];
+}
+
 static bool read_build_ids(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
     (void)key;
     while (c->left) {

@@ -3,12 +3,18 @@
 
 #include "parser/perf/events.h"
 #include "parser/perf/kernel.h"
+#include "parser/trace/mend.h"
+
+#define MAGIC(text)                                                                                \
+    { text, sizeof(text) - 1 }
+
+/* Little-endian, big-endian, and version 1. */
+static const tl_str magics[] = {MAGIC("PERFILE2"), MAGIC("2ELIFREP"), MAGIC("PERFFILE"), {0}};
 
 static tl_recognition recognise(tl_str head) {
-    return tl_str_starts(head, TL_STR("PERFILE2")) || tl_str_starts(head, TL_STR("2ELIFREP")) ||
-                   tl_str_starts(head, TL_STR("PERFFILE"))
-               ? TL_MINE
-               : TL_NOT_MINE;
+    for (const tl_str *magic = magics; magic->at; magic++)
+        if (tl_magic_offset(head, *magic) >= 0) return TL_MINE;
+    return TL_NOT_MINE;
 }
 
 static void destroy(void *block) {
@@ -18,7 +24,7 @@ static void destroy(void *block) {
     tl_map_free(&perf->event_of_id);
     tl_unref(perf->build_ids.at);
     tl_map_free(&perf->build_id_of_name);
-    tl_unref(perf->kallsyms);
+    tl_unref(perf->kernel.kallsyms);
     tl_unref(perf->tracing);
 }
 
@@ -37,9 +43,9 @@ static bool scan_steps(tl_perf_scan *scan) {
         return false;
     tl_perf_read_features(scan);
     tl_perf_finish_events(im, perf);
-    if (perf->kallsyms && !perf->kernel_shift) {
+    if (perf->kernel.kallsyms && !perf->kernel.shift) {
         tl_unref(perf->tracing->kallsyms);
-        perf->tracing->kallsyms = tl_ref(perf->kallsyms);
+        perf->tracing->kallsyms = tl_ref(perf->kernel.kallsyms);
     }
     return tl_ctx_ok(im->ctx);
 }
@@ -48,6 +54,7 @@ static bool scan_file(tl_import *im) {
     tl_recording *recording = im->recording;
     tl_perf *perf = recording->stream.reader = tl_new(im->ctx, sizeof *perf, destroy);
     if (!perf || !(perf->tracing = tl_tracing_new(im->ctx, &recording->catalog))) return false;
+    if (!tl_mend_input(im, magics)) return false;
     perf->file = recording->input;
     recording->stream.decode = tl_perf_decode;
     recording->recorded_tables |= TL_SET(TL_TABLE_SAMPLE) | TL_SET(TL_TABLE_DSO);

@@ -25,6 +25,11 @@ typedef struct {
     bool is_kernel_event; /* its samples are tracepoints that can be decoded */
 } tl_perf_event;
 
+typedef struct {
+    tl_kallsyms *kallsyms; /* may be NULL */
+    uint64_t shift;        /* from the recorded kernel's addresses to those in `kallsyms` */
+} tl_perf_kernel;
+
 /* Once the scan is over, nothing in it changes. */
 typedef struct {
     const tl_input *file;
@@ -37,8 +42,10 @@ typedef struct {
     TL_VEC(tl_build_id) build_ids;
     tl_map build_id_of_name;
 
-    tl_kallsyms *kallsyms; /* the user's; may be NULL */
-    uint64_t kernel_shift; /* from the recorded kernel's addresses to those in `kallsyms` */
+    tl_perf_kernel kernel;    /* from the user's kallsyms file */
+    tl_string_id anchor;      /* the symbol, such as `_text`, that the kernel's mapping names */
+    uint64_t anchor_address;  /* 0 if it is not known */
+    tl_build_id kernel_build; /* if that mapping has one */
 
     tl_tracing *tracing; /* the formats of tracepoints */
     bool has_newtask;    /* that tracepoint tells of new threads, as FORK does */
@@ -95,6 +102,9 @@ bool tl_perf_read_feature(tl_perf_scan *scan, uint64_t feature, tl_perf_cursor c
 
 /* An entry of the list of build ids, which is also the body of a record. */
 void tl_perf_read_build_id(tl_perf_scan *scan, uint16_t misc, tl_perf_cursor body);
+
+/* The build id of a mapped file: its record's own if it has one, else the listed one, if any. */
+tl_build_id tl_perf_build_id(const tl_perf *perf, tl_string_id name, tl_build_id own);
 
 /* Lists the segments, without their times, and takes in a pipe's events. */
 bool tl_perf_frame(tl_perf_scan *scan);

@@ -132,6 +132,7 @@ tl_perf_fault tl_perf_parse_sample(const tl_perf *perf, const tl_perf_record *re
     tl_perf_fault fault = read_time_and_cpu(fields, &c, &sample->origin);
     uint64_t fixed_period = event->is_frequency ? 1 : event->period;
     sample->period = (int64_t)(fields & PERF_SAMPLE_PERIOD ? tl_perf_u64(&c) : fixed_period);
+    if (!fault && (uint64_t)sample->period > TL_MAX_TS) return TL_PERF_BAD_PERIOD;
     if (fields & PERF_SAMPLE_READ) skip_counter_values(event->read_format, &c);
     return fault ? fault : read_chain_and_raw(fields, &c, sample);
 }

@@ -90,6 +90,7 @@ typedef enum {
     TL_PERF_LONG_CHAIN, /* the fields before the chain are good */
     TL_PERF_TOO_SHORT,
     TL_PERF_BAD_TIME,
+    TL_PERF_BAD_PERIOD,
     TL_PERF_BAD_CPU,
 } tl_perf_fault;
 

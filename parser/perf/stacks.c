@@ -37,6 +37,8 @@ enum { CACHE_BITS = 15 };
 typedef struct {
     tl_spaces spaces;
     tl_space kernel;
+    tl_perf_kernel kernel_symbols;
+    bool kernel_looked_for;
     TL_VEC(mapping) mappings;
     TL_VEC(mapped_file) files; /* by the id of their key, less one */
     tl_pool *file_keys;
@@ -49,6 +51,7 @@ typedef struct {
 static void destroy(void *state) {
     resolver *r = state;
     tl_spaces_free(&r->spaces);
+    tl_unref(r->kernel_symbols.kallsyms);
     tl_unref(r->mappings.at);
     tl_unref(r->files.at);
     tl_unref(r->file_keys);
@@ -61,11 +64,9 @@ static const tl_module module = {sizeof(resolver), NULL, destroy};
 
 /* Its place in `files`, or -1 on failure. */
 static int32_t file_of(tl_import *im, resolver *r, const tl_perf_mmap *mmap) {
-    const tl_perf *perf = tl_perf_of(im);
-    file_key key = {tl_import_text(im, mmap->name), mmap->build_id, OF_PROCESS};
+    tl_string_id name = tl_import_text(im, mmap->name);
+    file_key key = {name, tl_perf_build_id(tl_perf_of(im), name, mmap->build_id), OF_PROCESS};
     if (mmap->pid == TL_PERF_KERNEL_PID) key.kind = mmap->anchor.at ? OF_KERNEL : OF_MODULE;
-    int32_t listed = tl_map_get(&perf->build_id_of_name, key.name, -1);
-    if (!key.build_id.len && listed >= 0) key.build_id = perf->build_ids.at[listed];
 
     if (!key.name || (!r->file_keys && !(r->file_keys = tl_pool_new(im->ctx)))) return -1;
     if (!TL_RESERVE(im->ctx, &r->files, r->files.len + 1)) return -1;
@@ -93,16 +94,19 @@ void tl_perf_fork(tl_import *im, int32_t pid, int32_t parent, bool inherits_mapp
         tl_spaces_clear(im->ctx, &r->spaces, pid);
 }
 
+static bool has_kernel_symbols(tl_import *im, resolver *r, file_kind kind) {
+    if (!r->kernel_looked_for) r->kernel_symbols = tl_perf_kernel_symbols(im, tl_perf_of(im));
+    r->kernel_looked_for = true;
+    return r->kernel_symbols.kallsyms && (kind == OF_KERNEL || !r->kernel_symbols.shift);
+}
+
 static void look_for(tl_import *im, resolver *r, mapped_file *file) {
-    const tl_perf *perf = tl_perf_of(im);
     const file_key *key = &file->key;
     if (key->kind == OF_PROCESS)
         file->dso = tl_dso_find(im->ctx, &r->elf_files, im->recording->symfs,
                                 tl_pool_get(im->recording->pool, key->name).at, &key->build_id);
-    else if (perf->kallsyms && (key->kind == OF_KERNEL || !perf->kernel_shift))
-        file->dso.status = "found";
     else
-        file->dso.status = "no kallsyms";
+        file->dso.status = has_kernel_symbols(im, r, key->kind) ? "found" : "no kallsyms";
 
     tl_dso_row *row = tl_import_row(im, TL_TABLE_DSO);
     if (!row) return;
@@ -129,9 +133,10 @@ static tl_frame look_up(tl_import *im, resolver *r, tl_space space, uint64_t ip)
     mapped_file *file = &r->files.at[r->mappings.at[found].file];
     if (!file->dso.status) look_for(im, r, file);
     uint64_t offset = ip - r->mappings.at[found].base;
-    const char *name = file->key.kind == OF_PROCESS
-                           ? tl_dso_symbol(&file->dso, offset)
-                           : tl_perf_kernel_symbol(tl_perf_of(im), ip, file->key.kind == OF_KERNEL);
+    const char *name =
+        file->key.kind == OF_PROCESS
+            ? tl_dso_symbol(&file->dso, offset)
+            : tl_perf_kernel_symbol(&r->kernel_symbols, ip, file->key.kind == OF_MODULE);
     return tl_frame_of(im, (int64_t)ip, symbol_named(im, r, name), file->key.name, (int64_t)offset);
 }
 

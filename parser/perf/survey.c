@@ -15,7 +15,7 @@ typedef struct {
     tl_segment *segment;
     uint64_t offset; /* of the record at hand */
     int64_t last_ts; /* of the latest sample in the file so far, or TL_NIL */
-    bool kernel_seen;
+
 } survey;
 
 static void reject(const survey *s, const tl_perf_record *record, const char *why) {
@@ -29,6 +29,7 @@ static bool is_sound(const survey *s, const tl_perf_record *record, tl_perf_faul
         [TL_PERF_LONG_CHAIN] = "its call chain is longer than the record",
         [TL_PERF_TOO_SHORT] = "it is too short for its fields",
         [TL_PERF_BAD_TIME] = "its time is out of range",
+        [TL_PERF_BAD_PERIOD] = "its period is out of range",
         [TL_PERF_BAD_CPU] = "its CPU is beyond the limit of 1024 CPUs",
     };
     if (reasons[fault]) reject(s, record, reasons[fault]);
@@ -49,10 +50,8 @@ static void survey_other(survey *s, tl_perf_record record) {
     if (!is_sound(s, &record, tl_perf_parse_origin(s->scan->perf, &record, &origin))) return;
     tl_perf_count_other(s->scan->im, &s->account, record, origin);
     tl_perf_mmap mmap;
-    if (!s->kernel_seen && tl_perf_parse_mmap(&record, &mmap) && mmap.anchor.at) {
-        s->kernel_seen = true;
+    if (!s->scan->perf->anchor && tl_perf_parse_mmap(&record, &mmap) && mmap.anchor.at)
         tl_perf_place_kernel(s->scan->im, s->scan->perf, &mmap);
-    }
     if (tl_perf_task_importer(record.type))
         s->segment->first_ts = TL_MIN(s->segment->first_ts, origin.ts);
 }

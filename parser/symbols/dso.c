@@ -27,23 +27,45 @@ static const tl_elf *try_path(search *s, char *path) {
     return NULL;
 }
 
-static const tl_elf *try_build_id(search *s, const char *folder, const char *ending) {
+static const tl_elf *try_build_id(search *s, const char *root, const char *folder,
+                                  const char *ending) {
     if (!s->build_id.len) return NULL;
     tl_build_id_hex hex = tl_build_id_format(&s->build_id);
-    return try_path(s, tl_format(s->ctx, "%s%s/.build-id/%.2s/%s%s", s->root, folder, hex.text,
+    return try_path(s, tl_format(s->ctx, "%s%s/.build-id/%.2s/%s%s", root, folder, hex.text,
                                  hex.text + 2, ending));
 }
 
 /* Names such as `[vdso]` and `//anon` are not paths. */
 static bool is_path(const char *name) { return name[0] == '/' && name[1] != '/'; }
 
+static const tl_elf *try_under(search *s, const char *root, const char *path) {
+    return is_path(path) ? try_path(s, tl_format(s->ctx, "%s%s", root, path)) : NULL;
+}
+
+/* A build id makes it safe to look further: in a flat folder, in one like perf's cache, and at the
+ * recorded path in spite of --symfs. */
 static const tl_elf *find_image(search *s, const char *path) {
-    const tl_elf *elf =
-        is_path(path) ? try_path(s, tl_format(s->ctx, "%s%s", s->root, path)) : NULL;
+    const tl_elf *elf = try_under(s, s->root, path);
     if (elf || !*s->root || !s->build_id.len) return elf;
-    /* A build id makes it safe to look in a flat folder, and in one like perf's cache. */
-    if (is_path(path)) elf = try_path(s, tl_format(s->ctx, "%s%s", s->root, strrchr(path, '/')));
-    return elf ? elf : try_build_id(s, "", is_path(path) ? "/elf" : "/vdso");
+    if (is_path(path)) elf = try_under(s, s->root, strrchr(path, '/'));
+    if (!elf) elf = try_build_id(s, s->root, "", is_path(path) ? "/elf" : "/vdso");
+    return elf ? elf : try_under(s, "", path);
+}
+
+static bool is_full(const tl_elf *elf) { return elf && elf->has_symtab; }
+
+/* Another file of the same build that has all its symbols, or NULL. */
+static const tl_elf *find_debug_file(search *s, const char *path) {
+    if (!s->build_id.len) return NULL;
+    const char *name = is_path(path) ? strrchr(path, '/') : "";
+    const tl_elf *elf = try_build_id(s, s->root, "/usr/lib/debug", ".debug");
+    if (!is_full(elf) && *s->root) elf = try_build_id(s, "", "/usr/lib/debug", ".debug");
+    if (!is_full(elf) && *s->root) elf = try_under(s, s->root, name);
+    if (!is_full(elf) && *name) elf = try_path(s, tl_format(s->ctx, "%s%s.debug", s->root, path));
+    if (!is_full(elf) && *name)
+        elf = try_path(
+            s, tl_format(s->ctx, "%s%.*s/.debug%s", s->root, (int)(name - path), path, name));
+    return is_full(elf) ? elf : NULL;
 }
 
 tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const char *symfs, const char *path,
@@ -52,15 +74,15 @@ tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const char *symfs, const ch
     const tl_elf *image = find_image(&s, path);
     if (!image && s.saw_other_build) return (tl_dso){.status = "another build"};
     if (!image) return (tl_dso){.status = is_path(path) ? "not found" : "not a file"};
-    if (image->has_symtab) return (tl_dso){image, image, "found"};
     s.build_id = image->build_id;
-    const tl_elf *debug = try_build_id(&s, "/usr/lib/debug", ".debug");
-    if (debug && debug->has_symtab) return (tl_dso){image, debug, "found"};
-    return (tl_dso){image, image, "stripped"};
+    const tl_elf *full = image->has_symtab ? image : find_debug_file(&s, path);
+    const char *status = !build_id->len ? "unchecked" : full ? "found" : "stripped";
+    return (tl_dso){image, full ? full : image, status};
 }
 
 const char *tl_dso_symbol(const tl_dso *dso, uint64_t offset) {
     uint64_t address;
     if (!dso->image || !tl_elf_address(dso->image, offset, &address)) return NULL;
-    return tl_elf_symbol(dso->symbols, address);
+    const char *name = tl_elf_name_at(&dso->symbols->symbols, address);
+    return name ? name : tl_elf_name_at(&dso->image->stubs, address);
 }

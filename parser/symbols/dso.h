@@ -11,7 +11,7 @@ typedef struct {
 } tl_dso;
 
 /* Looks for `path` under `symfs`, which may be NULL. A file with another build id is not used; if
- * the recording has none, the file at that path is taken on trust. */
+ * the recording has none, the file at that path is taken on trust, as `unchecked`. */
 tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const char *symfs, const char *path,
                    const tl_build_id *build_id);
 

@@ -1,8 +1,9 @@
 /* Copies what is needed out of an ELF file and closes it, so that none stays open or mapped. */
 #include "parser/symbols/elf.h"
 
+#include "parser/symbols/plt.h"
+
 #include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,26 +12,23 @@ typedef struct tl_elf_segment {
     uint64_t offset, size, address;
 } segment;
 
-typedef struct tl_elf_symbol {
-    uint64_t start, end;
-    const char *name;
-    uint32_t index; /* in the file's table */
-    uint8_t merit;  /* among the names of one address */
-} symbol;
+typedef tl_elf_symbol symbol;
 
+enum { MOST_SEGMENTS = 256 }; /* which every look-up goes through; programs have about four */
 enum { IS_GLOBAL = 1, NOT_WEAK = 2, HAS_SIZE = 4 };
 
 static void destroy(void *block) {
     tl_elf *elf = block;
     tl_unref(elf->segments.at);
     tl_unref(elf->symbols.at);
+    tl_unref(elf->stubs.at);
     tl_arena_free(&elf->names);
 }
 
 static void read_segments(tl_ctx *ctx, tl_elf *elf, Elf *file) {
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(file, i, &header); i++)
-        if (header.p_type == PT_LOAD)
+        if (header.p_type == PT_LOAD && elf->segments.len < MOST_SEGMENTS)
             TL_PUSH(ctx, &elf->segments,
                     (segment){header.p_offset, header.p_filesz, header.p_vaddr});
 }
@@ -104,16 +102,16 @@ static int by_address_and_merit(const void *left, const void *right) {
 }
 
 /* Keeps one name for each address, and drops the labels inside a function. */
-static void order_symbols(tl_elf *elf) {
-    if (!elf->symbols.len) return;
-    qsort(elf->symbols.at, elf->symbols.len, sizeof(symbol), by_address_and_merit);
-    symbol *last = elf->symbols.at;
-    TL_EACH (next, &elf->symbols) {
+static void order_symbols(tl_elf_symbols *symbols) {
+    if (!symbols->len) return;
+    qsort(symbols->at, symbols->len, sizeof(symbol), by_address_and_merit);
+    symbol *last = symbols->at;
+    TL_EACH (next, symbols) {
         bool inner_label =
             last->merit & HAS_SIZE && !(next->merit & HAS_SIZE) && next->start < last->end;
         if (next->start != last->start && !inner_label) *++last = *next;
     }
-    elf->symbols.len = (size_t)(last - elf->symbols.at) + 1;
+    symbols->len = (size_t)(last - symbols->at) + 1;
 }
 
 static void read_sections(tl_ctx *ctx, tl_elf *elf, Elf *file) {
@@ -127,7 +125,9 @@ static void read_sections(tl_ctx *ctx, tl_elf *elf, Elf *file) {
     }
     elf->has_symtab = symtab != NULL;
     if (symtab || dynsym) read_symbols(ctx, elf, file, symtab ? symtab : dynsym);
-    order_symbols(elf);
+    tl_elf_add_stubs(ctx, elf, file);
+    order_symbols(&elf->symbols);
+    order_symbols(&elf->stubs);
 }
 
 /* Even opening a device can have an effect, so the caller has seen a regular file at `path`. */
@@ -172,14 +172,14 @@ bool tl_elf_address(const tl_elf *elf, uint64_t offset, uint64_t *address) {
     return false;
 }
 
-const char *tl_elf_symbol(const tl_elf *elf, uint64_t address) {
-    size_t low = 0, high = elf->symbols.len;
+const char *tl_elf_name_at(const tl_elf_symbols *symbols, uint64_t address) {
+    size_t low = 0, high = symbols->len;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (elf->symbols.at[middle].start <= address)
+        if (symbols->at[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low && address < elf->symbols.at[low - 1].end ? elf->symbols.at[low - 1].name : NULL;
+    return low && address < symbols->at[low - 1].end ? symbols->at[low - 1].name : NULL;
 }

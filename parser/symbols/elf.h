@@ -16,10 +16,19 @@ static inline bool tl_build_id_equal(const tl_build_id *a, const tl_build_id *b)
 }
 
 typedef struct {
+    uint64_t start, end;
+    const char *name;
+    uint32_t index; /* in the file's table */
+    uint8_t merit;  /* among the names of one address */
+} tl_elf_symbol;
+
+typedef TL_VEC(tl_elf_symbol) tl_elf_symbols;
+
+typedef struct {
     tl_build_id build_id;
     bool has_symtab; /* it is not stripped down to the symbols that it exports */
     TL_VEC(struct tl_elf_segment) segments;
-    TL_VEC(struct tl_elf_symbol) symbols; /* by address */
+    tl_elf_symbols symbols, stubs; /* each by address */
     tl_arena names;
 } tl_elf;
 
@@ -37,6 +46,6 @@ void tl_elf_files_free(tl_elf_files *files);
 bool tl_elf_address(const tl_elf *elf, uint64_t offset, uint64_t *address);
 
 /* The name of the symbol that covers an address, as the file has it, or NULL. */
-const char *tl_elf_symbol(const tl_elf *elf, uint64_t address);
+const char *tl_elf_name_at(const tl_elf_symbols *symbols, uint64_t address);
 
 #endif

@@ -313,7 +313,8 @@ static const tl_column_def stack_frame[] = {
 static const tl_column_def dso[] = {
     TEXT(dso, "Its name on the recorded machine"),
     TEXT(build_id, "In hex, if recorded"),
-    TEXT(status, "Of its symbols: `found`, `stripped`, `not found`, `another build`, `not a file` "
+    TEXT(status, "Of its symbols: `found`, `unchecked` (no build id), `stripped`, `not found`, "
+                 "`another build`, `not a file` "
                  "or `no kallsyms`"),
     {0},
 };

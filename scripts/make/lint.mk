@@ -1,6 +1,6 @@
 # `make lint` checks all code, tests too; `make format` mends the layout of the C.
 
-C_FILES = $(sort $(shell find parser runtime tests -name '*.[ch]' 2>/dev/null))
+C_FILES = $(sort $(shell find parser runtime scripts tests -name '*.[ch]' 2>/dev/null))
 PYTHON_FILES = $(shell grep -rlsI '^\#!.*python' scripts tests)
 PYTHON_SOURCES = $(filter scripts/%,$(PYTHON_FILES))
 TIDY_STAMPS = $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))

@@ -54,20 +54,33 @@ local REMEDIES = {
   ["not found"] = "it is not on this machine; put a copy under --symfs",
   ["another build"] = "the file here is another build; put the recorded one under --symfs",
   ["no kallsyms"] = "give --kallsyms a copy of the recorded boot's /proc/kallsyms",
+  ["not a file"] = "that is not a file",
   stripped = "it is stripped; install its debug symbols, or put a full copy under --symfs",
+  unchecked = "the file here is stripped, or is another build",
 }
 
 local WORTH_A_WARNING, MOST_WARNINGS = 0.05, 3
 
---- Warns of the files in which many of the samples have no symbol, and says what to do.
-function profile.warn_of_symbols(trace, samples)
-  local files = samples:where { symbol = tracelua.null }:group_by("dso"):agg("samples = count()")
-    :where("samples", ">=", #samples * WORTH_A_WARNING):sort("-samples")
+-- The files with enough of the samples to matter, with their status and share.
+local function large_files(trace, samples, all)
+  local files = rows.share(samples:group_by("dso"):agg("n = count()"), "n", all)
+  return files:where("share", ">=", WORTH_A_WARNING):sort("-share")
     :join(trace.dso:where("status", "~=", "found"):head(1, { by = "dso" }), { by = "dso" })
-  for file in files:head(MOST_WARNINGS):rows() do
+end
+
+--- Warns of the files in which many samples have no symbol, or a doubtful one, and says what to do.
+function profile.warn_of_symbols(trace, samples)
+  if #trace.dso:where("status", "~=", "found") == 0 then return end
+  local bare = large_files(trace, samples:where { symbol = tracelua.null }, #samples)
+  for file in bare:head(MOST_WARNINGS):rows() do
     tracelua.warn("%s of the samples have no symbol in %s: %s",
-      tracelua.format(file.samples / #samples, "ratio"), file.dso,
-      REMEDIES[file.status] or "it is not a file")
+      tracelua.format(file.share, "ratio"), file.dso, REMEDIES[file.status])
+  end
+  local doubtful = large_files(trace, samples:where("symbol", "~=", tracelua.null), #samples)
+    :where { status = "unchecked" }[1]
+  if doubtful then
+    tracelua.warn("the recording has no build id for %s, so its symbols are right only if the file "
+      .. "here is the one that ran; record with --buildid-mmap", doubtful.dso)
   end
 end
 
