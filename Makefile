@@ -45,9 +45,10 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LUA_CFLAGS) -c $< -o $@
 
-$(PROTO_SOURCES) &: $(PROTOS)
+$(PROTO_SOURCES) &: $(PROTOS) scripts/field-numbers.awk
 	@mkdir -p $(GEN)
 	protoc-c --c_out=$(GEN) $(PROTOS)
+	awk -f scripts/field-numbers.awk $(PROTOS) > $(GEN)/protos/numbers.h
 
 clean:
 	rm -rf build

@@ -1,6 +1,10 @@
 /* Decoding prev_state. */
 #include "parser/stream/task_state.h"
 
+#include "parser/base/number.h"
+
+#include <ctype.h>
+
 uint32_t tl_state_of_letters(tl_str letters) {
     uint32_t state = 0;
     int count = 0;
@@ -12,12 +16,22 @@ uint32_t tl_state_of_letters(tl_str letters) {
                                                                : TL_STATE_RUNNABLE;
 }
 
+int tl_kernel_of_release(tl_str release) {
+    int64_t major, minor;
+    if (!tl_parse_decimal(tl_str_cut(&release, '.'), &major)) return 0;
+    size_t digits = 0;
+    while (digits < release.len && isdigit((unsigned char)release.at[digits])) digits++;
+    if (!tl_parse_decimal((tl_str){release.at, digits}, &minor)) return 0;
+    return major > 0 && major < 1000 && minor < 1000 ? (int)TL_KERNEL(major, minor) : 0;
+}
+
 uint32_t tl_state_of_bits(int64_t bits, int kernel) {
     /* The character of each bit, from the lowest. */
     const char *layout = kernel >= TL_KERNEL(4, 14)  ? "SDTtXZPI+"
                          : kernel >= TL_KERNEL(4, 8) ? "SDTtXZxKWPN +"
                                                      : "SDTtXZxKWPN+";
     if (kernel >= TL_KERNEL(4, 14) && (bits & 0xFE00)) return TL_STATE_INVALID;
+    if (!(bits & ~3) && bits != 3) return (uint32_t) "RSD"[bits]; /* nearly every switch */
     char letters[16];
     size_t count = 0;
     for (int bit = 0; layout[bit]; bit++)

@@ -16,6 +16,9 @@ enum {
 
 #define TL_KERNEL(major, minor) ((major)*1000 + (minor))
 
+/* From uname's release, such as "5.10.43-android12"; 0 if it does not start so. */
+int tl_kernel_of_release(tl_str release);
+
 /* From sched_switch's prev_state, whose bits depend on the kernel's version. */
 uint32_t tl_state_of_bits(int64_t bits, int kernel);
 

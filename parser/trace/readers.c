@@ -1,10 +1,12 @@
 /* Choosing a reader by a file's content, and naming the files that are taken for traces. */
 #include "parser/perf/perf.h"
+#include "parser/perfetto/perfetto.h"
 #include "parser/trace/recording.h"
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
     &tl_perf_reader,
+    &tl_perfetto_reader,
     NULL,
 };
 

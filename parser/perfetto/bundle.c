@@ -1,0 +1,178 @@
+/* The scan of a bundle: its CPU, clock and span of time, and its segments. */
+#include "parser/import/facts.h"
+#include "parser/perfetto/compact.h"
+#include "parser/perfetto/scan.h"
+#include "protos/numbers.h"
+
+#include <inttypes.h>
+
+/* The bytes and times of one kind of events. */
+typedef struct {
+    tl_wire bytes;
+    int64_t first_ts, last_ts; /* the latter is -1 without events */
+    uint64_t last_ns;
+} part;
+
+typedef struct {
+    const tl_clocks *clocks;
+    tl_clock_route route;
+    bool seeks_waking, has_waking;
+
+    part parts[TL_PACKETS];
+    uint64_t cpu, clock, ftrace_ns, boot_ns, previous_ns, errors;
+    bool has_cpu, lost_events, names_previous, names_written, has_descriptors;
+} survey;
+
+TL_WIRE_INLINE void see_time(const survey *s, part *p, uint64_t ns) {
+    int64_t ts = tl_clocks_convert(s->clocks, &s->route, ns);
+    if (ts >= p->last_ts) p->last_ts = ts, p->last_ns = ns;
+    if (TL_UNLIKELY((uint64_t)ts < (uint64_t)p->first_ts)) p->first_ts = ts;
+}
+
+TL_WIRE_INLINE void see_event(survey *s, part *events, tl_wire event) {
+    enum { TIME_TAG = TL_VARINT_TAG(PB_FtraceEvent_timestamp) };
+    tl_wire_field field;
+    if (TL_UNLIKELY(s->seeks_waking) &&
+        tl_wire_find(event, TL_BYTES_TAG(PB_FtraceEvent_sched_waking), &field))
+        s->has_waking = true, s->seeks_waking = false;
+    if (tl_wire_find(event, TIME_TAG, &field)) see_time(s, events, field.value);
+}
+
+static bool see_compact(survey *s, tl_wire bytes) {
+    static const int times[] = {[TL_SWITCHES] = PB_CompactSched_switch_timestamp,
+                                [TL_WAKINGS] = PB_CompactSched_waking_timestamp};
+    tl_compact compact;
+    if (!tl_compact_open(&compact, bytes)) return false;
+    for (int kind = TL_SWITCHES; kind <= TL_WAKINGS; kind++) {
+        tl_packed *deltas = &compact.arrays[times[kind]];
+        part p = {deltas->pieces_left ? bytes : (tl_wire){0}, INT64_MAX, -1};
+        for (uint64_t ns = 0, delta; tl_packed_next(deltas, &delta);) see_time(s, &p, ns += delta);
+        s->parts[kind] = p;
+    }
+    s->has_waking |= s->parts[TL_WAKINGS].last_ts >= 0;
+    return true;
+}
+
+/* False for a field of ours with the wrong wire type, as when these bytes are something else. */
+static bool see_field(survey *s, tl_wire_field f) {
+    switch (f.tag) {
+    case TL_VARINT_TAG(PB_FtraceEventBundle_cpu): s->cpu = f.value, s->has_cpu = true; break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_lost_events): s->lost_events = f.value; break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_ftrace_clock): s->clock = f.value; break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_ftrace_timestamp): s->ftrace_ns = f.value; break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_boot_timestamp): s->boot_ns = f.value; break;
+    case TL_BYTES_TAG(PB_FtraceEventBundle_error): s->errors++; break;
+    case TL_BYTES_TAG(PB_FtraceEventBundle_generic_event_descriptors):
+        s->has_descriptors = true;
+        break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_last_read_event_timestamp):
+        if (!s->names_written) s->previous_ns = f.value, s->names_previous = true;
+        break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_previous_bundle_end_timestamp):
+        s->previous_ns = f.value, s->names_previous = s->names_written = true;
+        break;
+    case TL_BYTES_TAG(PB_FtraceEventBundle_compact_sched):
+        return see_compact(s, tl_wire_inside(&f));
+    default: return f.tag >> 3 > PB_FtraceEventBundle_generic_event_descriptors;
+    }
+    return true;
+}
+
+static bool look_over(survey *s, tl_wire bundle) {
+    part events = {.first_ts = INT64_MAX, .last_ts = -1};
+    s->parts[TL_SWITCHES] = s->parts[TL_WAKINGS] = events;
+    const uint8_t *start = bundle.at;
+    for (tl_wire_field field; tl_wire_next(&bundle, &field); start = bundle.at) {
+        if (TL_UNLIKELY(field.tag != TL_BYTES_TAG(PB_FtraceEventBundle_event))) {
+            if (!see_field(s, field)) return false;
+            continue;
+        }
+        events.bytes = (tl_wire){events.bytes.at ? events.bytes.at : start, bundle.at};
+        see_event(s, &events, tl_wire_inside(&field));
+    }
+    s->parts[TL_EVENTS] = events;
+    return tl_wire_done(bundle);
+}
+
+static void learn_descriptors(tl_scan *scan, tl_wire bundle) {
+    tl_perfetto *reader = scan->reader;
+    for (tl_wire_field field; tl_wire_next(&bundle, &field);)
+        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_generic_event_descriptors) &&
+            !tl_layouts_describe(scan->ctx, &reader->layouts, reader->catalog, &scan->scratch,
+                                 tl_wire_inside(&field)))
+            tl_skip(scan->im, "ftrace_generic_descriptor_errors");
+}
+
+static bool find_route(tl_scan *scan, const tl_packet *packet, survey *s) {
+    static const uint32_t clocks[] = {TL_CLOCK_BOOTTIME, 0, TL_FIRST_PRIVATE_CLOCK /* global */,
+                                      TL_FIRST_PRIVATE_CLOCK + 1 /* local */,
+                                      TL_CLOCK_MONOTONIC_RAW};
+    if (s->clock >= TL_COUNT(clocks) || !clocks[s->clock]) return false;
+    tl_clock_key clock = tl_clock_of(clocks[s->clock], packet->sequence_id);
+    tl_clock_reading snapshot[] = {{clock, s->ftrace_ns}, {TL_CLOCK_BOOTTIME, s->boot_ns}};
+    if (s->clock && s->ftrace_ns && s->boot_ns)
+        tl_clocks_add(scan->ctx, &scan->reader->clocks, snapshot, TL_COUNT(snapshot));
+    return tl_clocks_route(&scan->reader->clocks, clock, &s->route);
+}
+
+static void add_segments(tl_scan *scan, const tl_packet *packet, const survey *s) {
+    tl_perfetto *reader = scan->reader;
+    tl_scanned_cpu *cpu = tl_scan_cpu(scan, s->cpu);
+    tl_bundle bundle = {packet->place, s->route, packet->sequence->generation,
+                        (uint32_t)reader->sessions.len - 1, (int)s->cpu};
+    if (!cpu || !TL_PUSH(scan->ctx, &reader->bundles, bundle)) return;
+    /* The order in which trace_processor makes its queues, which decides ties. */
+    static const tl_segment_kind order[] = {TL_SWITCHES, TL_WAKINGS, TL_EVENTS};
+    for (size_t i = 0; i < TL_COUNT(order); i++) {
+        const part *p = &s->parts[order[i]];
+        if (!p->bytes.at) continue;
+        if (!cpu->queues[order[i]]) cpu->queues[order[i]] = ++scan->queues;
+        tl_segment segment = {p->last_ts >= 0 ? p->first_ts : scan->latest_ts,
+                              cpu->queues[order[i]], (uint32_t)(p->bytes.end - p->bytes.at),
+                              tl_packet_offset_of(packet, p->bytes.at),
+                              (reader->bundles.len - 1) * TL_SEGMENT_KINDS + order[i]};
+        TL_PUSH(scan->ctx, &scan->im->recording->stream.segments, segment);
+    }
+}
+
+static void add_span(tl_scan *scan, const survey *s) {
+    tl_bundle_span span = {(int)s->cpu,    s->lost_events,        s->names_previous,
+                           s->previous_ns, .first_ts = INT64_MAX, .last_ts = -1};
+    if (s->previous_ns) span.previous_ts = tl_clocks_convert(s->clocks, &s->route, s->previous_ns);
+    for (const part *p = s->parts; p < s->parts + TL_COUNT(s->parts); p++) {
+        span.first_ts = TL_MIN(span.first_ts, p->first_ts);
+        if (p->last_ts > span.last_ts) span.last_ts = p->last_ts, span.last_ns = p->last_ns;
+    }
+    scan->latest_ts = TL_MAX(scan->latest_ts, span.last_ts);
+    tl_scan_span(scan, &span);
+}
+
+bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    tl_recording *recording = scan->im->recording;
+    survey s = {&scan->reader->clocks, .seeks_waking = !recording->has_waking};
+    if (!look_over(&s, bytes)) return false;
+    packet->sequence->has_bundles = true;
+    if (s.has_descriptors) learn_descriptors(scan, bytes);
+    if (s.errors) tl_stat_add(scan->im, "ftrace_abi_errors", TL_ERROR, TL_NIL, (int64_t)s.errors);
+    if (!s.has_cpu) {
+        tl_skip(scan->im, "ftrace_bundle_tokenizer_errors");
+    } else if (s.cpu >= TL_MAX_CPUS) {
+        tl_skip(scan->im, "impossible_cpu");
+        tl_scan_damage(scan,
+                       "skipped the events at byte %" PRIu64 ": their CPU, %" PRIu64
+                       ", passes the limit of %d CPUs",
+                       packet->place, s.cpu, TL_MAX_CPUS);
+    } else if (!find_route(scan, packet, &s)) {
+        tl_skip(scan->im, "clock_sync_failure");
+        tl_scan_damage(scan,
+                       "skipped the events at byte %" PRIu64
+                       ": no snapshot relates their clock to the trace's",
+                       packet->place);
+    } else {
+        if (s.route.hops) look_over(&s, bytes); /* the clock is named after the events */
+        recording->has_waking |= s.has_waking;
+        add_segments(scan, packet, &s);
+        add_span(scan, &s);
+    }
+    return true;
+}

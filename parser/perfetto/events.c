@@ -1,0 +1,151 @@
+/* Reading a bundle's ordinary events in place. */
+#include "parser/perfetto/decode.h"
+#include "parser/stream/task_state.h"
+#include "protos/numbers.h"
+
+typedef struct {
+    uint64_t ns, pid, flags;
+    bool has_ns, has_pid;
+    uint32_t number; /* of the payload; 0 without one */
+    tl_wire payload;
+} head;
+
+TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
+    *h = (head){0};
+    for (tl_wire_field f; tl_wire_next(&event, &f);) {
+        if (f.bytes)
+            h->number = (uint32_t)(f.tag >> 3), h->payload = tl_wire_inside(&f);
+        else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_timestamp))
+            h->ns = f.value, h->has_ns = true;
+        else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_pid))
+            h->pid = f.value, h->has_pid = true;
+        else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_common_flags))
+            h->flags = f.value;
+    }
+    return tl_wire_done(event);
+}
+
+static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t iid) {
+    tl_event_set_int(ev, slot, (int64_t)iid);
+    tl_event_set_str(ev, slot,
+                     tl_interned_text(&d->reader->interned, d->bundle->generation,
+                                      PB_InternedData_kernel_symbols, iid));
+}
+
+static void set_argument(tl_event *ev, int first_slot, int64_t value) {
+    int slot = first_slot;
+    while (slot < first_slot + TL_SYSCALL_ARGUMENTS && tl_event_has(ev, slot)) slot++;
+    if (slot < first_slot + TL_SYSCALL_ARGUMENTS) tl_event_set_int(ev, slot, value);
+}
+
+static void set_unusual(const tl_decoding *d, const tl_layout *layout, tl_event *ev, uint64_t tag,
+                        uint64_t value) {
+    int slot = layout->fields[tag].slot;
+    switch (layout->fields[tag].reading) {
+    case TL_READ_ZIGZAG: tl_event_set_int(ev, slot, (int64_t)(value >> 1 ^ -(value & 1))); break;
+    case TL_READ_ARGUMENT: set_argument(ev, slot, (int64_t)value); break;
+    case TL_READ_SYMBOL:
+        if (slot < ev->width) set_symbol(d, ev, slot, value);
+        break;
+    default:
+        tl_event_set_int(ev, slot, (int64_t)value);
+        tl_event_set_int(ev, layout->state_slot,
+                         tl_state_of_bits((int64_t)value, d->reader->kernel));
+    }
+}
+
+/* Every field is walked, needed or not, so that the same events are malformed in every pass. */
+TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
+                                tl_wire payload) {
+    for (tl_wire_field f; tl_wire_next(&payload, &f);) {
+        if (f.tag >= TL_FIELD_TAGS) continue;
+        int slot = layout->fields[f.tag].slot, reading = layout->fields[f.tag].reading;
+        if (TL_UNLIKELY(reading > TL_READ_TEXT)) {
+            set_unusual(d, layout, ev, f.tag, f.value);
+        } else if (reading && slot < ev->width) {
+            int64_t value = reading == TL_READ_INT32    ? (int32_t)f.value
+                            : reading == TL_READ_UINT32 ? (int64_t)(uint32_t)f.value
+                                                        : (int64_t)f.value;
+            ev->slots[slot] = (tl_value){value, (const char *)f.bytes};
+        }
+    }
+    return tl_wire_done(payload);
+}
+
+/* False if it is malformed. A field without a value has no name. */
+static bool read_generic_field(tl_batch *batch, tl_wire bytes, tl_event_field *field,
+                               tl_value *value) {
+    tl_str name = TL_STR("");
+    *value = (tl_value){TL_NIL};
+    for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
+        if (f.tag == TL_BYTES_TAG(PB_GenericField_name)) name = tl_wire_text(&f);
+        if (f.tag == TL_BYTES_TAG(PB_GenericField_str_value) ||
+            f.tag == TL_VARINT_TAG(PB_GenericField_int_value) ||
+            f.tag == TL_VARINT_TAG(PB_GenericField_uint_value))
+            *value = (tl_value){(int64_t)f.value, (const char *)f.bytes};
+    }
+    *field = (tl_event_field){tl_arena_copy(batch->ctx, &batch->arena, name).at,
+                              value->text ? TL_FIELD_STRING : TL_FIELD_INT};
+    return tl_wire_done(bytes) && field->name;
+}
+
+/* In the old style each event spells out its name and those of its fields. */
+static bool decode_generic(tl_decoding *d, const head *h, int64_t ts) {
+    tl_event_field fields[TL_MAX_EVENT_FIELDS + 1];
+    tl_value values[TL_MAX_EVENT_FIELDS + 1];
+    tl_str name = TL_STR("generic");
+    int count = 0;
+    tl_wire payload = h->payload;
+    for (tl_wire_field f; count <= TL_MAX_EVENT_FIELDS && tl_wire_next(&payload, &f);) {
+        if (f.tag == TL_BYTES_TAG(PB_GenericEvent_event_name)) name = tl_wire_text(&f);
+        if (f.tag != TL_BYTES_TAG(PB_GenericEvent_field)) continue;
+        if (!read_generic_field(d->batch, tl_wire_inside(&f), &fields[count], &values[count]))
+            return false;
+        count += values[count].num != TL_NIL;
+    }
+    if (count <= TL_MAX_EVENT_FIELDS && !tl_wire_done(payload)) return false;
+    tl_event_type *type = tl_catalog_type(d->batch->ctx, d->reader->catalog, name, fields, count);
+    tl_event *ev = type ? tl_decoding_event(d, type, ts, (int32_t)h->pid) : NULL;
+    if (!ev) return false;
+    ev->flags = (uint8_t)h->flags;
+    for (int i = 0; i < count; i++)
+        if (type->fields[i].slot < ev->width) ev->slots[type->fields[i].slot] = values[i];
+    return true;
+}
+
+static void decode_without_layout(tl_decoding *d, const head *h, int64_t ts) {
+    enum { FIRST_DESCRIBED = 65536 };
+    if (!h->has_pid)
+        d->incomplete++;
+    else if (h->number == PB_FtraceEvent_generic)
+        d->malformed += !decode_generic(d, h, ts);
+    else
+        ++*(h->number >= FIRST_DESCRIBED ? &d->undescribed : &d->unknown);
+}
+
+TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
+    head h;
+    if (TL_UNLIKELY(!read_head(event, &h))) return (void)d->malformed++;
+    if (TL_UNLIKELY(!h.has_ns || !h.number)) return (void)d->incomplete++;
+    int64_t ts = tl_decoding_time(d, h.ns);
+    if (ts < 0) return;
+    const tl_layout *layout =
+        tl_layout_of(d->batch->ctx, &d->reader->layouts, d->reader->catalog, h.number);
+    if (TL_UNLIKELY(!layout || (!h.has_pid && layout->needs_pid))) {
+        head copy = h; /* which lets `h` stay in registers */
+        return decode_without_layout(d, &copy, ts);
+    }
+    tl_event *ev = tl_decoding_event(d, layout->type, ts, (int32_t)h.pid);
+    if (!ev) return;
+    ev->flags = (uint8_t)h.flags;
+    if (TL_UNLIKELY(!read_fields(d, layout, ev, h.payload))) {
+        tl_batch_drop(d->batch, ev);
+        d->malformed++;
+    }
+}
+
+void tl_decode_events(tl_decoding *d, tl_wire bytes) {
+    for (tl_wire_field field; tl_wire_next(&bytes, &field);)
+        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event))
+            decode_event(d, tl_wire_inside(&field));
+}

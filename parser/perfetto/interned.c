@@ -1,0 +1,59 @@
+/* Storing and finding interned entries. */
+#include "parser/perfetto/interned.h"
+
+#include "parser/input/input.h"
+#include "protos/numbers.h"
+#include "protos/trace.pb-c.h"
+
+typedef struct {
+    uint64_t iid;
+    tl_generation generation;
+    uint32_t number;
+} key;
+
+static tl_str bytes_of(const key *k) { return (tl_str){(const char *)k, sizeof *k}; }
+
+void tl_interned_free(tl_interned *interned) {
+    tl_unref(interned->keys);
+    tl_unref(interned->entries.at);
+    tl_arena_free(&interned->bytes);
+}
+
+static bool store(tl_ctx *ctx, tl_interned *interned, const key *k, const tl_wire_field *entry) {
+    if (!interned->keys && !(interned->keys = tl_pool_new(ctx))) return false;
+    size_t id = tl_pool_intern(ctx, interned->keys, bytes_of(k));
+    if (id <= interned->entries.len) return id != TL_NO_STRING; /* the first definition stands */
+    uint8_t *copy = tl_arena_alloc(ctx, &interned->bytes, entry->value + TL_SLACK);
+    if (!copy) return false;
+    memcpy(copy, entry->bytes, entry->value);
+    memset(copy + entry->value, 0, TL_SLACK);
+    return TL_PUSH(ctx, &interned->entries, (tl_wire){copy, copy + entry->value});
+}
+
+bool tl_interned_add(tl_ctx *ctx, tl_interned *interned, tl_generation generation, tl_wire data) {
+    for (tl_wire_field entry, iid; tl_wire_next(&data, &entry);) {
+        uint32_t number = (uint32_t)(entry.tag >> 3);
+        if (!entry.bytes ||
+            !protobuf_c_message_descriptor_get_field(&pb__interned_data__descriptor, number))
+            continue;
+        if (!tl_wire_find(tl_wire_inside(&entry), TL_VARINT_TAG(PB_InternedString_iid), &iid))
+            iid.value = 0;
+        if (!store(ctx, interned, &(key){iid.value, generation, number}, &entry)) return false;
+    }
+    return tl_wire_done(data);
+}
+
+tl_wire tl_interned_entry(const tl_interned *interned, tl_generation generation, uint32_t number,
+                          uint64_t iid) {
+    if (!interned->keys) return (tl_wire){0};
+    tl_string_id id = tl_pool_find(interned->keys, bytes_of(&(key){iid, generation, number}));
+    return id ? interned->entries.at[id - 1] : (tl_wire){0};
+}
+
+tl_str tl_interned_text(const tl_interned *interned, tl_generation generation, uint32_t number,
+                        uint64_t iid) {
+    tl_wire entry = tl_interned_entry(interned, generation, number, iid);
+    tl_wire_field text;
+    return tl_wire_find(entry, TL_BYTES_TAG(PB_InternedString_str), &text) ? tl_wire_text(&text)
+                                                                           : (tl_str){0};
+}

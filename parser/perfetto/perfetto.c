@@ -1,0 +1,119 @@
+/* The reader's two steps: the scan, and decoding a segment. */
+#include "parser/import/facts.h"
+#include "parser/perfetto/decode.h"
+#include "parser/perfetto/payloads.h"
+#include "parser/stream/task_state.h"
+
+#include <inttypes.h>
+
+static void report_left_out(const tl_decoding *d) {
+    const struct {
+        int64_t count;
+        const char *name;
+        tl_severity severity;
+    } stats[] = {
+        {d->leftovers, "ftrace_packet_before_tracing_start", TL_INFO},
+        {d->timeless, "ftrace_event_time_out_of_range", TL_ERROR},
+        {d->incomplete, "ftrace_bundle_tokenizer_errors", TL_ERROR},
+        {d->unknown, "ftrace_event_of_unknown_kind", TL_INFO},
+        {d->undescribed, "ftrace_generic_descriptor_errors", TL_ERROR},
+        {d->malformed, "ftrace_event_malformed", TL_ERROR},
+        {d->compact_errors, "compact_sched_has_parse_errors", TL_ERROR},
+    };
+    for (size_t i = 0; i < TL_COUNT(stats); i++)
+        if (stats[i].count)
+            tl_batch_skip(d->batch, d->first_ts, stats[i].name, stats[i].severity, stats[i].count);
+    if (d->malformed || d->compact_errors)
+        tl_batch_damage(d->batch, d->first_ts,
+                        "skipped malformed events of CPU %d in the packet at byte %" PRIu64,
+                        d->bundle->cpu, d->bundle->place);
+}
+
+static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
+    static void (*const decoders[])(tl_decoding *, tl_wire) = {[TL_EVENTS] = tl_decode_events,
+                                                               [TL_SWITCHES] = tl_decode_switches,
+                                                               [TL_WAKINGS] = tl_decode_wakings};
+    tl_perfetto *reader = state;
+    const tl_input *input = segment->offset & TL_INFLATED ? reader->inflated : reader->file;
+    const uint8_t *bytes =
+        tl_batch_read(batch, input, segment->offset & ~TL_INFLATED, segment->len);
+    tl_segment_kind kind = segment->detail % TL_SEGMENT_KINDS;
+    if (!bytes) return;
+    if (kind == TL_PACKETS) return tl_decode_payloads(reader, segment, bytes, batch);
+
+    const tl_bundle *bundle = &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS];
+    const tl_session *session = &reader->sessions.at[bundle->session];
+    tl_decoding d = {
+        reader, batch, bundle, segment->first_ts, segment->first_ts, session->data_start};
+    if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
+    decoders[kind](&d, (tl_wire){bytes, bytes + segment->len});
+    report_left_out(&d);
+}
+
+static void destroy_reader(void *block) {
+    tl_perfetto *reader = block;
+    tl_unref(reader->inflated);
+    tl_clocks_free(&reader->clocks);
+    tl_interned_free(&reader->interned);
+    tl_layouts_free(&reader->layouts);
+    tl_unref(reader->sessions.at);
+    tl_unref(reader->bundles.at);
+    tl_unref(reader->payloads.at);
+    tl_unref(reader->frequencies.at);
+}
+
+static void destroy_scan(void *block) {
+    tl_scan *scan = block;
+    tl_arena_free(&scan->scratch);
+    tl_unref(scan->inflater);
+    tl_unref(scan->in_file.buffer.at);
+    tl_unref(scan->in_spool.buffer.at);
+    tl_unref(scan->sequences.at);
+    tl_map_free(&scan->sequence_index);
+    tl_unref(scan->waiting.at);
+    tl_unref(scan->gaps.at);
+    tl_unref(scan->cpus.at);
+}
+
+static bool finish(tl_scan *scan) {
+    tl_import *im = scan->im;
+    tl_perfetto *reader = scan->reader;
+    reader->knows_boot = tl_clocks_route(&reader->clocks, TL_CLOCK_BOOTTIME, &reader->from_boot);
+    tl_scan_finish_payloads(scan);
+    tl_scan_finish_losses(scan);
+    const char *damage = tl_first_damage(im);
+    if (!scan->sound_packets)
+        return tl_fail(im->ctx, TL_BAD_TRACE,
+                       "it is not a trace in a known format, or nothing of it can be saved: %s",
+                       damage ? damage : "it holds no packets");
+    if (scan->unread_packets && !reader->bundles.len && !reader->payloads.len)
+        tl_note(im,
+                "the trace's data is all in packets that traceLua does not read, such as %s; "
+                "trace.stats counts them by name",
+                scan->unread_name);
+    if (reader->sessions.len > 1) tl_metadata_int(im, "recordings", (int64_t)reader->sessions.len);
+    return tl_ctx_ok(im->ctx);
+}
+
+static bool scan_trace(tl_import *im) {
+    tl_recording *recording = im->recording;
+    tl_perfetto *reader = recording->stream.reader =
+        tl_new(im->ctx, sizeof *reader, destroy_reader);
+    TL_AUTO tl_scan *scan = tl_new(im->ctx, sizeof *scan, destroy_scan);
+    if (!reader || !scan) return false;
+    recording->stream.decode = decode;
+    recording->stream.sticky = true;
+    reader->file = scan->in_file.input = recording->input;
+    reader->catalog = &recording->catalog;
+    reader->kernel = TL_KERNEL(4, 4); /* what recorders ran on before they named the kernel */
+    scan->im = im;
+    scan->ctx = im->ctx;
+    scan->reader = reader;
+    if (!TL_EXTEND(im->ctx, &reader->sessions, 1) ||
+        !tl_layouts_begin(im->ctx, &reader->layouts, reader->catalog))
+        return false;
+    tl_scan_file(scan);
+    return tl_ctx_ok(im->ctx) && finish(scan);
+}
+
+const tl_reader tl_perfetto_reader = {"perfetto", tl_perfetto_recognise, scan_trace};

@@ -1,0 +1,69 @@
+/* The Perfetto reader: what its scan leaves for every later pass. */
+#ifndef TL_PERFETTO_PERFETTO_H
+#define TL_PERFETTO_PERFETTO_H
+
+#include "parser/import/import.h"
+#include "parser/perfetto/clocks.h"
+#include "parser/perfetto/interned.h"
+#include "parser/perfetto/layouts.h"
+
+extern const tl_reader tl_perfetto_reader;
+
+/* An offset with this bit is in the spool of inflated packets, and not in the file. */
+#define TL_INFLATED (UINT64_C(1) << 63)
+
+/* What a segment holds. Its `detail` is this, plus TL_SEGMENT_KINDS times the index of its bundle
+ * or of its first packet. */
+typedef enum { TL_EVENTS, TL_SWITCHES, TL_WAKINGS, TL_PACKETS, TL_SEGMENT_KINDS } tl_segment_kind;
+
+/* One recording. A file holds several if they were joined end to end. */
+typedef struct {
+    int64_t started;    /* earlier kernel events are leftovers, and are dropped */
+    int64_t data_start; /* before this some CPU's events were overwritten, so all are `early` */
+    bool keeps_leftovers, has_config;
+} tl_session;
+
+typedef struct {
+    uint64_t place; /* of its packet in the file, for messages */
+    tl_clock_route route;
+    tl_generation generation;
+    uint32_t session;
+    int cpu;
+} tl_bundle;
+
+/* A payload that is imported at its place in time. */
+typedef struct {
+    int64_t ts;
+    uint64_t place, offset;
+    uint32_t len;
+    tl_generation generation;
+    const struct tl_payload_def *def;
+    bool ends_segment;
+} tl_timed_payload;
+
+typedef struct {
+    uint32_t khz;
+    int cpu;
+    bool leads; /* its CPU is the first of a cluster */
+} tl_listed_frequency;
+
+typedef struct {
+    const tl_input *file;
+    tl_input *inflated; /* may be NULL */
+    tl_catalog *catalog;
+    tl_clocks clocks;
+    tl_interned interned;
+    tl_layouts layouts;
+    TL_VEC(tl_session) sessions;
+    TL_VEC(tl_bundle) bundles;
+    TL_VEC(tl_timed_payload) payloads;
+
+    /* Of the machine. */
+    bool knows_boot; /* `from_boot` leads from BOOTTIME to the trace's clock */
+    tl_clock_route from_boot;
+    int kernel;
+    int64_t page_size, ticks_per_second;
+    TL_VEC(tl_listed_frequency) frequencies; /* every CPU's, end to end */
+} tl_perfetto;
+
+#endif

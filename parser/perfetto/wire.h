@@ -1,0 +1,106 @@
+/* A cursor over protobuf's wire format, for the messages that are read in place. Every check of
+ * bounds is here. A varint is loaded before it is checked, so TL_SLACK readable bytes must follow
+ * the data. */
+#ifndef TL_PERFETTO_WIRE_H
+#define TL_PERFETTO_WIRE_H
+
+#include "parser/base/ctx.h"
+#include "parser/base/str.h"
+
+#include <endian.h>
+
+typedef struct {
+    const uint8_t *at, *end;
+} tl_wire;
+
+enum { TL_WIRE_VARINT = 0, TL_WIRE_FIXED64 = 1, TL_WIRE_BYTES = 2, TL_WIRE_FIXED32 = 5 };
+
+/* A field's number and wire type, as they are written. */
+#define TL_VARINT_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_VARINT)
+#define TL_BYTES_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_BYTES)
+
+typedef struct {
+    uint64_t tag;
+    uint64_t value;       /* the number, or the count of `bytes` */
+    const uint8_t *bytes; /* for TL_WIRE_BYTES */
+} tl_wire_field;
+
+#define TL_WIRE_INLINE static inline __attribute__((always_inline))
+
+/* Returns the address after the varint. For one of more than ten bytes that is beyond any `end`. */
+TL_WIRE_INLINE uintptr_t tl_varint(const uint8_t *at, uint64_t *value) {
+    if (at[0] < 0x80) return *value = at[0], (uintptr_t)at + 1;
+
+    /* By the word: a loop would mispredict the length of nearly every timestamp and pid. */
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word);
+    uint64_t stops = ~word & 0x8080808080808080U;
+    word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7FU;
+    word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
+    word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
+    *value = (word & 0x0FFFFFFFU) | (word >> 32) << 28;
+    if (stops) return (uintptr_t)at + (unsigned)__builtin_ctzll(stops) / 8 + 1;
+
+    *value |= (uint64_t)(at[8] & 0x7F) << 56;
+    if (at[8] < 0x80) return (uintptr_t)at + 9;
+    *value |= (uint64_t)(at[9] & 1) << 63;
+    return at[9] < 0x80 ? (uintptr_t)at + 10 : UINTPTR_MAX;
+}
+
+TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
+    uintptr_t after = tl_varint(wire->at, value);
+    if (after > (uintptr_t)wire->end) return false;
+    wire->at += after - (uintptr_t)wire->at;
+    return true;
+}
+
+static inline bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
+    ptrdiff_t size = type == TL_WIRE_FIXED64 ? 8 : type == TL_WIRE_FIXED32 ? 4 : PTRDIFF_MAX;
+    if (wire->end - wire->at < size) return false;
+    *value = 0;
+    memcpy(value, wire->at, size);
+    *value = le64toh(*value);
+    wire->at += size;
+    return true;
+}
+
+/* Takes the next field. At the end, or at a fault, it returns false and stays where it is. */
+TL_WIRE_INLINE bool tl_wire_next(tl_wire *wire, tl_wire_field *field) {
+    tl_wire rest = *wire;
+    if (rest.at == rest.end || !tl_wire_varint(&rest, &field->tag)) return false;
+    if (TL_UNLIKELY(field->tag - 8 > UINT32_MAX - 8)) return false;
+    uint64_t type = field->tag & 7;
+    field->bytes = NULL;
+    if (TL_UNLIKELY(type & ~TL_WIRE_BYTES)) {
+        if (!tl_wire_fixed(&rest, type, &field->value)) return false;
+    } else if (!tl_wire_varint(&rest, &field->value)) {
+        return false;
+    } else if (type == TL_WIRE_BYTES) {
+        if (field->value > (uint64_t)(rest.end - rest.at)) return false;
+        field->bytes = rest.at;
+        rest.at += field->value;
+    }
+    wire->at = rest.at;
+    return true;
+}
+
+/* Whether the fields went exactly to the end. */
+static inline bool tl_wire_done(tl_wire wire) { return wire.at == wire.end; }
+
+static inline tl_wire tl_wire_inside(const tl_wire_field *field) {
+    return (tl_wire){field->bytes, field->bytes + field->value};
+}
+
+static inline tl_str tl_wire_text(const tl_wire_field *field) {
+    return (tl_str){(const char *)field->bytes, field->value};
+}
+
+/* The first field with that tag. */
+static inline bool tl_wire_find(tl_wire wire, uint64_t tag, tl_wire_field *field) {
+    while (tl_wire_next(&wire, field))
+        if (field->tag == tag) return true;
+    return false;
+}
+
+#endif
