@@ -36,9 +36,18 @@ function analysis.declaration(name, options)
   fail.usage("%s is a plain script: it declares no metric", name)
 end
 
+local function check_window(options)
+  if options.during and options.each then
+    fail.usage("--during and --each do not go together")
+  elseif options.to and options.to <= (options.from or 0) then
+    fail.usage("--to must be later than %s", options.from and "--from" or "the trace's start")
+  end
+end
+
 --- What to do with each trace: { script, options, settings, declaration }. Raises if the
---- parameters or the checks are wrong, so that no trace is loaded in vain.
+--- window, the parameters or the checks are wrong, so that no trace is loaded in vain.
 function analysis.plan(script, options, settings)
+  check_window(options)
   settings = settings or analysis.settings(options)
   local plan = { script = script, options = options, settings = settings }
   local declared, outcome = runner.describe(script, plan.settings)
@@ -174,9 +183,10 @@ end
 function analysis.map(plan, paths, reduce, take)
   local batch = require "tracelua.batch"
   local jobs = math.min(plan.options.jobs or batch.default_jobs(paths), #paths)
+  -- -j is all the cores that may be used, so only spare ones decode on a second thread.
+  plan.options.one_thread = jobs * 2 > (plan.options.jobs or require("tracelua.system").cores())
   local function work(path)
     local list = {}
-    plan.options.one_thread = jobs * 2 > require("tracelua.system").cores()
     analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)
     return list
   end

@@ -55,6 +55,25 @@ local function join_values(words, rows)
   return table.move(words, at, #words, #joined + 1, joined)
 end
 
+-- Repeats a "words" option for each further word after its value. The command's first word stays
+-- its own, wherever it stands, unless -e takes its place.
+local function repeat_for_words(words, rows)
+  local spread, open, has_first, awaited = {}, nil, false, nil
+  for at, word in ipairs(words) do
+    if word == "--" and not awaited then return table.move(words, at, #words, at, spread) end
+    if awaited then
+      open, awaited = awaited.many == "words" and awaited, nil
+    elseif word:find("^%-.") then
+      awaited = awaits_value(word, rows)
+      open, has_first = nil, has_first or awaited == by_name.eval
+    else
+      word, has_first = open and has_first and ("--%s=%s"):format(open.name, word) or word, true
+    end
+    spread[at] = word
+  end
+  return spread
+end
+
 local function convert(option, text)
   local rule = { min = option.min, max = option.max, choices = option.choices and option.choices() }
   local value, problem = params.convert(option.type or "string", text, rule)
@@ -102,7 +121,7 @@ function arguments.parse(command, words)
     local added = option.value and parser:option(spelt) or parser:flag(spelt)
     if option.many then added:count("*") end
   end
-  local parsed, given = parser:pparse(join_values(words, rows))
+  local parsed, given = parser:pparse(join_values(repeat_for_words(words, rows), rows))
   if not parsed then fail.usage("%s", reword(given, rows)) end
 
   local options = {}

@@ -40,8 +40,9 @@ local function globals_for(record, seen)
   return setmetatable({}, { __index = look_up })
 end
 
-local function doubt_about(quality, min_coverage)
-  if quality.status == "complete" then return nil end
+--- Why a result of this quality proves nothing; nil if it is good enough.
+function checks.doubt(quality, min_coverage)
+  if quality.status == "complete" or min_coverage == 0 then return nil end
   if not quality.coverage then
     return ("the trace is %s, and its coverage is unknown"):format(quality.status)
   end
@@ -50,9 +51,11 @@ local function doubt_about(quality, min_coverage)
     min_coverage and "--min-coverage asks for " .. min_coverage or "--min-coverage can accept that")
 end
 
-local function evaluate(text, record, doubt)
+--- The exit status of a condition, and a detail. `make_globals(seen)` gives the names that it sees,
+--- and lists the values that it reads in `seen`.
+function checks.evaluate(text, make_globals, doubt)
   local seen = {}
-  local ran, value = pcall(compile(text, globals_for(record, seen)))
+  local ran, value = pcall(compile(text, make_globals(seen)))
   if not ran then
     local status, message = fail.explain(value)
     return status == fail.SCRIPT and fail.USAGE or status, (message:gsub("^check:%d+: ", ""))
@@ -71,21 +74,23 @@ local VERDICTS = {
   [fail.USAGE] = "invalid",
 }
 
---- Judges a record that has a result: sets its `status`, and its `checks` to a list of
---- { check, verdict, detail }. --min-coverage alone is a check of the trace.
+--- Adds { check, verdict, detail } to a record's `checks`, and lets it weigh on its `status`.
+function checks.add(record, text, status, detail)
+  record.checks = record.checks or {}
+  table.insert(record.checks, { check = text, verdict = VERDICTS[status], detail = detail })
+  record.status = fail.worse(record.status, status)
+end
+
+--- Judges a record that has a result. --min-coverage alone is a check of the trace.
 function checks.judge(record, conditions, min_coverage)
-  local doubt = doubt_about(record.quality, min_coverage)
-  record.checks = {}
-  local function add(text, status, detail)
-    table.insert(record.checks, { check = text, verdict = VERDICTS[status], detail = detail })
-    record.status = fail.worse(record.status, status)
-  end
+  local doubt = checks.doubt(record.quality, min_coverage)
+  local function make_globals(seen) return globals_for(record, seen) end
   for _, text in ipairs(conditions) do
-    add(text, evaluate(text, record, doubt))
+    checks.add(record, text, checks.evaluate(text, make_globals, doubt))
   end
-  if not conditions[1] then
-    add("quality.coverage >= " .. min_coverage, doubt and fail.INCONCLUSIVE or fail.DONE, doubt)
-  end
+  if conditions[1] then return end
+  local status = doubt and fail.INCONCLUSIVE or fail.DONE
+  checks.add(record, "quality.coverage >= " .. min_coverage, status, doubt)
 end
 
 return checks

@@ -41,14 +41,18 @@ end
 
 -- Cuts the text columns to the greatest common width at which the layout fits, if there is one.
 local function narrow_text(layout, width)
+  local function narrowed(laid, most)
+    if laid.numeric then return laid.width end
+    return math.min(laid.width, math.max(most, laid.column.is_path and width // 3 or 0))
+  end
   for most = width, NARROWEST_TEXT, -1 do
     local saved = 0
     for _, laid in ipairs(layout) do
-      if not laid.numeric then saved = saved + math.max(laid.width - most, 0) end
+      saved = saved + laid.width - narrowed(laid, most)
     end
     if total_width(layout) - saved <= width then
       for _, laid in ipairs(layout) do
-        if not laid.numeric then laid.width = math.min(laid.width, most) end
+        laid.width = narrowed(laid, most)
       end
       return true
     end
@@ -69,12 +73,20 @@ local function fit(layout, width)
   return dropped
 end
 
+-- The end of a[b].c says what it is, so the cut is made in the brackets.
+local function cut_path(text, width)
+  local start, ending = text:match("^(.*)(%]%.[^%]]*)$")
+  local room = ending and width - unicode.width(ending) or 0
+  return room > 1 and style.cut(start, room) .. ending or text
+end
+
 -- Row 0 is the titles.
 local function line_of(layout, row, context)
   local cells = {}
   for i, laid in ipairs(layout) do
     local value = row > 0 and laid.column.cell(row)
     local text = row > 0 and text_of(laid.column, row, value, context) or laid.title
+    if laid.column.is_path then text = cut_path(text, laid.width) end
     local is_last = i == #layout
     text = is_last and not laid.numeric and style.cut(text, laid.width)
       or style.fit(text, laid.width, laid.numeric)

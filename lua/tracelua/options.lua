@@ -7,7 +7,8 @@
 --   choices       a function that lists the values allowed
 --   exists        what the path must be already: a "file" or a "directory"
 --   default       as text
---   many          it may repeat, and gives a list; "pairs" gives a table of NAME=VALUE
+--   many          it may repeat, and gives a list; "pairs" gives a table of NAME=VALUE, and
+--                 "words" also takes the words that follow its value, as a shell's * gives them
 
 local function formats() return require("tracelua.render").formats() end
 

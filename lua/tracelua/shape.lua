@@ -80,7 +80,7 @@ local function list_grid(list, declared, order)
   local grid = { rows = #list }
   for _, name in ipairs(shape.keys(names, order)) do
     local rule = declared[name] or {}
-    local column = { name = tostring(name), unit = shape.unit(name, rule) }
+    local column = { name = tostring(name), unit = shape.unit(name, rule), is_path = rule.is_path }
     function column.cell(row) return shape.scalar(list[row][name]) end
     column.unit_of = rule.unit_from and function(row) return list[row][rule.unit_from] end
     if not rule.hidden then grid[#grid + 1] = column end
@@ -91,7 +91,8 @@ end
 --- A native table, a column, or a list of objects of scalars, as a list of columns
 --- { name, unit, cell = function(row) } with the count of `rows`. Nil for any other value.
 --- `output` is the value's entry in the metric's outputs, and `order` the metric's. A command may
---- also declare a list's column `hidden`, or give it `unit_from`: the key of each row's own unit.
+--- also declare a list's column `hidden`, or give it `unit_from`: the key of each row's own unit;
+--- or `is_path`, for names such as a[b].c, which are the last to be cut.
 function shape.grid(value, output, order)
   local kind, declared = shape.kind(value), output and output.columns or {}
   if kind == "table" then return native_grid(value, declared) end

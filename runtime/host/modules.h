@@ -4,8 +4,10 @@
 
 #include <lauxlib.h>
 
+int tl_open_decode(lua_State *L);
 int tl_open_encode(lua_State *L);
 int tl_open_process(lua_State *L);
+int tl_open_samples(lua_State *L);
 int tl_open_sandbox(lua_State *L);
 int tl_open_system(lua_State *L);
 int tl_open_unicode(lua_State *L);

@@ -3,6 +3,7 @@
 LUA ?= lua5.4
 LUA_FILES := $(sort $(shell find lua -type f ! -name '.*'))
 LUA_LIBRARIES := argparse dkjson
+RUNTIME_LIBS = $(shell pkg-config --libs yajl)
 
 # What only the command has.
 PROGRAM_SOURCES = runtime/host/main.c
@@ -14,10 +15,10 @@ SHARED_OBJECTS = $(PARSER_OBJECTS) $(call objects,$(SHARED_SOURCES))
 all: $(BUILD)/traceLua $(BUILD)/tracelua.so
 
 $(BUILD)/traceLua: $(SHARED_OBJECTS) $(call objects,$(PROGRAM_SOURCES))
-	$(LINK) $^ $(PROGRAM_LIBS) $(PARSER_LIBS) -o $@
+	$(LINK) $^ $(PROGRAM_LIBS) $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 
 $(BUILD)/tracelua.so: $(SHARED_OBJECTS)
-	$(LINK) -shared $^ $(PARSER_LIBS) -o $@
+	$(LINK) -shared $^ $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 
 # The folders are prerequisites so that removing a file counts as a change.
 $(GEN)/embedded.c: scripts/embed.lua $(LUA_FILES) $(shell find lua -type d)

@@ -29,14 +29,9 @@ local command = {
 }
 
 local function check_usage(options, words)
-  if not words[1] then
-    local wanted = options.eval and "a trace" or "a script and a trace"
-    fail.usage("name %s; traceLua --help shows how", wanted)
-  elseif options.during and options.each then
-    fail.usage("--during and --each do not go together")
-  elseif options.to and options.to <= (options.from or 0) then
-    fail.usage("--to must be later than %s", options.from and "--from" or "the trace's start")
-  end
+  if words[1] then return end
+  local wanted = options.eval and "a trace" or "a script and a trace"
+  fail.usage("name %s; traceLua --help shows how", wanted)
 end
 
 -- What to write if a script will not stop, and the process has to end with it.

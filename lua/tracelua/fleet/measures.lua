@@ -1,0 +1,207 @@
+-- The numbers of many results, sorted into measures: one for each number of the result, and for
+-- each number in each row of a table that declares a `key`.
+--
+-- A measure has `name`, `samples`, `unit` and `better`; `worst`, the run of its worst sample;
+-- `output`, the key of the result that it lies under; and in a table `row`, the row's key.
+
+local decode = require "tracelua.decode"
+local encode = require "tracelua.encode"
+local samples = require "tracelua.samples"
+local shape = require "tracelua.shape"
+
+local measures = {}
+
+local NOT_AMOUNTS = { id = true, ts = true, address = true }
+local NONE = {}
+
+local function is_object(value)
+  return type(value) == "table" and value[1] == nil and type(value._plot) ~= "string"
+end
+
+local function plain_rows(value, units)
+  local grid, rows = shape.grid(value) or { rows = 0 }, {}
+  for at = 1, grid.rows do
+    rows[at] = {}
+    for _, column in ipairs(grid) do
+      rows[at][column.name], units[column.name] = column.cell(at), column.unit
+    end
+  end
+  return rows
+end
+
+local function plain_numbers(value)
+  if not is_object(value) then return type(value) == "number" and value or nil end
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[tostring(key)] = plain_numbers(item)
+  end
+  return copy
+end
+
+--- What matters here of a script's result, as the plain data that its saved line would give; and
+--- the units of its tables' columns, which a saved line lacks.
+function measures.plain(result, declaration)
+  local plain, units = plain_numbers(result), {}
+  for name, output in pairs(type(plain) == "table" and declaration.outputs or NONE) do
+    if output.key and not is_object(result[name]) then
+      units[name] = {}
+      plain[name] = plain_rows(result[name], units[name])
+    end
+  end
+  return plain, units
+end
+
+local Set = {}
+Set.__index = Set
+
+--- An empty set of measures for a metric's results. It is a list, and has them `by_name` too.
+function measures.new(declaration)
+  local set = { declaration = declaration, by_name = {}, units = {}, root = { members = {} } }
+  return setmetatable(set, Set)
+end
+
+--- The `unit` and `better` of a result's key, or of a `field` below it. What a field does not
+--- declare comes from its output, or else from the output of the same name.
+function measures.rule(declaration, output_name, field)
+  local output = declaration.outputs[output_name] or NONE
+  if not field then return shape.unit(output_name, output), output.better end
+  local own, namesake = (output.columns or NONE)[field] or NONE, declaration.outputs[field] or NONE
+  return own.unit or output.unit or shape.unit(field, namesake),
+    own.better or output.better or namesake.better
+end
+
+local function is_identifier(field) return field:find("_[tp]?id$") or field:find("_ts$") end
+
+-- A node stands for an object or a row. It finds its measures by key, so that no name is built
+-- twice. False is kept for a number that is no amount.
+local function new_measure(set, node, key)
+  local output, field = node.output or key, node.output and key
+  local unit, better = measures.rule(set.declaration, output, field)
+  unit = unit or (set.units[output] or NONE)[field]
+  if NOT_AMOUNTS[unit] or not unit and is_identifier(key) then return false end
+  local name = node.name and node.name .. "." .. key or key
+  local measure = { name = name, output = output, row = node.row, unit = unit, better = better }
+  measure.samples, measure.field = samples.new(), field
+  set[#set + 1], set.by_name[name] = measure, measure
+  return measure
+end
+
+-- Of equally bad runs the first by name is kept, so the order of the runs does not matter.
+local function add_number(set, node, key, value, run)
+  local measure = node.members[key]
+  if measure == nil then
+    measure = new_measure(set, node, key)
+    node.members[key] = measure
+  end
+  if not measure or value - value ~= 0 then return end -- JSON has null for NaN and infinities
+  measure.samples:add(value)
+  local extreme = measure.extreme
+  if value == extreme then
+    if run < measure.worst then measure.worst = run end
+  elseif not extreme or (value < extreme) == (measure.better == "higher") then
+    measure.extreme, measure.worst = value, run
+  end
+end
+
+-- As a saved line spells it, so that a row has one name whichever way it came.
+local function key_text(value)
+  if type(value) == "string" then
+    return utf8.len(value) and value or decode.json(encode.json(value))
+  end
+  return (value == nil or type(value) == "table") and "-" or encode.json(value)
+end
+
+local function row_key(row, columns)
+  local text = key_text(row[columns[1]])
+  for i = 2, #columns do
+    text = text .. "," .. key_text(row[columns[i]])
+  end
+  return text
+end
+
+local function child(node, key)
+  node.children = node.children or {}
+  return node.children[key]
+end
+
+local function row_node(table_node, text, columns)
+  local node = child(table_node, text)
+  if node then return node end
+  node = { name = ("%s[%s]"):format(table_node.name, text), output = table_node.name, row = text }
+  node.members, table_node.children[text] = {}, node
+  for _, column in ipairs(columns) do
+    node.members[column] = false
+  end
+  return node
+end
+
+-- Rows of one result that share a key are told apart by their order: worker, worker#2.
+local function add_rows(set, node, rows, columns, run)
+  local times = {}
+  for _, row in ipairs(rows) do
+    if type(row) == "table" then
+      local text = row_key(row, columns)
+      times[text] = (times[text] or 0) + 1
+      local found = row_node(node, times[text] > 1 and text .. "#" .. times[text] or text, columns)
+      for key, value in pairs(row) do
+        if math.type(value) and found.members[key] ~= false and type(key) == "string" then
+          add_number(set, found, key, value, run)
+        end
+      end
+    end
+  end
+end
+
+local function object_node(parent, key)
+  local node = child(parent, key)
+  if node then return node end
+  node = { name = parent.name and parent.name .. "." .. key or key, output = parent.output or key }
+  node.members, parent.children[key] = {}, node
+  return node
+end
+
+local function add_object(set, node, object, run)
+  for key, value in pairs(object) do
+    local columns = node == set.root and (set.declaration.outputs[key] or NONE).key
+    if math.type(value) then
+      add_number(set, node, key, value, run)
+    elseif is_object(value) then
+      add_object(set, object_node(node, key), value, run)
+    elseif columns and type(value) == "table" then
+      add_rows(set, object_node(node, key), value, columns, run)
+    end
+  end
+end
+
+--- Adds a plain result, which `run` names. A result that is one number is called `value`.
+function Set:add(result, run, units)
+  for name, columns in pairs(units or NONE) do
+    if next(columns) then self.units[name] = columns end
+  end
+  if math.type(result) then result = { value = result } end
+  if is_object(result) then add_object(self, self.root, result, run) end
+end
+
+--- A function for table.sort that puts measures in the metric's order: its own numbers, then table
+--- by table, where the rows that most runs have come first.
+function measures.order(declaration)
+  local ranks = {}
+  for i, name in ipairs(declaration.order) do
+    ranks[name] = i
+  end
+  local function rank(name) return ranks[name] or math.huge end
+  return function(a, b)
+    if (a.row == nil) ~= (b.row == nil) then return a.row == nil end
+    if rank(a.output) ~= rank(b.output) then return rank(a.output) < rank(b.output) end
+    if a.output ~= b.output then return a.output < b.output end
+    if a.row and #a.samples ~= #b.samples then return #a.samples > #b.samples end
+    if a.row ~= b.row then
+      local x, y = tonumber(a.row) or math.huge, tonumber(b.row) or math.huge
+      return x < y or x == y and a.row < b.row
+    end
+    if rank(a.field) ~= rank(b.field) then return rank(a.field) < rank(b.field) end
+    return a.name < b.name
+  end
+end
+
+return measures
