@@ -8,6 +8,7 @@ enum {
     TL_MAX_CPUS = 1024,
     TL_MAX_SLICE_DEPTH = 512,
     TL_MAX_EVENT_FIELDS = 200,
+    TL_MAX_LINE = 1 << 20,   /* bytes of ftrace text */
     TL_MAX_PACKET = 1 << 28, /* bytes, also of any other piece that is read whole */
 
     /* Compressed data may grow to TL_FREE_GROWTH bytes plus TL_MAX_GROWTH times its size. */

@@ -56,7 +56,7 @@ void tl_cpus_describe(tl_import *im, const tl_cpu_description *cpus, size_t coun
 }
 
 static bool traced(const tl_cpu *cpu) {
-    return cpu->last_ts != TL_NIL || cpu->open_gap >= 0 || cpu->sampled;
+    return cpu->last_ts != TL_NIL || cpu->lost || cpu->sampled;
 }
 
 void tl_cpus_finish(tl_import *im) {

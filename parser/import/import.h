@@ -23,10 +23,12 @@ typedef struct {
     int64_t last_ts;  /* of its latest kernel event, or TL_NIL */
     int32_t open_gap; /* the row of `loss` that its next event ends, or -1 */
     bool sampled;
+    bool lost;         /* a row of `loss` names it */
     bool has_switched; /* the members below are known */
     int32_t running_tid, running_priority;
     tl_utid running;
-    int32_t sched_row; /* or -1 */
+    int32_t sched_row;  /* or -1 */
+    int64_t kernel_khz; /* its frequency, if the kernel told of that last; or 0 */
 } tl_cpu;
 
 /* State that a subject keeps for the length of a pass. */

@@ -12,6 +12,7 @@ static tl_loss_row *loss_rows(const tl_import *im) { return im->rows[TL_TABLE_LO
 void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
     tl_loss_row *row = tl_import_row(im, TL_TABLE_LOSS);
     if (!row) return;
+    if (loss.cpu >= 0 && loss.cpu < TL_MAX_CPUS) im->cpus[loss.cpu].lost = true;
     if (from != TL_NIL) from = TL_MIN(TL_MAX(from, 0), TL_MAX_TS);
     *row = (tl_loss_row){.ts = from,
                          .dur = from == TL_NIL || to < from ? 0 : TL_MIN(to, TL_MAX_TS) - from,

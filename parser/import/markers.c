@@ -3,8 +3,10 @@
 
 #include "parser/base/number.h"
 #include "parser/base/utf8.h"
+#include "parser/base/words.h"
 #include "parser/import/facts.h"
 #include "parser/import/kills.h"
+#include "parser/import/power.h"
 #include "parser/import/registry.h"
 #include "parser/import/slices.h"
 #include "parser/import/syscalls.h"
@@ -118,6 +120,18 @@ static bool parse(tl_str rest, tl_marker *marker) {
     }
 }
 
+/* LISA and devlib write each CPU's frequency as a marker, so that it is known from the start. */
+static bool add_devlib_frequency(tl_import *im, int64_t ts, tl_str text) {
+    int64_t khz, cpu;
+    if (!tl_take(&text, TL_STR("cpu_frequency_devlib:")) ||
+        (khz = tl_int_after(text, TL_STR("state="), -1)) < 0 ||
+        (cpu = tl_int_after(text, TL_STR("cpu_id="), -1)) < 0)
+        return false;
+    tl_recording_expect(im->ctx, im->recording, TL_STR("cpu_frequency"));
+    tl_cpu_frequency_confirm(im, ts, cpu, khz);
+    return true;
+}
+
 static void on_print(tl_import *im, const tl_event *ev) {
     tl_syscall_cut_write(im, ev->ts);
     tl_str text = tl_event_str(ev, 0);
@@ -130,7 +144,8 @@ static void on_print(tl_import *im, const tl_event *ev) {
     tl_marker marker;
     if (parse(text, &marker))
         tl_marker_import(im, ev, &marker);
-    else if (!tl_str_starts(text, TL_STR("trace_event_clock_sync:")))
+    else if (!add_devlib_frequency(im, ev->ts, text) &&
+             !tl_str_starts(text, TL_STR("trace_event_clock_sync:")))
         tl_skip(im, "systrace_parse_failure");
 }
 

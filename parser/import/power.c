@@ -59,8 +59,16 @@ enum { VALUE, SUBJECT, SECOND_VALUE };
 
 static double value_of(const tl_event *ev) { return (double)tl_event_int(ev, VALUE); }
 
+void tl_cpu_frequency_confirm(tl_import *im, int64_t ts, uint64_t cpu, int64_t khz) {
+    if (cpu < TL_MAX_CPUS && khz && im->cpus[cpu].kernel_khz == khz) return;
+    if (cpu < TL_MAX_CPUS) im->cpus[cpu].kernel_khz = 0;
+    tl_cpu_frequency_add(im, ts, cpu, (double)khz);
+}
+
 static void on_cpu_frequency(tl_import *im, const tl_event *ev) {
-    tl_cpu_frequency_add(im, ev->ts, tl_event_int(ev, SUBJECT), value_of(ev));
+    uint64_t cpu = tl_event_int(ev, SUBJECT);
+    if (cpu < TL_MAX_CPUS) im->cpus[cpu].kernel_khz = tl_event_int(ev, VALUE);
+    tl_cpu_frequency_add(im, ev->ts, cpu, value_of(ev));
 }
 
 /* Leaving idle is (uint32_t)-1, which some formats print as -1. */

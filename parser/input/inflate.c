@@ -89,6 +89,7 @@ static bool within_limit(tl_ctx *ctx, const tl_inflater *inflater) {
 tl_inflated tl_inflater_feed(tl_ctx *ctx, tl_inflater *inflater, const void *bytes, size_t len) {
     ZSTD_inBuffer in = {bytes, len, 0};
     for (bool more = len > 0; more;) {
+        if (inflater->whole && inflater->codec == TL_ZLIB) break;
         ZSTD_outBuffer out = {inflater->out, PIECE, 0};
         size_t before = in.pos;
         bool sound =

@@ -4,7 +4,7 @@
 
 #include "parser/input/input.h"
 
-/* gzip and zstd may have any number of members or frames. */
+/* gzip and zstd may have any number of members or frames; what follows a zlib stream is ignored. */
 typedef enum { TL_GZIP, TL_ZLIB, TL_ZSTD } tl_codec;
 
 typedef enum {

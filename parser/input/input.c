@@ -109,6 +109,14 @@ tl_input *tl_input_open(tl_ctx *ctx, const char *path) {
     return tl_ref(input);
 }
 
+void tl_input_drop_front(tl_input *input, uint64_t len) {
+    input->size -= len;
+    if (input->fd < 0)
+        memmove(input->memory.at, input->memory.at + len, input->size);
+    else
+        input->start += len;
+}
+
 static bool changed(tl_ctx *ctx) {
     return tl_fail(ctx, TL_BAD_TRACE, "the file changed while it was being read");
 }

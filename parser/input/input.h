@@ -30,6 +30,9 @@ tl_input *tl_spool_new(tl_ctx *ctx);
 /* Beyond a few MiB a spool moves to an unlinked file in $TMPDIR. */
 bool tl_spool_append(tl_ctx *ctx, tl_input *spool, const void *bytes, size_t len);
 
+/* Makes a finished input begin `len` bytes later, after a recorder's banner. */
+void tl_input_drop_front(tl_input *input, uint64_t len);
+
 /* Reads exactly `len` bytes, which the caller knows to lie within the input's size. */
 bool tl_input_read(tl_ctx *ctx, const tl_input *input, uint64_t offset, size_t len, void *out);
 

@@ -2,8 +2,8 @@
  */
 #include "parser/perf/record.h"
 
+#include "parser/base/words.h"
 #include "parser/perf/events.h"
-#include "parser/tracepoint/words.h"
 
 #include <linux/perf_event.h>
 

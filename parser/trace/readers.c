@@ -1,13 +1,13 @@
 /* Choosing a reader by a file's content, and naming the files that are taken for traces. */
+#include "parser/dat/dat.h"
 #include "parser/perf/perf.h"
 #include "parser/perfetto/perfetto.h"
+#include "parser/text/text.h"
 #include "parser/trace/recording.h"
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
-    &tl_perf_reader,
-    &tl_perfetto_reader,
-    NULL,
+    &tl_perf_reader, &tl_dat_reader, &tl_perfetto_reader, &tl_text_reader, NULL,
 };
 
 #define MAGIC(bytes)                                                                               \

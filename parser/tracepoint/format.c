@@ -11,7 +11,7 @@
 #include "parser/tracepoint/format.h"
 
 #include "parser/base/limits.h"
-#include "parser/tracepoint/words.h"
+#include "parser/base/words.h"
 
 #include <stdio.h>
 

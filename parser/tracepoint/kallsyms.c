@@ -1,7 +1,7 @@
 /* Parsing and searching kernel symbols. */
 #include "parser/tracepoint/kallsyms.h"
 
-#include "parser/tracepoint/words.h"
+#include "parser/base/words.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Reading the parts of tracing data. */
 #include "parser/tracepoint/tracing.h"
 
+#include "parser/base/words.h"
 #include "parser/import/threads.h"
-#include "parser/tracepoint/words.h"
 
 static void destroy(void *block) {
     tl_tracing *tracing = block;

@@ -1,7 +1,7 @@
 /* Taking words and numbers off the front of the kernel's text. A `take` that does not find what it
  * is after returns false and leaves the text as it was. */
-#ifndef TL_TRACEPOINT_WORDS_H
-#define TL_TRACEPOINT_WORDS_H
+#ifndef TL_BASE_WORDS_H
+#define TL_BASE_WORDS_H
 
 #include "parser/base/str.h"
 

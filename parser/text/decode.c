@@ -1,0 +1,79 @@
+/* Turning a segment's lines into events. */
+#include "parser/import/threads.h"
+#include "parser/text/payload.h"
+#include "parser/text/text.h"
+#include "parser/text/unread.h"
+
+enum { REMEMBERED_CPUS = 32 };
+
+typedef struct {
+    tl_input *input;
+    tl_text_style style;
+    tl_payloads *payloads;
+} decoder;
+
+static void destroy(void *block) {
+    decoder *d = block;
+    tl_unref(d->input);
+    tl_unref(d->payloads);
+}
+
+/* What a line's head says of its thread. */
+typedef struct {
+    int32_t tid, tgid;
+    tl_str name;
+} emitter;
+
+static void import_emitter(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    const emitter *head = data;
+    tl_utid utid =
+        head->tgid ? tl_thread_claim(im, head->tid, head->tgid) : tl_thread(im, head->tid);
+    tl_thread_name(im, utid, TL_NAME_HINT, head->name);
+}
+
+/* The head is news unless the line before it on its CPU had the same. */
+static void add_emitter(tl_batch *batch, const tl_line *line, tl_line *before) {
+    bool same = line->tid == before->tid && line->tgid == before->tgid && line->ts >= before->ts &&
+                tl_str_equal(line->task, before->task);
+    *before = *line;
+    emitter *head =
+        same || !line->tid ? NULL : tl_batch_record(batch, line->ts, import_emitter, sizeof *head);
+    if (head) *head = (emitter){line->tid, line->tgid, tl_line_thread_name(line)};
+}
+
+/* False if the event's handler would be misled by its payload. It then only gets a row. */
+static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
+    tl_payload payload = tl_payload_read(batch->ctx, d->payloads, line->event, line->payload);
+    tl_event_type *type = payload.type;
+    tl_event *ev = type ? tl_batch_event(batch, type, line->ts, line->cpu, line->tid) : NULL;
+    if (!ev) return true;
+    if (type->has_flags != d->style.has_flags) type->has_flags = d->style.has_flags;
+    ev->flags = tl_line_flags(line);
+    ev->early = !payload.understood;
+    for (int i = 0; ev->width && i < type->field_count; i++)
+        if (type->fields[i].slot < ev->width) ev->slots[type->fields[i].slot] = payload.values[i];
+    return payload.understood;
+}
+
+static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
+    const decoder *d = reader;
+    tl_str rest = {(char *)tl_batch_read(batch, d->input, segment->offset, segment->len),
+                   segment->len};
+    tl_line line, latest[REMEMBERED_CPUS] = {0};
+    for (uint64_t number = segment->detail; rest.at && batch->ctx->status == TL_OK; number++) {
+        tl_str text = tl_line_stripped(tl_str_cut(&rest, '\n'));
+        if (tl_line_read(text, &line) != TL_LINE_EVENT || line.in_ticks != d->style.in_ticks)
+            continue;
+        add_emitter(batch, &line, &latest[line.cpu % REMEMBERED_CPUS]);
+        if (!add_event(d, batch, &line)) tl_batch_unread(batch, number, line.ts, text);
+    }
+}
+
+bool tl_text_decoder_begin(tl_ctx *ctx, tl_recording *recording, tl_text_style style) {
+    decoder *d = recording->stream.reader = tl_new(ctx, sizeof *d, destroy);
+    if (!d) return false;
+    *d = (decoder){tl_ref(recording->input), style, tl_payloads_new(ctx, &recording->catalog)};
+    recording->stream.decode = decode;
+    return d->payloads;
+}

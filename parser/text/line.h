@@ -1,0 +1,54 @@
+/* What one line of ftrace text is, and the head that events' lines begin with:
+ *
+ *     [INSTANCE: ]NAME-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: PAYLOAD
+ */
+#ifndef TL_TEXT_LINE_H
+#define TL_TEXT_LINE_H
+
+#include "parser/base/str.h"
+
+#include <stdint.h>
+
+typedef enum {
+    TL_LINE_EVENT,
+    TL_LINE_HEAD_ONLY, /* a good head and no event, as the function tracer prints */
+    TL_LINE_LOST,      /* news that the kernel lost events */
+    TL_LINE_FAR_CPU,   /* any of those, of a CPU beyond the limit */
+    TL_LINE_COMMENT,
+    TL_LINE_FILLER, /* blank, a frame of a stack, or a recorder's own words */
+    TL_LINE_UNREADABLE,
+} tl_line_kind;
+
+typedef struct {
+    int64_t ts;
+    bool in_ticks; /* the time has no decimals: its clock counts cycles or events */
+    int cpu;
+    int32_t tid, tgid; /* tgid is 0 if it is unknown */
+    tl_str task;       /* all that stands before the tid */
+    const char *flags; /* at least four characters, or NULL */
+    tl_str event, payload;
+    int64_t lost; /* with `cpu`, all that TL_LINE_LOST sets; TL_NIL if it gives no number */
+} tl_line;
+
+/* A line without a byte order mark, the carriage returns at its end, or the escapes of a JavaScript
+ * string. */
+static inline tl_str tl_line_stripped(tl_str line) {
+    if (tl_str_starts(line, TL_STR("\xEF\xBB\xBF"))) line = (tl_str){line.at + 3, line.len - 3};
+    while (line.len && line.at[line.len - 1] == '\r') line.len--;
+    const char *end = line.at + line.len;
+    if (line.len >= 3 && end[-1] == '\\' && memcmp(end - 3, "\\n", 2) == 0) line.len -= 3;
+    if (line.len >= 4 && end[-1] == ';' && memcmp(end - 4, "\\n\"", 3) == 0) line.len -= 4;
+    return line;
+}
+
+/* `text` is stripped, and the byte after it is readable: a line end, a backslash, a NUL,
+ * or the blanks before a tag. */
+tl_line_kind tl_line_read(tl_str text, tl_line *line);
+
+/* The thread's name, without an instance's; absent for a placeholder such as <...>. */
+tl_str tl_line_thread_name(const tl_line *line);
+
+/* The kernel's common_flags, from their letters. */
+uint8_t tl_line_flags(const tl_line *line);
+
+#endif
