@@ -13,12 +13,13 @@ enum { NUMBERS = 550 };
 typedef struct {
     const char *name;
     tl_string_id slice_name;
+    bool never_returns;
 } call;
 
 typedef struct {
     bool named;
     call calls[NUMBERS];
-    const call *write, *sigreturn;
+    const call *write;
 } call_table;
 
 static int architecture_of(const char *machine) {
@@ -46,7 +47,7 @@ static call_table *table_of(tl_import *im) {
         if (number < 0 || number >= NUMBERS) continue;
         table->calls[number].name = known->name;
         if (strcmp(known->name, "write") == 0) table->write = &table->calls[number];
-        if (strcmp(known->name, "rt_sigreturn") == 0) table->sigreturn = &table->calls[number];
+        table->calls[number].never_returns = strcmp(known->name, "rt_sigreturn") == 0;
     }
     return table;
 }
@@ -63,9 +64,8 @@ static void on_sys_enter(tl_import *im, const tl_event *ev) {
                                 : tl_slice_format(im, "sys_%u", number);
     tl_slice slice = {c->slice_name, .tag = c};
     tl_track_id track = tl_thread_track(im, im->emitter);
-    tl_slice_id id = c == table->sigreturn
-                         ? tl_slice_instant(im, track, ev->ts, slice) /* no exit */
-                         : tl_slice_begin(im, track, ev->ts, slice);
+    tl_slice_id id = c->never_returns ? tl_slice_instant(im, track, ev->ts, slice)
+                                      : tl_slice_begin(im, track, ev->ts, slice);
     if (c == table->write) tl_task_of(im, im->emitter)->writing = true;
     for (int slot = FIRST_VALUE; tl_slice_args_wanted(im) && slot < FIRST_VALUE + 6; slot++)
         if (tl_event_has(ev, slot))

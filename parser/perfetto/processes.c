@@ -19,21 +19,39 @@ static tl_string_id joined(tl_import *im, const ProtobufCBinaryData *parts, size
     return tl_import_text(im, (tl_str){text, len - 1});
 }
 
+/* A kernel worker's name ends in the queue that it served last, which is left out. */
+static tl_str without_queue(tl_str name) {
+    if (!tl_str_starts(name, TL_STR("kworker/"))) return name;
+    name = tl_str_cut(&name, '+');
+    return tl_str_cut(&name, '-');
+}
+
+enum { KTHREADD = 2 };
+
 static void set_names(tl_import *im, tl_upid upid, const Pb__TreeProcess *process) {
-    enum { KTHREADD = 2 };
     tl_str first = tl_pb_text(process->cmdline[0]), name = first;
-    /* Some programs rewrite their arguments into one. */
-    if (process->n_cmdline == 1) name = tl_str_cut(&first, ' ');
-    /* A kernel worker's name ends in the queue that it served last. */
-    bool worker = process->ppid == KTHREADD && tl_str_starts(name, TL_STR("kworker/"));
-    if (worker) first = tl_str_cut(&name, '+'), name = tl_str_cut(&first, '-');
+    if (process->n_cmdline == 1) name = tl_str_cut(&first, ' '); /* arguments rewritten as one */
+    bool worker = process->ppid == KTHREADD && without_queue(name).len < name.len;
 
     tl_process_row *row = tl_process_row_of(im, upid);
-    row->name = tl_import_text(im, name);
+    row->name = tl_import_text(im, worker ? without_queue(name) : name);
     row->cmdline = worker ? row->name : joined(im, process->cmdline, process->n_cmdline);
-    if (worker || process->cmdline_is_comm)
-        tl_thread_name(im, tl_thread_claim(im, process->pid, process->pid), TL_NAME_PROCESS_LIST,
-                       name);
+    tl_str comm = tl_pool_get(im->recording->pool, row->cmdline);
+    if (process->cmdline_is_comm)
+        tl_thread_name(im, tl_thread(im, process->pid), TL_NAME_PROCESS_LIST, comm);
+}
+
+static bool is_kernel_thread(const tl_import *im, tl_utid utid) {
+    tl_upid upid = tl_thread_row_of(im, utid)->upid;
+    tl_upid parent = upid == TL_NIL32 ? upid : tl_process_row_of(im, upid)->parent_upid;
+    return parent != TL_NIL32 && tl_process_row_of(im, parent)->pid == KTHREADD;
+}
+
+static void add_thread(tl_import *im, const Pb__TreeThread *thread) {
+    tl_utid utid = tl_thread_claim(im, thread->tid, thread->tgid);
+    tl_str name = TL_PB_TEXT(thread, name);
+    tl_thread_name(im, utid, TL_NAME_PROCESS_LIST,
+                   is_kernel_thread(im, utid) ? without_queue(name) : name);
 }
 
 static void add_process(tl_import *im, const tl_perfetto *reader, const Pb__TreeProcess *process) {
@@ -45,7 +63,7 @@ static void add_process(tl_import *im, const tl_perfetto *reader, const Pb__Tree
     if (row->parent_upid != parent)
         tl_stat_add(im, "process_tracker_parent_pid_changed", TL_INFO, TL_NIL, 1);
     if (process->has_uid) row->uid = (uint32_t)process->uid;
-    if (row->start_ts == TL_NIL && process->process_start_from_boot && reader->knows_boot) {
+    if (row->start_ts == TL_NIL && process->has_process_start_from_boot && reader->knows_boot) {
         int64_t start = tl_clocks_convert(&reader->clocks, &reader->from_boot,
                                           process->process_start_from_boot);
         if (start >= 0) row->start_ts = start;
@@ -58,11 +76,7 @@ static void on_process_tree(tl_import *im, int64_t ts, const void *data) {
     const Pb__ProcessTree *tree = payload->message;
     for (size_t i = 0; i < tree->n_processes; i++)
         add_process(im, payload->reader, tree->processes[i]);
-    for (size_t i = 0; i < tree->n_threads; i++) {
-        const Pb__TreeThread *thread = tree->threads[i];
-        tl_thread_name(im, tl_thread_claim(im, thread->tid, thread->tgid), TL_NAME_PROCESS_LIST,
-                       TL_PB_TEXT(thread, name));
-    }
+    for (size_t i = 0; i < tree->n_threads; i++) add_thread(im, tree->threads[i]);
 }
 
 static int64_t bytes_of(uint64_t kilobytes) { return (int64_t)(kilobytes << 10); }
