@@ -36,7 +36,8 @@ function analysis.declaration(name, options)
   fail.usage("%s is a plain script: it declares no metric", name)
 end
 
-local function check_window(options)
+--- Raises if the options that restrict time contradict each other.
+function analysis.check_window(options)
   if options.during and options.each then
     fail.usage("--during and --each do not go together")
   elseif options.to and options.to <= (options.from or 0) then
@@ -47,7 +48,7 @@ end
 --- What to do with each trace: { script, options, settings, declaration }. Raises if the
 --- window, the parameters or the checks are wrong, so that no trace is loaded in vain.
 function analysis.plan(script, options, settings)
-  check_window(options)
+  analysis.check_window(options)
   settings = settings or analysis.settings(options)
   local plan = { script = script, options = options, settings = settings }
   local declared, outcome = runner.describe(script, plan.settings)
@@ -62,8 +63,8 @@ function analysis.plan(script, options, settings)
   return plan
 end
 
--- The tables that are certain to be used, which the first pass can build and so save a replay.
-local function wanted_tables(plan)
+--- The tables that a plan is certain to use, which the first pass can build and so save a replay.
+function analysis.wanted_tables(plan)
   local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
   local certain = {}
   for _, need in ipairs(plan.declaration and plan.declaration.needs or {}) do
@@ -166,7 +167,7 @@ end
 --- Runs the plan on a file, and calls `take` with each record: one, or with --each one a slice.
 function analysis.each(plan, path, take)
   if plan.error then return take(analysis.failure(plan, path, fail.SCRIPT, plan.error)) end
-  local trace, problem, status = analysis.load(path, plan.options, wanted_tables(plan))
+  local trace, problem, status = analysis.load(path, plan.options, analysis.wanted_tables(plan))
   if not trace then return take(analysis.failure(plan, path, status, problem)) end
 
   local windows = guarded(plan, path, find_windows, trace)

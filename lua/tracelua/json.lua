@@ -29,7 +29,19 @@ function writers.object(out, object, order)
   out:write("}")
 end
 
-writers.column, writers.plot = writers.list, writers.object
+writers.column = writers.list
+
+function writers.plot(out, plot)
+  local export, opening = require("tracelua.plot.export")(plot), "{"
+  for _, key in ipairs { "_plot", "options", "units", "data" } do
+    out:write(opening .. '"' .. key .. '":')
+    local value = export[key]
+    local is_empty = type(value) == "table" and not next(value)
+    if is_empty then out:write("{}") else json.write(out, value) end
+    opening = ","
+  end
+  out:write("}")
+end
 
 function writers.table(out, native)
   local pieces = {}

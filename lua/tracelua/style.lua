@@ -6,7 +6,10 @@ local unicode = require "tracelua.unicode"
 
 local style = {}
 
-local CODES = { bold = "1", dim = "2", red = "31", green = "32", yellow = "33", cyan = "36" }
+local CODES = {
+  bold = "1", dim = "2",
+  red = "31", green = "32", yellow = "33", blue = "34", magenta = "35", cyan = "36",
+}
 
 --- What is known of where a file leads: `terminal`, `colour`, and `width`, which is nil for any.
 function style.context(file)

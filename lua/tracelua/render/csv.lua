@@ -1,6 +1,6 @@
 -- The csv format. A result is one or more blocks, each with a header, with an empty line between
 -- them: first its scalars as one row, then each table, whose first column `table` names it. A
--- result that is just a table is that table alone.
+-- result that is just a table is that table alone. A plot is its table.
 
 local encode = require "tracelua.encode"
 local shape = require "tracelua.shape"
@@ -20,8 +20,8 @@ end
 
 -- Sorts what is under `value` into scalars and grids, each named by its dotted path.
 local function gather(found, value, path, order)
+  if shape.kind(value) == "plot" then value = require("tracelua.plot.export")(value).data end
   local kind, grid = shape.kind(value), shape.grid(value, nil, order)
-  if kind == "plot" then return path == nil and gather(found, value.data, nil, order) end
   if kind == "list" and not grid and all_scalars(value) then grid = column_of(value) end
   if grid then
     grid.path = path

@@ -4,9 +4,12 @@
 --   head(out, context), tail(out, context)   optional: what goes before and after all records
 --   separator                      optional: text between two records
 --   merge(out, text, context)      optional: with `many`, takes each rendered record to write
+--   opening(out, report), closing(out, report)   optional: what stands around a report's records,
+--                                  in place of its overview record (see tracelua.report)
 --   shows_print                    true if a script's `print` belongs in the output
 --   shows_errors                   true if a record without a result has a form too
 -- `context` has `many` (there may be several records), `width` (nil: any), `terminal` and `colour`.
+-- It may have a page's `title`, and `in_report`.
 
 local embedded = require "tracelua.embedded"
 

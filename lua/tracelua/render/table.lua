@@ -1,6 +1,7 @@
 -- The table format, for people at a terminal.
 
 local grid = require "tracelua.grid"
+local outline = require "tracelua.outline"
 local shape = require "tracelua.shape"
 local style = require "tracelua.style"
 local unicode = require "tracelua.unicode"
@@ -27,6 +28,7 @@ end
 local function draw_scalars(out, entries, context, indent)
   local name_width, number_width = 0, 0
   for _, entry in ipairs(entries) do
+    entry.name = unicode.clean(entry.name)
     entry.text = scalar_text(entry.value, entry.unit, context)
     name_width = math.max(name_width, unicode.width(entry.name))
     if type(entry.value) == "number" then
@@ -48,95 +50,79 @@ local function draw_scalars(out, entries, context, indent)
   end
 end
 
-local draw
+local drawers = {}
 
-local function draw_object(out, object, outputs, context, indent)
-  local scalars, started = {}, false
-  local function start_part()
-    if started then out:write("\n") end
-    started = true
-  end
-  local function flush_scalars()
-    if not scalars[1] then return end
-    start_part()
-    draw_scalars(out, scalars, context, indent)
-    scalars = {}
-  end
-  for _, key in ipairs(shape.keys(object, context.order)) do
-    local name, value = unicode.clean(tostring(key)), object[key]
-    if shape.kind(value) == "scalar" then
-      scalars[#scalars + 1] = { name = name, value = value, unit = shape.unit(key, outputs[key]) }
-    else
-      flush_scalars()
-      start_part()
-      out:write(indent .. style.paint(context, "bold", name) .. "\n")
-      draw(out, value, outputs[key] or {}, context, indent .. INDENT)
-    end
-  end
-  flush_scalars()
-end
-
-local function draw_list(out, list, output, context, indent)
-  if #list == 0 then out:write(indent .. style.paint(context, "dim", "(none)") .. "\n") end
-  for i, item in ipairs(list) do
-    if shape.kind(item) == "scalar" then
-      hang(out, indent .. "• ", #indent + 2, scalar_text(item, output.unit, context, true), context)
-    else
-      out:write(indent .. style.paint(context, "dim", ("[%d]"):format(i)) .. "\n")
-      draw(out, item, output, context, indent .. INDENT)
-    end
+-- The parts of an object stand apart, and the items of a list do not.
+local function draw(out, parts, context, indent)
+  for i, part in ipairs(parts) do
+    if i > 1 and part.kind ~= "items" and not part.numbered then out:write("\n") end
+    drawers[part.kind](out, part, context, indent)
   end
 end
 
-function draw(out, value, output, context, indent)
-  local kind, columns = shape.kind(value), shape.grid(value, output, context.order)
-  if columns then
-    grid.draw(out, columns, context, indent)
-  elseif kind == "plot" then
-    require("tracelua.plot.terminal").draw(out, value, context, indent)
-  elseif kind == "object" then
-    draw_object(out, value, output.columns or {}, context, indent)
-  elseif kind == "list" then
-    draw_list(out, value, output, context, indent)
-  else -- a value on its own has no unit, so it is exact
-    out:write(indent .. unicode.clean(tostring(value), true) .. "\n")
+drawers.scalars = draw_scalars
+
+function drawers.section(out, section, context, indent)
+  local colour = section.numbered and "dim" or "bold"
+  out:write(indent .. style.paint(context, colour, unicode.clean(section.name)) .. "\n")
+  draw(out, section.parts, context, indent .. INDENT)
+end
+
+function drawers.grid(out, part, context, indent) grid.draw(out, part.columns, context, indent) end
+
+function drawers.plot(out, part, context, indent)
+  require("tracelua.plot.terminal").draw(out, part.plot, context, indent)
+end
+
+function drawers.items(out, items, context, indent)
+  if #items == 0 then out:write(indent .. style.paint(context, "dim", "(none)") .. "\n") end
+  for _, item in ipairs(items) do
+    hang(out, indent .. "• ", #indent + 2, scalar_text(item, items.unit, context, true), context)
   end
+end
+
+function drawers.text(out, part, _, indent)
+  out:write(indent .. unicode.clean(part.text, true) .. "\n")
 end
 
 --- Draws any value. `context` is a renderer's, and may have `origin`, the time that others count
 --- from. `declared` is the declaration of the metric that gave the value, if one did.
 function format.value(out, value, context, declared)
-  context = setmetatable({ order = declared and declared.order }, { __index = context })
-  draw(out, value, { columns = declared and declared.outputs }, context, "")
+  draw(out, outline.of(value, declared), context, "")
 end
 
 local function heading(record, context)
   local parts = { style.paint(context, "bold", unicode.clean(record.metric)) }
-  parts[2] = unicode.clean(record.trace)
-  local slice, window = record.slice, record.window
-  if slice then parts[#parts + 1] = unicode.clean(slice.name or "") end
-  if window then
-    local from = units.format(window.ts, "ts", record.origin)
-    parts[#parts + 1] = ("%s from %s"):format(units.format(window.dur, "ns"), from)
+  for i, subject in ipairs(outline.subjects(record)) do
+    parts[i + 1] = unicode.clean(subject)
   end
   return table.concat(parts, style.paint(context, "dim", " · "))
 end
 
 local function quality_line(quality, context)
-  local line = "quality: " .. style.paint(context, QUALITY_COLOURS[quality.status], quality.status)
-  if quality.status == "complete" then return line end
-  return line .. (quality.coverage and ", coverage " .. units.format(quality.coverage, "ratio")
-    or ", coverage unknown")
+  local status = style.paint(context, QUALITY_COLOURS[quality.status], quality.status)
+  return "quality: " .. status .. outline.coverage(quality)
+end
+
+-- A report is read without the console. Only its overview tells the trace's quality.
+local function write_troubles(out, record, context)
+  if record.error then hang(out, "error: ", 7, unicode.clean(record.error, true), context) end
+  if record.is_overview then out:write("\n" .. quality_line(record.quality, context) .. "\n") end
+  for i, warning in ipairs(record.quality and record.quality.warnings or {}) do
+    if i == 1 and not record.is_overview then out:write("\n") end
+    hang(out, style.paint(context, "yellow", "warning: "), 9, unicode.clean(warning), context)
+  end
 end
 
 -- A plain script on one sound trace shows its value and nothing else, so that a shell can use it.
 function format.record(out, record, context)
-  local framed = record.trace and (record.declaration or context.many)
+  local framed = record.trace and (record.declaration or context.many or context.in_report)
   if framed then out:write(heading(record, context) .. "\n\n") end
   if record.result ~= nil then
     context = setmetatable({ origin = record.origin }, { __index = context })
     format.value(out, record.result, context, record.declaration)
   end
+  if context.in_report then return write_troubles(out, record, context) end
   if framed or (record.quality and record.quality.status ~= "complete" and context.terminal) then
     out:write("\n" .. quality_line(record.quality, context) .. "\n")
   end

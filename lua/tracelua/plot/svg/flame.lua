@@ -1,0 +1,41 @@
+-- A flame graph in SVG, with callers above what they call. Each frame is an SVG of its own, which
+-- cuts its name to its width however the page's script zooms it.
+
+local Area = require "tracelua.plot.svg.area"
+local unicode = require "tracelua.unicode"
+local units = require "tracelua.units"
+
+local flame = { CELLS = 1000 }
+
+local ROW, LONGEST_NAME, REDDEST, HUES = 18, 160, 10, 40
+
+-- A name has the same colour wherever it is.
+local function hue_of(name)
+  local hash = 0
+  for _, byte in ipairs { name:byte(1, 64) } do
+    hash = (hash * 31 + byte) % 65521
+  end
+  return REDDEST + hash % HUES
+end
+
+function flame.draw(put, figure)
+  local deepest = 0
+  for _, frame in ipairs(figure.frames) do
+    deepest = math.max(deepest, frame.depth)
+  end
+  local area =
+    Area.open(put, figure, { left = 0, right = 0, height = (deepest + 1) * ROW, below = 4 })
+  for _, frame in ipairs(figure.frames) do
+    local share = units.format(frame.share, "ratio")
+    put('<svg class="frame" x="?%" y="?" width="?%" height="?" style="--hue:?" data-span="?">',
+      frame.start * 100, area.top + frame.depth * ROW, frame.share * 100, ROW, hue_of(frame.name),
+      ("%.7f %.7f"):format(frame.start, frame.share))
+    put('<title>?n</title><rect width="100%" height="100%"/><text x="4" y="13">?</text></svg>\n',
+      ("%s\n%s (%s)"):format(unicode.clean(frame.name), frame.text, share),
+      Area.short(frame.name, LONGEST_NAME))
+  end
+  area:close()
+  put('<p class="note">Click a frame to zoom in, and the top one to zoom out.</p>')
+end
+
+return flame

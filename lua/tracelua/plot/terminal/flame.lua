@@ -1,0 +1,38 @@
+-- A flame graph in a terminal: a line for each depth, with callers above what they call.
+
+local style = require "tracelua.style"
+local unicode = require "tracelua.unicode"
+local units = require "tracelua.units"
+
+local flame = {}
+
+local COLOURS = { "yellow", "red", "magenta" }
+
+local function box(frame, width)
+  if width < 4 then return width == 1 and "│" or "├" .. ("─"):rep(width - 2) .. "┤" end
+  local name = unicode.clean(frame.name)
+  local full = name .. " " .. (frame.depth == 0 and unicode.clean(frame.text)
+    or units.format(frame.share, "ratio"))
+  local text = unicode.width(full) <= width - 2 and full or style.cut(name, width - 2)
+  return "├" .. text .. ("─"):rep(width - 2 - unicode.width(text)) .. "┤"
+end
+
+function flame.draw(page, figure)
+  local rows = {}
+  for _, frame in ipairs(figure.frames) do
+    local row = rows[frame.depth + 1] or { used = 0 }
+    local from = math.max(math.floor(frame.start * page.width + 0.5), row.used)
+    local to = math.floor((frame.start + frame.share) * page.width + 0.5)
+    if to > from then
+      local colour = COLOURS[(#row + frame.depth) % #COLOURS + 1]
+      row[#row + 1] = (" "):rep(from - row.used) .. page:paint(colour, box(frame, to - from))
+      row.used = to
+    end
+    rows[frame.depth + 1] = row
+  end
+  for _, row in ipairs(rows) do
+    page:line(table.concat(row))
+  end
+end
+
+return flame

@@ -1,0 +1,145 @@
+-- Running every metric that has something to say about one trace.
+--
+-- A report has:
+--   overview   a record (see tracelua.analysis) for the whole, whose result says the rest plainly
+--   facts      what the trace is: a list of { name, value, unit, noun }
+--   findings   a list of { metric, text }
+--   records    of the metrics that ran or failed; warnings that are the trace's are left out
+--   left_out   a list of { metric, reason }
+
+local analysis = require "tracelua.analysis"
+local fail = require "tracelua.fail"
+local names = require "tracelua.names"
+local runner = require "tracelua.runner"
+local scripts = require "tracelua.scripts"
+local shape = require "tracelua.shape"
+
+local report = {}
+
+local ORDER = {
+  "findings", "format", "duration", "cpus", "device", "kernel", "left_out", "metric", "reason",
+}
+
+local function required_of(declared)
+  local required = {}
+  for _, name in ipairs(names.of(declared.params)) do
+    if declared.params[name].required then required[#required + 1] = "-p " .. name end
+  end
+  return required[1] and "needs " .. names.join(required)
+end
+
+-- A plan for a metric, with `reason` if it cannot run unasked, or `error` if it is broken.
+local function plan_of(name, options, settings)
+  local plan = { script = { name = name }, options = options, settings = settings }
+  local found, declared, outcome = pcall(function()
+    plan.script = scripts.metric(name)
+    return runner.describe(plan.script, settings)
+  end)
+  if found and declared then
+    plan.declaration, plan.reason = declared, required_of(declared)
+  else
+    plan.error = found and (outcome.error or "it declares no metric") or tostring(declared)
+  end
+  plan.name = name
+  return plan
+end
+
+local function facts_of(trace)
+  local told, facts = trace.metadata, {}
+  local kernel = told.system_release and (told.system_name or "Linux") .. " " .. told.system_release
+  for _, fact in ipairs {
+    { name = "format", value = trace.format, noun = "trace" },
+    { name = "duration", value = trace.dur, unit = "ns" },
+    { name = "cpus", value = trace.cpu_count > 0 and trace.cpu_count or nil,
+      noun = trace.cpu_count == 1 and "CPU" or "CPUs" },
+    { name = "device", value = told.android_build_fingerprint },
+    { name = "kernel", value = kernel },
+  } do
+    if fact.value then facts[#facts + 1] = fact end
+  end
+  return facts
+end
+
+local function drop_warnings(record, told)
+  if not record.quality then return end
+  local own = {}
+  for _, warning in ipairs(record.quality.warnings) do
+    if not told[warning] then own[#own + 1] = warning end
+  end
+  record.quality.warnings = own
+end
+
+local function add_findings(list, record)
+  local findings = shape.kind(record.result) == "object" and record.result.findings
+  for _, text in ipairs(type(findings) == "table" and findings or { findings or nil }) do
+    if type(text) == "string" then list[#list + 1] = { metric = record.metric, text = text } end
+  end
+end
+
+local function overview_of(path, trace, window)
+  local seen = window.from and trace:window(window.from, window.to) or trace
+  return {
+    metric = "report", trace = path, origin = trace.start_ts, slice = window.slice,
+    window = window.from and { ts = window.from, dur = window.to - window.from },
+    quality = seen.quality, is_overview = true,
+    declaration = { order = ORDER, outputs = { duration = { unit = "ns" } } },
+  }
+end
+
+local function summarise(made)
+  local result = { findings = {}, left_out = made.left_out[1] and made.left_out }
+  for i, finding in ipairs(made.findings) do
+    result.findings[i] = finding.metric .. ": " .. finding.text
+  end
+  for _, fact in ipairs(made.facts) do
+    result[fact.name] = fact.value
+  end
+  made.overview.result = result
+end
+
+local function open(path, options, plans)
+  local wanted = {}
+  for _, plan in ipairs(plans) do
+    local tables = not plan.reason and analysis.wanted_tables(plan) or {}
+    table.move(tables, 1, #tables, #wanted + 1, wanted)
+  end
+  local trace, problem, status = analysis.load(path, options, wanted)
+  if not trace then fail.with(status, "%s: %s", path, problem) end
+  local windows, reason = require("tracelua.windows").select(trace, options)
+  if not windows then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
+  return trace, windows[1]
+end
+
+--- The report on a file. `take(record)` sees each record as it is made, and may give it an error.
+function report.make(path, options, take)
+  local plans, settings = {}, analysis.settings(options)
+  for i, name in ipairs(scripts.names()) do
+    plans[i] = plan_of(name, options, settings)
+  end
+  local trace, window = open(path, options, plans)
+  local made = { facts = facts_of(trace), findings = {}, records = {}, left_out = {} }
+  made.overview = overview_of(path, trace, window)
+  local told = {}
+  for _, warning in ipairs(made.overview.quality.warnings) do
+    told[warning] = true
+  end
+
+  for _, plan in ipairs(plans) do
+    local record = plan.error and analysis.failure(plan, path, fail.SCRIPT, plan.error)
+      or not plan.reason and analysis.run(plan, path, trace, window)
+    if not record or record.status == fail.INCONCLUSIVE then
+      local reason = plan.reason or record.error:gsub("^%S+ (needs .*), which this trace.*", "%1")
+      table.insert(made.left_out, { metric = plan.name, reason = reason })
+    else
+      record.metric = plan.name
+      drop_warnings(record, told)
+      take(record)
+      add_findings(made.findings, record)
+      table.insert(made.records, record)
+    end
+  end
+  summarise(made)
+  return made
+end
+
+return report
