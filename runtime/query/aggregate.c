@@ -123,9 +123,14 @@ static tl_table *run(tl_ctx *ctx, plan *p, const tl_table *table, tl_names keys)
 
     TL_AUTO tl_table *result = tl_grouper_keys(ctx, grouper);
     tl_groups groups = {of_row, table->len, tl_grouper_count(grouper)};
-    for (output *out = p->outputs; result && out < p->outputs + p->len; out++)
-        if (!tl_query_add(ctx, result, out->name, finish(ctx, &out->aggregate, &groups)))
+    TL_AUTO tl_table *named = tl_table_new(ctx, NULL, groups.count);
+    if (!result || !named) return NULL;
+    for (output *out = p->outputs; out < p->outputs + p->len; out++)
+        if (!tl_query_add(ctx, named, out->name, finish(ctx, &out->aggregate, &groups)))
             return NULL;
+    /* Two aggregates may not share a name, but one may replace a key, as `derive` would. */
+    TL_EACH (field, &named->fields)
+        if (!tl_table_put(ctx, result, field->name, tl_ref(field->column))) return NULL;
     return tl_ref(result);
 }
 

@@ -71,7 +71,7 @@ local MISTAKES = {
   { 't:agg("x = sum(name)")', "needs numbers" },
   { 't:agg("x = max(ts, dur)")', "takes no weight" },
   { 't:agg("x = p50(ts, latency)")', "weight of row 2 is negative" },
-  { 't:group_by("name"):agg("name = count()")', "two columns named 'name'" },
+  { 't:group_by("name"):agg("n = count()", "n = sum(dur)")', "two columns named 'n'" },
   { 't:pivot("ts", "dur")', "'ts' holds integers" },
   { 't:derive("x", t:head(1):col("ts"))', "has 1 cells" },
   { 't:derive("x", "dur * 2")', "derive takes a column" },

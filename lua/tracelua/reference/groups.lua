@@ -8,7 +8,7 @@ return {
     {
       name = "agg", params = { { "...", "string" } }, returns = "tracelua.Table",
       doc = "A row for each group, in the order first seen: its keys, then the aggregates, which "
-        .. "are written as for a table's `agg`.",
+        .. "are written as for a table's `agg`. One that takes a key's name replaces it.",
       example = 'trace.sched:group_by("cpu"):agg("switches = count()", "longest = max(dur)")',
     },
   },
