@@ -63,15 +63,17 @@ function analysis.plan(script, options, settings)
   return plan
 end
 
---- The tables that a plan is certain to use, which the first pass can build and so save a replay.
+--- The tables that a plan says that it reads, which the first pass can build and so save a replay.
 function analysis.wanted_tables(plan)
   local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
-  local certain = {}
-  for _, need in ipairs(plan.declaration and plan.declaration.needs or {}) do
-    if #need == 1 then certain[need[1]] = true end
+  local declared, read = plan.declaration or { needs = {} }, {}
+  for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
+    for _, name in ipairs(names) do
+      read[(require("tracelua.recording")[name] or {}).within or name] = true
+    end
   end
-  for _, known in ipairs(next(certain) and core.schema() or {}) do
-    if certain[known.name] then wanted[#wanted + 1] = known.name end
+  for _, known in ipairs(next(read) and core.schema() or {}) do
+    if read[known.name] then wanted[#wanted + 1] = known.name end
   end
   return wanted
 end

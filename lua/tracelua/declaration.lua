@@ -146,13 +146,26 @@ function declaration.is_needs(value)
   return true
 end
 
+-- A subject, such as "psi", shares its table with others. It shows by its events or its tracks.
+local function has_subject(trace, name)
+  local subject = require("tracelua.recording")[name]
+  if not (subject and subject.within) then return false end
+  for _, event in ipairs(subject.events or {}) do
+    if trace:has(event:match("/(.*)")) then return true end
+  end
+  for column, globs in pairs(subject.tracks or {}) do
+    if #trace.track:where(column, "glob", globs) > 0 then return true end
+  end
+  return false
+end
+
 --- The needs that the trace does not meet, each a list of alternatives.
 function declaration.unmet(declared, trace)
   local unmet = {}
   for _, need in ipairs(declared.needs) do
     local met = false
     for _, name in ipairs(need) do
-      met = met or trace:has(name)
+      met = met or trace:has(name) or has_subject(trace, name)
     end
     if not met then unmet[#unmet + 1] = need end
   end
@@ -163,7 +176,8 @@ end
 function declaration.say_needs(needs)
   local parts = {}
   for i, need in ipairs(needs) do
-    parts[i] = table.concat(need, " or ")
+    local last = require("tracelua.recording")[need[#need]]
+    parts[i] = table.concat(need, " or ") .. (last and last.within and " data" or "")
   end
   return table.concat(parts, ", and ")
 end

@@ -4,6 +4,8 @@
 --
 --   events      ftrace events
 --   ftrace, sys_stats, process_stats   further lines of those data sources' configs
+--   within      for a subject: the table that holds it
+--   tracks      globs, by column of `track`, that show that a subject was recorded
 --   note        what a Perfetto config cannot say
 
 local MEMINFO = { "meminfo_period_ms: 250" }
@@ -19,10 +21,6 @@ local SCHED = {
     "sched/sched_switch", "sched/sched_process_free", "task/task_newtask", "task/task_rename",
   },
   ftrace = { "compact_sched { enabled: true }" },
-}
-local CPU_FREQUENCY = {
-  events = { "power/cpu_frequency", "power/cpu_frequency_limits" },
-  sys_stats = { "cpufreq_period_ms: 500" },
 }
 local PERF = { note = "samples come from perf: perf record -a -g" }
 local ALWAYS = {}
@@ -68,34 +66,58 @@ return {
   perf_events = PERF,
   perf_records = PERF,
 
-  meminfo = { sys_stats = MEMINFO },
-  vmstat = { sys_stats = { "vmstat_period_ms: 250" } },
-  psi = { sys_stats = { "psi_period_ms: 250" } },
-  diskstat = { sys_stats = { "diskstat_period_ms: 250" } },
-  buddyinfo = { sys_stats = { "buddyinfo_period_ms: 1000" } },
-  devfreq = { sys_stats = { "devfreq_period_ms: 500" } },
-  cpufreq = CPU_FREQUENCY,
-  cpuidle = { events = { "power/cpu_idle" } },
+  meminfo = {
+    within = "counter", sys_stats = MEMINFO,
+    tracks = { type = "meminfo", name = { "MemTotal", "MemFree", "MemAvailable" } },
+  },
+  vmstat = {
+    within = "counter", sys_stats = { "vmstat_period_ms: 250" },
+    tracks = { type = "vmstat", name = { "pgfault", "pgmajfault", "nr_free_pages" } },
+  },
+  psi = { within = "counter", sys_stats = { "psi_period_ms: 250" }, tracks = { name = "psi.*" } },
+  diskstat = {
+    within = "counter", sys_stats = { "diskstat_period_ms: 250" }, tracks = { name = "diskstat.*" },
+  },
+  buddyinfo = {
+    within = "counter", sys_stats = { "buddyinfo_period_ms: 1000" },
+    tracks = { type = "buddyinfo" },
+  },
+  devfreq = {
+    within = "counter", sys_stats = { "devfreq_period_ms: 500" },
+    tracks = { type = "clock_frequency" },
+  },
+  cpufreq = {
+    within = "counter", events = { "power/cpu_frequency" },
+    sys_stats = { "cpufreq_period_ms: 500" }, tracks = { name = "cpufreq" },
+  },
+  cpuidle = { within = "counter", events = { "power/cpu_idle" }, tracks = { name = "cpuidle" } },
   thermal = {
-    events = { "thermal/thermal_temperature", "thermal/cdev_update" },
+    within = "counter",
+    events = { "thermal/thermal_temperature", "thermal/cdev_update", "power/cpu_frequency_limits" },
     sys_stats = { "thermal_period_ms: 1000" },
+    tracks = { unit = { "mC", "C" }, name = { "* Cooling Device", "Cpu * Max Freq Limit" } },
   },
   heaps = {
+    within = "counter",
     events = {
       "ion/ion_stat", "kmem/ion_heap_grow", "kmem/ion_heap_shrink", "dmabuf_heap/dma_heap_stat",
       "gpu_mem/gpu_mem_total",
     },
+    tracks = { name = { "mem.ion*", "mem.dma_heap", "mem.fastrpc*", "GPU Memory" } },
   },
   irq = {
+    within = "slice",
     events = {
       "irq/irq_handler_entry", "irq/irq_handler_exit", "irq/softirq_entry", "irq/softirq_exit",
     },
+    tracks = { name = "*Irq Cpu *" },
   },
   workqueue = {
+    within = "slice",
     events = { "workqueue/workqueue_execute_start", "workqueue/workqueue_execute_end" },
     ftrace = { "symbolize_ksyms: true" },
   },
-  syscalls = { events = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" } },
+  syscalls = { within = "slice", events = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" } },
 
   -- Events that are of no use without another.
   sys_enter = { events = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" } },
