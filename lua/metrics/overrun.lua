@@ -74,7 +74,8 @@ return metric {
     advice = { help = "what to change in the recording" },
   },
   order = {
-    "findings", "lost", "loss_ratio", "lost_per_s", "advice", "by_cpu", "by_layer", "gaps", "records",
+    "findings", "lost", "loss_ratio", "lost_per_s", "advice", "by_cpu", "by_layer", "gaps",
+    "records",
   },
   run = function(trace)
     local whole, layers = trace.whole, {}
@@ -91,7 +92,7 @@ return metric {
       loss_ratio = lost == 0 and 0.0 or lost and read and lost / (lost + read),
       lost_per_s = lost and whole.dur > 0 and lost / whole.dur * 1e9 or nil,
       by_cpu = cpus,
-      by_layer = trace.loss:group_by("layer"):agg("gaps = count()", "dur = sum(dur)"),
+      by_layer = rows.any(trace.loss:group_by("layer"):agg("gaps = count()", "dur = sum(dur)")),
       gaps = trace.loss:sort("ts"):select("ts", "dur", "cpu", "layer", "events", "reason"),
       advice = advice.of(trace, layers),
       records = perf_loss.records(whole),

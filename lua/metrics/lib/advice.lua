@@ -44,7 +44,7 @@ function advice.of(trace, layers)
   if layers.file then
     add { "The file is damaged. Copy it again, in binary mode, once the recorder has finished." }
   end
-  return list
+  return list[1] and list or { "Nothing was lost, so nothing needs to change." }
 end
 
 return advice

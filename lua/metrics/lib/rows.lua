@@ -31,14 +31,38 @@ function rows.chosen(t, trace, params)
   return t
 end
 
---- The rows that no gap in the recording touches. It warns of the rest, which it calls `what`.
-function rows.sound(t, trace, what)
-  if #trace.loss == 0 then return t end
-  local lossy = t:where { lossy = true }
-  if #lossy == 0 then return t end
+--- Tells that the time of these lossy rows, which it calls `what`, is left out.
+function rows.warn_of(lossy, what)
+  if #lossy == 0 then return end
   tracelua.warn("%s of %s overlaps lost data, and is charged to no one",
     tracelua.format(lossy:col("dur"):sum(), "ns"), what)
+end
+
+--- The rows that no gap in the recording touches, with a warning of the rest.
+function rows.sound(t, trace, what)
+  if #trace.loss == 0 then return t end
+  rows.warn_of(t:where { lossy = true }, what)
   return t:where { lossy = false }
 end
+
+--- As `sound`, for a table that has no `lossy` column.
+function rows.outside_gaps(t, trace, what)
+  if #trace.loss == 0 then return t end
+  local pieces = t:derive("cut", t:col("dur")):subtract(trace.loss)
+  local whole = pieces:derive("cut", pieces:col("cut") - pieces:col("dur")):where { cut = 0 }
+  if #whole < #t then
+    tracelua.warn("%d %s overlap lost data, and are left out", #t - #whole, what)
+  end
+  return whole:select(t:columns())
+end
+
+--- A table of `key`, a utid, and `label`: the name of its process, or failing that its own.
+function rows.labels(trace, key, label)
+  return trace.thread:derive(label, function(thread) return thread.process_name or thread.name end)
+    :select(key .. " = utid", label)
+end
+
+--- The table, or nil if it has no rows: for a part of a result that the trace has no data for.
+function rows.any(t) return #t > 0 and t or nil end
 
 return rows

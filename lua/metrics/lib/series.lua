@@ -4,13 +4,47 @@ local series = {}
 
 local POINTS, LINES = 60, 5
 
+--- The readings of some rows of `track`.
+function series.readings(trace, tracks)
+  local ids = {}
+  for i, id in tracks:each("id") do ids[i] = id end
+  return ids[1] and trace.counter:where { track_id = ids } or trace.counter:head(0)
+end
+
+--- The tracks that belong to no process and whose names match a glob, or any of a list.
+function series.tracks(trace, globs)
+  return trace.track:where { upid = tracelua.null, utid = tracelua.null }
+    :where("name", "glob", globs)
+end
+
+--- The readings of some tracks as intervals, less the gaps, during which a value is not known.
+function series.spans(trace, tracks)
+  local spans = series.readings(trace, tracks):spans()
+  return #trace.loss > 0 and spans:subtract(trace.loss) or spans
+end
+
+--- The readings of some tracks, each with `elapsed`, the time since the one before. A window does
+--- not carry a reading in, since its new time would falsify a rate.
+function series.polls(trace, tracks)
+  local polls = series.readings(trace.whole, tracks):clip(trace.start_ts, trace.end_ts + 1)
+    :delta("ts")
+  return polls:derive("elapsed", polls:col("ts_delta"))
+end
+
 --- The width of the buckets that cut a trace into as many points as a plot needs.
 function series.step(trace) return trace.dur // POINTS + 1 end
 
---- Of each bucket and `by`, the reading with the greatest value, so that no peak is lost.
-function series.peaks(trace, readings, by, value)
-  return readings:bucket(series.step(trace)):sort("-" .. value)
-    :head(1, { by = { by, "bucket" } }):sort("ts")
+-- Of each process, the greatest reading in each bucket, so that no peak is lost, and the last.
+local function peaks(trace, sizes)
+  return sizes:bucket(series.step(trace)):sort("-rss"):head(1, { by = { "upid", "bucket" } })
+    :concat(sizes:sort("-ts"):head(1, { by = "upid" })):distinct("ts", "process", "rss"):sort("ts")
+end
+
+--- A plot of the time-weighted mean of `y` in intervals, with a line for each `by`.
+function series.mean_plot(trace, spans, by, y, title)
+  local points = spans:bucket(series.step(trace)):group_by(by, "bucket")
+    :agg(("%s = mean(%s, dur)"):format(y, y)):select("ts = bucket", by, y):sort("ts")
+  return #points > 1 and plot.line(points, { x = "ts", y = y, by = by, title = title }) or nil
 end
 
 --- A plot of the largest processes among rows of `memory`, with kills marked; nil without data.
@@ -21,8 +55,8 @@ function series.memory_plot(trace, sizes, title)
   largest = largest:derive("process", function(row)
     return ("%s (%s)"):format(row.process_name or "unnamed", row.pid)
   end)
-  local points = series.peaks(trace, sizes:join(largest, { by = "upid" }), "upid", "rss")
-  return plot.line(points:select("ts", "process", "rss"), {
+  local points = peaks(trace, sizes:join(largest, { by = "upid" }))
+  return plot.line(points, {
     x = "ts", y = "rss", by = "process", title = title,
     marks = trace.kill:select("ts", "process_name"), mark_label = "process_name",
   })

@@ -1,0 +1,106 @@
+-- What is in a trace, where it is from, whether to trust it, and what other metrics make of it.
+
+local series = require "metrics.lib.series"
+
+local DEVICE = {
+  kernel = "system_release", machine = "system_machine", android = "android_build_fingerprint",
+  soc = "android_soc_model",
+}
+-- Loss qualifies every other finding, and a kill outweighs them.
+local FIRST = { overrun = 1, oom = 2 }
+local ALWAYS = {
+  process = true, thread = true, cpu = true, loss = true, stats = true, track = true,
+}
+
+local function recorded_tables(trace)
+  local names = {}
+  for _, name in ipairs(trace:tables()) do
+    if trace:has(name) and not ALWAYS[name] then names[#names + 1] = name end
+  end
+  return table.concat(names, ", ")
+end
+
+local function cpu_plot(trace)
+  local step, runs = series.step(trace), trace.sched:select("ts", "dur", "utid", "lossy")
+  runs = runs:where { lossy = false }:bucket(step)
+  local times = runs:group_by("bucket"):agg("covered = sum(dur)")
+    :concat(runs:where { utid = 0 }:group_by("bucket"):agg("idle = sum(dur)"))
+    :group_by("bucket"):agg("covered = sum(covered)", "idle = sum(idle)"):sort("bucket")
+  if #times < 2 then return nil end
+  times = times:derive("busy", 1 - times:col("idle") / times:col("covered"), { unit = "ratio" })
+  return plot.line(times:select("ts = bucket", "busy"), { x = "ts", y = "busy", title = "CPU use" })
+end
+
+-- A metric may have its tables and still find no answer in them, which only running it shows.
+local function try(entry, trace, findings)
+  local ran, result = pcall(tracelua.run, entry.name, trace)
+  if not ran then return tostring(result) end
+  local found = type(result) == "table" and type(result.findings) == "table" and result.findings
+  for _, sentence in ipairs(found or {}) do
+    findings[#findings + 1] = ("%s: %s"):format(entry.name, sentence)
+  end
+end
+
+-- Each other metric, with why it has no answer if it has none.
+local function survey(trace, findings)
+  local entries, metrics = {}, {}
+  for _, entry in ipairs(tracelua.metrics(trace)) do
+    if entry.name ~= "summary" then entries[#entries + 1] = entry end
+  end
+  table.sort(entries, function(a, b)
+    local first, second = FIRST[a.name] or math.huge, FIRST[b.name] or math.huge
+    return first < second or first == second and a.name < b.name
+  end)
+  for i, entry in ipairs(entries) do
+    local obstacle = entry.error or entry.missing and "needs " .. entry.missing
+      or findings and try(entry, trace, findings)
+    metrics[i] = { metric = entry.name, runs = not obstacle, note = obstacle or entry.summary }
+  end
+  return tracelua.table(metrics, { "metric", "runs", "note" }):sort("-runs", "metric")
+end
+
+return metric {
+  name = "summary", version = "1.0.0", api = 1,
+  summary = "What is in this trace, what stands out, and which metrics can run on it",
+  uses = { "thread_state", "slice", "binder", "memory", "counter" },
+  params = {
+    findings = { default = true, help = "run the other metrics, for their findings" },
+  },
+  outputs = {
+    findings = { help = "those of every metric that can run" },
+    format = { help = "the kind of file" },
+    duration = { unit = "ns" },
+    cpus = { unit = "count" },
+    processes = { unit = "count", help = "lifetimes, in the whole recording" },
+    threads = { unit = "count" },
+    status = { help = "complete, lossy or damaged" },
+    coverage = { unit = "ratio", better = "higher", help = "CPU time outside the gaps" },
+    device = { help = "as far as the trace tells" },
+    recorded = { help = "the tables and kernel events that the recording saw or asked for" },
+    cpu_use = { help = "a plot of how busy the CPUs were" },
+    metrics = { help = "whether each can run, and what it tells or else lacks" },
+  },
+  order = {
+    "findings", "format", "duration", "cpus", "processes", "threads", "status", "coverage",
+    "device", "recorded", "tables", "events", "cpu_use", "metrics",
+  },
+  run = function(trace, params)
+    local findings, device = params.findings and {} or nil, {}
+    for name, key in pairs(DEVICE) do device[name] = trace.metadata[key] end
+    local events = table.concat(trace:event_names(), ", ")
+    return {
+      metrics = survey(trace, findings),
+      findings = findings and findings[1] and findings,
+      format = trace.format,
+      duration = trace.dur,
+      cpus = trace.cpu_count > 0 and trace.cpu_count or nil,
+      processes = #trace.process:where("upid", "~=", 0),
+      threads = #trace.thread:where("utid", "~=", 0),
+      status = trace.quality.status,
+      coverage = trace.quality.coverage,
+      device = next(device) and device,
+      recorded = { tables = recorded_tables(trace), events = events ~= "" and events or nil },
+      cpu_use = cpu_plot(trace),
+    }
+  end,
+}

@@ -1,0 +1,91 @@
+-- Where each thread's time went, what blocked it, and who woke it.
+
+local findings = require "metrics.lib.findings"
+local rows = require "metrics.lib.rows"
+local states = require "metrics.lib.states"
+
+local function by_thread(trace, sums, params)
+  local active = sums:where { kind = { "running", "runnable", "io", "blocked" } }
+    :select("utid", "active = dur")
+  local threads = sums:concat(active):group_by("utid")
+    :agg("total = sum(dur)", "active = sum(active)")
+  return rows.top(threads, "active", params)
+    :join(states.split(trace, sums, "utid"), { by = "utid" })
+end
+
+local function blocked_in(sums, params)
+  local blocked = sums:where { kind = { "io", "blocked" } }
+    :where("blocked_function", "~=", tracelua.null):group_by("blocked_function", "kind")
+    :agg("time = sum(dur)", "threads = count_distinct(utid)")
+  return rows.any(rows.top(rows.share(blocked, "time"), "time", params))
+end
+
+-- An interrupt borrows whichever thread is running, and that thread is not the cause.
+local function woken_by(chosen, params)
+  local wakers = chosen:where("waker_utid", ">=", 0):select("utid = waker_utid", "irq_context")
+    :group_by("utid", "irq_context"):agg("wakeups = count()")
+  wakers = wakers:derive("waker", function(row)
+    return (row.irq_context or row.utid == 0) and "(interrupt)" or row.thread_name
+  end):group_by("waker"):agg("wakeups = sum(wakeups)")
+  return rows.any(rows.top(rows.share(wakers, "wakeups"), "wakeups", params))
+end
+
+local function notable(trace, threads)
+  local list, add = findings.new(trace)
+  local function first(kind, text)
+    local thread = threads:sort("-" .. kind)[1]
+    local time = thread and thread[kind] or 0
+    if time >= trace.dur / 10 and time >= thread.running / 2 then add(text, thread) end
+  end
+  if #threads == 0 or trace.dur == 0 then return nil end
+  first("runnable", "Thread {thread_name} waited {runnable:ns} for a CPU, and ran {running:ns}.")
+  first("io", "Thread {thread_name} was blocked on I/O for {io:ns}, and ran {running:ns}.")
+  return findings.any(list)
+end
+
+local function time(help) return { unit = "ns", help = help } end
+
+return metric {
+  name = "thread_states", version = "1.0.0", api = 1,
+  summary = "Where threads' time went: running, runnable, asleep or blocked, and why",
+  needs = { "thread_state" },
+  params = { top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD },
+  outputs = {
+    findings = { help = "what stands out" },
+    running = time("on a CPU"),
+    runnable = { unit = "ns", better = "lower", help = "waiting for a CPU" },
+    sleeping = time("waiting for work"),
+    io = { unit = "ns", better = "lower", help = "blocked on I/O; needs sched_blocked_reason" },
+    blocked = { unit = "ns", better = "lower", help = "in any other uninterruptible wait" },
+    other = time("stopped, parked or exiting"),
+    unknown = time("in states that overlap lost data"),
+    by_thread = { key = { "thread_name" }, help = "the threads that were awake longest" },
+    blocked_in = { key = { "blocked_function", "kind" }, help = "needs sched_blocked_reason" },
+    woken_by = { key = { "waker" } },
+  },
+  order = {
+    "findings", "running", "runnable", "sleeping", "io", "blocked", "other", "unknown", "by_thread",
+    "blocked_in", "woken_by",
+  },
+  run = function(trace, params)
+    states.warn_of_wakeups(trace)
+    local chosen = rows.chosen(trace.thread_state, trace, params)
+    local sums = states.sums(chosen, "utid")
+    rows.warn_of(sums:where { lossy = true }, "thread time")
+
+    local threads, result = by_thread(trace, sums, params), {}
+    local all = states.split(trace, sums:derive("all", 0), "all")[1]
+    local columns = { "tid", "thread_name", "total" }
+    for _, kind in ipairs(states.KINDS) do
+      result[kind] = all and all[kind]
+      -- The rare kinds get a column only where they occur, to leave room for the names.
+      if kind ~= "other" and kind ~= "unknown" or threads:col(kind):sum() > 0 then
+        columns[#columns + 1] = kind
+      end
+    end
+    result.by_thread = threads:select(columns)
+    result.blocked_in, result.woken_by = blocked_in(sums, params), woken_by(chosen, params)
+    result.findings = notable(trace, threads)
+    return result
+  end,
+}

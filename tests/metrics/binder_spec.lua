@@ -1,0 +1,43 @@
+local m = require "tests.support.metrics"
+
+describe("the binder metric", function()
+  local function calls(loss)
+    return {
+      binder = {
+        { ts = 0, dur = 10, utid = m.MAIN, server_utid = m.SERVER, server_ts = 1, server_dur = 6 },
+        {
+          ts = 20, dur = 30, utid = m.WORKER,
+          server_utid = m.SERVER, server_ts = 40, server_dur = 7,
+        },
+        { ts = 60, oneway = true, utid = m.MAIN, server_utid = m.SERVER, server_ts = 61 },
+        { ts = 70, dur = 500, open = true, utid = m.MAIN },
+      },
+      loss = loss,
+    }
+  end
+
+  it("splits the wait, and times only calls that were answered", function()
+    local result = m.run("binder", calls())
+    assert.same({ 2, 1, 1 }, { result.calls, result.oneway, result.unanswered })
+    assert.same({ { "app", "daemon", 2, 1, 40, 13 } },
+      m.cells(result.by_pair, "client", "server", "calls", "oneway", "client_wait", "server_time"))
+    assert.same({ { 20, 7, 3 }, { 1, 6, 3 } },
+      m.cells(result.slowest, "dispatch", "serving", "reply"))
+  end)
+
+  it("leaves out a call that a gap touches", function()
+    local result, warnings = m.run("binder", calls { { ts = 45, dur = 10, cpu = 1 } })
+    assert.same({ 1, 10 }, { result.calls, result.client_wait })
+    assert.matches("lost data", warnings)
+  end)
+
+  it("agrees with the slices on both sides of a recording's calls", function()
+    local function total(name)
+      return m.load().slice:where { name = name, open = false }:col("dur"):sum()
+    end
+    local result = m.run("binder", m.load(), { top = 0 })
+    assert.is_true(result.calls > 0)
+    assert.equal(total("binder transaction"), result.client_wait)
+    assert.equal(total("binder reply"), m.sum(result.by_pair, "server_time"))
+  end)
+end)

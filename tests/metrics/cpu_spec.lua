@@ -1,0 +1,59 @@
+local m = require "tests.support.metrics"
+
+describe("the cpu metric", function()
+  local function two_cpus()
+    return {
+      sched = {
+        { ts = 0, dur = 30, cpu = 0, utid = m.MAIN },
+        { ts = 30, dur = 50, cpu = 0, utid = 0 },
+        { ts = 80, dur = 20, cpu = 0, utid = m.WORKER, open = true },
+        { ts = 0, dur = 60, cpu = 1, utid = m.SERVER, lossy = true },
+        { ts = 60, dur = 10, cpu = 1, utid = m.SERVER },
+        { ts = 70, dur = 30, cpu = 1, utid = 0 },
+      },
+      loss = { { ts = 5, dur = 50, cpu = 1 } },
+    }
+  end
+
+  it("counts open rows, and charges lossy ones to no one", function()
+    local result, warnings = m.run("cpu", two_cpus())
+    assert.equal(60, result.cpu_time)
+    assert.equal(60 / 140, result.utilization)
+    assert.same({ { 0, 50, 0.5 }, { 1, 10, 0.25 } },
+      m.cells(result.by_cpu, "cpu", "busy", "utilization"))
+    assert.same({ { "app", 50, 50 / 60 }, { "daemon", 10, 10 / 60 } },
+      m.cells(result.by_process, "process_name", "cpu_time", "share"))
+    assert.matches("60 ns of CPU time .* no one", warnings)
+  end)
+
+  it("keeps the totals whole when it shortens the rankings", function()
+    local result = m.run("cpu", two_cpus(), { top = 1 })
+    assert.same({ { "main", 0.5 } }, m.cells(result.by_thread, "thread_name", "share"))
+    assert.equal(60, result.cpu_time)
+  end)
+
+  it("picks threads by name, and does not take a wrong name for zero", function()
+    local result = m.run("cpu", two_cpus(), { process = "a*", thread = "w*" })
+    assert.equal(20, result.cpu_time)
+    assert.same({ { 0, 20 }, { 1, 0 } }, m.cells(result.by_cpu, "cpu", "busy"))
+    assert.matches("no process is named 'ap'", m.refusal("cpu", two_cpus(), { process = "ap" }))
+  end)
+
+  it("gives modes alone where only they were polled, and nothing from one poll", function()
+    local polls = { { ts = 0, cpu = 0, user = 100, idle = 5 } }
+    assert.matches("sched was not recorded", m.refusal("cpu", { cpu_times = polls }))
+    polls[2] = { ts = 9, cpu = 0, user = 107, idle = 7 }
+    assert.same({ by_mode = { { cpu = 0, user = 7, idle = 2 } } },
+      (m.run("cpu", { cpu_times = polls })))
+  end)
+
+  it("agrees with the threads' running states on a recording", function()
+    local trace = m.load()
+    local result = m.run("cpu", trace, { top = 0 })
+    local running = trace.thread_state:where { state = "Running" }:col("dur"):sum()
+    assert.equal(running, result.cpu_time)
+    assert.equal(running, m.sum(result.by_cpu, "busy"))
+    assert.equal(running, m.sum(result.by_process, "cpu_time"))
+    assert.equal(running, m.sum(result.by_thread, "cpu_time"))
+  end)
+end)

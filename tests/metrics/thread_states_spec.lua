@@ -1,0 +1,45 @@
+local m = require "tests.support.metrics"
+
+describe("the thread_states metric", function()
+  local KINDS = { "running", "runnable", "sleeping", "io", "blocked", "other", "unknown" }
+  local function trace(events)
+    return {
+      thread_state = m.states(m.MAIN, {
+        { "Running", 1 }, { "R+", 2 }, { "S", 4 }, { "R", 8, waker_utid = m.SERVER },
+        { "D", 16, io_wait = events and true, blocked_function = events and "wait_on_page" },
+        { "R", 32, waker_utid = m.SERVER, irq_context = true },
+        { "DK", 64 }, { "T", 128 }, { "Running", 256, lossy = true }, { "I", 512 },
+      }),
+      wakeup = {}, events = events, loss = { { ts = 300, dur = 1, cpu = 0 } },
+    }
+  end
+
+  it("sorts states into kinds, with lossy time apart", function()
+    local result, warnings = m.run("thread_states", trace { sched_blocked_reason = {} })
+    assert.same({ { 1, 42, 516, 16, 64, 128, 256 } }, m.cells({ result }, table.unpack(KINDS)))
+    assert.same({ { "wait_on_page", "io", 16 } },
+      m.cells(result.blocked_in, "blocked_function", "kind", "time"))
+    assert.same({ { "server", 1 }, { "(interrupt)", 1 } },
+      m.cells(result.woken_by, "waker", "wakeups"))
+    assert.matches("256 ns of thread time", warnings)
+  end)
+
+  it("does not say that there was no I/O when it cannot know", function()
+    local result = m.run("thread_states", trace())
+    assert.same({ { "nil", 80 } }, m.cells({ result }, "io", "blocked"))
+  end)
+
+  it("splits each thread's whole lifetime in a recording", function()
+    local recording = m.load()
+    local lives = recording.thread_state:group_by("utid")
+      :agg("from = first(ts)", "to = last(ts)", "rest = last(dur)")
+    local lived = (lives:col("to") + lives:col("rest") - lives:col("from")):sum()
+    local result, sum = m.run("thread_states", recording, { top = 0 }), 0
+    for _, kind in ipairs(KINDS) do
+      assert.equal(result[kind] or 0, m.sum(result.by_thread, kind))
+      sum = sum + (result[kind] or 0)
+    end
+    assert.equal(lived, sum)
+    assert.equal(lived, m.sum(result.by_thread, "total"))
+  end)
+end)
