@@ -1,0 +1,73 @@
+-- Binder calls, from thread 5 to thread 8.
+
+local perfetto = require "tests.support.perfetto"
+
+local NIL, load, rows, stat = perfetto.NIL, perfetto.load, perfetto.rows, perfetto.stat
+
+local function send(ts, tid, fields) return { ts, "binder_transaction", fields, tid = tid } end
+
+local function receive(ts, tid, id)
+  return { ts, "binder_transaction_received", { debug_id = id }, tid = tid }
+end
+
+local function call_with_reply()
+  return load {
+    send(10, 5, { debug_id = 1, code = 7, flags = 0x10 }),
+    { 11, "binder_transaction_alloc_buf", { debug_id = 1, data_size = 64 }, tid = 5 },
+    receive(20, 8, 1), send(50, 8, { debug_id = 2, reply = 1, to_thread = 5 }), receive(60, 5, 2),
+  }
+end
+
+describe("binder_transaction", function()
+  it("is a slice on each side and one row, with its reply folded in", function()
+    local trace = call_with_reply()
+    assert.same({ { 10, 50, "binder transaction", 5, 8 }, { 20, 30, "binder reply", 8, 5 } },
+      rows(trace.slice:args("destination thread"):select("ts", "dur", "name", "tid",
+        "peer = destination thread"), "ts dur name tid peer"))
+    assert.same({ { 10, 50, false, false, 7, 0x10, 5, 20, 30 } },
+      rows(trace.binder, "ts dur open oneway code flags tid server_ts server_dur"))
+    assert.equal(trace.slice[2].utid, trace.binder[1].server_utid)
+  end)
+
+  it("is two instants if it is one-way", function()
+    local trace = load { send(10, 5, { debug_id = 1, flags = 1 }), receive(20, 8, 1) }
+    assert.same({ { "binder transaction async", 0, 5 }, { "binder async rcv", 0, 8 } },
+      rows(trace.slice, "name dur tid"))
+    assert.same({ { true, 0, 20 } }, rows(trace.binder, "oneway dur server_ts"))
+  end)
+end)
+
+describe("binder_transaction_received", function()
+  it("is ignored for an unknown call, which stays open", function()
+    local trace = load { send(10, 5, { debug_id = 1 }), receive(20, 8, 9) }
+    assert.same({ { true, 10, NIL } }, rows(trace.binder, "open dur server_utid"))
+    assert.equal(1, stat(trace, "binder_received_without_send"))
+  end)
+end)
+
+describe("binder_transaction_alloc_buf", function()
+  it("gives the call its size", function()
+    assert.equal(64, call_with_reply().binder[1].data_size)
+  end)
+end)
+
+describe("binder_return", function()
+  it("ends a call that failed", function()
+    local trace = load {
+      send(10, 5, { debug_id = 1 }), { 12, "binder_return", { cmd = 0x7206 }, tid = 5 },
+      { 15, "binder_return", { cmd = 0x7211 }, tid = 5 },
+    }
+    assert.same({ { 5, false } }, rows(trace.binder, "dur open"))
+  end)
+end)
+
+describe("binder_lock, binder_locked and binder_unlock", function()
+  it("are a wait and a hold, only in that order", function()
+    local trace = load {
+      { 5, "binder_locked" }, { 7, "binder_unlock" },
+      { 10, "binder_lock" }, { 13, "binder_locked" }, { 20, "binder_unlock" },
+    }
+    assert.same({ { 10, 3, "binder lock waiting" }, { 13, 7, "binder lock held" } },
+      rows(trace.slice, "ts dur name"))
+  end)
+end)
