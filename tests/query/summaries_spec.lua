@@ -77,6 +77,13 @@ describe("against a model,", function()
     end)
   end
 
+  it("paths", function()
+    check_agg({ "p = path(s)" }, function(group)
+      local parts = model.map(present(group, "s"), function(row) return row.s end)
+      return { p = parts[1] and table.concat(parts, ";") }
+    end)
+  end)
+
   it("means and deviations", function()
     check_agg({ "m = mean(v)", "n = mean(x, w)", "d = stddev(v)", "e = stddev(x)" }, function(group)
       return {
