@@ -1,13 +1,15 @@
 /* A program to profile: two threads that wander down a call tree of 256 functions, some paths far
- * more often than others, so that its stacks are deep and many differ, as a real program's do. */
+ * more often than others, so that its stacks are deep and many differ, as a real program's do.
+ * Its argument is the number of walks; without one it goes on for ever. */
 #include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { FUNCTIONS = 256, DEEPEST = 24 };
 
 typedef struct {
-    uint64_t random;
+    uint64_t random, walks;
     char from[4096], to[4096];
 } walker;
 
@@ -39,13 +41,15 @@ static function *const functions[FUNCTIONS] = {ALL(LIST)};
 /* clang-format on */
 
 static void *wander(void *arg) {
-    for (;;) functions[0](arg, 0);
+    for (walker *w = arg; w->walks; w->walks--) functions[0](w, 0);
     return NULL;
 }
 
-int main(void) {
-    static walker walkers[2] = {{1}, {2}};
+int main(int argc, char **argv) {
+    uint64_t walks = argc > 1 ? strtoull(argv[1], NULL, 10) : UINT64_MAX;
+    walker walkers[2] = {{1, walks}, {2, walks}};
     pthread_t other;
     if (pthread_create(&other, NULL, wander, &walkers[1]) != 0) return 1;
     wander(&walkers[0]);
+    return pthread_join(other, NULL);
 }

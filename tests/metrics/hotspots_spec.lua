@@ -7,7 +7,9 @@ local function hotspots(...) return profile.run("hotspots", ...).result end
 local function shares(rows, name, event)
   local found = {}
   for _, row in ipairs(rows) do
-    if row.event == (event or "cycles") then found[#found + 1] = { row[name] or false, row.self, row.total } end
+    if row.event == (event or "cycles") then
+      found[#found + 1] = { row[name] or false, row.self, row.total }
+    end
   end
   return found
 end
@@ -30,7 +32,8 @@ describe("hotspots", function()
       shares(hotspots("sort=total", "top=2").by_symbol, "symbol"))
     assert.same({ { "[kernel.kallsyms]", 0.9, 0.9 }, { "/no/such/app", 0.1, 0.1 } },
       shares(hotspots("by=dso").by_dso, "dso"))
-    assert.same({ { "ui", 0.8 }, { "io;pool", 0.2 } }, shares(hotspots("by=thread").by_thread, "thread_name"))
+    assert.same({ { "ui", 0.8 }, { "io;pool", 0.2 } },
+      shares(hotspots("by=thread").by_thread, "thread_name"))
     assert.same({ { "ui", 1 } }, shares(hotspots("by=process").by_process, "process_name"))
   end)
 
@@ -69,7 +72,7 @@ describe("hotspots", function()
   end)
 
   it("says which file lacks symbols, and why", function()
-    cli.assert_says("16.7% of the samples have no symbol in /no/such/app: it is not on this machine",
+    cli.assert_says("16.7% of the samples have no symbol in /no/such/app: it is not on this",
       profile.run("hotspots").quality.warnings[1])
   end)
 

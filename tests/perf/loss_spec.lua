@@ -13,7 +13,8 @@ local function overrun(w) return (cli.json { "overrun", perf.save((w:file())) })
 
 describe("perf's accounting", function()
   it("has every field, and warns of each fault", function()
-    local w = busy():lost_samples { count = 2, event = 2 }:lost_samples { count = 3, misc = 1 << 15 }
+    local w = busy():lost_samples { count = 2, event = 2 }
+      :lost_samples { count = 3, misc = 1 << 15 }
       :sample { event = 9 }:sample { misc = 4 }:sample { misc = 5 }
       :sample { period = 40, chain = { count = 99 } }:record(72, ("\0"):rep(40)):record(50, "")
       :timed(10, ("\0"):rep(72), { misc = 1 << 12 })
@@ -46,7 +47,8 @@ describe("perf's accounting", function()
 
   it("claims no coverage for a loss without a CPU", function()
     local w = perf.writer { events = { { fields = "ip ts" } } }
-    local trace = perf.load((w:sample { ts = 1 }:lost { ts = 5, count = 2 }:sample { ts = 9 }:file()))
+      :sample { ts = 1 }:lost { ts = 5, count = 2 }:sample { ts = 9 }
+    local trace = perf.load((w:file()))
     assert.same({ "lossy" }, { trace.quality.status, trace.quality.coverage })
   end)
 end)
@@ -78,7 +80,8 @@ describe("overrun on perf.data", function()
 
   it("says 0 when nothing was lost, and that throttling is not loss", function()
     local line = overrun(perf.writer():sample { ts = 1 }:timed(5, ("\0"):rep(24), { ts = 2 }))
-    assert.same({ 0, "complete", {} }, { line.result.lost, line.quality.status, line.quality.warnings })
+    assert.same({ 0, "complete", {} },
+      { line.result.lost, line.quality.status, line.quality.warnings })
     cli.assert_says("paused sampling", line.result.findings[1])
   end)
 end)

@@ -161,8 +161,8 @@ describe("a real recording", function()
       { #trace.sched, #trace.sample:where { event = "sched:sched_switch" }, #trace.wakeup })
     assert.same({ { 117242162962, 154550, 20, "S" } },
       cells(trace.sched:where { cpu = 1 }:head(1), "ts", "dur", "tid", "end_state"))
-    local running = trace.thread_state:where { state = "Running", open = false }
-    assert.equal(trace.sched:where { open = false }:where("utid", "~=", 0):col("dur"):sum(),
-      running:col("dur"):sum())
+    local runs = trace.sched:where { open = false }:where("utid", "~=", 0)
+    local running = trace.thread_state:where { state = "Running" }
+    assert.equal(#runs, #runs:join(running, { by = { "ts", "dur", "utid", "cpu" } }))
   end)
 end)

@@ -117,10 +117,10 @@ describe("symbols of an ELF file", function()
   end
 
   it("reach a sandboxed script that did not declare its needs", function()
-    local script = cli.folder { ["top.lua"] = "return trace.sample[#trace.sample // 2].symbol" }
+    local script = cli.folder { ["top.lua"] = 'return #trace.sample:where { symbol = "swap" }' }
     local example = cli.ROOT .. "/examples/profile"
     local line = cli.json { "--symfs", example, script .. "/top.lua", example .. "/perf.data" }
-    assert.is_string(line.result)
+    assert.equal(264, line.result) -- as in `perf report -n`
   end)
 end)
 
@@ -140,7 +140,8 @@ describe("symbols of the kernel", function()
   end
 
   it("come from a kallsyms file, but not for a guest", function()
-    assert.same({ { "schedule" }, { "ext4_read" }, { false } }, perf.cells(load(TEXT).sample, "symbol"))
+    assert.same({ { "schedule" }, { "ext4_read" }, { false } },
+      perf.cells(load(TEXT).sample, "symbol"))
   end)
 
   it("move with the kernel if the file is of another boot", function()
@@ -150,7 +151,8 @@ describe("symbols of the kernel", function()
   end)
 
   it("never come from a running kernel of another build", function()
-    assert.same({ { "no kallsyms" }, { "no kallsyms" } }, perf.cells(perf.load(recording).dso, "status"))
+    assert.same({ { "no kallsyms" }, { "no kallsyms" } },
+      perf.cells(perf.load(recording).dso, "status"))
   end)
 
   it("are refused from a file whose addresses are hidden", function()

@@ -36,8 +36,14 @@ function Writer:pack(format, ...)
 end
 
 local function padded(text) return text .. ("\0"):rep(8 - #text % 8) end
-local function has(event, field) return (event.fields or USUAL_FIELDS):find("%f[%a]" .. field .. "%f[%A]") end
-local function unhex(hex) return (hex:gsub("..", function(b) return string.char(tonumber(b, 16)) end)) end
+
+local function has(event, field)
+  return (event.fields or USUAL_FIELDS):find("%f[%a]" .. field .. "%f[%A]")
+end
+
+local function unhex(hex)
+  return (hex:gsub("..", function(byte) return string.char(tonumber(byte, 16)) end))
+end
 
 function Writer:field(name, values)
   if name == "tid" then return self:pack("i4i4", values.pid or 1, values.tid or values.pid or 1) end
@@ -50,7 +56,9 @@ function Writer:field(name, values)
   return self:pack(("i8"):rep(#list + 1), list.count or #list, table.unpack(list))
 end
 
-function Writer:framed(type, misc, body) return self:pack("I4I2I2", type, misc, 8 + #body) .. body end
+function Writer:framed(type, misc, body)
+  return self:pack("I4I2I2", type, misc, 8 + #body) .. body
+end
 
 --- Appends any bytes; `record` a header and body; `timed` also the fields that end a record.
 function Writer:bytes(bytes)

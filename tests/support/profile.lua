@@ -20,9 +20,12 @@ local function in_kernel(values, ...)
   return values
 end
 
+local SYMBOLS = "%x T _text\n%x T main\n%x T parse\n%x T copy\n"
+local EVENTS = { { name = "cycles" }, { name = "faults" }, { name = "idle" } }
+
 local profile = {
-  KALLSYMS = perf.save(("%x T _text\n%x T main\n%x T parse\n%x T copy\n"):format(TEXT, MAIN, PARSE, COPY)),
-  PATH = perf.save((perf.writer { events = { { name = "cycles" }, { name = "faults" }, { name = "idle" } } }
+  KALLSYMS = perf.save(SYMBOLS:format(TEXT, MAIN, PARSE, COPY)),
+  PATH = perf.save((perf.writer { events = EVENTS }
     :mmap { pid = -1, start = TEXT, len = 0x1000, offset = TEXT, name = "[kernel.kallsyms]_text" }
     :mmap { pid = 5, start = 0x1000, len = 0x1000, name = "/no/such/app" }
     :comm { pid = 5, name = "ui" }:comm { pid = 5, tid = 6, name = "io;pool" }
