@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-enum { FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18 };
+enum { FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_NO_USER_CHAIN = 22 };
 
 /* The flags are bit-fields, which a big-endian compiler lays out from the top. */
 static bool has_flag(uint64_t flags, int flag, bool big_endian) {
@@ -23,6 +23,9 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
     uint64_t flags = tl_perf_u64(&attr);
     event.is_frequency = has_flag(flags, FLAG_FREQ, attr.big_endian);
     event.sample_id_all = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr.big_endian);
+
+    event.needs_unwinding = has_flag(flags, FLAG_NO_USER_CHAIN, attr.big_endian) &&
+                            event.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK);
 
     int32_t index = (int32_t)perf->events.len;
     bool ok = TL_PUSH(ctx, &perf->events, event);
@@ -93,14 +96,19 @@ static void add_row(tl_import *im, const tl_perf_event *event) {
 
 void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
     int64_t undecoded = 0;
+    bool half_stacks = false;
     TL_EACH (event, &perf->events) {
         if (event->type == PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event))
             undecoded += event->samples;
         if (!event->name) event->name = usual_name(im, event);
         if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
             im->recording->recorded_tables |= TL_SET(TL_TABLE_STACK_FRAME);
+        half_stacks |= event->needs_unwinding && event->samples;
         add_row(im, event);
     }
+    if (half_stacks)
+        tl_note(im, "stacks have only their kernel half, since those of --call-graph dwarf and lbr "
+                    "are not unwound; record with --call-graph fp");
     if (!undecoded) return;
     tl_stat_add(im, "perf_tracepoint_not_decoded", TL_INFO, TL_NIL, undecoded);
     tl_note(im,

@@ -104,9 +104,11 @@ static bool read_build_ids(tl_perf_scan *scan, const char *key, tl_perf_cursor *
 
 static bool warn_of_folder(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
     (void)key, (void)c;
+    TL_EACH (event, &scan->perf->events)
+        if (event->samples) return true; /* it has been joined */
     tl_damage(scan->im, TL_NIL,
               "this is one file of a folder that `perf record --threads` wrote, and the samples "
-              "are in the others; `perf inject -i FOLDER -o FILE` joins them");
+              "are in the others; `perf inject -i FOLDER -o NEW` joins them in NEW/data");
     return true;
 }
 

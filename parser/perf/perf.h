@@ -20,6 +20,7 @@ typedef struct {
     uint64_t config, sample_type, read_format;
     uint64_t period; /* or frequency */
     bool is_frequency, sample_id_all;
+    bool needs_unwinding; /* its chains leave the user half to a dump of the stack or of branches */
     tl_string_id name;
     int64_t samples, lost_samples, dropped_samples;
     bool is_kernel_event; /* its samples are tracepoints that can be decoded */

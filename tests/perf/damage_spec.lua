@@ -80,6 +80,12 @@ describe("a damaged perf.data", function()
     assert.same(perf.load(bytes).sample:to_lua(), perf.load(mangled).sample:to_lua())
   end)
 
+  it("is told from the part of a folder that has no samples", function()
+    local function part(w) return w:record(80, ("<i8i8"):pack(24, 1)):pipe() end
+    assert_damaged(part(perf.writer()), 0, "perf record --threads")
+    assert.equal("complete", perf.load(part(samples(1))).quality.status)
+  end)
+
   it("is refused, with the cause, if nothing can be saved", function()
     local bytes, start = samples(2):file()
     assert_refused(bytes:sub(1, 50), "its header")

@@ -139,6 +139,11 @@ describe("perf.data", function()
     assert.same({ true, false }, { flat:has("sample"), flat:has("stack_frame") })
   end)
 
+  it("says that stack dumps are not unwound", function()
+    local w = perf.writer { events = { { fields = "ip chain dump", flags = 1 << 22 } } }
+    cli.assert_says("only their kernel half", perf.warnings(perf.load((w:sample {}:file()))))
+  end)
+
   it("steps over AUX data and records of unknown types", function()
     local trace = perf.load((perf.writer():record(71, ("<i8c32"):pack(11, "")):bytes("not records")
       :record(57, "12345678"):record(200, ""):sample { ts = 1 }:file()))

@@ -14,7 +14,7 @@ end
 
 -- The rows of `perf report`, the greatest self share first.
 local function reported(key)
-  local ran, rows = shell("perf report --stdio -g none -n -t '|' --children --sort " .. key), {}
+  local ran, rows = shell("perf report -i perf.data --stdio -g none -n -t '|' --sort " .. key), {}
   assert(ran.status == 0, ran.err)
   for total, self, samples, name in ran.out:gmatch(ROW) do
     rows[#rows + 1] = {
@@ -44,7 +44,7 @@ end
 describe("hotspots, on what perf record just wrote,", function()
   local built = shell("cc -O1 -fno-omit-frame-pointer -pthread -o walk " .. cli.quote(SOURCE))
   assert(built.status == 0, built.err)
-  local recorded = shell("perf record --no-bpf-event -e cpu-clock -F 10000 -g ./walk 40000")
+  local recorded = shell("perf record -o perf.data -e cpu-clock -F 10000 -g ./walk 40000")
   if recorded.status ~= 0 then
     return pending("is skipped, as perf may not record here: " .. recorded.err:gsub("%s+", " "))
   end

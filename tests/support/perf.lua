@@ -12,7 +12,7 @@ local perf = { KERNEL = 1, USER = 2, IN_KERNEL = -128, IN_USER = -512 }
 -- A sample's fields in their order: name, bit of sample_type.
 local FIELDS = {
   { "identifier", 16 }, { "ip", 0 }, { "tid", 1 }, { "ts", 2 }, { "addr", 3 }, { "id", 6 },
-  { "cpu", 7 }, { "period", 8 }, { "read", 4 }, { "chain", 5 },
+  { "cpu", 7 }, { "period", 8 }, { "read", 4 }, { "chain", 5 }, { "dump", 13 },
 }
 local TRAILER = { "tid", "ts", "id", "cpu", "identifier" }
 local USUAL_FIELDS = "ip tid ts id cpu period chain"
@@ -21,8 +21,8 @@ local ATTR_SIZE, FREQ, SAMPLE_ID_ALL = 112, 10, 18
 local Writer = {}
 Writer.__index = Writer
 
---- An event may have name, type, config, period, frequency, read_format, and `fields`, a string of
---- names from FIELDS. The id of the Nth is 100 + N. `word` is the size of the recorder's long.
+--- An event may have name, type, config, period, frequency, read_format, flags, and `fields`, a
+--- string of names from FIELDS. The id of the Nth is 100 + N. `word` is the size of a long.
 function perf.writer(options)
   options = options or {}
   return setmetatable({
@@ -122,7 +122,7 @@ function Writer:compress(type, size)
 end
 
 function Writer:attr(event)
-  local bits, flags = 0, 0
+  local bits, flags = 0, event.flags or 0
   for _, field in ipairs(FIELDS) do
     if has(event, field[1]) then bits = bits | 1 << field[2] end
   end
