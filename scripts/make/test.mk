@@ -11,8 +11,8 @@ SPEC_ENV_tsan = LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so)
 
 .PHONY: test specs conformance
 test:
-	$(wildcard scripts/setup)
-	$(MAKE) specs
+	@scripts/setup test
+	@$(MAKE) -s $(JOBS) specs
 
 $(BUILD)/refuse_malloc.so: tests/cli/refuse_malloc.c
 	@mkdir -p $(@D)
