@@ -4,6 +4,8 @@ exclude_files = { "build" }
 
 local script = { read_globals = { "metric", "params", "plot", "trace", "tracelua" } }
 files["lua/metrics"] = script
+files["lua/template"] = script
 files["examples"] = script
+files["tests/packs/format-1"] = script
 files["**/*_spec.lua"] = { std = "+busted" }
 files["tests"] = { std = "+busted" }

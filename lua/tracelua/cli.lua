@@ -3,6 +3,7 @@
 -- A command is a module in commands/, named for it, with:
 --   usage      a list of what may follow its name       summary   one line
 --   options    see tracelua.options                     examples  a list of { command, remark }
+--   actions    optional: what its first word may be, a list of { word, arguments, help }
 --   main(options, words)   returns an exit status, or nil for 0; tracelua.fail raises one
 
 local arguments = require "tracelua.arguments"

@@ -206,7 +206,8 @@ function runner.catalogue(trace, settings)
     end
     list[i] = entry
   end
-  return list
+  local broken = scripts.broken()
+  return table.move(broken, 1, #broken, #list + 1, list)
 end
 
 --- tracelua.run for code outside any box, such as a spec: the result, or an error.

@@ -26,33 +26,47 @@ function builtin.module(name)
   return source and { source = source, chunk = "@" .. path }
 end
 
--- Where metrics come from, in order. Each has names(), metric(name) and module(dotted_name); the
--- last two give a script, or nil for a name that is not theirs.
-local SOURCES = { builtin }
+-- Asked second, so that no pack can shadow a built-in, or slow it down. Like `builtin` it has
+-- names(), metric(name) and module(dotted_name); the last two give a script, or nil.
+local function packs() return require "tracelua.packs" end
 
-local function first(kind, name)
-  for _, source in ipairs(SOURCES) do
-    local script = source[kind](name)
-    if script then return script end
-  end
-end
+local function first(kind, name) return builtin[kind](name) or packs()[kind](name) end
 
 --- The name of every metric.
 function scripts.names()
-  local all = {}
-  for _, source in ipairs(SOURCES) do
-    local list = source.names()
-    table.move(list, 1, #list, #all + 1, all)
+  local all, shared = builtin.names(), packs().names()
+  return table.move(shared, 1, #shared, #all + 1, all)
+end
+
+--- The packs whose metrics `names` leaves out, as a list of { name, error }.
+function scripts.broken() return packs().broken() end
+
+local function unknown(what, name)
+  local lines = { names.unknown(what, name, scripts.names()) }
+  for i, broken in ipairs(scripts.broken()) do
+    lines[i + 1] = ("%s is broken: %s"):format(broken.name, broken.error)
   end
-  return all
+  fail.usage("%s", table.concat(lines, "\n"))
 end
 
 --- The metric of that name, never a file. Raises if there is none.
-function scripts.metric(name)
-  return first("metric", name) or fail.usage("%s", names.unknown("metric", name, scripts.names()))
-end
+function scripts.metric(name) return first("metric", name) or unknown("metric", name) end
 
 function scripts.module(name) return first("module", name) end
+
+local function check_text(start, path)
+  if start:find("^\255\254") or start:find("^\254\255") then
+    fail.usage("%s is in UTF-16; save it as UTF-8", path)
+  elseif start:find("^\27Lua") then
+    fail.with(fail.SCRIPT, "%s is Lua bytecode, which is never run; use its source", path)
+  end
+end
+
+--- The Lua in a file's text: without a byte order mark or a #! line. Raises if it is not text.
+function scripts.source(text, path)
+  check_text(text, path)
+  return (text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""))
+end
 
 --- The script in a file, or nil and the reason that it cannot be read.
 function scripts.read(path)
@@ -61,14 +75,11 @@ function scripts.read(path)
   local start, why = file:read(4096)
   if why then return nil, ("%s: %s"):format(path, why) end
   start = start or ""
-  if start:find("^\255\254") or start:find("^\254\255") then
-    fail.usage("%s is in UTF-16; save it as UTF-8", path)
-  elseif start:find("^\27Lua") then
-    fail.with(fail.SCRIPT, "%s is Lua bytecode, which is never run; use its source", path)
-  elseif start:find("\0", 1, true) or start:find("^# tracer:") then
+  check_text(start, path)
+  if start:find("\0", 1, true) or start:find("^# tracer:") then
     fail.usage("%s is not a Lua script; the script comes first, then the traces", path)
   end
-  local source = start:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "") .. file:read("a")
+  local source = scripts.source(start .. file:read("a"), path)
   local name = path:match("[^/]*$"):gsub("%.lua$", "")
   return { name = name, source = source, chunk = "@" .. path }
 end
@@ -76,10 +87,11 @@ end
 --- What SCRIPT means on the command line: a file if there is one, else a metric.
 function scripts.find(name)
   local script, problem = scripts.read(name)
+  if script then script.pack = packs().of_file(name) end
   script = script or first("metric", name)
   if script then return script end
   if name:find("%.lua$") then fail.usage("%s", problem) end
-  fail.usage("%s", names.unknown("script or metric", name, scripts.names()))
+  unknown("script or metric", name)
 end
 
 --- The script that -e gives.

@@ -49,6 +49,15 @@ local function command_rows()
   return rows
 end
 
+--- A command's actions, each as { how it is spelt, what it does }.
+function usage.action_rows(command)
+  local rows = {}
+  for i, action in ipairs(command.actions or {}) do
+    rows[i] = { (action[1] .. " " .. action[2]):gsub(" $", ""), action[3] }
+  end
+  return rows
+end
+
 --- The help of a command; that of "run" is the program's.
 function usage.text(name)
   local command, is_main = require("tracelua.commands." .. name), name == "run"
@@ -60,6 +69,7 @@ function usage.text(name)
   for i, option in ipairs(arguments.options_of(command)) do
     options[i] = usage.option_row(option)
   end
+  add_section(lines, "Actions", usage.action_rows(command))
   add_section(lines, "Examples", command.examples or {})
   add_section(lines, "Commands (each has its own --help)", is_main and command_rows() or {})
   add_section(lines, "Options", options)

@@ -8,8 +8,12 @@ int tl_open_decode(lua_State *L);
 int tl_open_encode(lua_State *L);
 int tl_open_process(lua_State *L);
 int tl_open_samples(lua_State *L);
+int tl_open_program(lua_State *L);
 int tl_open_sandbox(lua_State *L);
 int tl_open_system(lua_State *L);
 int tl_open_unicode(lua_State *L);
+
+/* The stream of an argument that must be an open file of Lua's io library. */
+FILE *tl_check_file(lua_State *L, int index);
 
 #endif

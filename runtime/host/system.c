@@ -1,8 +1,11 @@
 /* "tracelua.system": what the command line needs of the machine, and Lua's libraries lack. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <sha2.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -11,7 +14,7 @@
 #include "runtime/host/ending.h"
 #include "runtime/host/modules.h"
 
-static FILE *check_file(lua_State *L, int index) {
+FILE *tl_check_file(lua_State *L, int index) {
     luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
     luaL_argcheck(L, stream->closef, index, "the file is closed");
     return stream->f;
@@ -19,7 +22,7 @@ static FILE *check_file(lua_State *L, int index) {
 
 /* system.terminal_width(file) -> its columns, or nil if it is no terminal. */
 static int system_terminal_width(lua_State *L) {
-    int fd = fileno(check_file(L, 1));
+    int fd = fileno(tl_check_file(L, 1));
     if (!isatty(fd)) return 0;
     struct winsize size = {0};
     ioctl(fd, TIOCGWINSZ, &size);
@@ -84,7 +87,7 @@ static int system_draft(lua_State *L) {
 
 /* system.publish(file, name, path) puts a draft in the place of `path`, once it is on the disk. */
 static int system_publish(lua_State *L) {
-    FILE *file = check_file(L, 1);
+    FILE *file = tl_check_file(L, 1);
     const char *name = luaL_checkstring(L, 2), *path = luaL_checkstring(L, 3);
     bool done = fflush(file) == 0 && fsync(fileno(file)) == 0 && rename(name, path) == 0;
     if (done) tl_ending_release(name);
@@ -99,6 +102,22 @@ static int system_discard(lua_State *L) {
     return 0;
 }
 
+/* system.lock(file) waits until no other process has the file locked. Closing it unlocks it. */
+static int system_lock(lua_State *L) {
+    int fd = fileno(tl_check_file(L, 1));
+    fcntl(fd, F_SETFD, FD_CLOEXEC); /* or a daemon that git starts would keep it */
+    return luaL_fileresult(L, TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0, NULL);
+}
+
+/* system.sha256(text) -> its digest in hexadecimal. */
+static int system_sha256(lua_State *L) {
+    size_t len;
+    const char *text = luaL_checklstring(L, 1, &len);
+    char digest[SHA256_DIGEST_STRING_LENGTH];
+    lua_pushstring(L, SHA256Data((const uint8_t *)text, len, digest));
+    return 1;
+}
+
 int tl_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"terminal_width", system_terminal_width},
@@ -108,6 +127,8 @@ int tl_open_system(lua_State *L) {
         {"draft", system_draft},
         {"publish", system_publish},
         {"discard", system_discard},
+        {"lock", system_lock},
+        {"sha256", system_sha256},
         {0},
     };
     luaL_newlib(L, functions);

@@ -75,6 +75,7 @@ function cli.shell(line, options)
   options = options or {}
   local setup = {
     "unset LD_PRELOAD COLUMNS NO_COLOR TRACELUA_PATH TRACELUA_THREADS",
+    "export XDG_DATA_HOME= HOME=" .. cli.quote(empty), -- where the user's own packs would be
     "export TERM=xterm PATH=" .. cli.quote(cli.BUILD) .. ':"$PATH"',
     "cd " .. cli.quote(options.dir or empty),
   }

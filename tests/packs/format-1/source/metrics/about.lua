@@ -1,0 +1,1 @@
+return "sorts after the capital"
