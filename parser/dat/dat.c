@@ -144,6 +144,10 @@ static bool fail_for_no_events(const tl_dat_scan *scan) {
 static void report(const tl_dat_scan *scan) {
     tl_import *im = scan->im;
     tl_buffer_report(im, scan->totals);
+    tl_loss elsewhere = {TL_LAYER_KERNEL, TL_ALL_CPUS, scan->totals.lost_by_counters,
+                         "the kernel counts lost events on a CPU of which the file has no data"};
+    if (elsewhere.events && !im->rows[TL_TABLE_LOSS].len)
+        tl_loss_add(im, elsewhere, TL_NIL, TL_NIL);
     if (scan->unknown_records)
         tl_stat_add(im, "dat_unknown_records", TL_DATA_LOSS, TL_NIL, scan->unknown_records);
     if (scan->counts_ticks && !scan->dat->multiplier) tl_buffer_note_ticks(im);

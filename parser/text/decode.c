@@ -1,4 +1,5 @@
 /* Turning a segment's lines into events. */
+#include "parser/base/words.h"
 #include "parser/import/threads.h"
 #include "parser/text/payload.h"
 #include "parser/text/text.h"
@@ -42,6 +43,20 @@ static void add_emitter(tl_batch *batch, const tl_line *line, tl_line *before) {
     if (head) *head = (emitter){line->tid, line->tgid, tl_line_thread_name(line)};
 }
 
+/* `trace-cmd report -R` prints a name as "ARRAY[6b, 00, ...]" if any of its bytes is not printable,
+ * even a stale one after its end. */
+static tl_value spelled_out(tl_batch *batch, tl_value value) {
+    tl_str rest = {value.text, (size_t)value.num};
+    char *name = tl_take(&rest, TL_STR("ARRAY["))
+                     ? tl_arena_alloc(batch->ctx, &batch->arena, rest.len)
+                     : NULL;
+    size_t len = 0;
+    for (uint64_t byte; name && tl_take_digits(&rest, 16, &byte); tl_take(&rest, TL_STR(", ")))
+        name[len++] = (char)byte;
+    return name && tl_str_equal(rest, TL_STR("]")) ? (tl_value){(int64_t)strnlen(name, len), name}
+                                                   : value;
+}
+
 /* False if the event's handler would be misled by its payload. It then only gets a row. */
 static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
     tl_payload payload = tl_payload_read(batch->ctx, d->payloads, line->event, line->payload);
@@ -51,8 +66,13 @@ static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
     if (type->has_flags != d->style.has_flags) type->has_flags = d->style.has_flags;
     ev->flags = tl_line_flags(line);
     ev->early = !payload.understood;
-    for (int i = 0; ev->width && i < type->field_count; i++)
-        if (type->fields[i].slot < ev->width) ev->slots[type->fields[i].slot] = payload.values[i];
+    for (int i = 0; ev->width && i < type->field_count; i++) {
+        const tl_event_field *field = &type->fields[i];
+        if (field->slot >= ev->width) continue;
+        bool is_name = field->kind == TL_FIELD_STRING;
+        ev->slots[field->slot] =
+            is_name ? spelled_out(batch, payload.values[i]) : payload.values[i];
+    }
     return payload.understood;
 }
 
@@ -65,6 +85,7 @@ static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
         tl_str text = tl_line_stripped(tl_str_cut(&rest, '\n'));
         if (tl_line_read(text, &line) != TL_LINE_EVENT || line.in_ticks != d->style.in_ticks)
             continue;
+        if (d->style.padded) line.payload = tl_trimmed(line.payload);
         add_emitter(batch, &line, &latest[line.cpu % REMEMBERED_CPUS]);
         if (!add_event(d, batch, &line)) tl_batch_unread(batch, number, line.ts, text);
     }

@@ -6,12 +6,41 @@
 #include "parser/base/words.h"
 #include "parser/table/column.h"
 
+#include <endian.h>
+
 enum {
     NAME_COLUMNS = 16,
     LONGEST_TASK = 160, /* with an instance's name and padding */
 };
 
+/* Runs of blanks and names are of every length, so a loop over their bytes would mostly end in a
+ * mispredicted branch. Eight bytes at once, the first being the lowest, do not. */
+static inline uint64_t eight_at(const char *at) {
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return le64toh(bytes);
+}
+
+static const uint64_t each_byte = 0x0101010101010101;
+
+/* Exact for the first such byte. */
+static inline uint64_t bytes_below(uint64_t bytes, uint64_t limit) {
+    return (bytes - limit * each_byte) & ~bytes & 0x80 * each_byte;
+}
+
+/* Below `-` lie blanks, brackets and line ends; the dot of a name such as foo.isra.0 does not. */
+static inline const char *after_name(const char *at) {
+    for (;; at += 8) {
+        uint64_t bytes = eight_at(at);
+        uint64_t ends = bytes_below(bytes, '-') | bytes_below(bytes ^ ':' * each_byte, 1);
+        if (ends) return at + __builtin_ctzll(ends) / 8;
+    }
+}
+
 static inline const char *after_blanks(const char *at) {
+    uint64_t others;
+    while (!(others = eight_at(at) ^ ' ' * each_byte)) at += 8;
+    at += __builtin_ctzll(others) / 8;
     while (tl_is_blank(*at)) at++;
     return at;
 }
@@ -75,10 +104,17 @@ static const char *after_head(const char *at, const char *end, tl_line *line) {
     return at + 1;
 }
 
+/* `trace-cmd report --ts-diff` puts "(+1234)" before the event. */
+static const char *after_difference(const char *at) {
+    uint64_t difference;
+    const char *bracket =
+        at[0] == '(' && at[1] == '+' ? after_digits(at + 2, 20, &difference) : NULL;
+    return bracket && *bracket == ')' ? after_blanks(bracket + 1) : at;
+}
+
 static tl_line_kind read_event(const char *at, const char *end, tl_line *line) {
-    const char *name = at = after_blanks(at);
-    /* Below the digits lie blanks and brackets, and the dot of a name such as foo.isra.0. */
-    while (at < end && *at != ':' && (unsigned char)*at >= '-') at++;
+    const char *name = at = after_difference(after_blanks(at));
+    at = after_name(at);
     if (at == name || at >= end || *at != ':') return TL_LINE_HEAD_ONLY;
     line->event = (tl_str){name, at - name};
     at = after_blanks(at + 1);

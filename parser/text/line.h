@@ -41,8 +41,7 @@ static inline tl_str tl_line_stripped(tl_str line) {
     return line;
 }
 
-/* `text` is stripped, and the byte after it is readable: a line end, a backslash, a NUL,
- * or the blanks before a tag. */
+/* `text` is stripped, and lies in a buffer that ends in TL_SLACK zeros. */
 tl_line_kind tl_line_read(tl_str text, tl_line *line);
 
 /* The thread's name, without an instance's; absent for a placeholder such as <...>. */

@@ -20,7 +20,7 @@ typedef struct {
     int64_t last_ts;    /* TL_NIL before the first event */
 
     tl_buffer_totals totals;
-    int64_t head_only;
+    int64_t head_only, preamble;     /* counts of lines */
     int64_t promised, kept, written; /* by all headers; by the latest one */
     const char *hint;                /* why there may be no events */
     tl_cpu_buffer cpus[TL_MAX_CPUS];
@@ -44,7 +44,8 @@ static void add_event(scanner *s, const tl_line *line, const char *end) {
     segment->len = (uint32_t)(lines->offset - segment->offset + (end - lines->text.at));
     segment->first_ts = TL_MIN(segment->first_ts, line->ts);
 
-    if (!s->totals.read++) s->style = (tl_text_style){line->in_ticks, line->flags != NULL};
+    if (!s->totals.read++) s->style = (tl_text_style){line->in_ticks, line->flags != NULL, true};
+    s->style.padded &= !line->payload.len || tl_is_blank(line->payload.at[line->payload.len - 1]);
     s->last_ts = line->ts;
     tl_buffer_event(s->im, &s->cpus[line->cpu], line->ts);
     s->im->recording->has_waking |= tl_str_equal(line->event, TL_STR("sched_waking"));
@@ -75,7 +76,10 @@ static void read_comment(scanner *s, tl_str text) {
 
 /* Whatever precedes the first event, such as a prompt, is not damage. */
 static void add_unreadable(scanner *s, tl_str text) {
-    if (s->totals.read) tl_unread_add(s->im, s->lines.number, s->last_ts, text);
+    if (s->totals.read)
+        tl_unread_add(s->im, s->lines.number, s->last_ts, text);
+    else
+        s->preamble++;
 }
 
 static void read_line(scanner *s, tl_str raw) {
@@ -110,6 +114,15 @@ static tl_str data_of(scanner *s) {
     return text.at ? (tl_str){raw.at, text.at + text.len - raw.at} : text;
 }
 
+static void drop_last_line(scanner *s, tl_str text) {
+    text = tl_line_stripped(text);
+    if (!text.len || s->html) return;
+    if (memchr(text.at, '\r', text.len)) s->hint = "its lines end in CR alone; convert them to LF";
+    tl_damage(s->im, s->last_ts,
+              "line %" PRIu64 ", the last, has no newline and may be cut; it was left out",
+              s->lines.number);
+}
+
 static void read_lines(scanner *s) {
     tl_lines *lines = &s->lines;
     while (s->im->ctx->status == TL_OK && tl_lines_next(s->im->ctx, lines)) {
@@ -121,10 +134,7 @@ static void read_lines(scanner *s) {
             tl_damage(s->im, s->last_ts, "line %" PRIu64 " is longer than the limit of %d bytes",
                       lines->number, TL_MAX_LINE);
         } else if (TL_UNLIKELY(lines->unended) && s->html != TL_HTML_MARKUP) {
-            if (s->html || !tl_line_stripped(text).len) continue;
-            tl_damage(s->im, s->last_ts,
-                      "line %" PRIu64 ", the last, has no newline and may be cut; it was left out",
-                      lines->number);
+            drop_last_line(s, text);
         } else {
             read_line(s, text);
         }
@@ -148,6 +158,11 @@ static void report_loss(scanner *s) {
     }
     tl_buffer_report(im, s->totals);
     if (s->head_only) tl_stat_add(im, "text_lines_without_event", TL_INFO, TL_NIL, s->head_only);
+    if (s->head_only > s->totals.read)
+        tl_note(im,
+                "%" PRId64 " lines have no `EVENT:` after their time, like the function tracer's, "
+                           "and were skipped",
+                s->head_only);
     if (s->totals.read + s->head_only < s->promised && !tl_first_damage(im))
         tl_note(im,
                 "the header counts %" PRId64 " events and the text has %" PRId64 ": it may have "
@@ -157,13 +172,16 @@ static void report_loss(scanner *s) {
 
 static bool fail_for_no_events(const scanner *s, bool was_utf16) {
     const char *why = "it is ftrace text with no events; were any enabled, and was tracing_on 1?";
+    if (s->preamble > 1)
+        why = "no line of it has the form `NAME-TID [CPU] SECONDS: EVENT: ...`; the latency "
+              "format, as of `trace-cmd report -l`, is not read";
     if (was_utf16)
         why = "it is UTF-16 text with no ftrace events; PowerShell's > ruins a binary trace this "
               "way, so fetch one with `adb pull`";
     if (s->html) why = "it is an HTML page with no ftrace events in it";
     if (s->head_only) why = "it has the function tracer's lines and no events; enable some events";
     const char *damage = tl_first_damage(s->im);
-    if (damage && !s->hint)
+    if (damage && !s->hint && !was_utf16)
         return tl_fail(s->im->ctx, TL_BAD_TRACE, "it has no event that can be read: %s", damage);
     return tl_fail(s->im->ctx, TL_BAD_TRACE, "%s", s->hint ? s->hint : why);
 }

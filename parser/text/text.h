@@ -9,9 +9,10 @@
 
 extern const tl_reader tl_text_reader;
 
-/* What the first event's line shows of the whole text. */
+/* What holds for the whole text. */
 typedef struct {
-    bool in_ticks, has_flags;
+    bool in_ticks, has_flags; /* as the first event's line shows */
+    bool padded; /* every event's line ends in blanks, as when copied from a terminal */
 } tl_text_style;
 
 /* Lists the segments and tells the import of loss and damage. Fails if there is no event. */

@@ -80,9 +80,9 @@ void tl_unread_report(tl_import *im) {
     uint64_t placed = first->last - first->first + 1;
     for (size_t i = 1; i < all->count; i++) placed += all->runs[i].last - all->runs[i].first + 1;
     if (all->total == 1) return report_run(im, first);
-    /* With more runs than rows, any window may hold one. */
-    tl_damage(im, placed < all->total ? TL_NIL : first->ts,
-              "%" PRIu64 " lines cannot be read; the first is line %" PRIu64 ": %s", all->total,
-              first->first, first->text);
+    tl_damage(im, first->ts, "%" PRIu64 " lines cannot be read; the first is line %" PRIu64 ": %s",
+              all->total, first->first, first->text);
     for (size_t i = 1; i < all->count; i++) report_run(im, &all->runs[i]);
+    if (placed < all->total)
+        tl_damage(im, TL_NIL, "%" PRIu64 " more lines cannot be read", all->total - placed);
 }
