@@ -75,7 +75,20 @@ function further.column(lines) add(lines, "---@field [integer] any") end
 
 function further.row(lines) add(lines, "---@field [string] any") end
 
+local function add_globals(lines, section)
+  for _, entry in ipairs(section.entries) do
+    if entry.params then
+      add_function(lines, section, entry, "")
+    else
+      add(lines, "")
+      add_doc(lines, entry.doc, entry.example)
+      add(lines, "---@type %s\n%s = nil", entry.type, entry.name)
+    end
+  end
+end
+
 local function add_section(lines, section)
+  if section.globals then return add_globals(lines, section) end
   add(lines, "")
   add_doc(lines, section.doc)
   add(lines, "---@class %s", section.class or section.name)

@@ -98,12 +98,16 @@ local function line_of(layout, row, context)
   return table.concat(cells, (" "):rep(GAP))
 end
 
-local function counted(count, noun)
-  return ("%s %s%s"):format(units.format(count), noun, count == 1 and "" or "s")
+local function footer(shown, all, context)
+  local count = units.counted(all, "row")
+  if shown == all then return context.counts_rows and count end
+  if context.counts_rows then return ("… %d of %s"):format(shown, count) end
+  return ("… %s in all; a pipe or -o gets every one"):format(count)
 end
 
 --- Draws what shape.grid gives. `context` is a renderer's, with `origin` for times; on a terminal
---- it shows `context.rows` rows at most. Each line starts with `indent`.
+--- it shows `context.rows` rows at most, and with `counts_rows` always says how many there are.
+--- Each line starts with `indent`.
 function grid.draw(out, columns, context, indent)
   local width = context.width and context.width - #indent
   local function note(text)
@@ -124,11 +128,10 @@ function grid.draw(out, columns, context, indent)
   for row = 0, rows do
     out:write(indent .. line_of(layout, row, context) .. "\n")
   end
-  if rows < columns.rows then
-    note(("… %s in all; a pipe or -o gets every one"):format(counted(columns.rows, "row")))
-  end
+  local count = footer(rows, columns.rows, context)
+  if count then note(count) end
   if dropped[1] then
-    note(("… %s: %s"):format(counted(#dropped, "more column"), table.concat(dropped, ", ")))
+    note(("… %s: %s"):format(units.counted(#dropped, "more column"), table.concat(dropped, ", ")))
   end
 end
 

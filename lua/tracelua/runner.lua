@@ -79,7 +79,7 @@ function services.metrics(run, trace) return runner.catalogue(trace, run.setting
 local depth = 0 -- of the boxes that are running
 
 --- A box for a script, and the record of its run, whose `warnings` fill as it goes.
---- `options` are further ones for sandbox.new.
+--- `options` are further ones for sandbox.new. The caller may give the record more `services`.
 function runner.open(trusted, trace, settings, options)
   if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
   local run = { trusted = trusted, settings = settings, warnings = {}, warned = {} }
@@ -90,7 +90,9 @@ function runner.open(trusted, trace, settings, options)
   options = options or {}
   options.trusted, options.trace = trusted, trace
   options.timeout, options.max_memory = settings.timeout, settings.max_memory
-  options.serve = function(name, ...) return answer(pcall(services[name], run, ...)) end
+  options.serve = function(name, ...)
+    return answer(pcall(services[name] or run.services[name], run, ...))
+  end
   local last_words = settings.last_words or function(text) return "", text .. "\n" end
   options.last_out, options.last_err = last_words(stop_message("time", settings))
   return sandbox.new(options) or fail.with(fail.SCRIPT, "out of memory"), run

@@ -12,14 +12,16 @@ local CODES = {
 }
 
 --- What is known of where a file leads: `terminal`, `colour`, and `width`, which is nil for any.
+--- A terminal also has a `height`.
 function style.context(file)
-  local width = system.terminal_width(file)
+  local width, height = system.terminal_size(file)
   local columns = math.tointeger(tonumber(os.getenv("COLUMNS") or ""))
   local plain = (os.getenv("NO_COLOR") or "") ~= "" or os.getenv("TERM") == "dumb"
   return {
     terminal = width ~= nil,
     colour = width ~= nil and not plain,
     width = columns and columns > 0 and columns or width,
+    height = height,
   }
 end
 

@@ -70,6 +70,11 @@ function units.format(value, unit, origin)
   return format and format(value, origin) or plain(value) .. " " .. unit
 end
 
+--- "1 row", "12,345 rows".
+function units.counted(count, noun)
+  return ("%s %s%s"):format(plain(count), noun, count == 1 and "" or "s")
+end
+
 local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 
 --- A bar for a share from 0 to 1, of at most `width` cells.

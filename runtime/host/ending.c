@@ -23,8 +23,10 @@ static void say(int fd, tl_str text) {
         wrote = write(fd, text.at, text.len);
 }
 
+void tl_ending_say(tl_str text) { say(STDERR_FILENO, text); }
+
 /* Dies of the signal itself, so that a shell stops the loop that it was running. */
-static void on_signal(int number) {
+void tl_ending_die(int number) {
     remove_files();
     if (!is_worker) {
         if (on_terminal) say(STDERR_FILENO, TL_STR("\r\033[K")); /* the progress bar */
@@ -40,7 +42,8 @@ static void do_nothing(int number) { (void)number; }
 void tl_ending_install(void) {
     static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < TL_COUNT(fatal); i++)
-        if (signal(fatal[i], on_signal) == SIG_IGN) signal(fatal[i], SIG_IGN); /* as under nohup */
+        if (signal(fatal[i], tl_ending_die) == SIG_IGN)
+            signal(fatal[i], SIG_IGN); /* as under nohup */
     /* A handler, because SIG_IGN would pass on to the programs that we start. */
     signal(SIGPIPE, do_nothing);
     signal(SIGXFSZ, do_nothing);

@@ -22,6 +22,12 @@ void tl_ending_release(const char *path);
 /* In a forked worker: the parent owns the files, and does the talking. */
 void tl_ending_become_worker(void);
 
+/* Writes to stderr. Safe in a handler. */
+void tl_ending_say(tl_str text);
+
+/* The handler of the signals that end the process. */
+void tl_ending_die(int number);
+
 /* For a script that will not stop: writes to stdout and stderr, and exits. Safe in a handler. */
 _Noreturn void tl_ending_stuck(tl_str out, tl_str err);
 

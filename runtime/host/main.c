@@ -5,12 +5,14 @@
 
 #include "runtime/host/embedded.h"
 #include "runtime/host/ending.h"
+#include "runtime/host/modules.h"
 
 int luaopen_lfs(lua_State *L);
 
 /* The C modules that tracelua.so does not have. */
 static const luaL_Reg c_modules[] = {
     {"lfs", luaopen_lfs},
+    {"tracelua.editor", tl_open_editor},
     {0},
 };
 

@@ -20,14 +20,15 @@ FILE *tl_check_file(lua_State *L, int index) {
     return stream->f;
 }
 
-/* system.terminal_width(file) -> its columns, or nil if it is no terminal. */
-static int system_terminal_width(lua_State *L) {
+/* system.terminal_size(file) -> its columns and rows, or nil if it is no terminal. */
+static int system_terminal_size(lua_State *L) {
     int fd = fileno(tl_check_file(L, 1));
     if (!isatty(fd)) return 0;
     struct winsize size = {0};
     ioctl(fd, TIOCGWINSZ, &size);
     lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
-    return 1;
+    lua_pushinteger(L, size.ws_row ? size.ws_row : 24);
+    return 2;
 }
 
 /* system.now() -> seconds on a clock that never goes back. */
@@ -120,7 +121,7 @@ static int system_sha256(lua_State *L) {
 
 int tl_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"terminal_width", system_terminal_width},
+        {"terminal_size", system_terminal_size},
         {"now", system_now},
         {"cores", system_cores},
         {"real_path", system_real_path},

@@ -10,6 +10,7 @@
 #include "runtime/host/embedded.h"
 #include "runtime/host/modules.h"
 #include "runtime/sandbox/copy.h"
+#include "runtime/sandbox/coroutines.h"
 #include "runtime/sandbox/limits.h"
 #include "runtime/sandbox/repeatable.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     bool trusted, prepared;
     tl_trace *trace; /* borrowed from the options, which are the box's user value */
     lua_State *host; /* during a call: the box is at index 1 */
-    int count;       /* of the values on their way from one state to the other */
+    lua_State *from; /* which holds the values on their way from one state to the other */
+    int count;       /* of those values */
 } box;
 
 static box *box_of(lua_State *inside) {
@@ -34,12 +36,12 @@ static box *box_of(lua_State *inside) {
 static int receive(lua_State *to) {
     const box *b = lua_touserdata(to, 1);
     lua_pop(to, 1);
-    tl_copy_values(to == b->limits.L ? b->host : b->limits.L, to, b->count);
+    tl_copy_values(b->from, to, b->count);
     return b->count;
 }
 
-static int transfer(box *b, lua_State *to, int count) {
-    b->count = count;
+static int transfer(box *b, lua_State *from, lua_State *to, int count) {
+    b->from = from, b->count = count;
     lua_pushcfunction(to, receive);
     lua_pushlightuserdata(to, b);
     return lua_pcall(to, 1, LUA_MULTRET, 0);
@@ -48,15 +50,14 @@ static int transfer(box *b, lua_State *to, int count) {
 /* box.ask(...) -> what the host's `serve` function returns for those values. */
 static int inside_ask(lua_State *L) {
     box *b = box_of(L);
-    if (!b->host || L != b->limits.L)
-        return luaL_error(L, "not possible in a coroutine or finalizer");
+    if (!b->host) return luaL_error(L, "not possible in a finalizer");
     lua_State *host = b->host;
     int top = lua_gettop(host), count = lua_gettop(L);
     lua_pushvalue(host, 2);
-    int status = transfer(b, host, count);
+    int status = transfer(b, L, host, count);
     if (status == LUA_OK) status = lua_pcall(host, count, LUA_MULTRET, 0);
     lua_settop(L, 0);
-    int copied = transfer(b, L, status == LUA_OK ? lua_gettop(host) - top : 1);
+    int copied = transfer(b, host, L, status == LUA_OK ? lua_gettop(host) - top : 1);
     lua_settop(host, top);
     return status == LUA_OK && copied == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
@@ -120,6 +121,7 @@ static void open_libraries(lua_State *L, bool trusted) {
         luaL_requiref(L, safe[i].name, safe[i].func, !strchr(safe[i].name, '.'));
     if (trusted) {
         luaL_openlibs(L);
+        tl_watch_coroutines(L);
         tl_embedded_install(L, false);
     } else {
         lua_register(L, "require", require_embedded);
@@ -147,10 +149,10 @@ static int enter(lua_State *L) {
 static bool run(box *b, int count) {
     lua_State *L = b->limits.L;
     lua_pushcfunction(L, enter);
-    int status = transfer(b, L, count);
+    int status = transfer(b, b->host, L, count);
     lua_settop(b->host, 2);
     if (status == LUA_OK) status = lua_pcall(L, count, LUA_MULTRET, 0);
-    int copied = transfer(b, b->host, status == LUA_OK ? lua_gettop(L) : 1);
+    int copied = transfer(b, L, b->host, status == LUA_OK ? lua_gettop(L) : 1);
     lua_settop(L, 0);
     return status == LUA_OK && copied == LUA_OK;
 }
@@ -168,7 +170,9 @@ static int box_call(lua_State *host) {
     lua_getiuservalue(host, 1, 1);
     lua_getfield(host, -1, "serve");
     lua_insert(host, 2);
-    lua_pop(host, 1);
+    lua_getfield(host, -1, "trace");
+    b->trace = tl_lua_to_trace(host, -1);
+    lua_pop(host, 2);
 
     b->host = host;
     tl_limits_begin(&b->limits);
@@ -200,7 +204,7 @@ static tl_str text_option(lua_State *L, const char *name) {
 }
 
 /* sandbox.new{trusted, max_memory, timeout, interruptible, trace, serve, last_out, last_err}, each
- * optional, -> a box, or nil without the memory for one. The table must not change afterwards. */
+ * optional, -> a box, or nil without the memory for one. Only `trace` may change later. */
 static int sandbox_new(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_settop(L, 1);
@@ -210,7 +214,6 @@ static int sandbox_new(lua_State *L) {
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, 2, 1);
     b->trusted = lua_toboolean(L, option(L, "trusted"));
-    b->trace = tl_lua_to_trace(L, option(L, "trace"));
     b->limits.timeout = lua_tointeger(L, option(L, "timeout"));
     b->limits.interruptible = lua_toboolean(L, option(L, "interruptible"));
     b->limits.last_out = text_option(L, "last_out");

@@ -11,7 +11,7 @@
 #include "runtime/host/ending.h"
 
 /* How long a stopped script has to notice. Only a loop inside Lua's C library does not. */
-enum { GRACE_SECONDS = 1 };
+enum { GRACE_SECONDS = 1, INTERRUPT_GRACE_MICROS = 300000 };
 
 static tl_limits *_Atomic running; /* the innermost */
 static atomic_int stop;            /* a tl_stop, and the operators' cancel flag */
@@ -22,6 +22,14 @@ static void on_hook(lua_State *L, lua_Debug *event);
 
 static void arm(const tl_limits *limits) {
     if (limits->L) lua_sethook(limits->L, on_hook, LUA_MASKCOUNT, 1);
+    if (limits->thread) lua_sethook(limits->thread, on_hook, LUA_MASKCOUNT, 1);
+}
+
+void tl_limits_switch(lua_State *thread) {
+    tl_limits *limits;
+    lua_getallocf(thread, (void **)&limits);
+    limits->thread = thread;
+    if (tl_limits_stopped() || limits->refused) arm(limits);
 }
 
 void tl_limits_stop(tl_stop why) {
@@ -128,7 +136,7 @@ bool tl_limits_open(tl_limits *limits, size_t max_memory) {
 
 void tl_limits_close(tl_limits *limits) {
     lua_State *L = limits->L;
-    limits->L = NULL;
+    limits->L = limits->thread = NULL;
     if (L) lua_sethook(L, NULL, 0, 0), lua_close(L);
     tl_unref(limits->budget);
     limits->budget = NULL;
@@ -143,13 +151,24 @@ static void on_alarm(int number) {
     const tl_limits *outermost = running;
     if (!outermost) return;
     while (outermost->outer) outermost = outermost->outer;
-    if (alarms++) tl_ending_stuck(outermost->last_out, outermost->last_err);
+    if (!outermost->interruptible) {
+        if (alarms++) tl_ending_stuck(outermost->last_out, outermost->last_err);
+    } else if (tl_limits_stopped() && !alarms++) {
+        tl_ending_say(TL_STR("\nLua's own C functions cannot be stopped; "
+                             "a second Ctrl-C ends the process\n"));
+    }
     tl_limits_stop(TL_STOP_TIME);
 }
 
-/* A second Ctrl-C ends the process as usual. */
+static void set_timer(int64_t micros) {
+    struct itimerval timer = {{GRACE_SECONDS, 0}, {micros / 1000000, micros % 1000000}};
+    setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+/* Ends the process only once the user has been told that it would. */
 static void on_interrupt(int number) {
-    sigaction(number, &interrupt_before, NULL);
+    if (alarms) tl_ending_die(number);
+    if (!tl_limits_stopped()) set_timer(INTERRUPT_GRACE_MICROS);
     tl_limits_stop(TL_STOP_INTERRUPT);
 }
 
@@ -163,21 +182,18 @@ void tl_limits_begin(tl_limits *limits) {
     if (limits->outer) return;
     stop = TL_RUNNING;
     alarms = 0;
+    if (limits->timeout || limits->interruptible) handle(SIGALRM, on_alarm, &alarm_before);
+    if (limits->timeout) set_timer(limits->timeout / 1000 + 1);
     if (limits->interruptible) handle(SIGINT, on_interrupt, &interrupt_before);
-    if (!limits->timeout) return;
-    handle(SIGALRM, on_alarm, &alarm_before);
-    int64_t micros = limits->timeout / 1000 + 1;
-    struct itimerval timer = {{GRACE_SECONDS, 0}, {micros / 1000000, micros % 1000000}};
-    setitimer(ITIMER_REAL, &timer, NULL);
 }
 
 tl_stop tl_limits_end(tl_limits *limits) {
     settle(limits);
-    if (!limits->outer && limits->timeout) {
-        setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    if (!limits->outer && limits->interruptible) sigaction(SIGINT, &interrupt_before, NULL);
+    if (!limits->outer && (limits->timeout || limits->interruptible)) {
+        set_timer(0);
         sigaction(SIGALRM, &alarm_before, NULL);
     }
-    if (!limits->outer && limits->interruptible) sigaction(SIGINT, &interrupt_before, NULL);
     running = limits->outer;
     return limits->outer ? (tl_stop)stop : (tl_stop)atomic_exchange(&stop, TL_RUNNING);
 }

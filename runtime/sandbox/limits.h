@@ -23,6 +23,7 @@ typedef struct tl_limits {
     tl_str last_out, last_err; /* what to write if the process has to be ended */
 
     lua_State *L;
+    lua_State *volatile thread; /* the running one, once a coroutine has run */
     tl_budget *budget;
     struct tl_limits *outer;
     char where[LUA_IDSIZE + 24]; /* "FILE:LINE: " at which it was stopped, if that is known */
@@ -48,6 +49,9 @@ tl_stop tl_limits_end(tl_limits *limits);
 /* Tells the current run to stop, unless it has been told already; and whether it has. */
 void tl_limits_stop(tl_stop why);
 bool tl_limits_stopped(void);
+
+/* Notes that this thread of a box is about to run. */
+void tl_limits_switch(lua_State *thread);
 
 /* When the table or Lua function at `index` was made, as a number that only grows. */
 uint64_t tl_limits_birth(lua_State *L, int index);

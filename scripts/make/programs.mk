@@ -6,8 +6,8 @@ LUA_LIBRARIES := argparse dkjson
 RUNTIME_LIBS = $(shell pkg-config --libs libmd yajl)
 
 # What only the command has.
-PROGRAM_SOURCES = runtime/host/main.c
-PROGRAM_LIBS = $(shell pkg-config --libs lua5.4-filesystem lua5.4)
+PROGRAM_SOURCES = $(addprefix runtime/host/,main.c editor.c keyboard.c)
+PROGRAM_LIBS = $(shell pkg-config --libs libedit lua5.4-filesystem lua5.4)
 
 SHARED_SOURCES = $(filter-out $(PROGRAM_SOURCES),$(call sources,runtime)) $(GEN)/embedded.c
 SHARED_OBJECTS = $(PARSER_OBJECTS) $(call objects,$(SHARED_SOURCES))

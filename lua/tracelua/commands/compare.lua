@@ -5,6 +5,7 @@ local conditions = require "tracelua.fleet.conditions"
 local fail = require "tracelua.fail"
 local gates = require "tracelua.fleet.gates"
 local survey = require "tracelua.fleet.survey"
+local units = require "tracelua.units"
 
 local command = {
   summary = "Say whether a metric got worse between two sets of traces, and gate a build on it.",
@@ -55,7 +56,7 @@ local function summary_of(metric, rows, left_out)
     parts[#parts + 1] = counts[verdict] and counts[verdict] .. " " .. said
   end
   return ("%s: %s; %s left out")
-    :format(metric, table.concat(parts, ", "), survey.counted(left_out, "run"))
+    :format(metric, table.concat(parts, ", "), units.counted(left_out, "run"))
 end
 
 local function warn_of_narrow_intervals(surveyed, base, head)

@@ -46,9 +46,8 @@ local function output_rows(declared)
   return rows
 end
 
-function command.main(options, words)
-  if #words ~= 1 then fail.usage("name one metric; traceLua list shows them") end
-  local declared = analysis.declaration(words[1], options)
+--- What to show of a declaration, and the declaration to show that by.
+function command.description(declared)
   local description = {
     name = declared.name,
     version = declared.version,
@@ -59,7 +58,13 @@ function command.main(options, words)
     params = param_rows(declared),
     outputs = output_rows(declared),
   }
-  return session.show(options, "describe", description, { order = ORDER })
+  return description, { order = ORDER }
+end
+
+function command.main(options, words)
+  if #words ~= 1 then fail.usage("name one metric; traceLua list shows them") end
+  local declared = analysis.declaration(words[1], options)
+  return session.show(options, "describe", command.description(declared))
 end
 
 return command

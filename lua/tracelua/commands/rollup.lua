@@ -6,6 +6,7 @@ local fail = require "tracelua.fail"
 local measures = require "tracelua.fleet.measures"
 local statistics = require "tracelua.fleet.statistics"
 local survey = require "tracelua.fleet.survey"
+local units = require "tracelua.units"
 
 local command = {
   summary = "Sum up a metric over many traces or saved results.",
@@ -62,7 +63,7 @@ function command.main(options, words)
   end
   local result = { runs = side.runs, measures = rows }
   result.summary = ("%s over %s; %s left out"):format(surveyed.record.metric,
-    survey.counted(side.runs, "run"), survey.counted(#surveyed.left_out, "run"))
+    units.counted(side.runs, "run"), units.counted(#surveyed.left_out, "run"))
   conditions.judge(surveyed, result, rows)
   return surveyed:finish(result, LAYOUT)
 end

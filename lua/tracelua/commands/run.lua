@@ -13,13 +13,16 @@ local command = {
   usage = {
     "[OPTIONS] SCRIPT TRACE...    a metric or a Lua file, on files, folders or - (stdin)",
     "[OPTIONS] -e CODE TRACE...   an expression or a chunk",
+    "[OPTIONS] TRACE              explore it in the REPL; -i SCRIPT TRACE runs a script first",
     "COMMAND ...",
   },
   options = {
     "eval", "param", "format", "output", "from", "to", "during", "each", "check", "min-coverage",
     "junit", "strict", "symfs", "kallsyms", "trust", "timeout", "max-memory", "jobs",
+    { name = "interactive", short = "i", help = "run the script, then go on in the REPL" },
   },
   examples = {
+    { "traceLua trace.pb", "look around, with Tab and help()" },
     { "traceLua cpu trace.pb", "who used the CPUs" },
     { "traceLua cpu -p top=3 --from 100ms --to 1s trace.pb", "the top three, in a part of it" },
     { "traceLua -e 'trace.sched:sort(\"-dur\"):head(5)' trace.pb", "the five longest runs" },
@@ -71,8 +74,10 @@ end
 
 function command.main(options, words)
   check_usage(options, words)
-  local name = not options.eval and table.remove(words, 1)
-  if not words[1] then fail.usage("name a script and a trace: traceLua SCRIPT TRACE") end
+  local name = not options.eval and words[2] and table.remove(words, 1)
+  if options.interactive or not (name or options.eval) then
+    return require("tracelua.repl").main(options, name, words)
+  end
   local script = name and scripts.find(name) or scripts.inline(options.eval)
   local paths, any_folder = inputs.expand(words, options)
   local many = any_folder or #paths > 1 or options.each ~= nil

@@ -28,10 +28,6 @@ function survey.options(own)
   return table.move(shared, 1, #shared, #own + 1, own)
 end
 
-function survey.counted(count, noun)
-  return ("%s %s%s"):format(units.format(count), noun, count == 1 and "" or "s")
-end
-
 local Survey = {}
 Survey.__index = Survey
 
@@ -135,12 +131,12 @@ function Survey:gather(words, name)
     take_saved(self, side, path, analysed)
   end
   if side.incomplete > 0 then
-    self:warn("--min-coverage let in %s with lost data%s", survey.counted(side.incomplete, "run"),
+    self:warn("--min-coverage let in %s with lost data%s", units.counted(side.incomplete, "run"),
       name and " to " .. name or "")
   end
   if side.runs < self.options.min_runs then
     self:check(("%sruns >= %d"):format(name and name .. " " or "", self.options.min_runs),
-      fail.INCONCLUSIVE, survey.counted(side.runs, "usable run") .. "; --min-runs sets the least")
+      fail.INCONCLUSIVE, units.counted(side.runs, "usable run") .. "; --min-runs sets the least")
   end
   return side
 end

@@ -4,6 +4,7 @@
 -- This is a list of sections. A section has:
 --   name     what its entries hang from in examples and help: "tracelua", "trace", "table", ...
 --   class    its LuaLS type, if it describes a kind of value; its functions are then methods
+--   globals  true if its entries are globals, and hang from nothing
 --   doc      a paragraph
 --   operators  optional: { LuaLS operator, type of the operand or false, type of the result }
 --   entries  a list, in reading order
@@ -12,9 +13,11 @@
 --   A function has `params`, a list of { name, type }, and `returns`, a type. A name that ends in
 --   `?` is optional, and "..." repeats. `options`, a list of { name, type, doc }, are the fields
 --   of one more, optional, last parameter. `overloads` lists other `params`.
+--   `in_scripts` marks what stock Lua does not get with `require "tracelua"`.
 -- Types are in LuaLS's notation, and docs in Markdown.
 
 return {
+  (require "tracelua.reference.script"),
   (require "tracelua.reference.module"),
   (require "tracelua.reference.trace"),
   (require "tracelua.reference.table"),

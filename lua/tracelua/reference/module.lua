@@ -2,7 +2,8 @@
 
 return {
   name = "tracelua",
-  doc = "Scripts see this module as a global. Stock Lua 5.4 gets it with `require \"tracelua\"`.",
+  doc = "Scripts see this module as a global. Stock Lua 5.4 gets it with `require \"tracelua\"`, "
+    .. "less `metrics`, `warn`, `missing` and `inconclusive`.",
   entries = {
     {
       name = "load",
@@ -51,6 +52,43 @@ return {
       returns = "any",
       doc = "Runs a metric on a trace or a window, and returns its result.",
       example = 'tracelua.run("cpu", trace, { top = 3 }).cpu_time',
+    },
+    {
+      name = "metrics",
+      in_scripts = true,
+      params = { { "trace?", "tracelua.Trace" } },
+      returns = "table[]",
+      doc = "Lists every metric, with its `name`, `version`, `summary` and `needs` in words. Given "
+        .. "a trace, each also says whether it is `available` there, and if not, what is "
+        .. "`missing`. A broken one has only `name` and `error`.",
+      example = "tracelua.metrics(trace)",
+    },
+    {
+      name = "warn",
+      in_scripts = true,
+      params = { { "text", "string" }, { "...", "any" } },
+      returns = "nil",
+      doc = "Adds a sentence to the warnings that go with the result. Further arguments are as "
+        .. "for `string.format`.",
+      example = 'tracelua.warn("%d slices have no end", #trace.slice:where { open = true })',
+    },
+    {
+      name = "missing",
+      in_scripts = true,
+      params = { { "...", "string" } },
+      returns = "nil",
+      doc = "Ends the run for want of data, with exit status 5. It takes tables or events, any of "
+        .. "which would do, and the user gets the config lines that record them.",
+      example = 'trace:has("sched") or tracelua.missing("sched")',
+    },
+    {
+      name = "inconclusive",
+      in_scripts = true,
+      params = { { "text", "string" }, { "...", "any" } },
+      returns = "nil",
+      doc = "Ends the run with exit status 5, when the data is there but holds no answer. Further "
+        .. "arguments are as for `string.format`.",
+      example = 'trace.kill[1] or tracelua.inconclusive("nothing was killed")',
     },
     {
       name = "duration",

@@ -99,10 +99,13 @@ local function heading(record, context)
   return table.concat(parts, style.paint(context, "dim", " · "))
 end
 
-local function quality_line(quality, context)
+--- A quality in words: "lossy, coverage 93.1%".
+function format.quality(quality, context)
   local status = style.paint(context, QUALITY_COLOURS[quality.status], quality.status)
-  return "quality: " .. status .. outline.coverage(quality)
+  return status .. outline.coverage(quality)
 end
+
+local function quality_line(...) return "quality: " .. format.quality(...) end
 
 -- A report is read without the console. Only its overview tells the trace's quality.
 local function write_troubles(out, record, context)

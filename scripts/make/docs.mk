@@ -1,0 +1,5 @@
+# `make docs` rewrites the generated pages of the manual, docs/tables.md and docs/api.md.
+
+.PHONY: docs
+docs: $(BUILD)/tracelua.so
+	LUA_CPATH='$(BUILD)/?.so' $(SPEC_ENV_$(FLAVOR)) $(LUA) scripts/docs.lua docs
