@@ -1,7 +1,7 @@
+local tracelua = require "tracelua" -- first: it lets `require` find the rest
 local cli = require "tests.support.cli"
 local core = require "tracelua.core"
 local reference = require "tracelua.reference"
-local tracelua = require "tracelua"
 
 local function sorted(list)
   table.sort(list)
