@@ -4,12 +4,14 @@
 --   overview   a record (see tracelua.analysis) for the whole, whose result says the rest plainly
 --   facts      what the trace is: a list of { name, value, unit, noun }
 --   findings   a list of { metric, text }
+--   activity   a plot of what the CPUs ran, if the trace tells
 --   records    of the metrics that ran or failed; warnings that are the trace's are left out
 --   left_out   a list of { metric, reason }
 
 local analysis = require "tracelua.analysis"
 local fail = require "tracelua.fail"
 local names = require "tracelua.names"
+local plot = require "tracelua.plot"
 local runner = require "tracelua.runner"
 local scripts = require "tracelua.scripts"
 local shape = require "tracelua.shape"
@@ -17,7 +19,8 @@ local shape = require "tracelua.shape"
 local report = {}
 
 local ORDER = {
-  "findings", "format", "duration", "cpus", "device", "kernel", "left_out", "metric", "reason",
+  "findings", "format", "duration", "cpus", "device", "kernel", "activity", "left_out",
+  "metric", "reason",
 }
 
 local function required_of(declared)
@@ -76,8 +79,13 @@ local function add_findings(list, record)
   end
 end
 
-local function overview_of(path, trace, window)
-  local seen = window.from and trace:window(window.from, window.to) or trace
+local function activity_of(trace)
+  if #trace.sched == 0 then return nil end
+  local options = { title = "What the CPUs ran", marks = trace.kill, mark_label = "thread_name" }
+  return plot.timeline(trace.sched, options)
+end
+
+local function overview_of(path, trace, window, seen)
   return {
     metric = "report", trace = path, origin = trace.start_ts, slice = window.slice,
     window = window.from and { ts = window.from, dur = window.to - window.from },
@@ -87,7 +95,8 @@ local function overview_of(path, trace, window)
 end
 
 local function summarise(made)
-  local result = { findings = {}, left_out = made.left_out[1] and made.left_out }
+  local result =
+    { findings = {}, activity = made.activity, left_out = made.left_out[1] and made.left_out }
   for i, finding in ipairs(made.findings) do
     result.findings[i] = finding.metric .. ": " .. finding.text
   end
@@ -118,7 +127,8 @@ function report.make(path, options, take)
   end
   local trace, window = open(path, options, plans)
   local made = { facts = facts_of(trace), findings = {}, records = {}, left_out = {} }
-  made.overview = overview_of(path, trace, window)
+  local seen = window.from and trace:window(window.from, window.to) or trace
+  made.overview, made.activity = overview_of(path, trace, window, seen), activity_of(seen)
   local told = {}
   for _, warning in ipairs(made.overview.quality.warnings) do
     told[warning] = true

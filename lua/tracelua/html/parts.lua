@@ -25,9 +25,11 @@ function writers.scalars(put, entries, context)
   put("</dl>\n")
 end
 
+-- Findings open a result, and need no heading.
 function writers.section(put, section, context, level)
-  put('<section class="part">')
-  if not section.titled then
+  local is_lead = section.name == "findings" and level == 3
+  put('<section class="part ?">', is_lead and "lead" or section.parts[1].kind)
+  if not (section.titled or is_lead) then
     put("<h?>?", level, section.name)
     if section.help then put(" <small>?</small>", section.help) end
     put("</h?>\n", level)

@@ -20,10 +20,17 @@ local HEAD = [[
 <title>?</title>
 ]]
 
+-- The shading of lost data, which shows over a plot's colours too.
+local PATTERNS = [[
+<svg class="patterns" aria-hidden="true"><pattern id="lost" width="6" height="6"
+  patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="6" height="6"/><path
+  d="M0 0v6"/></pattern></svg>
+]]
+
 function format.head(out, context)
   markup.writer(out)(HEAD, context.title or "traceLua")
   out:write("<style>\n" .. embedded.read("tracelua/html/page.css") .. "</style>\n</head>\n")
-  out:write("<body>\n<main>\n")
+  out:write("<body>\n" .. PATTERNS .. "<main>\n")
 end
 
 function format.tail(out)
@@ -95,11 +102,13 @@ function format.opening(out, report)
     facts[i] = units.format(fact.value, fact.unit) .. (fact.noun and " " .. fact.noun or "")
   end
   put('<article class="overview">')
-  write_header(put, 1, table.concat(outline.subjects(overview), " · "), table.concat(facts, " · "),
-    overview.quality)
+  local subjects = outline.subjects(overview)
+  subjects[1] = subjects[1]:match("[^/]*$")
+  write_header(put, 1, table.concat(subjects, " · "), table.concat(facts, " · "), overview.quality)
   write_sentences(put, "warnings", overview.quality.warnings)
   put("<h2>Findings</h2>\n")
   write_findings(put, report.findings)
+  if report.activity then write_parts(put, outline.of(report.activity)) end
   put("</article>\n<nav>")
   for _, record in ipairs(report.records) do
     put('<a href="#?" class="?">?</a>', anchor(record.metric), record.error and "failed" or "",

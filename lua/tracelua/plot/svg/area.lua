@@ -8,6 +8,7 @@ local Area = { WIDTH = 980 }
 Area.__index = Area
 
 local LETTER, LONGEST_NAME = 6.8, 44 -- a generous mean width; letters
+local SEAM = 0.05 -- more than rounding takes from a width, so that neighbours touch
 local COLOURS, X_TICKS, BELOW, ABOVE, ABOVE_MARKS = 10, 10, 24, 8, 26
 
 --- A name, cut to what a margin has room for.
@@ -74,7 +75,7 @@ end
 function Area:box(interval, y, height)
   local axis = self.figure.x
   local from, to = axis:share(interval.ts), axis:share(interval.ts + interval.dur)
-  return { self:across(from), y, math.max((to - from) * self.width, 1), height }
+  return { self:across(from), y, math.max((to - from) * self.width + SEAM, 1), height }
 end
 
 function Area:period(interval)
