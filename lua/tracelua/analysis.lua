@@ -121,6 +121,15 @@ local function quality_of(trace, outcome)
   return { status = status, coverage = measured.coverage, warnings = warnings }
 end
 
+-- A script can forge a plot, and a renderer must not find that out halfway through its output.
+local function check_plots(value)
+  if type(value) ~= "table" then return end
+  if type(value._plot) == "string" then return require("tracelua.plot.figure").checked(value) end
+  for _, item in pairs(value) do
+    check_plots(item)
+  end
+end
+
 local function run_in(plan, path, trace, window)
   local record, options = analysis.record(plan, path), plan.options
   record.origin, record.slice = trace.start_ts, window.slice
@@ -135,6 +144,8 @@ local function run_in(plan, path, trace, window)
   record.declaration, record.quality = declared, quality_of(trace, outcome)
   record.status, record.result = outcome.status, outcome.result
   record.error, record.missing = outcome.error, outcome.missing
+  local sound, problem = pcall(check_plots, record.result)
+  if not sound then record.result, record.status, record.error = nil, fail.explain(problem) end
   if not record.error and (options.check or options.min_coverage) then
     require("tracelua.checks").judge(record, options.check or {}, options.min_coverage)
   end

@@ -3,6 +3,8 @@ local cli = require "tests.support.cli"
 local core = require "tracelua.core"
 local reference = require "tracelua.reference"
 
+local MODULES = { tracelua = tracelua, plot = require "tracelua.plot" }
+
 local function sorted(list)
   table.sort(list)
   return list
@@ -14,16 +16,16 @@ local function real_names(section)
     local methods, fields = core.methods(section.name)
     return table.move(fields, 1, #fields, #methods + 1, methods)
   end
-  for name in pairs(tracelua) do names[#names + 1] = name end
+  for name in pairs(MODULES[section.name]) do names[#names + 1] = name end
   return names
 end
 
 describe("the reference", function()
-  local env = setmetatable({ tracelua = tracelua }, { __index = _G })
+  local env = setmetatable({ tracelua = tracelua, plot = MODULES.plot }, { __index = _G })
   setup(function() env.trace = tracelua.load("examples/trace.pb") end)
 
   for _, section in ipairs(reference) do
-    if section.class or section.name == "tracelua" then
+    if section.class or MODULES[section.name] then
       it("names all that is public in " .. section.name, function()
         local documented = {}
         for _, entry in ipairs(section.entries) do

@@ -105,8 +105,8 @@ end
 
 local plot = setmetatable({}, {
   __index = function(_, name)
-    local draw = require("tracelua.plot")[name]
-    return draw and box.expose(draw)
+    local kinds, names = require "tracelua.plot", require "tracelua.names"
+    return box.expose(kinds[name] or error(names.unknown("plot", name, names.of(kinds)), 2))
   end,
   __metatable = false,
 })

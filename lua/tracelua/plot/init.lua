@@ -33,6 +33,7 @@ function plot.line(data, options)
     request:refuse("min must be less than max")
   end
   request:check_marks()
+  request:check_one_unit(chosen.unit and {} or chosen.y or {})
   return made
 end
 

@@ -98,14 +98,14 @@ types.columns, types["list of numbers"] = list_of(types.column), list_of(types.n
 
 function types.times(self, value, option)
   local marks = self:as_table(value, option)
-  if #marks > 0 then self:require_times(marks, "ts") end
+  if marks:columns()[1] then self:require_times(marks, "ts") end
   return marks
 end
 
---- `accepted` gives the type of each option besides `title` and `unit`.
+--- `accepted` gives the type of each option besides `title` and, where there are values, `unit`.
 function Request.new(kind, data, options, accepted)
   local self = setmetatable({ kind = kind, options = {} }, Request)
-  self.types = { title = "string", unit = "string" }
+  self.types = { title = "string", unit = kind ~= "timeline" and "string" or nil }
   for name, type_name in pairs(accepted) do
     self.types[name] = type_name
   end
@@ -163,10 +163,19 @@ function Request:first_measure()
   return self:first(function(holds, is_id) return NUMERIC[holds] and not is_id end)
 end
 
+--- Columns that share an axis must not differ in unit.
+function Request:check_one_unit(list)
+  for _, name in ipairs(list) do
+    if self.data:col(name):unit() ~= self.data:col(list[1]):unit() then
+      self:refuse("'%s' and '%s' differ in unit; plot them apart, or give unit", list[1], name)
+    end
+  end
+end
+
 function Request:check_marks()
   local marks, label = self.options.marks, self.options.mark_label
   if label and not marks then self:refuse("mark_label needs marks") end
-  if label and #marks > 0 then self:column_of(marks, label, "mark_label") end
+  if label and marks:columns()[1] then self:column_of(marks, label, "mark_label") end
 end
 
 --- The plot, once the options with these names are known to have values.

@@ -24,4 +24,5 @@ return {
   (require "tracelua.reference.groups"),
   (require "tracelua.reference.column"),
   (require "tracelua.reference.row"),
+  (require "tracelua.reference.plot"),
 }
