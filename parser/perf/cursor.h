@@ -62,7 +62,7 @@ static inline uint32_t tl_perf_u32(tl_perf_cursor *c) {
 
 /* What is left, up to its first NUL. */
 static inline tl_str tl_perf_text(tl_perf_cursor c) {
-    return (tl_str){(const char *)c.at, strnlen((const char *)c.at, c.left)};
+    return (tl_str){(const char *)c.at, c.at ? strnlen((const char *)c.at, c.left) : 0};
 }
 
 /* A string of the feature sections: its padded length, then its text. */

@@ -3,6 +3,7 @@
 
 #include "parser/symbols/plt.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -135,12 +136,15 @@ static tl_elf *read_file(tl_ctx *ctx, const char *path) {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0) return NULL;
     elf_version(EV_CURRENT);
+    errno = 0;
     Elf *file = elf_begin(fd, ELF_C_READ, NULL);
     tl_elf *elf = elf_kind(file) == ELF_K_ELF ? tl_new(ctx, sizeof *elf, destroy) : NULL;
     if (elf) {
         read_segments(ctx, elf, file);
         read_sections(ctx, elf, file);
     }
+    /* libelf gives NULL alike for what is absent and for what it had no memory to read. */
+    if (errno == ENOMEM) tl_fail(ctx, TL_NO_MEMORY, "out of memory");
     elf_end(file);
     close(fd);
     return elf;

@@ -5,7 +5,7 @@ typedef TL_VEC(char) buffer;
 
 static bool append(tl_ctx *ctx, buffer *path, tl_str part) {
     if (!TL_RESERVE(ctx, path, path->len + part.len + 1)) return false;
-    memcpy(path->at + path->len, part.at, part.len);
+    memcpy(path->at + path->len, part.at, part.len); /* NOLINT(*NonNull*): reserved above */
     path->len += part.len;
     path->at[path->len++] = ';';
     return true;
