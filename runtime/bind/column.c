@@ -1,20 +1,25 @@
 /* The column userdata: arithmetic and summaries. */
 #include "runtime/bind/table.h"
+#include "runtime/query/convert.h"
 
 static tl_column *self(lua_State *L) { return tl_lua_check(L, 1, &tl_column_class); }
 
-/* A number becomes a column as long as the other operand. */
+/* The value at `index`, as a column as long as the one at `other`. */
+static tl_column *repeated(lua_State *L, int index, int other, const char *what) {
+    size_t len = ((tl_column *)tl_lua_check(L, other, &tl_column_class))->len;
+    tl_value value = tl_lua_check_value(L, index, what);
+    tl_call call = tl_lua_begin(L, &tl_column_class);
+    tl_lua_end(L, &call, tl_value_repeat(&call.ctx, value, len));
+    return call.result->object;
+}
+
 static const tl_column *operand(lua_State *L, int index, int other) {
     const tl_column *column = tl_lua_to_column(L, index);
     if (column) return column;
     if (lua_type(L, index) != LUA_TNUMBER)
         tl_lua_fail(L, "arithmetic on a column takes a column or a number, not %s",
                     tl_lua_describe(L, index));
-    size_t len = ((tl_column *)tl_lua_check(L, other, &tl_column_class))->len;
-    tl_value value = tl_lua_check_value(L, index, "");
-    tl_call call = tl_lua_begin(L, &tl_column_class);
-    tl_lua_end(L, &call, tl_value_repeat(&call.ctx, value, len));
-    return call.result->object;
+    return repeated(L, index, other, "");
 }
 
 static int calculate(lua_State *L, tl_arithmetic op) {
@@ -129,6 +134,16 @@ static int column_gsub(lua_State *L) {
                       tl_column_view(&call.ctx, changed, tl_table_column(factors, "place")));
 }
 
+static int column_coalesce(lua_State *L) {
+    tl_column *column = self(L);
+    if (lua_gettop(L) != 2 || lua_isnil(L, 2))
+        return tl_lua_fail(L, "coalesce takes one column or value");
+    tl_column *other = tl_lua_to_column(L, 2);
+    if (!other) other = repeated(L, 2, 1, "coalesce");
+    tl_call call = tl_lua_begin(L, &tl_column_class);
+    return tl_lua_end(L, &call, tl_column_coalesce(&call.ctx, column, other));
+}
+
 static int column_type(lua_State *L) {
     lua_pushstring(L, tl_type_name(self(L)->kind.type));
     return 1;
@@ -186,6 +201,7 @@ static const luaL_Reg methods[] = {
     {"percentile", column_percentile},
     {"histogram", column_histogram},
     {"gsub", column_gsub},
+    {"coalesce", column_coalesce},
     {"type", column_type},
     {"unit", column_unit},
     {0},

@@ -76,6 +76,33 @@ tl_column *tl_column_concat(tl_ctx *ctx, const char *name, tl_column *first, tl_
     return wide ? tl_column_pack(ctx, wide) : NULL;
 }
 
+static bool can_coalesce(tl_ctx *ctx, const tl_column *first, const tl_column *second) {
+    tl_type both;
+    if (first->len != second->len)
+        return tl_fail(ctx, TL_MISUSE, "coalesce's columns have %zu and %zu cells", first->len,
+                       second->len);
+    if (!tl_type_unify(first->kind.type, second->kind.type, &both))
+        return tl_fail(ctx, TL_MISUSE, "coalesce cannot fill %s with %s",
+                       tl_type_plural(first->kind.type), tl_type_plural(second->kind.type));
+    return first->len <= TL_MAX_ROWS / 2 || tl_fail(ctx, TL_MISUSE, "too many rows to coalesce");
+}
+
+/* Joining the two end to end settles their type and pool; each row then picks one of its two. */
+tl_column *tl_column_coalesce(tl_ctx *ctx, tl_column *first, tl_column *second) {
+    if (!can_coalesce(ctx, first, second)) return NULL;
+    TL_AUTO tl_column *both = tl_column_concat(ctx, "", first, second);
+    TL_AUTO int32_t *rows = tl_array(ctx, first->len, sizeof *rows);
+    if (!both || !rows) return NULL;
+    TL_BLOCKS (ctx, at, count, first->len) {
+        tl_cell cells[TL_BLOCK];
+        tl_column_read(first, at, count, cells);
+        for (size_t i = 0; i < count; i++)
+            rows[at + i] = (int32_t)(at + i + (cells[i] == TL_NIL ? first->len : 0));
+    }
+    TL_AUTO tl_column *picks = tl_ctx_ok(ctx) ? tl_column_of_rows(ctx, rows, first->len) : NULL;
+    return picks ? tl_column_view(ctx, both, picks) : NULL;
+}
+
 tl_column *tl_query_integers(tl_ctx *ctx, const tl_table *table, const char *name) {
     TL_AUTO tl_column *column = tl_query_numbers(ctx, table, name);
     if (!column || !tl_type_is_real(column->kind.type)) return tl_ref(column);

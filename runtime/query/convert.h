@@ -11,6 +11,9 @@ tl_column *tl_column_comparable(tl_ctx *ctx, tl_column *column, const tl_kind *l
 /* The cells of `first`, then those of `second`. `name` is for the error if their types differ. */
 tl_column *tl_column_concat(tl_ctx *ctx, const char *name, tl_column *first, tl_column *second);
 
+/* The cells of `first`, with those of `second`, which is as long, where they are nil. */
+tl_column *tl_column_coalesce(tl_ctx *ctx, tl_column *first, tl_column *second);
+
 /* A column of whole numbers, as integers; anything else is an error. */
 tl_column *tl_query_integers(tl_ctx *ctx, const tl_table *table, const char *name);
 

@@ -71,6 +71,8 @@ local MISTAKES = {
   { 't:agg("x = sum(name)")', "needs numbers" },
   { 't:agg("x = max(ts, dur)")', "takes no weight" },
   { 't:agg("x = p50(ts, latency)")', "weight of row 2 is negative" },
+  { 't:col("name"):coalesce(0)', "cannot fill strings with integers" },
+  { 't:col("dur"):coalesce(t:head(0):col("dur"))', "and 0 cells" },
   { 't:group_by("name"):agg("n = count()", "n = sum(dur)")', "two columns named 'n'" },
   { 't:pivot("ts", "dur")', "'ts' holds integers" },
   { 't:derive("x", t:head(1):col("ts"))', "has 1 cells" },

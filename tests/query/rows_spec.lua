@@ -105,6 +105,16 @@ describe("against a model,", function()
     end)
   end
 
+  it("coalesce", function()
+    check(function(c)
+      local name, value = table.unpack(pick { { "v" }, { "v", 7 }, { "x", 2.5 }, { "s", "none" } })
+      local filled = c.t:col(name):coalesce(value or c.t:col("ts"))
+      return c.t:derive("r", filled), model.map(c.a, function(row)
+        return model.with(row, { r = row[name] or value or row.ts })
+      end)
+    end)
+  end)
+
   it("gsub", function()
     check(function(c)
       return c.t:derive("s", c.t:col("s"):gsub("[ab]", "<%0>")), model.map(c.a, function(row)

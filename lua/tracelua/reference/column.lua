@@ -39,6 +39,13 @@ return {
       doc = "Lua's `string.gsub` on every cell. It runs once for each distinct string.",
       example = 'trace.thread:derive("family", trace.thread:col("name"):gsub("%d+", "#"))',
     },
+    {
+      name = "coalesce",
+      params = { { "other", COLUMN .. "|number|string|boolean" } },
+      returns = COLUMN,
+      doc = "Its cells, with the other's cell, or that value, in place of each nil.",
+      example = 'trace.thread:col("process_name"):coalesce(trace.thread:col("name"))',
+    },
     method("type", "string",
       "`boolean`, `integer`, `float`, `string`, `number` (integers where whole, else floats), or "
         .. "`nil` for a column that was made without values."),
