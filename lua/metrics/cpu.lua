@@ -14,6 +14,11 @@ local function from_sched(trace, params)
 
   local cpus = runs:concat(busy:select("cpu", "busy = dur")):group_by("cpu")
     :agg("busy = sum(busy)", "covered = sum(dur)"):sort("cpu")
+  local orphans = busy:where { upid = tracelua.null }:col("dur"):sum()
+  if orphans > total / 10 then
+    tracelua.warn("the trace does not tell the process behind %s of the CPU time",
+      tracelua.format(orphans / total, "ratio"))
+  end
   local function ranked(id, ...)
     local used = busy:group_by(id):agg("cpu_time = sum(dur)")
     return rows.top(rows.share(used, "cpu_time"), "cpu_time", params):select(...)

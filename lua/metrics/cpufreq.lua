@@ -44,12 +44,14 @@ local function from_readings(result, trace, spans, params)
   local sums = with_unknown(trace, spans, "freq")
   local groups = clusters.of(trace, sums, params.by == "cpu")
   result.residency = residency(sums, groups, "freq")
-  result.by_cpu = sums:concat(sums:where { freq = tracelua.null }:select("cpu", "unknown = time"))
+  local online, unknown = sums:where("freq", ">", 0), sums:where { freq = tracelua.null }
+  result.by_cpu = groups:concat(online):concat(unknown:select("cpu", "unknown = time"))
     :group_by("cpu"):agg("min_freq = min(freq)", "mean_freq = mean(freq, time)",
-      "max_freq = max(freq)", "unknown = sum(unknown)"):sort("cpu")
-  result.mean_freq = sums:agg("mean = mean(freq, time)")[1].mean
-  result.timeline =
-    series.mean_plot(trace, spans:join(groups, { by = "cpu" }), "cpus", "freq", "CPU frequency")
+      "max_freq = max(freq)", "unknown = sum(unknown)")
+  result.mean_freq = online:agg("mean = mean(freq, time)")[1].mean
+  result.timeline = series.mean_plot(trace,
+    spans:where("freq", ">", 0):join(groups, { by = "cpu" }),
+    { by = "cpus", y = "freq", title = "CPU frequency" })
   if not trace:has("sched") then return end
 
   local runs = rows.sound(trace.sched:where("utid", "~=", 0), trace, "CPU time")
@@ -69,16 +71,18 @@ local function from_polls(result, trace, params)
     :concat(before:derive("time", -before:col("time")))
     :group_by("utid", "cpu", "freq"):agg("time = sum(time)"):where("time", ">", 0)
   local chosen = rows.chosen(times, trace, params)
-  local groups = clusters.of(trace, trace.cpu:concat(times))
+  local groups = clusters.of(trace, trace.cpu_available_frequencies:concat(times))
   result.residency = residency(chosen, groups, "freq")
   result.mean_freq = chosen:agg("mean = mean(freq, time)")[1].mean
   tracelua.warn("frequencies come from time_in_state, so they cover only the time that threads ran")
   add_cycles(result, times, trace, params)
 end
 
-local function idle_states(trace, spans, params)
+local function idle_states(trace, spans, frequencies, params)
   local sums = with_unknown(trace, spans, "state")
-  return residency(sums, clusters.of(trace, sums, params.by == "cpu"), "state")
+  local groups = clusters.of(trace, sums:concat(frequencies:distinct("cpu", "freq")),
+    params.by == "cpu")
+  return residency(sums, groups, "state")
     :derive("state", function(row)
       return row.state == AWAKE and "awake" or row.state and "idle " .. row.state or "unknown"
     end)
@@ -94,7 +98,7 @@ return metric {
     by = { default = "cluster", choices = { "cluster", "cpu" }, help = "how to group residencies" },
   },
   outputs = {
-    mean_freq = { unit = "kHz", help = "weighted by time, over all CPUs" },
+    mean_freq = { unit = "kHz", help = "weighted by time, over the CPUs that were online" },
     gigacycles = { better = "lower", help = "the time that threads ran, times the frequency" },
     unknown_time = { unit = "ns", help = "time that threads ran at a frequency that is not known" },
     by_cpu = { key = { "cpu" } },
@@ -115,7 +119,7 @@ return metric {
       from_polls(result, trace, params)
     end
     local idle = spans_of(trace, "cpuidle", "state", "id")
-    if #idle > 0 then result.idle = idle_states(trace, idle, params) end
+    if #idle > 0 then result.idle = idle_states(trace, idle, frequencies, params) end
     if not next(result) then tracelua.missing("cpufreq") end
     if not result.residency then tracelua.warn("no CPU's frequency was recorded") end
     return result

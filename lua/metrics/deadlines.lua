@@ -35,7 +35,8 @@ end
 local function give_up(trace, params)
   local common = markers.normalize(markers.of(trace):where("dur", ">", 0)):group_by("name")
     :agg("count = count()"):sort("-count"):head(3)
-  if #common == 0 then tracelua.missing("slice") end
+  if #common == 0 and not trace:has("print") then tracelua.missing("slice") end
+  if #common == 0 then tracelua.inconclusive("nothing in the trace marked out a slice") end
   local globs = {}
   for i, name in common:each("name") do globs[i] = "'" .. name:gsub("#", "*") .. "'" end
   tracelua.inconclusive("no whole slice matches %s; choose one with -p slice=GLOB, such as %s",

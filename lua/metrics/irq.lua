@@ -8,6 +8,9 @@ local LONG = { hard = tracelua.duration("1ms"), soft = tracelua.duration("10ms")
 -- The slices that were seen whole, with their `kind`.
 local function work_of(trace)
   local slices = trace.slice:where { category = { "irq", "workqueue" } }
+  if #slices == 0 and not trace.is_window then
+    tracelua.inconclusive("interrupts or workqueues were asked for, but none was recorded")
+  end
   slices = rows.sound(slices, trace, "interrupts and work"):where { open = false }
   local irqs, work = slices:where { category = "irq" }, slices:where { category = "workqueue" }
   local kinds = irqs:col("track_name"):gsub("^Soft.*", "soft"):gsub("^Irq.*", "hard")

@@ -6,45 +6,43 @@ local series = require "metrics.lib.series"
 
 local SYSTEM = { "MemTotal", "MemAvailable", "MemFree", "Cached", "AnonPages", "Slab", "SwapFree" }
 local HEAPS = { "mem.ion", "mem.ion.*", "mem.dma_heap", "mem.fastrpc[*" }
-local PARTS = { "anon", "file", "shmem" }
 local MIB = 1 << 20
 
--- A part that is first heard of midway did not grow from nothing, so each part is its own baseline.
--- An exit frees everything, so a process that ended is measured up to its last rise.
-local function growth_of(process)
-  local last = process.ended and "risen_" or "last_"
-  local function grown(part)
-    return process[last .. part] and process[last .. part] - process["first_" .. part]
+-- A part of a process's memory that is first heard of midway did not grow from nothing, so its
+-- first reading stands for the time before. Many have no shared memory until then, so that part is
+-- filled only in `base`, which growth counts from. `read` is the size as it was recorded.
+local function filled_back(sizes)
+  local firsts = sizes:group_by("upid")
+    :agg("anon = first(anon)", "file = first(file)", "shmem = first(shmem)")
+  firsts = firsts:derive("none", function(row) return (row.anon or row.file or row.shmem) and 0 end)
+  sizes = sizes:where("rss", "~=", tracelua.null):join(firsts, { by = "upid", prefix = "first_" })
+  local read, none = sizes:col("rss"), sizes:col("none")
+  local function part(name)
+    return sizes:col(name):coalesce(sizes:col("first_" .. name)):coalesce(none)
   end
-  local growth
-  for _, part in ipairs(PARTS) do
-    if grown(part) then growth = (growth or 0) + grown(part) end
-  end
-  return growth or grown("rss") or 0
+  local own = part("anon") + part("file")
+  return sizes:select("ts", "upid", "anon", "swap", "read = rss")
+    :derive("rss", (own + sizes:col("shmem"):coalesce(none)):coalesce(read))
+    :derive("base", (own + part("shmem")):coalesce(read))
 end
 
-local function ends(sizes, prefix, aggregate)
-  local specs = {}
-  for i, part in ipairs { "rss", table.unpack(PARTS) } do
-    specs[i] = ("%s_%s = %s(%s)"):format(prefix, part, aggregate, part)
-  end
-  return sizes:group_by("upid"):agg(specs)
+-- An exit frees everything, so a process that ended is measured up to its last rise.
+local function growth_of(process)
+  return (process.ended and (process.risen or process.first) or process.last) - process.first
 end
 
 local function by_process(trace, sizes)
-  sizes = sizes:where("rss", "~=", tracelua.null)
+  local exits = trace.process:where("end_ts", "<=", trace.end_ts):select("upid", "ts = end_ts")
+  local gone = exits:concat(trace.kill):group_by("upid"):agg("exit = min(ts)")
+  local rises = sizes:delta("base", { by = "upid" }):where("base_delta", ">", 0)
+    :group_by("upid"):agg("risen = last(base)")
   -- A row without sizes, at a process's end, stops its last reading from lasting any longer.
-  local exits = trace.process:where("end_ts", ">=", 0):select("upid", "ts = end_ts")
-  local gone = exits:concat(trace.kill):where("ts", "<=", trace.end_ts):group_by("upid")
-    :agg("exit = min(ts)")
-  local processes = sizes:select("ts", "upid", "rss", "swap"):concat(exits):spans { by = "upid" }
-    :group_by("upid"):agg("peak = max(rss)", "mean = mean(rss, dur)", "swap = max(swap)")
-    :join(ends(sizes, "first", "first"), { by = "upid" })
-    :join(ends(sizes, "last", "last"), { by = "upid" })
-    :join(ends(sizes:delta("rss", { by = "upid" }):where("rss_delta", ">", 0), "risen", "last"),
-      { by = "upid", how = "left" })
-    :join(gone, { by = "upid", how = "left" })
-  return processes:derive("ended", function(row) return row.exit ~= nil or row.last_anon == 0 end)
+  return sizes:concat(exits):spans { by = "upid" }:group_by("upid")
+    :agg("peak = max(read)", "mean = mean(rss, dur)", "first = first(base)", "last = last(rss)",
+      "anon = last(anon)", "swap = max(swap)")
+    :where("peak", "~=", tracelua.null)
+    :join(rises, { by = "upid", how = "left" }):join(gone, { by = "upid", how = "left" })
+    :derive("ended", function(row) return row.exit ~= nil or row.anon == 0 end)
     :derive("growth", growth_of, { unit = "bytes" })
 end
 
@@ -102,12 +100,12 @@ return metric {
     "findings", "peak_rss", "min_available", "by_process", "growing", "timeline", "system", "heaps",
   },
   run = function(trace, params)
-    local sizes = rows.chosen(trace.memory, trace, params)
+    local sizes = filled_back(rows.chosen(trace.memory, trace, params))
     local processes, result = by_process(trace, sizes), { heaps = heaps(trace, params) }
     if #processes > 0 then
       result.peak_rss = processes:col("peak"):max()
       result.by_process = rows.top(processes, "peak", params)
-        :select("pid", "process_name", "peak", "mean", "last = last_rss", "growth", "swap")
+        :select("pid", "process_name", "peak", "mean", "last", "growth", "swap")
       result.growing = rows.any(rows.top(processes:where("growth", ">", 0), "growth", params)
         :select("pid", "process_name", "growth", "peak", "ended"))
       result.timeline = series.memory_plot(trace, sizes, "Resident memory")

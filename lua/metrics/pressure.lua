@@ -4,11 +4,14 @@ local findings = require "metrics.lib.findings"
 local rows = require "metrics.lib.rows"
 local series = require "metrics.lib.series"
 
--- Older kernels count several of these for each zone, as in pgscan_direct_normal.
+-- Kernels count several of these for each zone or kind of page, as in allocstall_normal.
 local VMSTAT = {
   "pgfault", "pgmajfault", "pgpgin", "pgpgout", "pswpin", "pswpout", "pgscan_kswapd*",
   "pgscan_direct*", "pgsteal_kswapd*", "pgsteal_direct*", "allocstall*", "compact_stall",
   "workingset_refault*", "oom_kill",
+}
+local PARTS = {
+  dma = "", dma32 = "", normal = "", high = "", movable = "", device = "", anon = "", file = "",
 }
 local RESOURCES = { cpu = "a CPU", io = "I/O", mem = "memory" }
 local MIB = 1 << 20
@@ -40,7 +43,14 @@ local function stalls(trace, result)
   polls = polls:derive("ts", polls:col("ts") - polls:col("elapsed"), { unit = "ts" })
     :derive("stalled", polls:col("rate"), { unit = "ratio" })
   result.timeline = series.mean_plot(trace, polls:select("ts", "dur = elapsed", "name", "stalled"),
-    "name", "stalled", "Time with some task stalled")
+    { by = "name", y = "stalled", title = "Time with some task stalled" })
+end
+
+local function paging(trace)
+  local polls = steps(trace, VMSTAT):where("name", "~=", "pgscan_direct_throttle")
+  polls = polls:derive("name", polls:col("name"):gsub("_(%w+)$", PARTS)):group_by("name", "ts")
+    :agg("amount = sum(amount)", "elapsed = max(elapsed)")
+  return rows.any(rates(polls, 1e9):select("name", "total", "per_s = mean", "peak_per_s = peak"))
 end
 
 -- These readings are differences already, in MiB. The first covers a time that is not known.
@@ -64,11 +74,11 @@ local function notable(trace, result)
         { what = RESOURCES[resource], share = share })
     end
   end
-  local function count(glob, text)
-    local total = result.vmstat and result.vmstat:where("name", "glob", glob):col("total"):sum()
-    if total and total > 0 then add(text, { total = total }) end
+  local function count(name, text)
+    local counter = result.vmstat and result.vmstat:where { name = name }[1]
+    if counter and counter.total > 0 then add(text, counter) end
   end
-  count("allocstall*", "Allocations stopped to reclaim memory {total} times.")
+  count("allocstall", "Allocations stopped to reclaim memory {total} times.")
   count("pswpout", "{total} pages were swapped out.")
   return findings.any(list)
 end
@@ -100,10 +110,8 @@ return metric {
     "findings", "cpu_stall", "mem_stall", "io_stall", "stalls", "timeline", "vmstat", "disks",
   },
   run = function(trace)
-    local result = { disks = disks(trace) }
+    local result = { vmstat = paging(trace), disks = disks(trace) }
     stalls(trace, result)
-    result.vmstat = rows.any(rates(steps(trace, VMSTAT), 1e9)
-      :select("name", "total", "per_s = mean", "peak_per_s = peak"))
     if not next(result) then
       tracelua.inconclusive("a rate takes two polls of psi, diskstat or vmstat's paging counters")
     end

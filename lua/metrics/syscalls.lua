@@ -19,6 +19,10 @@ local LAST_ERROR = -511
 -- A call that was not seen to return is counted, but has no time.
 local function calls_of(trace, params)
   local calls = trace.slice:where("name", "glob", "sys_*"):where("utid", ">=", 0)
+  if #calls == 0 and not trace.is_window then
+    tracelua.inconclusive("system calls were asked for, but none was recorded; the kernel may lack "
+      .. "raw_syscalls, or the device may forbid it")
+  end
   calls = rows.sound(rows.chosen(calls, trace, params), trace, "system calls")
   calls = calls:derive("call", calls:col("name"):gsub("^sys_", ""))
   local returned = calls:where { open = false }:args("ret")

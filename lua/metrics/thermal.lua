@@ -84,7 +84,9 @@ return metric {
         "mean = mean(temp, dur)", "max = max(temp)", "last = last(temp)"), "max", params)
       result.max_temp = result.zones[1].max
       local hottest = temps:join(result.zones:head(LINES), { by = "zone", how = "semi" })
-      result.timeline = series.mean_plot(trace, hottest, "zone", "temp", "Temperature")
+      result.timeline = series.mean_plot(trace, hottest, {
+        by = "zone", y = "temp", title = "Temperature", min = hottest:col("temp"):min() // 5 * 5,
+      })
     end
     local cooled, limited
     result.cooling, cooled = cooling(trace)

@@ -33,6 +33,9 @@ end
 
 -- A plan for a metric, with `reason` if it cannot run unasked, or `error` if it is broken.
 local function plan_of(name, options, settings)
+  if name == "summary" then -- which would run every metric again, for the findings that we have
+    options = setmetatable({ param = { findings = false } }, { __index = options })
+  end
   local plan = { script = { name = name }, options = options, settings = settings }
   local found, declared, outcome = pcall(function()
     plan.script = scripts.metric(name)

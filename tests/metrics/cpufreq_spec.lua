@@ -22,6 +22,15 @@ describe("the cpufreq metric", function()
       m.cells(result.by_cpu, "cpu", "mean_freq", "unknown"))
   end)
 
+  it("takes CPUs with the same frequencies for a cluster, where none is told", function()
+    local counter = {}
+    for cpu, freq in ipairs { 300, 300, 400, 300 } do
+      m.readings({ name = "cpufreq", cpu = cpu - 1 }, { { 0, freq } }, counter)
+    end
+    assert.same({ { "0-1,3", 30 }, { "2", 10 } },
+      m.cells(m.run("cpufreq", { counter = counter, end_ts = 10 }).residency, "cpus", "time"))
+  end)
+
   it("charges cycles only where the frequency is known", function()
     local result = m.run("cpufreq", trace())
     assert.near((40 * 1000 + 10 * 2000) / 1e15, result.gigacycles, 1e-20)

@@ -18,6 +18,7 @@ describe("the memory metric", function()
       },
     })
     assert.same({ { "app", 10 } }, m.cells(result.growing, "process_name", "growth"))
+    assert.equal(1100, result.by_process[1].mean)
   end)
 
   it("measures a process that ended up to its last rise", function()

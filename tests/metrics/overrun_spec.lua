@@ -55,6 +55,13 @@ describe("the overrun metric", function()
     assert.matches("buffer_size_kb from 16 ", result.advice[1])
   end)
 
+  it("tells of a wrapped ring buffer, and which buffer to enlarge", function()
+    local result = m.run("overrun", m.load("ring-wrapped.pftrace"))
+    assert.matches("ring buffer wrapped", result.findings[1])
+    assert.same({ { "buffer", 1 } }, m.cells(result.by_layer, "layer", "gaps"))
+    assert.matches("trace buffer's size_kb", result.advice[1])
+  end)
+
   it("has nothing to say of a sound recording", function()
     local result = m.run("overrun", m.load())
     assert.equal(0, result.lost)

@@ -25,6 +25,10 @@ describe("the syscalls metric", function()
     assert.same({ { 1, "nil", "nil" } }, m.cells({ result }, "count", "errors", "time"))
   end)
 
+  it("does not believe that a system made no calls", function()
+    assert.matches("none was recorded", m.refusal("syscalls", { events = { sys_enter = {} } }))
+  end)
+
   it("counts a recording's entries", function()
     local trace = m.load("syscalls.pftrace")
     local result = m.run("syscalls", trace, { top = 0 })

@@ -24,6 +24,12 @@ describe("the thread_states metric", function()
     assert.matches("256 ns of thread time", warnings)
   end)
 
+  it("takes a lone N for the preemption that it is on an old kernel", function()
+    local old = { thread_state = m.states(m.MAIN, { { "N", 7 }, { "Running", 1 } }) }
+    assert.equal(7, m.run("thread_states", old).runnable)
+    assert.equal(7, m.run("latency", old).total)
+  end)
+
   it("does not say that there was no I/O when it cannot know", function()
     local result = m.run("thread_states", trace())
     assert.same({ { "nil", 80 } }, m.cells({ result }, "io", "blocked"))

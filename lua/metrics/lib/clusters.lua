@@ -14,18 +14,30 @@ local function ranges(cpus)
   return table.concat(parts, ",")
 end
 
---- For each CPU of table `t`, in order: `cpu`, and `cpus`, such as "0-3", for those of them in its
---- cluster. A CPU stands alone if `apart` is true or its cluster is not known.
-function clusters.of(trace, t, apart)
-  local cpus = t:distinct("cpu"):sort("cpu"):join(trace.cpu, { by = "cpu", how = "left" })
-  local function key(row) return not apart and row.cluster_id or "cpu " .. row.cpu end
-  local members = {}
-  for row in cpus:rows() do
-    members[key(row)] = members[key(row)] or {}
-    table.insert(members[key(row)], row.cpu)
+-- A trace often does not tell the clusters. CPUs that share a clock show the same frequencies.
+local function clocks(cpus, times)
+  local told, by_cpu = #cpus:distinct("cluster_id") > 1, {}
+  for _, cpu, cluster in cpus:each("cpu", "cluster_id") do by_cpu[cpu] = told and cluster or "" end
+  if told then return by_cpu end
+  for _, cpu, freq in times:where("freq", ">", 0):distinct("cpu", "freq"):sort("freq")
+    :each("cpu", "freq") do
+    by_cpu[cpu] = by_cpu[cpu] .. " " .. freq
   end
-  return cpus:derive("cpus", function(row) return ranges(members[key(row)]) end)
-    :select("cpu", "cpus")
+  return by_cpu
+end
+
+--- For each CPU of the trace, and of `times`, which has cpu and freq: `cpu`, and `cpus`, such as
+--- "0-3", for its cluster. With `apart`, each stands alone.
+function clusters.of(trace, times, apart)
+  local cpus = trace.cpu:concat(times:distinct("cpu")):head(1, { by = "cpu" }):sort("cpu")
+  local clock, members = clocks(cpus, times), {}
+  for _, cpu in cpus:each("cpu") do
+    members[clock[cpu]] = members[clock[cpu]] or {}
+    table.insert(members[clock[cpu]], cpu)
+  end
+  return cpus:derive("cpus", function(row)
+    return ranges(apart and { row.cpu } or members[clock[row.cpu]])
+  end):select("cpu", "cpus")
 end
 
 return clusters

@@ -19,7 +19,7 @@ end
 
 --- Names with "#" for each number, so that "frame 1" and "frame 2" are one.
 function markers.normalize(slices)
-  return slices:derive("name", slices:col("name"):gsub("0x%x+", "#"):gsub("%d+", "#"))
+  return slices:derive("name", slices:col("name"):gsub("0x%x+", "#"):gsub("#?%d+", "#"))
 end
 
 return markers

@@ -56,9 +56,10 @@ function rows.outside_gaps(t, trace, what)
   return whole:select(t:columns())
 end
 
---- A table of `key`, a utid, and `label`: the name of its process, or failing that its own.
+--- A table of `key`, a utid, and `label`: its process's name less any folder, or else its own.
 function rows.labels(trace, key, label)
-  return trace.thread:derive(label, function(thread) return thread.process_name or thread.name end)
+  local names = trace.thread:col("process_name"):gsub("^/.*/", "")
+  return trace.thread:derive(label, names:coalesce(trace.thread:col("name")))
     :select(key .. " = utid", label)
 end
 

@@ -40,11 +40,12 @@ local function peaks(trace, sizes)
     :concat(sizes:sort("-ts"):head(1, { by = "upid" })):distinct("ts", "process", "rss"):sort("ts")
 end
 
---- A plot of the time-weighted mean of `y` in intervals, with a line for each `by`.
-function series.mean_plot(trace, spans, by, y, title)
+--- A plot of the time-weighted mean of intervals. `options` are plot.line's, with `y` and `by`.
+function series.mean_plot(trace, spans, options)
+  local by, y = options.by, options.y
   local points = spans:bucket(series.step(trace)):group_by(by, "bucket")
     :agg(("%s = mean(%s, dur)"):format(y, y)):select("ts = bucket", by, y):sort("ts")
-  return #points > 1 and plot.line(points, { x = "ts", y = y, by = by, title = title }) or nil
+  return #points > 1 and plot.line(points, options) or nil
 end
 
 --- A plot of the largest processes among rows of `memory`, with kills marked; nil without data.

@@ -1,11 +1,12 @@
 -- The kernel's many thread states, as the few that answer "where did the time go?".
 
+-- A lone N is how a preemption reads on kernels before 4.2; later ones never show N alone.
 local states = {
-  RUNNABLE = { "R", "R+" },
+  RUNNABLE = { "R", "R+", "N" },
   KINDS = { "running", "runnable", "sleeping", "io", "blocked", "other", "unknown" },
 }
 
-local BY_LETTER = { R = "runnable", S = "sleeping", I = "sleeping", D = "blocked" }
+local BY_LETTER = { R = "runnable", N = "runnable", S = "sleeping", I = "sleeping", D = "blocked" }
 
 local function kind_of(row)
   if row.lossy or not row.state then return "unknown" end
