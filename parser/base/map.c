@@ -22,6 +22,20 @@ bool tl_map_put(tl_ctx *ctx, tl_map *map, uint64_t key, int32_t value) {
     return true;
 }
 
+/* Each later entry of the run moves into the hole unless that would put it before its home. */
+void tl_map_remove(tl_map *map, uint64_t key) {
+    tl_map_slot *found = map->slots ? tl_map_probe(map, key) : NULL;
+    if (!found || !found->used) return;
+    size_t hole = (size_t)(found - map->slots), mask = map->mask;
+    for (size_t at = (hole + 1) & mask; map->slots[at].used; at = (at + 1) & mask) {
+        if (((at - tl_map_home(map, map->slots[at].key)) & mask) < ((at - hole) & mask)) continue;
+        map->slots[hole] = map->slots[at];
+        hole = at;
+    }
+    map->slots[hole].used = false;
+    map->len--;
+}
+
 void tl_map_free(tl_map *map) {
     tl_unref(map->slots);
     *map = (tl_map){0};

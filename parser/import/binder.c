@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     TL_VEC(send) sends;
     TL_VEC(int32_t) unused; /* places in `sends` */
-    tl_map pending;         /* from a debug_id to its place, or -1 */
+    tl_map pending;         /* from a debug_id to its place */
     TL_VEC(sides) calls;    /* by row */
     tl_map rows;            /* from a client's slice to its row */
 } binder_state;
@@ -161,7 +161,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     int32_t place = state ? tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1) : -1;
     if (place < 0) return tl_stat_add(im, "binder_received_without_send", TL_INFO, TL_NIL, 1);
     const send *sent = &state->sends.at[place];
-    tl_map_put(im->ctx, &state->pending, sent->id, -1);
+    tl_map_remove(&state->pending, sent->id);
     TL_PUSH(im->ctx, &state->unused, place);
     if (sent->is_reply) {
         tl_slice_end(im, own_track(im), ev->ts, NULL);

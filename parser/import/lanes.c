@@ -10,7 +10,7 @@ typedef struct {
 typedef struct {
     TL_VEC(lane) lanes;
     TL_VEC(int32_t) idle; /* a heap of lanes, the lowest on top */
-    tl_map cookies;       /* to the lane that holds it, or -1 */
+    tl_map cookies;       /* to the lane that holds it */
 } lane_set;
 
 typedef struct {
@@ -90,7 +90,7 @@ tl_slice_id tl_async_end(tl_import *im, tl_track_key lanes, int64_t cookie, int6
     int32_t index = set ? tl_map_get(&set->cookies, cookie, -1) : -1;
     if (index < 0) return TL_NO_SLICE;
     if (--set->lanes.at[index].open == 0) {
-        tl_map_put(im->ctx, &set->cookies, cookie, -1);
+        tl_map_remove(&set->cookies, cookie);
         make_idle(im, set, index);
     }
     return tl_slice_end(im, set->lanes.at[index].track, ts, NULL);

@@ -29,13 +29,25 @@ TL_WIRE_INLINE void see_time(const survey *s, part *p, uint64_t ns) {
     if (TL_UNLIKELY((uint64_t)ts < (uint64_t)p->first_ts)) p->first_ts = ts;
 }
 
-TL_WIRE_INLINE void see_event(survey *s, part *events, tl_wire event) {
-    enum { TIME_TAG = TL_VARINT_TAG(PB_FtraceEvent_timestamp) };
+static void see_event(survey *s, tl_wire event) {
     tl_wire_field field;
-    if (TL_UNLIKELY(s->seeks_waking) &&
-        tl_wire_find(event, TL_BYTES_TAG(PB_FtraceEvent_sched_waking), &field))
+    if (s->seeks_waking && tl_wire_find(event, TL_BYTES_TAG(PB_FtraceEvent_sched_waking), &field))
         s->has_waking = true, s->seeks_waking = false;
-    if (tl_wire_find(event, TIME_TAG, &field)) see_time(s, events, field.value);
+    if (tl_wire_find(event, TL_VARINT_TAG(PB_FtraceEvent_timestamp), &field))
+        see_time(s, &s->parts[TL_EVENTS], field.value);
+}
+
+/* The same for as many events as follow in the usual form, which is most of a scan's work. */
+static tl_wire see_usual_events(survey *s, tl_wire bundle) {
+    part events = s->parts[TL_EVENTS];
+    uint64_t ns;
+    for (tl_wire rest = bundle, event;
+         tl_wire_take_bytes(&rest, PB_FtraceEventBundle_event, &event) &&
+         tl_wire_take_number(&event, PB_FtraceEvent_timestamp, &ns);
+         bundle = rest)
+        see_time(s, &events, ns);
+    s->parts[TL_EVENTS] = events;
+    return bundle;
 }
 
 static bool see_compact(survey *s, tl_wire bytes) {
@@ -46,7 +58,8 @@ static bool see_compact(survey *s, tl_wire bytes) {
     for (int kind = TL_SWITCHES; kind <= TL_WAKINGS; kind++) {
         tl_packed *deltas = &compact.arrays[times[kind]];
         part p = {deltas->pieces_left ? bytes : (tl_wire){0}, INT64_MAX, -1};
-        for (uint64_t ns = 0, delta; tl_packed_next(deltas, &delta);) see_time(s, &p, ns += delta);
+        for (uint64_t ns = 0, delta; tl_packed_number(deltas, &delta);)
+            see_time(s, &p, ns += delta);
         s->parts[kind] = p;
     }
     s->has_waking |= s->parts[TL_WAKINGS].last_ts >= 0;
@@ -79,18 +92,19 @@ static bool see_field(survey *s, tl_wire_field f) {
 }
 
 static bool look_over(survey *s, tl_wire bundle) {
-    part events = {.first_ts = INT64_MAX, .last_ts = -1};
-    s->parts[TL_SWITCHES] = s->parts[TL_WAKINGS] = events;
+    for (int kind = 0; kind < TL_PACKETS; kind++)
+        s->parts[kind] = (part){.first_ts = INT64_MAX, .last_ts = -1};
+    tl_wire *events = &s->parts[TL_EVENTS].bytes;
     const uint8_t *start = bundle.at;
     for (tl_wire_field field; tl_wire_next(&bundle, &field); start = bundle.at) {
-        if (TL_UNLIKELY(field.tag != TL_BYTES_TAG(PB_FtraceEventBundle_event))) {
+        if (field.tag != TL_BYTES_TAG(PB_FtraceEventBundle_event)) {
             if (!see_field(s, field)) return false;
             continue;
         }
-        events.bytes = (tl_wire){events.bytes.at ? events.bytes.at : start, bundle.at};
-        see_event(s, &events, tl_wire_inside(&field));
+        see_event(s, tl_wire_inside(&field));
+        if (!s->seeks_waking) bundle = see_usual_events(s, bundle);
+        *events = (tl_wire){events->at ? events->at : start, bundle.at};
     }
-    s->parts[TL_EVENTS] = events;
     return tl_wire_done(bundle);
 }
 

@@ -45,14 +45,10 @@ static names read_names(tl_batch *batch, tl_packed table) {
     return list;
 }
 
-static bool used_up(tl_packed *array) {
-    return tl_wire_done(array->piece) && !tl_packed_refill(array);
-}
-
 /* Arrays of unequal length end that kind's events. A recorder never writes them. */
 static void expect_end(tl_decoding *d, tl_compact *compact, const int *numbers, size_t count) {
     bool even = true;
-    for (size_t i = 0; i < count; i++) even &= used_up(&compact->arrays[numbers[i]]);
+    for (size_t i = 0; i < count; i++) even &= !tl_packed_has_more(&compact->arrays[numbers[i]]);
     d->compact_errors += !even;
 }
 
@@ -69,8 +65,9 @@ void tl_decode_switches(tl_decoding *d, tl_wire bytes) {
     names comms = read_names(d->batch, c.arrays[PB_CompactSched_intern_table]);
     tl_event_type *type = d->reader->layouts.compact_switch;
     const tl_event_field *fields = type->fields;
-    for (uint64_t ns = 0, delta, state, pid, prio, comm; tl_packed_next(&c.arrays[TIME], &delta);) {
-        if (!tl_packed_next(&c.arrays[STATE], &state) || !tl_packed_next(&c.arrays[PID], &pid) ||
+    for (uint64_t ns = 0, delta, state, pid, prio, comm;
+         tl_packed_number(&c.arrays[TIME], &delta);) {
+        if (!tl_packed_next(&c.arrays[STATE], &state) || !tl_packed_number(&c.arrays[PID], &pid) ||
             !tl_packed_next(&c.arrays[PRIO], &prio) || !tl_packed_next(&c.arrays[COMM], &comm) ||
             comm >= comms.len) {
             d->compact_errors++;
@@ -104,8 +101,8 @@ void tl_decode_wakings(tl_decoding *d, tl_wire bytes) {
     tl_event_type *type = d->reader->layouts.compact_waking;
     const tl_event_field *fields = type->fields;
     for (uint64_t ns = 0, delta, pid, cpu, prio, comm, flags;
-         tl_packed_next(&c.arrays[TIME], &delta);) {
-        if (!tl_packed_next(&c.arrays[PID], &pid) || !tl_packed_next(&c.arrays[CPU], &cpu) ||
+         tl_packed_number(&c.arrays[TIME], &delta);) {
+        if (!tl_packed_number(&c.arrays[PID], &pid) || !tl_packed_next(&c.arrays[CPU], &cpu) ||
             !tl_packed_next(&c.arrays[PRIO], &prio) || !tl_packed_next(&c.arrays[COMM], &comm) ||
             comm >= comms.len) {
             d->compact_errors++;

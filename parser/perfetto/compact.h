@@ -21,10 +21,17 @@ bool tl_compact_open(tl_compact *compact, tl_wire message);
 
 bool tl_packed_refill(tl_packed *array);
 
-/* False at the array's end, and at a broken element. */
+TL_WIRE_INLINE bool tl_packed_has_more(tl_packed *array) {
+    return !TL_UNLIKELY(tl_wire_done(array->piece)) || tl_packed_refill(array);
+}
+
+/* As tl_wire_varint and tl_wire_number. False at the array's end, and at a broken element. */
 TL_WIRE_INLINE bool tl_packed_next(tl_packed *array, uint64_t *value) {
-    if (TL_UNLIKELY(tl_wire_done(array->piece)) && !tl_packed_refill(array)) return false;
-    return tl_wire_varint(&array->piece, value);
+    return tl_packed_has_more(array) && tl_wire_varint(&array->piece, value);
+}
+
+TL_WIRE_INLINE bool tl_packed_number(tl_packed *array, uint64_t *value) {
+    return tl_packed_has_more(array) && tl_wire_number(&array->piece, value);
 }
 
 #endif

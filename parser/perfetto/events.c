@@ -10,7 +10,7 @@ typedef struct {
     tl_wire payload;
 } head;
 
-TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
+static bool read_any_head(tl_wire event, head *h) {
     *h = (head){0};
     for (tl_wire_field f; tl_wire_next(&event, &f);) {
         if (f.bytes)
@@ -23,6 +23,24 @@ TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
             h->flags = f.value;
     }
     return tl_wire_done(event);
+}
+
+/* As every recorder writes it: the time, the thread and the payload. */
+TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
+    tl_wire rest = event;
+    tl_wire_field f;
+    *h = (head){.has_ns = true, .has_pid = true};
+    if (tl_wire_take_number(&rest, PB_FtraceEvent_timestamp, &h->ns) &&
+        tl_wire_take_number(&rest, PB_FtraceEvent_pid, &h->pid) && tl_wire_next(&rest, &f) &&
+        f.bytes && tl_wire_done(rest)) {
+        h->number = (uint32_t)(f.tag >> 3);
+        h->payload = tl_wire_inside(&f);
+        return true;
+    }
+    head any; /* apart, so that `h` can stay in registers */
+    bool sound = read_any_head(event, &any);
+    *h = any;
+    return sound;
 }
 
 static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t iid) {
@@ -123,6 +141,14 @@ static void decode_without_layout(tl_decoding *d, const head *h, int64_t ts) {
         ++*(h->number >= FIRST_DESCRIBED ? &d->undescribed : &d->unknown);
 }
 
+TL_WIRE_INLINE bool next_event(tl_wire *bundle, tl_wire *event) {
+    if (tl_wire_take_bytes(bundle, PB_FtraceEventBundle_event, event)) return true;
+    for (tl_wire_field field; tl_wire_next(bundle, &field);)
+        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event))
+            return *event = tl_wire_inside(&field), true;
+    return false;
+}
+
 TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
     head h;
     if (TL_UNLIKELY(!read_head(event, &h))) return (void)d->malformed++;
@@ -132,7 +158,7 @@ TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
     const tl_layout *layout =
         tl_layout_of(d->batch->ctx, &d->reader->layouts, d->reader->catalog, h.number);
     if (TL_UNLIKELY(!layout || (!h.has_pid && layout->needs_pid))) {
-        head copy = h; /* which lets `h` stay in registers */
+        head copy = h;
         return decode_without_layout(d, &copy, ts);
     }
     tl_event *ev = tl_decoding_event(d, layout->type, ts, (int32_t)h.pid);
@@ -145,7 +171,5 @@ TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
 }
 
 void tl_decode_events(tl_decoding *d, tl_wire bytes) {
-    for (tl_wire_field field; tl_wire_next(&bytes, &field);)
-        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event))
-            decode_event(d, tl_wire_inside(&field));
+    for (tl_wire event; next_event(&bytes, &event);) decode_event(d, event);
 }

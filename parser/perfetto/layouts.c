@@ -114,20 +114,21 @@ static tl_event_type *compact_type(tl_ctx *ctx, tl_catalog *catalog, const char 
 
 bool tl_layouts_begin(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog) {
     static const tl_event_field of_switch[] = {
-        {"prev_comm", TL_FIELD_STRING},
-        {"prev_pid"},
-        {"prev_prio"},
+        {"prev_comm", TL_FIELD_STRING, .unread = true},
+        {"prev_pid", .unread = true},
+        {"prev_prio", .unread = true},
         [TL_SWITCH_STATE] = {"prev_state"},
         [TL_SWITCH_COMM] = {"next_comm", TL_FIELD_STRING},
         [TL_SWITCH_PID] = {"next_pid"},
         [TL_SWITCH_PRIO] = {"next_prio"},
         [TL_SWITCH_END_STATE] = {"end_state", TL_FIELD_DERIVED},
         {"compact", TL_FIELD_DERIVED}};
-    static const tl_event_field of_waking[] = {[TL_WAKING_COMM] = {"comm", TL_FIELD_STRING},
-                                               [TL_WAKING_PID] = {"pid"},
-                                               [TL_WAKING_PRIO] = {"prio"},
-                                               [TL_WAKING_CPU] = {"target_cpu"},
-                                               {"compact", TL_FIELD_DERIVED}};
+    static const tl_event_field of_waking[] = {
+        [TL_WAKING_COMM] = {"comm", TL_FIELD_STRING, .unread = true},
+        [TL_WAKING_PID] = {"pid"},
+        [TL_WAKING_PRIO] = {"prio"},
+        [TL_WAKING_CPU] = {"target_cpu"},
+        {"compact", TL_FIELD_DERIVED}};
     outline event;
     for (unsigned i = 0; i < pb__ftrace_event__descriptor.n_fields; i++)
         if (outline_known(&pb__ftrace_event__descriptor.fields[i], &event) &&

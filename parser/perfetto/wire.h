@@ -27,11 +27,9 @@ typedef struct {
 
 #define TL_WIRE_INLINE static inline __attribute__((always_inline))
 
-/* Returns the address after the varint. For one of more than ten bytes that is beyond any `end`. */
+/* Returns the address after the varint. For one of more than ten bytes that is beyond any `end`.
+ * It goes by the word: a loop would mispredict the length of nearly every timestamp and pid. */
 TL_WIRE_INLINE uintptr_t tl_varint(const uint8_t *at, uint64_t *value) {
-    if (at[0] < 0x80) return *value = at[0], (uintptr_t)at + 1;
-
-    /* By the word: a loop would mispredict the length of nearly every timestamp and pid. */
     uint64_t word;
     memcpy(&word, at, sizeof word);
     word = le64toh(word);
@@ -40,7 +38,7 @@ TL_WIRE_INLINE uintptr_t tl_varint(const uint8_t *at, uint64_t *value) {
     word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
     word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
     *value = (word & 0x0FFFFFFFU) | (word >> 32) << 28;
-    if (stops) return (uintptr_t)at + (unsigned)__builtin_ctzll(stops) / 8 + 1;
+    if (!TL_UNLIKELY(!stops)) return (uintptr_t)at + (unsigned)__builtin_ctzll(stops) / 8 + 1;
 
     *value |= (uint64_t)(at[8] & 0x7F) << 56;
     if (at[8] < 0x80) return (uintptr_t)at + 9;
@@ -48,19 +46,56 @@ TL_WIRE_INLINE uintptr_t tl_varint(const uint8_t *at, uint64_t *value) {
     return at[9] < 0x80 ? (uintptr_t)at + 10 : UINTPTR_MAX;
 }
 
-TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
-    uintptr_t after = tl_varint(wire->at, value);
-    if (after > (uintptr_t)wire->end) return false;
+TL_WIRE_INLINE bool tl_wire_skip_to(tl_wire *wire, uintptr_t after) {
+    if (TL_UNLIKELY(after > (uintptr_t)wire->end)) return false;
     wire->at += after - (uintptr_t)wire->at;
     return true;
 }
 
-static inline bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
+/* For a number of any size. */
+TL_WIRE_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
+    return tl_wire_skip_to(wire, tl_varint(wire->at, value));
+}
+
+/* The same, for one that is likely to fit a byte. */
+TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
+    if (wire->at[0] >= 0x80) return tl_wire_number(wire, value);
+    *value = wire->at[0];
+    return tl_wire_skip_to(wire, (uintptr_t)wire->at + 1);
+}
+
+/* The same, for a length. Writers reserve four bytes for it, and most leave them so. */
+TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
+    uint32_t word;
+    memcpy(&word, wire->at, sizeof word);
+    if ((le32toh(word) | 0x7F) != 0x008080FF) return tl_wire_varint(wire, value);
+    *value = le32toh(word) & 0x7F;
+    return tl_wire_skip_to(wire, (uintptr_t)wire->at + sizeof word);
+}
+
+/* These two take the next field only if it has that number, which is below 16. They make straight
+ * code of what nearly all messages of a kind start with. */
+TL_WIRE_INLINE bool tl_wire_take_number(tl_wire *wire, int number, uint64_t *value) {
+    return wire->at[0] == TL_VARINT_TAG(number) &&
+           tl_wire_skip_to(wire, tl_varint(wire->at + 1, value));
+}
+
+TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes) {
+    tl_wire rest = {wire->at + 1, wire->end};
+    uint64_t len;
+    if (wire->at[0] != TL_BYTES_TAG(number) || !tl_wire_length(&rest, &len) ||
+        len > (uint64_t)(rest.end - rest.at))
+        return false;
+    *bytes = (tl_wire){rest.at, wire->at = rest.at + len};
+    return true;
+}
+
+TL_WIRE_INLINE bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
     ptrdiff_t size = type == TL_WIRE_FIXED64 ? 8 : type == TL_WIRE_FIXED32 ? 4 : PTRDIFF_MAX;
     if (wire->end - wire->at < size) return false;
-    *value = 0;
-    memcpy(value, wire->at, size);
-    *value = le64toh(*value);
+    uint64_t word;
+    memcpy(&word, wire->at, sizeof word);
+    *value = size == 8 ? le64toh(word) : (uint32_t)le64toh(word);
     wire->at += size;
     return true;
 }
@@ -72,14 +107,15 @@ TL_WIRE_INLINE bool tl_wire_next(tl_wire *wire, tl_wire_field *field) {
     if (TL_UNLIKELY(field->tag - 8 > UINT32_MAX - 8)) return false;
     uint64_t type = field->tag & 7;
     field->bytes = NULL;
-    if (TL_UNLIKELY(type & ~TL_WIRE_BYTES)) {
-        if (!tl_wire_fixed(&rest, type, &field->value)) return false;
-    } else if (!tl_wire_varint(&rest, &field->value)) {
-        return false;
+    if (type == TL_WIRE_VARINT) {
+        if (!tl_wire_varint(&rest, &field->value)) return false;
     } else if (type == TL_WIRE_BYTES) {
+        if (!tl_wire_length(&rest, &field->value)) return false;
         if (field->value > (uint64_t)(rest.end - rest.at)) return false;
         field->bytes = rest.at;
         rest.at += field->value;
+    } else if (!tl_wire_fixed(&rest, type, &field->value)) {
+        return false;
     }
     wire->at = rest.at;
     return true;

@@ -15,7 +15,7 @@ uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, 
 
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size) {
     void *data = tl_arena_alloc(batch->ctx, &batch->arena, size);
-    tl_event *ev = data ? tl_batch_append(batch, 1) : NULL;
+    tl_event *ev = data ? tl_batch_append(batch, ts, 1) : NULL;
     if (!ev) return NULL;
     *ev = (tl_event){.ts = ts, .width = 1};
     memcpy(ev->slots, &(tl_record){import, data}, sizeof(tl_record));
@@ -46,17 +46,14 @@ static bool reorder(tl_batch *batch, size_t count) {
 }
 
 bool tl_batch_sort(tl_batch *batch, int64_t first_ts) {
-    bool ascending = true;
+    if (!batch->disordered && first_ts >= 0 && batch->last_ts <= TL_MAX_TS) return true;
     size_t count = 0;
-    int64_t last = first_ts;
     for (size_t at = 0; at < batch->events.len; count++) {
         const tl_event *ev = event_at(batch, at);
         /* The scan saw other times here, so these are other bytes. */
         if (ev->ts < first_ts || ev->ts < 0 || ev->ts > TL_MAX_TS)
             return tl_fail(batch->ctx, TL_BAD_TRACE, "the file changed while it was being read");
-        ascending &= ev->ts >= last;
-        last = ev->ts;
         at += tl_event_size(ev->width);
     }
-    return ascending || reorder(batch, count);
+    return reorder(batch, count);
 }

@@ -22,10 +22,10 @@ typedef struct tl_batch {
     TL_VEC(uint8_t) bytes; /* what tl_batch_read read */
     tl_arena arena;        /* for anything else that events point to */
 
-    /* The merge's. */
-    const char *next;
-    uint32_t queue, order;
-    struct tl_batch *link;
+    int64_t last_ts; /* of the event appended last; at first the segment's first_ts */
+    bool disordered;
+
+    struct tl_batch *link; /* the merge's */
 } tl_batch;
 
 /* Reads a segment's bytes, followed by TL_SLACK zeros, into memory that lasts as long as the
@@ -33,7 +33,9 @@ typedef struct tl_batch {
 uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, size_t len);
 
 /* Room for one more event, with nothing in it. */
-static inline tl_event *tl_batch_append(tl_batch *batch, size_t width) {
+static inline tl_event *tl_batch_append(tl_batch *batch, int64_t ts, size_t width) {
+    if (TL_UNLIKELY(ts < batch->last_ts)) batch->disordered = true;
+    batch->last_ts = ts;
     size_t size = tl_event_size(width);
     if (!TL_RESERVE(batch->ctx, &batch->events, batch->events.len + size)) return NULL;
     batch->events.len += size;
@@ -45,7 +47,7 @@ static inline tl_event *tl_batch_append(tl_batch *batch, size_t width) {
 static inline tl_event *tl_batch_event(tl_batch *batch, tl_event_type *type, int64_t ts, int cpu,
                                        int32_t tid) {
     int width = type->width;
-    tl_event *ev = tl_batch_append(batch, width);
+    tl_event *ev = tl_batch_append(batch, ts, width);
     if (!ev) return NULL;
     *ev = (tl_event){.ts = ts, .type = type, .tid = tid, .cpu = cpu, .width = width};
     for (int slot = 0; slot < width; slot++) ev->slots[slot] = (tl_value){TL_NIL, NULL};

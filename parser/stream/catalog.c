@@ -58,7 +58,7 @@ static void set_width(const tl_catalog *catalog, tl_event_type *type) {
     type->width = 0;
     for (int i = 0; i < type->field_count; i++) {
         int slot = type->fields[i].slot;
-        if (type->wanted || handler_reads(catalog, type->def, slot))
+        if (type->wanted || (!type->fields[i].unread && handler_reads(catalog, type->def, slot)))
             type->width = TL_MAX(type->width, slot + 1);
     }
 }
@@ -73,7 +73,7 @@ static tl_event_type *make_type(tl_ctx *ctx, tl_catalog *catalog, const char *si
         .name = signature, .id = (int)catalog->types.len, .field_count = count, .fields = own};
     for (int i = 0; i < count; i++) {
         signature += strlen(signature) + 2;
-        own[i] = (tl_event_field){signature, fields[i].kind, -1};
+        own[i] = (tl_event_field){signature, fields[i].kind, fields[i].unread, -1};
     }
     type->def = tl_event_def_of(type);
     bind(type);

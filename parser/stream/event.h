@@ -39,7 +39,8 @@ typedef enum {
 typedef struct {
     const char *name;
     tl_field_kind kind;
-    int slot; /* set by the catalog */
+    bool unread; /* the handler does not need it of this type, though it names it */
+    int slot;    /* set by the catalog */
 } tl_event_field;
 
 /* An event's name and fields as one recording has them. Several types may share a name. */

@@ -1,13 +1,18 @@
-/* A heap of the batches that are under way. A segment joins it when time reaches its first event,
- * so an ordered file holds one batch for each queue and a disordered one costs O(n log n). */
+/* A tournament of the batches that are under way. A segment joins it when time reaches its first
+ * event, so an ordered file holds one batch for each queue and a disordered one costs O(n log n).
+ */
 #include "parser/stream/merge.h"
+
+#include "parser/stream/tournament.h"
 
 #include <stdlib.h>
 
+/* A batch under way. */
 typedef struct {
-    int64_t ts; /* of the batch's next event */
+    const char *next, *end; /* its events */
     tl_batch *batch;
-} head;
+    uint32_t queue, order;
+} runner;
 
 typedef struct {
     int64_t first_ts;
@@ -21,8 +26,10 @@ struct tl_merge {
     size_t started;
     double bytes_started, bytes;
 
-    TL_VEC(head) heap;       /* followed by two that never come, so that every node has children */
-    TL_VEC(tl_batch *) tied; /* taken off the heap with events at `tied_ts`; the next one last */
+    tl_tournament tournament; /* by the time of each runner's next event */
+    TL_VEC(runner) runners;   /* by place */
+    TL_VEC(size_t) vacant;    /* places, with room for all */
+    TL_VEC(size_t) tied;      /* places taken out with events at `tied_ts`; the next one last */
     int64_t tied_ts;
     uint32_t last_queue;
 
@@ -30,14 +37,14 @@ struct tl_merge {
     tl_batch *idle;
 };
 
-static const head never = {INT64_MAX, NULL};
-
 static void destroy(void *block) {
     tl_merge *merge = block;
     TL_EACH (batch, &merge->batches) tl_unref(*batch);
     tl_unref(merge->batches.at);
     tl_unref(merge->waiting);
-    tl_unref(merge->heap.at);
+    tl_unref(merge->tournament.nodes);
+    tl_unref(merge->runners.at);
+    tl_unref(merge->vacant.at);
     tl_unref(merge->tied.at);
 }
 
@@ -60,45 +67,38 @@ tl_merge *tl_merge_new(tl_ctx *ctx, const tl_stream *stream) {
     if (!merge) return NULL;
     *merge = (tl_merge){.ctx = ctx, .stream = stream, .last_queue = UINT32_MAX};
     merge->waiting = tl_array(ctx, count + 1, sizeof(pending));
-    if (!merge->waiting || !TL_RESERVE(ctx, &merge->heap, 3)) return NULL;
+    if (!merge->waiting || !tl_tournament_grow(ctx, &merge->tournament)) return NULL;
     for (size_t i = 0; i < count; i++) {
         merge->waiting[i] = (pending){stream->segments.at[i].first_ts, (uint32_t)i};
         merge->bytes += stream->segments.at[i].len;
     }
     qsort(merge->waiting, count, sizeof(pending), by_first_ts);
-    merge->waiting[count].first_ts = INT64_MAX;
-    merge->heap.at[0] = merge->heap.at[1] = merge->heap.at[2] = never;
+    merge->waiting[count].first_ts = TL_NEVER;
     return tl_ref(merge);
 }
 
-static const tl_event *next_of(const tl_batch *batch) { return (const tl_event *)batch->next; }
-
-static bool heap_add(tl_merge *merge, tl_batch *batch) {
-    if (!TL_RESERVE(merge->ctx, &merge->heap, merge->heap.len + 3)) return false;
-    head *heap = merge->heap.at, added = {next_of(batch)->ts, batch};
-    size_t at = merge->heap.len++;
-    heap[at + 2] = never;
-    for (; at > 0 && heap[(at - 1) / 2].ts > added.ts; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = added;
-    return true;
+static inline int64_t next_ts(const runner *r) {
+    return r->next < r->end ? ((const tl_event *)r->next)->ts : TL_NEVER;
 }
 
-static inline void heap_replace_top(head *heap, size_t len, head moved) {
-    size_t at = 0;
-    for (size_t child = 1; child < len; at = child, child = 2 * at + 1) {
-        child += heap[child + 1].ts < heap[child].ts;
-        if (heap[child].ts >= moved.ts) break;
-        heap[at] = heap[child];
+static void set_time(tl_merge *merge, size_t place, int64_t ts) {
+    tl_tournament_set(merge->tournament, (tl_entrant){ts, place}, 0, &(bool){false});
+}
+
+static bool enter(tl_merge *merge, runner r) {
+    if (!merge->vacant.len) {
+        size_t fresh = merge->runners.len;
+        if ((fresh == merge->tournament.places &&
+             !tl_tournament_grow(merge->ctx, &merge->tournament)) ||
+            !TL_EXTEND(merge->ctx, &merge->runners, fresh + 1) ||
+            !TL_RESERVE(merge->ctx, &merge->vacant, fresh + 1))
+            return false;
+        merge->vacant.at[merge->vacant.len++] = fresh;
     }
-    heap[at] = moved;
-}
-
-static tl_batch *heap_take(tl_merge *merge) {
-    head *heap = merge->heap.at, top = heap[0], last = heap[--merge->heap.len];
-    heap[merge->heap.len] = never;
-    if (merge->heap.len) heap_replace_top(heap, merge->heap.len, last);
-    return top.batch;
+    size_t place = merge->vacant.at[--merge->vacant.len];
+    merge->runners.at[place] = r;
+    set_time(merge, place, next_ts(&r));
+    return true;
 }
 
 static void push_on(tl_batch **list, tl_batch *batch) {
@@ -127,43 +127,61 @@ static bool start_segment(tl_merge *merge) {
     tl_batch *batch = empty_batch(merge);
     if (!batch) return false;
     merge->bytes_started += segment->len;
+    batch->last_ts = segment->first_ts;
+    batch->disordered = false;
     merge->stream->decode(merge->stream->reader, segment, batch);
     if (!tl_ctx_ok(merge->ctx) || !tl_batch_sort(batch, segment->first_ts)) return false;
-    batch->next = batch->events.at;
-    batch->queue = segment->queue;
-    batch->order = order;
-    if (batch->events.len) return heap_add(merge, batch);
+    const char *events = batch->events.at;
+    if (batch->events.len)
+        return enter(merge,
+                     (runner){events, events + batch->events.len, batch, segment->queue, order});
     push_on(&merge->idle, batch);
     return true;
 }
 
-/* Moves a batch's next event to the block. False if that was its last. */
-static inline bool emit(tl_batch *batch, tl_event_block *block) {
-    const tl_event *ev = block->events[block->count++] = next_of(batch);
-    batch->next += tl_event_size(ev->width);
-    if (batch->next < batch->events.at + batch->events.len) return true;
-    push_on(&block->spent, batch);
-    return false;
+static void retire(tl_merge *merge, size_t place, tl_event_block *block) {
+    push_on(&block->spent, merge->runners.at[place].batch);
+    merge->vacant.at[merge->vacant.len++] = place;
 }
 
-/* The common case: events whose time no other batch shares, up to the next segment's start. */
-static void emit_untied(tl_merge *merge, tl_event_block *block) {
-    head *heap = merge->heap.at;
-    int64_t until = merge->waiting[merge->started].first_ts;
-    while (block->count < TL_EVENTS_AT_ONCE && heap[0].ts < until &&
-           heap[0].ts < TL_MIN(heap[1].ts, heap[2].ts)) {
-        tl_batch *batch = heap[0].batch;
-        merge->last_queue = batch->queue;
-        if (emit(batch, block))
-            heap_replace_top(heap, merge->heap.len, (head){next_of(batch)->ts, batch});
-        else
-            heap_take(merge);
+static inline const tl_event *take_event(runner *r) {
+    const tl_event *ev = (const tl_event *)r->next;
+    r->next += tl_event_size(ev->width);
+    return ev;
+}
+
+/* The common case: events whose time no other batch shares, up to the next segment's start.
+ * Returns whether it stopped at a tie. */
+static bool emit_untied(tl_merge *merge, tl_event_block *block) {
+    const tl_tournament tournament = merge->tournament;
+    const int64_t until = merge->waiting[merge->started].first_ts;
+    runner *runners = merge->runners.at, *last = NULL;
+    size_t count = block->count;
+    bool tied = false;
+    for (tl_entrant first = tl_tournament_winner(tournament), second;
+         count < TL_EVENTS_AT_ONCE && first.ts < until; first = second) {
+        runner *r = &runners[first.place];
+        const tl_event *ev = take_event(r);
+        tl_entrant next = {next_ts(r), first.place};
+        second = tl_tournament_set(tournament, next, first.ts, &tied);
+        if (TL_UNLIKELY(tied)) {
+            r->next = (const char *)ev;
+            set_time(merge, first.place, first.ts);
+            break;
+        }
+        block->events[count++] = ev;
+        last = r;
+        if (TL_UNLIKELY(next.ts == TL_NEVER)) retire(merge, first.place, block);
     }
+    if (last) merge->last_queue = last->queue;
+    block->count = count;
+    return tied;
 }
 
 static int goes_later(const void *left, const void *right, void *arg) {
-    const tl_batch *a = *(tl_batch *const *)left, *b = *(tl_batch *const *)right;
     const tl_merge *merge = arg;
+    const runner *a = &merge->runners.at[*(const size_t *)left];
+    const runner *b = &merge->runners.at[*(const size_t *)right];
     if (a->queue == b->queue) return a->order > b->order ? -1 : 1;
     if (merge->stream->sticky && (a->queue == merge->last_queue || b->queue == merge->last_queue))
         return b->queue == merge->last_queue ? -1 : 1;
@@ -171,20 +189,25 @@ static int goes_later(const void *left, const void *right, void *arg) {
 }
 
 static bool take_tied(tl_merge *merge) {
-    merge->tied_ts = merge->heap.at[0].ts;
-    while (merge->heap.at[0].ts == merge->tied_ts)
-        if (!TL_PUSH(merge->ctx, &merge->tied, heap_take(merge))) return false;
-    qsort_r(merge->tied.at, merge->tied.len, sizeof(tl_batch *), goes_later, merge);
+    merge->tied_ts = tl_tournament_winner(merge->tournament).ts;
+    for (tl_entrant first;
+         (first = tl_tournament_winner(merge->tournament)).ts == merge->tied_ts;) {
+        if (!TL_PUSH(merge->ctx, &merge->tied, first.place)) return false;
+        set_time(merge, first.place, TL_NEVER);
+    }
+    qsort_r(merge->tied.at, merge->tied.len, sizeof(size_t), goes_later, merge);
     return true;
 }
 
-static bool emit_tied(tl_merge *merge, tl_event_block *block) {
-    tl_batch *batch = merge->tied.at[merge->tied.len - 1];
-    merge->last_queue = batch->queue;
-    bool more = emit(batch, block);
-    if (more && next_of(batch)->ts == merge->tied_ts) return true;
+static void emit_tied(tl_merge *merge, tl_event_block *block) {
+    size_t place = merge->tied.at[merge->tied.len - 1];
+    runner *r = &merge->runners.at[place];
+    merge->last_queue = r->queue;
+    block->events[block->count++] = take_event(r);
+    if (next_ts(r) == merge->tied_ts) return;
     merge->tied.len--;
-    return !more || heap_add(merge, batch);
+    set_time(merge, place, next_ts(r));
+    if (next_ts(r) == TL_NEVER) retire(merge, place, block);
 }
 
 bool tl_merge_next(tl_merge *merge, tl_event_block *block) {
@@ -194,18 +217,16 @@ bool tl_merge_next(tl_merge *merge, tl_event_block *block) {
     }
     block->count = 0;
     for (bool ok = true; block->count < TL_EVENTS_AT_ONCE;) {
-        const head *heap = merge->heap.at;
+        int64_t earliest = tl_tournament_winner(merge->tournament).ts;
         int64_t next_start = merge->waiting[merge->started].first_ts;
         if (merge->tied.len)
-            ok = emit_tied(merge, block);
-        else if (next_start <= heap[0].ts && next_start < INT64_MAX)
+            emit_tied(merge, block);
+        else if (next_start <= earliest && next_start < TL_NEVER)
             ok = start_segment(merge);
-        else if (!merge->heap.len)
+        else if (earliest == TL_NEVER)
             break;
-        else if (heap[0].ts == TL_MIN(heap[1].ts, heap[2].ts))
+        else if (emit_untied(merge, block))
             ok = take_tied(merge);
-        else
-            emit_untied(merge, block);
         if (!ok) return false;
     }
     block->share_done = merge->bytes_started / TL_MAX(merge->bytes, 1);
