@@ -23,10 +23,14 @@ local ORDER = {
   "metric", "reason",
 }
 
-local function required_of(declared)
+-- Loss qualifies every other finding, and a kill outweighs them.
+local FIRST_FINDINGS = { overrun = 1, oom = 2 }
+
+local function reason_against(name, declared)
+  if name == "summary" then return "the report's opening stands for it" end
   local required = {}
-  for _, name in ipairs(names.of(declared.params)) do
-    if declared.params[name].required then required[#required + 1] = "-p " .. name end
+  for _, param in ipairs(names.of(declared.params)) do
+    if declared.params[param].required then required[#required + 1] = "-p " .. param end
   end
   return required[1] and "needs " .. names.join(required)
 end
@@ -42,7 +46,7 @@ local function plan_of(name, options, settings)
     return runner.describe(plan.script, settings)
   end)
   if found and declared then
-    plan.declaration, plan.reason = declared, required_of(declared)
+    plan.declaration, plan.reason = declared, reason_against(name, declared)
   else
     plan.error = found and (outcome.error or "it declares no metric") or tostring(declared)
   end
@@ -75,11 +79,19 @@ local function drop_warnings(record, told)
   record.quality.warnings = own
 end
 
-local function add_findings(list, record)
-  local findings = shape.kind(record.result) == "object" and record.result.findings
-  for _, text in ipairs(type(findings) == "table" and findings or { findings or nil }) do
-    if type(text) == "string" then list[#list + 1] = { metric = record.metric, text = text } end
+local function findings_of(records)
+  local list, ranks = {}, {}
+  for _, record in ipairs(records) do
+    local findings = shape.kind(record.result) == "object" and record.result.findings
+    for _, text in ipairs(type(findings) == "table" and findings or { findings or nil }) do
+      if type(text) == "string" then
+        list[#list + 1] = { metric = record.metric, text = text }
+        ranks[list[#list]] = (FIRST_FINDINGS[record.metric] or 3) << 32 | #list
+      end
+    end
   end
+  table.sort(list, function(a, b) return ranks[a] < ranks[b] end)
+  return list
 end
 
 local function activity_of(trace)
@@ -128,8 +140,11 @@ function report.make(path, options, take)
   for i, name in ipairs(scripts.names()) do
     plans[i] = plan_of(name, options, settings)
   end
+  for _, pack in ipairs(scripts.broken()) do
+    plans[#plans + 1] = { name = pack.name, script = pack, options = options, error = pack.error }
+  end
   local trace, window = open(path, options, plans)
-  local made = { facts = facts_of(trace), findings = {}, records = {}, left_out = {} }
+  local made = { facts = facts_of(trace), records = {}, left_out = {} }
   local seen = window.from and trace:window(window.from, window.to) or trace
   made.overview, made.activity = overview_of(path, trace, window, seen), activity_of(seen)
   local told = {}
@@ -147,10 +162,10 @@ function report.make(path, options, take)
       record.metric = plan.name
       drop_warnings(record, told)
       take(record)
-      add_findings(made.findings, record)
       table.insert(made.records, record)
     end
   end
+  made.findings = findings_of(made.records)
   summarise(made)
   return made
 end

@@ -30,9 +30,17 @@ function style.paint(context, colour, text)
   return ("\27[%sm%s\27[0m"):format(CODES[colour], text)
 end
 
---- The text, or its start and an ellipsis, in at most `width` cells.
+-- A package or a path, maybe with an id after it. Such names differ at their ends.
+local function is_qualified(text)
+  return text:gsub(" %(%d+%)$", ""):find("^[%w_@:./-]+$") and text:find("[./]%a.*[./]%a")
+end
+
+--- The text in at most `width` cells, with an ellipsis for its end or a qualified name's middle.
 function style.cut(text, width)
   if unicode.width(text) <= width then return text end
+  if width >= 8 and is_qualified(text) then
+    return text:sub(1, width // 4) .. "…" .. text:sub(width // 4 + 1 - width)
+  end
   return unicode.head(text, width - 1) .. "…"
 end
 

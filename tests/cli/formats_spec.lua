@@ -129,6 +129,13 @@ quality: complete
     assert.equal("s                   n\nxxxxxxxxxxxxxxx…  123\n… 1 more column: last\n", at(21))
   end)
 
+  it("keeps the end of a package's or a path's name", function()
+    local t =
+      table_of('{ s = "com.example.player:remote" }, { s = "/vendor/bin/hw/camera" }', '"s"')
+    local text = shown("table", t, { env = { COLUMNS = 16 } })
+    assert.equal("s\ncom.…ayer:remote\n/ven…n/hw/camera\n", text)
+  end)
+
   local LONG = numbered(70) .. "r"
 
   it("cuts a long table on a terminal only", function()

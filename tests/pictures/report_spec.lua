@@ -1,6 +1,7 @@
 -- The html and markdown formats, and `traceLua report`.
 
 local cli = require "tests.support.cli"
+local packs = require "tests.support.packs"
 local scripts = require "tests.support.scripts"
 
 local function count(text, pattern) return select(2, text:gsub(pattern, "")) end
@@ -82,7 +83,8 @@ describe("report", function()
       local shown = count(page, '<article id="metric%-' .. metric.name .. '">')
       assert.equal(1, shown + count(left_out, "<tr><td>" .. metric.name .. "</td>"), metric.name)
     end
-    cli.assert_says('id="metric-oom"', page)
+    cli.assert_says('<ul class="findings"><li><a href="#metric-oom">', page)
+    assert.equal(1, count(page:match("(.*)<nav>"), "OOM killer ended app %(158"))
     cli.assert_says("<td>hotspots</td><td>needs sample</td>", left_out)
     assert.equal(ran.file, report(cli.TRACE).out)
   end)
@@ -102,6 +104,31 @@ describe("report", function()
     assert.matches("^<!DOCTYPE", report(scripts.TINY, "-o", "r.txt", "-f", "html").file)
     local text = cli.run({ "report", scripts.TINY, terminal = 80, env = { NO_COLOR = 1 } }).out
     assert.matches("^report · .*\ncpu · ", text)
+  end)
+
+  it("takes in a pack's metrics, and one that fails spoils only its own section", function()
+    local needy = scripts.metric("params = { app = { required = true } },")
+    local pack = packs.folder("team", 1, {
+      ["metrics/probe.lua"] = packs.metric('return { findings = { "<b>odd</b>" } }'),
+      ["metrics/raises.lua"] = packs.metric('error("boom")'),
+      ["metrics/spins.lua"] = packs.metric("while true do end"),
+      ["metrics/typo.lua"] = "return metric {",
+      ["metrics/undrawable.lua"] =
+        packs.metric("return plot.timeline { { ts = math.maxinteger, dur = 1, cpu = 0 } }"),
+      ["metrics/needy.lua"] = needy,
+    })
+    local dir = cli.folder()
+    local ran = cli.run {
+      "report", scripts.TINY, "-o", "r.html", "--timeout", "1s",
+      dir = dir, env = { TRACELUA_PATH = pack },
+    }
+    assert.same({ 4, 4 }, { ran.status, count(ran.err, "traceLua: team/%a+ failed: ") })
+    local page = cli.read(dir .. "/r.html")
+    assert.equal(4, count(page, '<pre class="error">'))
+    cli.assert_says(">team/probe</a><span>&lt;b&gt;odd&lt;/b&gt;</span>", page:match("(.*)<nav>"))
+    cli.assert_says("<td>team/needy</td><td>needs -p app</td>", page)
+    cli.assert_says("<dt>cpu_time</dt>", page)
+    assert.matches("</html>\n$", page)
   end)
 
   it("keeps to a window", function()

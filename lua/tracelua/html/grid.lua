@@ -6,13 +6,14 @@ local outline = require "tracelua.outline"
 local shape = require "tracelua.shape"
 local units = require "tracelua.units"
 
-local MOST_ROWS = 2000
+local MOST_ROWS, LONG = 2000, 30 -- rows; bytes of text that may break anywhere
 
 local function write_cell(put, column, row, context)
   local value, unit = column.cell(row), shape.cell_unit(column, row)
   local text = units.format(value, unit, context.origin)
   if type(value) ~= "number" then
-    local class = (column.numeric and "n " or "") .. (value == nil and "nil" or "")
+    local class = (column.numeric and "n " or #text > LONG and "long" or "")
+      .. (value == nil and "nil" or "")
     if class == "" then return put("<td>?</td>", text) end
     return put('<td class="?">?</td>', class, text)
   end

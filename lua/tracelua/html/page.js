@@ -38,6 +38,7 @@ function zoomTo(chosen) {
     const [start, share] = span(frame);
     const left = Math.max((start - from) / size, 0);
     const right = Math.min((start + share - from) / size, 1);
+    frame.classList.toggle("thin", right - left < 0.02);
     frame.setAttribute("x", left * 100 + "%");
     frame.setAttribute("width", Math.max(right - left, 0) * 100 + "%");
   }

@@ -88,9 +88,10 @@ end
 local function write_findings(put, findings)
   if not findings[1] then return put('<p class="note">No metric found anything notable.</p>\n') end
   put('<ul class="findings">')
-  for _, finding in ipairs(findings) do
-    put('<li><a href="#?">?</a><span>?n</span></li>\n',
-      anchor(finding.metric), finding.metric, finding.text)
+  for i, finding in ipairs(findings) do
+    local again = i > 1 and findings[i - 1].metric == finding.metric
+    put(again and "<li>" or '<li><a href="#?">?</a>', anchor(finding.metric), finding.metric)
+    put("<span>?n</span></li>\n", finding.text)
   end
   put("</ul>\n")
 end

@@ -1,7 +1,8 @@
 -- A timeline figure has the axis `x`, `gaps` and `marks` (see tracelua.plot.time), `legend`, the
--- labels that take the most time as a list of { name, dur }, and `lanes`, a list of
--- { name, count, gaps, spans }. A span is { ts, dur, label, busy }: a row, with a `busy` of 1, or
--- if `thinned` a cell, with the share of it that rows cover and the label that covers most.
+-- labels that take the most time as a list of { name, dur } that may have `others`, and `lanes`, a
+-- list of { name, count, gaps, spans }. A span is { ts, dur, label, busy }: a row, with a
+-- `busy` of 1, or if `thinned` a cell, with the share of it that rows cover and the label that
+-- covers most.
 
 local columns = require "tracelua.plot.columns"
 local core = require "tracelua.core"
@@ -61,8 +62,9 @@ end
 
 local function legend_of(totals, name)
   local legend = {}
-  totals = totals:group_by("label"):agg("dur = sum(dur)"):sort("-dur"):head(LEGEND)
-  for i, label, dur in totals:each("label", "dur") do
+  totals = totals:group_by("label"):agg("dur = sum(dur)"):sort("-dur")
+  legend.others = #totals > LEGEND or nil
+  for i, label, dur in totals:head(LEGEND):each("label", "dur") do
     legend[i] = { name = name(label), dur = dur }
   end
   return legend

@@ -109,13 +109,14 @@ function Area:marks()
   end
 end
 
---- After the SVG: the entries { name, remark } in their colours, and the sign for gaps.
+--- After the SVG: the entries { name, remark } in their colours, maybe `others`, and gaps.
 function Area:legend(entries)
   self.put('<ul class="legend">')
   for i, entry in ipairs(entries) do
     self.put('<li class="?" data-series="?"><i></i>?', Area.colour(i), i, entry.name)
     self.put(entry.remark and "<small>?</small></li>" or "</li>", entry.remark)
   end
+  if entries.others then self.put('<li class="c0" data-series="0"><i></i>others</li>') end
   if self.figure.gaps[1] then self.put('<li class="gap"><i></i>data lost</li>') end
   self.put("</ul>")
 end

@@ -8,6 +8,7 @@ local units = require "tracelua.units"
 local flame = { CELLS = 1000 }
 
 local ROW, LONGEST_NAME, REDDEST, HUES = 18, 160, 10, 40
+local TOO_THIN_TO_NAME = 0.02
 
 -- A name has the same colour wherever it is.
 local function hue_of(name)
@@ -23,11 +24,13 @@ function flame.draw(put, figure)
   for _, frame in ipairs(figure.frames) do
     deepest = math.max(deepest, frame.depth)
   end
+  put('<div class="frames">')
   local area =
     Area.open(put, figure, { left = 0, right = 0, height = (deepest + 1) * ROW, below = 4 })
   for _, frame in ipairs(figure.frames) do
     local share = units.format(frame.share, "ratio")
-    put('<svg class="frame" x="?%" y="?" width="?%" height="?" style="--hue:?" data-span="?">',
+    put('<svg class="?" x="?%" y="?" width="?%" height="?" style="--hue:?" data-span="?">',
+      frame.share < TOO_THIN_TO_NAME and "frame thin" or "frame",
       frame.start * 100, area.top + frame.depth * ROW, frame.share * 100, ROW, hue_of(frame.name),
       ("%.7f %.7f"):format(frame.start, frame.share))
     put('<title>?n</title><rect width="100%" height="100%"/><text x="4" y="13">?</text></svg>\n',
@@ -35,7 +38,7 @@ function flame.draw(put, figure)
       Area.short(frame.name, LONGEST_NAME))
   end
   area:close()
-  put('<p class="note">Click a frame to zoom in, and the top one to zoom out.</p>')
+  put('</div><p class="note">Click a frame to zoom in, and the top one to zoom out.</p>')
 end
 
 return flame

@@ -6,10 +6,11 @@ local units = require "tracelua.units"
 
 local flame = {}
 
+local NAMED, MOST_NAMELESS = 4, 3 -- cells that show part of a name; rows that show none
 local COLOURS = { "yellow", "red", "magenta" }
 
 local function box(frame, width)
-  if width < 4 then return width == 1 and "│" or "├" .. ("─"):rep(width - 2) .. "┤" end
+  if width < NAMED then return width == 1 and "│" or "├" .. ("─"):rep(width - 2) .. "┤" end
   local name = unicode.clean(frame.name)
   local full = name .. " " .. (frame.depth == 0 and unicode.clean(frame.text)
     or units.format(frame.share, "ratio"))
@@ -18,7 +19,7 @@ local function box(frame, width)
 end
 
 function flame.draw(page, figure)
-  local rows = {}
+  local rows, last_named = {}, 0
   for _, frame in ipairs(figure.frames) do
     local row = rows[frame.depth + 1] or { used = 0 }
     local from = math.max(math.floor(frame.start * page.width + 0.5), row.used)
@@ -27,10 +28,14 @@ function flame.draw(page, figure)
       local colour = COLOURS[(#row + frame.depth) % #COLOURS + 1]
       row[#row + 1] = (" "):rep(from - row.used) .. page:paint(colour, box(frame, to - from))
       row.used = to
+      if to - from >= NAMED then last_named = math.max(last_named, frame.depth + 1) end
     end
     rows[frame.depth + 1] = row
   end
-  for _, row in ipairs(rows) do
+  for i, row in ipairs(rows) do
+    if i > last_named + MOST_NAMELESS then
+      return page:wrap("… deeper frames are too thin to name; -f html can zoom in", "dim")
+    end
     page:line(table.concat(row))
   end
 end
