@@ -40,12 +40,12 @@ local function set_bars(layout, width)
 end
 
 -- Cuts the text columns to the greatest common width at which the layout fits, if there is one.
-local function narrow_text(layout, width)
+local function narrow_text(layout, width, least)
   local function narrowed(laid, most)
     if laid.numeric then return laid.width end
     return math.min(laid.width, math.max(most, laid.column.is_path and width // 3 or 0))
   end
-  for most = width, NARROWEST_TEXT, -1 do
+  for most = width, least, -1 do
     local saved = 0
     for _, laid in ipairs(layout) do
       saved = saved + laid.width - narrowed(laid, most)
@@ -61,13 +61,13 @@ end
 
 -- Gives up the length of bars, then of text, then bars, then the last columns, whose titles it
 -- returns. A number is never cut.
-local function fit(layout, width)
+local function fit(layout, width, least)
   local dropped = {}
   if not width or total_width(layout) <= width then return dropped end
   set_bars(layout, SHORT_BAR)
-  if narrow_text(layout, width) then return dropped end
+  if narrow_text(layout, width, least) then return dropped end
   set_bars(layout, 0)
-  while not narrow_text(layout, width) and #layout > 1 do
+  while not narrow_text(layout, width, least) and #layout > 1 do
     table.insert(dropped, 1, table.remove(layout).title)
   end
   return dropped
@@ -107,7 +107,7 @@ end
 
 --- Draws what shape.grid gives. `context` is a renderer's, with `origin` for times; on a terminal
 --- it shows `context.rows` rows at most, and with `counts_rows` always says how many there are.
---- Each line starts with `indent`.
+--- Text is cut to no less than `context.least_text` cells. Each line starts with `indent`.
 function grid.draw(out, columns, context, indent)
   local width = context.width and context.width - #indent
   local function note(text)
@@ -124,7 +124,7 @@ function grid.draw(out, columns, context, indent)
   for i, column in ipairs(columns) do
     layout[i] = measure(column, rows, context)
   end
-  local dropped = fit(layout, width)
+  local dropped = fit(layout, width, context.least_text or NARROWEST_TEXT)
   for row = 0, rows do
     out:write(indent .. line_of(layout, row, context) .. "\n")
   end

@@ -59,7 +59,8 @@ int tl_keyboard_next(void) {
 
 tl_str tl_keyboard_ahead(int milliseconds) {
     struct pollfd input = {STDIN_FILENO, POLLIN};
-    if (end - start < sizeof bytes / 2 && poll(&input, 1, milliseconds) > 0) fill();
+    bool has_line = memchr(bytes + start, '\n', end - start);
+    if (end - start < sizeof bytes / 2 && poll(&input, 1, has_line ? 0 : milliseconds) > 0) fill();
     return (tl_str){bytes + start, end - start};
 }
 

@@ -17,7 +17,7 @@ void tl_keyboard_release_signals(void);
  * signals are released. */
 int tl_keyboard_next(void);
 
-/* The bytes that tl_keyboard_next will give, with any that arrive within `milliseconds`. */
+/* The bytes that tl_keyboard_next will give, after up to `milliseconds` for a line. */
 tl_str tl_keyboard_ahead(int milliseconds);
 
 /* Forgets those bytes, as a terminal forgets its own at Ctrl-C. */

@@ -32,6 +32,7 @@ local function report(self, entry, message)
   if entry.command or not entry.text:find("\n") then message = message:gsub("^input:%d+: ", "") end
   if self.interactive then
     local label = style.paint(style.context(io.stderr), "red", "error:")
+    if message:find("interrupted$") then label = "\r" .. label end -- over the terminal's ^C
     return io.stderr:write(label .. " " .. unicode.clean(message, true) .. "\n")
   end
   local is_placed = not entry.line or message:find("^stdin:%d+: ")

@@ -11,10 +11,12 @@ Input.__index = Input
 
 local PROMPT, MORE = "> ", ">> "
 local PASTE_MILLISECONDS = 20 -- for which the rest of a paste may lag
+local LOOK_AHEAD = 1000 -- bytes
 
 --- `complete(text)` is as for editor.read, and gets the whole entry up to the cursor.
 function input.open(complete)
-  local self = { complete = complete, lines = 0, interactive = editor.open(history.SIZE) }
+  local self = { complete = complete, lines = 0, receiver = "_" }
+  self.interactive = editor.open(history.SIZE)
   if self.interactive then history.load() end
   return setmetatable(self, Input)
 end
@@ -36,16 +38,11 @@ local function starts_with_method(text)
   return first and first.text == ":"
 end
 
--- Nothing is waited for, so a line that was typed runs at once.
-local function chain_goes_on()
-  local ahead = editor.ahead(PASTE_MILLISECONDS)
-  return starts_with_method(ahead:sub(1, 1000))
-end
-
+-- Only a line that is already there can go on with a chain, so one that was typed runs at once.
 local function is_unfinished(text)
-  local kind, _, unfinished = source.check(text, "=")
-  if unfinished then return true end
-  return chain_goes_on() and (kind ~= nil or source.tokens(text)[1] ~= nil)
+  if select(3, source.check(text, "=")) then return true end
+  if not source.tokens(text)[1] then return false end
+  return starts_with_method(editor.ahead(PASTE_MILLISECONDS):sub(1, LOOK_AHEAD))
 end
 
 function Input:finish(text)
@@ -58,20 +55,33 @@ function Input:finish(text)
   return text
 end
 
---- The next { text, line, command, argument }, where the last two are a dot command's. Nil at the
---- end. An entry that starts with `:` goes on from the last value.
-function Input:entry()
-  local text = self:line()
-  if text == nil then return nil end
-  if not text or not text:find("%S") then return self:entry() end
+-- What a line that starts with `:` goes on from, after this entry: the variable that it assigned,
+-- as it would in a file, or else the last value.
+local function receiver_after(text)
+  local name = text:gsub("^%s*local%s", ""):match("^%s*([%a_][%w_]*)%s*=[^=]")
+  return name and name .. " = " .. name or "_"
+end
+
+function Input:take(text)
   local entry = { text = text, line = self.lines }
   entry.command, entry.argument = text:match("^%s*%.(%a%S*)%s*(.-)%s*$")
   if not entry.command then
-    entry.text = self:finish(starts_with_method(text) and text:gsub("^%s*", "_", 1) or text)
+    entry.text = self:finish(starts_with_method(text) and text:gsub("^%s*", self.receiver) or text)
   end
-  if not entry.text then return self:entry() end
+  if not entry.text then return nil end
+  if source.tokens(entry.text)[1] then self.receiver = receiver_after(entry.text) end
   if self.interactive then history.add(entry.text) end
   return entry
+end
+
+--- The next { text, line, command, argument }, where the last two are a dot command's. Nil at the
+--- end.
+function Input:entry()
+  local text = self:line()
+  if text == nil then return nil end
+  local entry = text and text:find("%S") and self:take(text)
+  if entry then return entry end
+  return self:entry()
 end
 
 return input

@@ -78,6 +78,7 @@ function State:context()
   local context = style.context(io.stdout)
   context.origin, context.counts_rows = self.loaded.origin, true
   context.rows = context.height and math.max(context.height - 6, 5)
+  context.least_text = context.width and math.max(context.width // 4, 12)
   return context
 end
 
@@ -89,7 +90,7 @@ function State:call(name, ...)
     console.warn(warning)
   end
   self.run.warnings, self.run.warned = {}, {}
-  if outcome.stopped then editor.discard() end
+  if outcome.stopped and self.interactive then editor.discard() end
   if not outcome.error then return outcome end
   local advice = outcome.missing and require("tracelua.config").advice(outcome.missing)
   fail.with(fail.SCRIPT, "%s%s", outcome.error, advice and "\n" .. advice or "")
