@@ -6,6 +6,7 @@ local script = { read_globals = { "metric", "params", "plot", "trace", "tracelua
 files["lua/metrics"] = script
 files["lua/template"] = script
 files["examples"] = script
+files["scripts/bench/operators.lua"] = script
 files["tests/packs/format-1"] = script
 files["**/*_spec.lua"] = { std = "+busted" }
 files["tests"] = { std = "+busted" }

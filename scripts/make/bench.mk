@@ -1,10 +1,11 @@
-# `make bench` measures the targets of docs/performance.md. ONLY=WORD picks the cases whose names
-# hold it, and TRACE_PROCESSOR=PATH runs Perfetto's trace_processor_shell beside them.
+# `make bench` measures the targets of docs/performance.md. ONLY="cpu tables" picks some cases,
+# and TRACE_PROCESSOR=PATH runs Perfetto's trace_processor_shell beside them.
 
 SHARED ?= ../shared
 RUNS ?= 5
 
 .PHONY: bench
 bench: all
+	@scripts/setup bench
 	scripts/bench/run --program $(BUILD)/traceLua --shared $(SHARED) --folder build/bench \
 		--runs $(RUNS) $(ONLY)
