@@ -18,7 +18,7 @@ typedef struct {
 
 /* A CPUSTAT option. */
 typedef struct {
-    int instance, cpu;
+    int cpu;
     int64_t events;      /* that were read or were still to be read */
     int64_t overwritten; /* the oldest, to make room */
     int64_t refused;     /* the newest, for want of room */

@@ -18,25 +18,27 @@ static int64_t count_after(tl_str text, tl_str label) {
     return TL_MIN(TL_MAX(count, 0), TL_MAX_TS);
 }
 
+static int64_t sum_after(tl_str text, tl_str one, tl_str other) {
+    return tl_count_sum(count_after(text, one), count_after(text, other));
+}
+
 /* The text of per_cpu/cpuN/stats; or "Buffer: NAME", before those of another instance. */
 static void read_stats(tl_dat_scan *scan, tl_str text) {
+    tl_ctx *ctx = scan->im->ctx;
     if (tl_contains(text, TL_STR("Buffer: "))) scan->stats_instance++;
     int64_t cpu = tl_int_after(text, TL_STR("CPU:"), -1);
-    if (cpu < 0 || cpu >= TL_MAX_CPUS) return;
-    tl_dat_stats stats = {scan->stats_instance, (int)cpu,
-                          tl_count_sum(count_after(text, TL_STR("\nentries:")),
-                                       count_after(text, TL_STR("\nread events:"))),
-                          count_after(text, TL_STR("\noverrun:")),
-                          tl_count_sum(count_after(text, TL_STR("\ncommit overrun:")),
-                                       count_after(text, TL_STR("\ndropped events:")))};
-    if (scan->stats_instance >= TL_MAX_INSTANCES ||
-        tl_dat_stats_of(scan, stats.instance, stats.cpu) ||
-        !TL_PUSH(scan->im->ctx, &scan->stats, stats))
-        return;
-    tl_map_put(scan->im->ctx, &scan->stats_places, tl_map_key(stats.instance, cpu),
-               (int32_t)scan->stats.len - 1);
-    scan->totals.lost_by_counters =
-        tl_count_sum(scan->totals.lost_by_counters, tl_count_sum(stats.overwritten, stats.refused));
+    uint64_t key = tl_map_key(scan->stats_instance, cpu);
+    if (cpu < 0 || cpu >= TL_MAX_CPUS || tl_map_get(&scan->stats_places, key, -1) >= 0) return;
+    tl_dat_stats stats = {
+        .cpu = (int)cpu,
+        .events = sum_after(text, TL_STR("\nentries:"), TL_STR("\nread events:")),
+        .overwritten = count_after(text, TL_STR("\noverrun:")),
+        .refused = sum_after(text, TL_STR("\ncommit overrun:"), TL_STR("\ndropped events:")),
+    };
+    if (TL_PUSH(ctx, &scan->stats, stats))
+        tl_map_put(ctx, &scan->stats_places, key, (int32_t)scan->stats.len - 1);
+    int64_t *lost = &scan->totals.lost_by_counters;
+    *lost = tl_count_sum(*lost, tl_count_sum(stats.overwritten, stats.refused));
 }
 
 const tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int cpu) {
