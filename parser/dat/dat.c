@@ -5,6 +5,7 @@
 #include "parser/dat/page.h"
 #include "parser/import/facts.h"
 #include "parser/import/registry.h"
+#include "parser/import/threads.h"
 
 #include <inttypes.h>
 
@@ -54,6 +55,7 @@ static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
 
 static void finish(tl_import *im) {
     tl_tracing_name_threads(((const tl_dat *)im->recording->stream.reader)->tracing, im);
+    tl_processes_name_for_main_threads(im);
 }
 
 bool tl_dat_add_instance(tl_dat_scan *scan, uint64_t offset) {

@@ -195,3 +195,11 @@ tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent,
     if (row->parent_upid == TL_NIL32) wait_for_process_of(im, parent, upid, true);
     return utid;
 }
+
+void tl_processes_name_for_main_threads(tl_import *im) {
+    for (tl_utid utid = 1; (size_t)utid < im->threads->tasks.len; utid++) {
+        const tl_thread_row *thread = tl_thread_row_of(im, utid);
+        if (thread->is_main_thread == 1 && !tl_process_row_of(im, thread->upid)->name)
+            tl_process_row_of(im, thread->upid)->name = thread->name;
+    }
+}

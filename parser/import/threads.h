@@ -88,4 +88,8 @@ tl_upid tl_process(tl_import *im, int32_t pid);
 /* A new lifetime of `pid`, forked by `parent` (-1 if unknown). Returns its main thread. */
 tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent, tl_str name);
 
+/* After the last event of a recording that lists no processes: gives each that has no name its main
+ * thread's. */
+void tl_processes_name_for_main_threads(tl_import *im);
+
 #endif

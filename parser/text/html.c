@@ -23,6 +23,10 @@ bool tl_html_begins(tl_str line) {
 
 tl_str tl_html_data(tl_html_place *place, tl_str line) {
     tl_str bare = tl_trimmed(line);
+    if (*place == TL_HTML_BLOCK_START && tl_str_equal(bare, TL_STR("PROCESS DUMP")))
+        *place = TL_HTML_PROCESSES;
+    if (*place == TL_HTML_PROCESSES && tl_contains(bare, TL_STR("</script>")))
+        *place = TL_HTML_MARKUP;
     if (*place == TL_HTML_BLOCK_START && bare.len)
         *place = *bare.at == '#' ? TL_HTML_DATA : TL_HTML_MARKUP;
     if (*place != TL_HTML_DATA) {

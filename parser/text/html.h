@@ -8,6 +8,7 @@ typedef enum {
     TL_HTML_NONE, /* the file is not a page, as far as we know */
     TL_HTML_MARKUP,
     TL_HTML_BLOCK_START,
+    TL_HTML_PROCESSES,
     TL_HTML_DATA,
 } tl_html_place;
 

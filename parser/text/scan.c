@@ -3,6 +3,7 @@
 #include "parser/import/facts.h"
 #include "parser/text/html.h"
 #include "parser/text/lines.h"
+#include "parser/text/processes.h"
 #include "parser/text/text.h"
 #include "parser/text/unread.h"
 #include "parser/tracepoint/buffer.h"
@@ -110,6 +111,7 @@ static tl_str data_of(scanner *s) {
     tl_str text = tl_line_stripped(raw);
     if (!s->html && !tl_html_begins(text)) return raw;
     if (!s->html) s->html = TL_HTML_MARKUP;
+    if (s->html == TL_HTML_PROCESSES) tl_process_list_read(s->im, text);
     text = tl_html_data(&s->html, text);
     return text.at ? (tl_str){raw.at, text.at + text.len - raw.at} : text;
 }
@@ -161,7 +163,7 @@ static void report_loss(scanner *s) {
     if (s->head_only > s->totals.read)
         tl_note(im,
                 "%" PRId64 " lines have no `EVENT:` after their time, like the function tracer's, "
-                           "and were skipped",
+                "and were skipped",
                 s->head_only);
     if (s->totals.read + s->head_only < s->promised && !tl_first_damage(im))
         tl_note(im,

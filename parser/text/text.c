@@ -2,7 +2,9 @@
 #include "parser/text/text.h"
 
 #include "parser/base/words.h"
+#include "parser/import/threads.h"
 #include "parser/text/html.h"
+#include "parser/text/processes.h"
 #include "parser/text/unread.h"
 #include "parser/text/unwrap.h"
 
@@ -21,11 +23,17 @@ static tl_recognition recognise(tl_str head) {
     return TL_NOT_MINE;
 }
 
+static void finish(tl_import *im) {
+    tl_unread_report(im);
+    tl_process_list_apply(im);
+    tl_processes_name_for_main_threads(im);
+}
+
 static bool scan(tl_import *im) {
     tl_recording *recording = im->recording;
     bool was_utf16;
     tl_text_style style;
-    recording->finish = tl_unread_report;
+    recording->finish = finish;
     return tl_text_unwrap(im, &was_utf16) && tl_text_scan(im, was_utf16, &style) &&
            tl_text_decoder_begin(im->ctx, recording, style);
 }

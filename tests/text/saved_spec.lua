@@ -64,6 +64,19 @@ describe("a wrapping that is cut", function()
   end
 end)
 
+it("a process is named by a page's list, and else for its main thread", function()
+  local list = "PROCESS DUMP\nUSER PID PPID VSZ RSS WCHAN PC S NAME COMM\n"
+    .. "u0_a7   2  1 160444 9264 poll  0 S com.example.maps  app_process64\n"
+    .. "u0_a8  77  1 160444 9264 poll  0 S com.example.idle  app_process64\n"
+    .. "USER PID TID CMD\nu0_a7 2 3 a b c d e f g\n  </script>\n"
+  local function processes(text)
+    return ftrace.rows(ftrace.load(text).process:where("pid", ">", 0), "pid", "name")
+  end
+  assert.same({ { 2, "com.example.maps" } },
+    processes(BLOCK .. list .. BLOCK .. CLEAN .. "</script>\n"))
+  assert.same({ { 2, "t2" } }, processes(CLEAN))
+end)
+
 it("a second compressed recording does not vanish in silence", function()
   ftrace.assert_warns("a second recording", ftrace.load(("TRACE:\n" .. ftrace.zlib(CLEAN)):rep(2)))
 end)
