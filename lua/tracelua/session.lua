@@ -20,8 +20,13 @@ function session.open(options, many)
   self.junit = options.junit and output.open(options.junit)
   self.context, self.told = self.out.context, {}
   self.context.many = many
-  if self.format.head then self.format.head(self.out, self.context) end
   return setmetatable(self, Session)
+end
+
+-- The head waits for something to follow it, so that wrong usage leaves no half of a page.
+local function begin(self)
+  if self.format.head and not self.begun then self.format.head(self.out, self.context) end
+  self.begun = true
 end
 
 function Session:__close()
@@ -39,6 +44,7 @@ end
 --- Renders a record to `out`, which is the session's unless given. Returns its digest: all that is
 --- still to be told of it, as plain data.
 function Session:render(record, out)
+  if not out then begin(self) end
   if not record.error or self.format.shows_errors then
     self.format.record(out or self.out, record, self.context)
   end
@@ -62,6 +68,7 @@ end
 --- Writes a record that was rendered elsewhere.
 function Session:append(text)
   if text == "" then return end
+  begin(self)
   if self.format.merge then return self.format.merge(self.out, text, self.context) end
   self.out:write(self.started and self.format.separator or "")
   self.out:write(text)
@@ -110,6 +117,7 @@ end
 
 --- Finishes the files, and returns the exit status. If every run failed, -o's old file stays.
 function Session:finish()
+  begin(self)
   if self.format.tail then self.format.tail(self.out, self.context) end
   if self.answered then self.out:commit() else self.out:flush() end
   if self.junit then

@@ -83,6 +83,11 @@ describe("a timeline", function()
     assert.same({ { name = "b", dur = 350 }, { name = "a", dur = 250 } }, drawn.legend)
   end)
 
+  it("takes durations whose sum overflows, as a damaged trace has", function()
+    local data = rows("ts dur cpu name", { { 0, 1 << 62, 0, "a" }, { 0, 1 << 62, 1, "a" } })
+    assert.equal(2.0 ^ 63, figure.of(plot.timeline(data), 10).legend[1].dur)
+  end)
+
   it("shows the deepest of nested slices", function()
     local trace = tracelua.trace {
       slice = {

@@ -43,6 +43,11 @@ Quality: **complete**
 end)
 
 describe("html", function()
+  it("is not begun for wrong usage", function()
+    local ran = cli.run { "-f", "html", "cpu", "-p", "x=1", scripts.TINY }
+    assert.same({ 2, "" }, { ran.status, ran.out })
+  end)
+
   it("is one page for many traces, with those that failed", function()
     local dir = cli.folder { a = cli.read(scripts.TINY), b = "junk", c = cli.read(scripts.LOSSY) }
     local ran = cli.run { "-f", "html", "-j", "2", "cpu", dir }

@@ -6,6 +6,7 @@ local outline = require "tracelua.outline"
 local shape = require "tracelua.shape"
 local units = require "tracelua.units"
 
+local IN_VIEW = 16 -- rows; the rest scroll, which some browsers do not show
 local MOST_ROWS, LONG = 2000, 30 -- rows; bytes of text that may break anywhere
 
 local function write_cell(put, column, row, context)
@@ -55,5 +56,7 @@ return function(put, columns, context)
   if rows < columns.rows then
     put('<p class="note">The first ? of ? rows; -f csv has every one.</p>\n',
       units.format(rows), units.format(columns.rows))
+  elseif rows > IN_VIEW then
+    put('<p class="note">? rows</p>\n', units.format(rows))
   end
 end

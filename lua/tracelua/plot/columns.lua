@@ -25,6 +25,9 @@ function columns.finite(data, ...)
   return data
 end
 
+--- The table with a column as floats, whose sum cannot overflow however damaged a trace is.
+function columns.in_floats(data, name) return data:derive(name, data:col(name) * 1.0) end
+
 function columns.unit(data, name) return shape.unit(name, nil, data:col(name):unit()) end
 
 --- The time that those in a table count from.
@@ -74,7 +77,7 @@ function columns.split(data, keys, top, measure, by)
     key_names[i] = "key" .. i
     wanted[key_names[i]] = key
   end
-  local picked = columns.pick(data, wanted)
+  local picked = columns.in_floats(columns.pick(data, wanted), "weight")
   local all = picked:group_by(key_names):agg(("weight = %s(weight)"):format(measure))
   local firsts = data:head(1, { by = keys })
   local places = {}

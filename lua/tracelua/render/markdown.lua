@@ -9,7 +9,7 @@ local units = require "tracelua.units"
 
 local format = { shows_errors = true, separator = "\n" }
 
-local MOST_ROWS, MOST_ACROSS, PLOT_WIDTH, WIDEST_PADDING = 100, 6, 80, 60
+local MOST_ROWS, MOST_ACROSS, PLOT_WIDTH, WIDEST_PADDING = 100, 6, 80, 100
 
 -- A site turns these into links, mentions and emoji whatever is escaped, except in code.
 local ACTIVE = { "@%w", "#%d", "://", "www%.", ":[%w_+-]+:", "[Gg][Hh]%-%d" }

@@ -31,7 +31,7 @@ local function root_of(data, options)
   local rows = columns.pick(data, { stack = options.stack, value = options.value })
   if not options.value then rows = rows:derive("value", 1) end
   rows = columns.finite(rows, "value"):where("value", ">", 0)
-  local sums = rows:group_by("stack"):agg("value = sum(value)")
+  local sums = columns.in_floats(rows, "value"):group_by("stack"):agg("value = sum(value)")
   local root = { name = "all", value = sums:col("value"):sum(), stacks = {} }
   for i, text, value in sums:each("stack", "value") do
     root.stacks[i] = { text = text or "", value = value, at = 1 }

@@ -17,15 +17,22 @@ function figure.checked(value)
   return made and again or fail.with(fail.SCRIPT, "%s", again)
 end
 
+-- An operator's refusal, such as of a time that overflows, is about the data and not our line.
+local function reduce(value, note, cells)
+  local kind = require("tracelua.plot.figure." .. value._plot)
+  local made, drawn = pcall(kind, value.data, value.options, note, cells)
+  if made then return drawn end
+  local problem = type(drawn) == "string" and drawn:match("^tracelua/[%w/]+%.lua:%d+: (.*)")
+  if problem then fail.with(fail.SCRIPT, "plot.%s: %s", value._plot, problem) end
+  error(drawn, 0)
+end
+
 --- `cells` is how finely a line or a timeline will be drawn.
 function figure.of(value, cells)
   value = figure.checked(value)
-  local notes, drawn = {}, nil
+  local notes = {}
   local function note(...) notes[#notes + 1] = string.format(...) end
-  if #value.data > 0 then
-    drawn = require("tracelua.plot.figure." .. value._plot)(value.data, value.options, note, cells)
-  end
-  drawn = drawn or { empty = true }
+  local drawn = #value.data > 0 and reduce(value, note, cells) or { empty = true }
   drawn.kind, drawn.title, drawn.notes = value._plot, value.options.title, notes
   return drawn
 end

@@ -29,8 +29,8 @@ end
 
 local function cells_of(rows, axis, cells)
   local width = time.width(axis, cells)
-  local parts = rows:bucket(width, { origin = axis.lo }):group_by("bucket", "label")
-    :agg("dur = sum(dur)"):sort("bucket", "-dur")
+  local parts = columns.in_floats(rows:bucket(width, { origin = axis.lo }), "dur")
+    :group_by("bucket", "label"):agg("dur = sum(dur)"):sort("bucket", "-dur")
   local sums = parts:group_by("bucket"):agg("dur = sum(dur)")
   local spans, labels = {}, parts:head(1, { by = "bucket" }):col("label")
   for i, ts, dur in sums:each("bucket", "dur") do
@@ -95,7 +95,7 @@ return function(data, options, note, cells)
     for _, span in ipairs(lane.spans) do
       span.label = name(span.label)
     end
-    local sums = rows:group_by("label"):agg("dur = sum(dur)")
+    local sums = columns.in_floats(rows, "dur"):group_by("label"):agg("dur = sum(dur)")
     totals = totals and totals:concat(sums) or sums
   end
   figure.legend = options.label and legend_of(totals, name) or {}
