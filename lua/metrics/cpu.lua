@@ -7,8 +7,8 @@ local MODES = { "user", "user_nice", "system", "idle", "io_wait", "irq", "softir
 
 -- `sched` may have millions of rows, so it is read once, and the rest comes from the sums.
 local function from_sched(trace, params)
-  local runs = trace.sched:group_by("utid", "cpu", "lossy"):agg("dur = sum(dur)")
-  runs = rows.sound(runs, trace, "CPU time")
+  local keys = { "utid", "cpu", #trace.loss > 0 and "lossy" or nil }
+  local runs = rows.sound(trace.sched:group_by(keys):agg("dur = sum(dur)"), trace, "CPU time")
   local busy = rows.chosen(runs:where("utid", "~=", 0), trace, params)
   local total, covered = busy:col("dur"):sum(), runs:col("dur"):sum()
 

@@ -54,7 +54,7 @@ local function from_readings(result, trace, spans, params)
     { by = "cpus", y = "freq", title = "CPU frequency" })
   if not trace:has("sched") then return end
 
-  local runs = rows.sound(trace.sched:where("utid", "~=", 0), trace, "CPU time")
+  local runs = rows.sound(trace.sched:where("utid", "~=", 0), trace, "running time")
   local times = runs:select("ts", "dur", "cpu", "utid")
     :intersect(spans, { by = "cpu", how = "left" }):group_by("utid", "freq"):agg("time = sum(dur)")
   result.unknown_time = rows.chosen(times, trace, params):where { freq = tracelua.null }
