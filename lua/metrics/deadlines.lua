@@ -108,7 +108,7 @@ return metric {
       local sums = explain(trace, late)
       local why = sums:group_by("kind"):agg("time = sum(dur)"):select("state = kind", "time")
       result.why = rows.any(rows.share(why, "time", late:col("dur"):sum()):sort("-time"))
-      worst = worst:join(states.split(trace, sums, "id"), { by = "id", how = "left" })
+      worst = worst:join(states.split(sums, "id"), { by = "id", how = "left" })
       table.move(SPLIT, 1, #SPLIT, #columns + 1, columns)
     end
     result.worst = worst:select(columns)

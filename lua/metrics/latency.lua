@@ -8,7 +8,7 @@ local SPREAD = {
   "count = count()", "total = sum(dur)", "p50 = p50(dur)", "p95 = p95(dur)", "p99 = p99(dur)",
   "max = max(dur)",
 }
-local LONG = tracelua.duration("10ms")
+local LONG, IDLE = tracelua.duration("10ms"), "(idle)"
 
 -- The runnable rows that lead to one run are one wait, which the first of them explains. Ids stand
 -- in for times while each row looks for that run, since a thread's rows may share a time.
@@ -29,15 +29,16 @@ end
 
 local function cause_of(wait) return wait.waker_utid and "wakeup" or "preempted" end
 
--- A cause that the trace could not have shown gets no row.
+-- Without a record of wakeups, the few forks must not pass for them.
 local function by_cause(trace, waits)
   local function spread(cause, op)
     return waits:select("dur", "waker_utid"):where("waker_utid", op, tracelua.null):agg(SPREAD)
       :derive("cause", function() return cause end)
       :select("cause", "count", "total", "p50", "p95", "p99", "max")
   end
-  local woken, preempted = spread("wakeup", "~="), spread("preempted", "==")
-  return (trace:has("wakeup") or woken[1].count > 0) and woken:concat(preempted) or preempted
+  local woken = states.has_wakeups(trace) and spread("wakeup", "~=")
+    or spread("fork", "~="):where("count", ">", 0)
+  return woken:concat(spread("preempted", "=="))
 end
 
 -- Each of the waits, with the thread that ran longest meanwhile on the CPU that it got.
@@ -46,7 +47,7 @@ local function with_holders(trace, waits)
     :intersect(trace.sched:select("ts", "dur", "cpu", "utid"), { by = "cpu" })
     :group_by("run", "utid"):agg("held_for = sum(dur)"):sort("-held_for"):head(1, { by = "run" })
   holders = holders:derive("held_by", function(row)
-    return row.utid == 0 and "(idle)" or row.thread_name
+    return row.utid == 0 and IDLE or row.thread_name
   end)
   return waits:join(holders:select("run", "held_by", "held_for"), { by = "run", how = "left" })
 end
@@ -55,8 +56,9 @@ local function notable(trace, result)
   local list, add = findings.new(trace)
   local worst = result.worst[1]
   if worst and worst.dur >= LONG then
-    add("Thread {thread_name} waited {dur:ns} for CPU {cpu:id} at {ts:ts}"
-      .. (worst.held_by and "; {held_by} held it for {held_for:ns}." or "."), worst)
+    local meanwhile = worst.held_by == IDLE and "; it was idle for {held_for:ns}."
+      or worst.held_by and "; {held_by} held it for {held_for:ns}." or "."
+    add("Thread {thread_name} waited {dur:ns} for CPU {cpu:id} at {ts:ts}" .. meanwhile, worst)
   end
   if (result.p99 or 0) >= LONG then add("One wait in 100 took {p99:ns} or more.", result) end
   return findings.any(list)

@@ -9,6 +9,16 @@ local COLUMNS = {
 }
 local KILLERS = { oom = "The kernel's OOM killer", lmk = "The low-memory killer" }
 
+-- Where no size was being recorded, recent kernels still tell it in the event itself, in KiB.
+local function with_told_sizes(trace, kills)
+  local told = #kills:where { rss = tracelua.null } > 0 and trace:events("mark_victim")
+  if not (told and told:has("anon_rss")) then return kills end
+  local kib = told:col("anon_rss") + told:col("file_rss") + told:col("shmem_rss")
+  told = told:derive("told", kib * 1024):select("ts", "tid = pid", "told")
+  kills = kills:join(told:head(1, { by = { "ts", "tid" } }), { by = { "ts", "tid" }, how = "left" })
+  return kills:derive("rss", kills:col("rss"):coalesce(kills:col("told")))
+end
+
 local function notable(trace, kills)
   local list, add = findings.new(trace)
   for kill in kills:head(3):rows() do
@@ -39,7 +49,7 @@ return metric {
     local left = trace.counter:where { name = "MemAvailable" }:select("ts", "value")
     left = left:derive("mem_available", left:col("value"), { unit = "bytes" })
     local kills = trace.kill:asof(sizes, { by = "upid" }):asof(left, { prefix = "polled_" })
-      :select(COLUMNS)
+    kills = with_told_sizes(trace, kills):select(COLUMNS)
     return {
       findings = notable(trace, kills),
       count = #kills,

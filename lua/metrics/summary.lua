@@ -17,7 +17,7 @@ local function recorded_tables(trace)
   for _, name in ipairs(trace:tables()) do
     if trace:has(name) and not ALWAYS[name] then names[#names + 1] = name end
   end
-  return table.concat(names, ", ")
+  return names[1] and table.concat(names, ", ") or "none that traceLua reads"
 end
 
 local function cpu_plot(trace)

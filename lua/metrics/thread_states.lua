@@ -4,13 +4,14 @@ local findings = require "metrics.lib.findings"
 local rows = require "metrics.lib.rows"
 local states = require "metrics.lib.states"
 
-local function by_thread(trace, sums, params)
-  local active = sums:where { kind = { "running", "runnable", "io", "blocked" } }
+-- Many kernel threads do their idling in a blocked state, so that earns no rank.
+local function by_thread(sums, params)
+  local active = sums:where { kind = { "running", "runnable", "io" } }
     :select("utid", "active = dur")
   local threads = sums:concat(active):group_by("utid")
     :agg("total = sum(dur)", "active = sum(active)")
   return rows.top(threads, "active", params)
-    :join(states.split(trace, sums, "utid"), { by = "utid" })
+    :join(states.split(sums, "utid"), { by = "utid" })
 end
 
 local function blocked_in(sums, params)
@@ -59,7 +60,7 @@ return metric {
     blocked = { unit = "ns", better = "lower", help = "in any other uninterruptible wait" },
     other = time("stopped, parked or exiting"),
     unknown = time("in states that overlap lost data"),
-    by_thread = { key = { "thread_name" }, help = "the threads that were awake longest" },
+    by_thread = { key = { "thread_name" }, help = "ranked by running, runnable and io" },
     blocked_in = { key = { "blocked_function", "kind" }, help = "needs sched_blocked_reason" },
     woken_by = { key = { "waker" } },
   },
@@ -73,8 +74,8 @@ return metric {
     local sums = states.sums(chosen, "utid")
     rows.warn_of(sums:where { lossy = true }, "thread time")
 
-    local threads, result = by_thread(trace, sums, params), {}
-    local all = states.split(trace, sums:derive("all", 0), "all")[1]
+    local threads, result = by_thread(sums, params), {}
+    local all = states.split(sums:derive("all", 0), "all")[1]
     local columns = { "tid", "thread_name", "total" }
     for _, kind in ipairs(states.KINDS) do
       result[kind] = all and all[kind]
@@ -84,7 +85,8 @@ return metric {
       end
     end
     result.by_thread = threads:select(columns)
-    result.blocked_in, result.woken_by = blocked_in(sums, params), woken_by(chosen, params)
+    result.blocked_in = blocked_in(sums, params)
+    result.woken_by = states.has_wakeups(trace) and woken_by(chosen, params) or nil
     result.findings = notable(trace, threads)
     return result
   end,

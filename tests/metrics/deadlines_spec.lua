@@ -12,7 +12,8 @@ describe("the deadlines metric", function()
         { ts = 60, dur = 40, name = "frame 4", utid = m.MAIN, open = true },
       },
       thread_state = m.states(m.MAIN, { { "Running", 15 }, { "R", 20 }, { "S", 65 } }),
-      wakeup = {}, loss = { { ts = 45, dur = 1, cpu = 0 } },
+      wakeup = { { ts = 10, utid = m.MAIN } },
+      loss = { { ts = 45, dur = 1, cpu = 0 } },
     }
   end
 

@@ -14,7 +14,8 @@ describe("the latency metric", function()
         { ts = 0, dur = 25, cpu = 1, utid = m.WORKER },
         { ts = 25, dur = 25, cpu = 1, utid = m.SERVER },
       },
-      wakeup = {}, loss = { { ts = 80, dur = 1, cpu = 0 } },
+      wakeup = { { ts = 10, utid = m.MAIN } },
+      loss = { { ts = 80, dur = 1, cpu = 0 } },
     }
   end
 
@@ -35,9 +36,10 @@ describe("the latency metric", function()
     local result, warnings = m.run("latency", {
       thread_state =
         m.states(m.MAIN, { { "S", 9 }, { "Running", 1 }, { "R", 4 }, { "Running", 1 } }),
+      events = { sched_waking = {} }, wakeup = {},
     })
     assert.same({ { "preempted", 4 } }, m.cells(result.by_cause, "cause", "total"))
-    assert.matches("sched_waking was not recorded", warnings)
+    assert.matches("no wakeup was recorded", warnings)
   end)
 
   it("agrees with a loop over a recording's states", function()

@@ -19,6 +19,16 @@ describe("the oom metric", function()
     assert.matches("low%-memory killer ended app %(10%) .* 300 B", result.findings[1])
   end)
 
+  it("falls back on the size that the kernel's event tells", function()
+    local result = m.run("oom", {
+      kill = { { ts = 5, kind = "oom", utid = m.WORKER, upid = m.APP } },
+      events = {
+        mark_victim = { { ts = 5, utid = 0, pid = 11, anon_rss = 7, file_rss = 2, shmem_rss = 1 } },
+      },
+    })
+    assert.same({ { 10, 10240 } }, m.cells(result.kills, "pid", "rss"))
+  end)
+
   it("tells no kills from no record of them", function()
     assert.same({ count = 0, kills = {} }, (m.run("oom", { kill = {} })))
     assert.matches("needs kill", m.refusal("oom", {}))

@@ -2,20 +2,21 @@ local m = require "tests.support.metrics"
 
 describe("the thread_states metric", function()
   local KINDS = { "running", "runnable", "sleeping", "io", "blocked", "other", "unknown" }
-  local function trace(events)
+  local function trace(explained)
     return {
       thread_state = m.states(m.MAIN, {
         { "Running", 1 }, { "R+", 2 }, { "S", 4 }, { "R", 8, waker_utid = m.SERVER },
-        { "D", 16, io_wait = events and true, blocked_function = events and "wait_on_page" },
+        { "D", 16, io_wait = explained, blocked_function = explained and "wait_on_page" },
         { "R", 32, waker_utid = m.SERVER, irq_context = true },
         { "DK", 64 }, { "T", 128 }, { "Running", 256, lossy = true }, { "I", 512 },
       }),
-      wakeup = {}, events = events, loss = { { ts = 300, dur = 1, cpu = 0 } },
+      wakeup = { { ts = 10, utid = m.MAIN } },
+      events = { sched_blocked_reason = {} }, loss = { { ts = 300, dur = 1, cpu = 0 } },
     }
   end
 
   it("sorts states into kinds, with lossy time apart", function()
-    local result, warnings = m.run("thread_states", trace { sched_blocked_reason = {} })
+    local result, warnings = m.run("thread_states", trace(true))
     assert.same({ { 1, 42, 516, 16, 64, 128, 256 } }, m.cells({ result }, table.unpack(KINDS)))
     assert.same({ { "wait_on_page", "io", 16 } },
       m.cells(result.blocked_in, "blocked_function", "kind", "time"))
@@ -30,7 +31,7 @@ describe("the thread_states metric", function()
     assert.equal(7, m.run("latency", old).total)
   end)
 
-  it("does not say that there was no I/O when it cannot know", function()
+  it("does not say that there was no I/O when reasons were asked for in vain", function()
     local result = m.run("thread_states", trace())
     assert.same({ { "nil", 80 } }, m.cells({ result }, "io", "blocked"))
   end)

@@ -20,23 +20,27 @@ function states.sums(rows, key)
     :derive("kind", kind_of)
 end
 
---- From such sums, a row for each `key` with a column of time for each kind. The kinds that the
---- trace cannot tell apart from others are nil.
-function states.split(trace, sums, key)
+--- From such sums, a row for each `key` with a column of time for each kind. `io` is nil if threads
+--- were blocked and no reason was given: most kernels lack sched_blocked_reason, even if asked.
+function states.split(sums, key)
   local split = sums:pivot("kind", "dur", { by = key })
+  local told = not split:has("blocked") or #sums:where("io_wait", "~=", tracelua.null) > 0
   for _, kind in ipairs(states.KINDS) do
     if not split:has(kind) then
-      local told = kind ~= "io" or trace:has("sched_blocked_reason")
-      split = split:derive(kind, told and 0 or function() end, { unit = "ns" })
+      split = split:derive(kind, (told or kind ~= "io") and 0 or function() end, { unit = "ns" })
     end
   end
   return split
 end
 
---- Without wakeups, a thread seems to sleep until it runs.
+--- Whether wakeups were recorded. Asking for them is not enough: old kernels lack sched_waking.
+function states.has_wakeups(trace) return #trace.whole.wakeup > 0 end
+
+--- Without them, a thread seems to sleep until it runs.
 function states.warn_of_wakeups(trace)
-  if trace:has("wakeup") then return end
-  tracelua.warn("sched_waking was not recorded, so a wait for a CPU after a wakeup counts as sleep")
+  if states.has_wakeups(trace) then return end
+  tracelua.warn("no wakeup was recorded (sched_waking, or sched_wakeup on an old kernel), so a "
+    .. "wait for a CPU after one counts as sleep")
 end
 
 return states
