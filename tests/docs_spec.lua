@@ -8,6 +8,9 @@
 --              page) and must exit 0. The lines below it must be what it prints, stdout and stderr
 --              together, at 100 columns. A line "..." stands for any lines, and "..." within a line
 --              for any text. With no lines below, the output is not compared.
+-- ```repl      a "$ traceLua ARGUMENTS" line opens the REPL on a terminal of 100 columns, for this
+--              block and the later ones. Each "> " line is typed there, with the ">> " lines below
+--              it, and must not fail unless the page shows that. Output is compared as above.
 --
 -- Blocks in other languages are not run. A comment on the line above a block changes how it is
 -- treated; it holds any of these, separated by ";":
@@ -21,7 +24,9 @@
 
 local cli = require "tests.support.cli"
 local lfs = require "lfs"
+local terminal = require "tests.support.terminal"
 
+local RUN = { lua = true, console = true, repl = true }
 local SETTINGS = { trace = true, status = true, file = true, args = true, elsewhere = true }
 
 local function pages_in(folder, pages)
@@ -68,8 +73,10 @@ local function commands_of(block)
     local last = commands[#commands]
     if last and #last == 0 and last.line:find("\\$") then
       last.line = last.line .. "\n" .. line
-    elseif line:find("^%$ ") then
-      commands[#commands + 1] = { line = line:sub(3) }
+    elseif block.language == "repl" and line:find("^>> ") then
+      last.line = last.line .. "\n" .. line:sub(4)
+    elseif line:find(block.language == "repl" and "^[$>] " or "^%$ ") then
+      commands[#commands + 1] = { line = line:sub(3), typed = line:find("^>") }
     else
       table.insert(assert(last, "a console block starts with a command"), line)
     end
@@ -116,6 +123,30 @@ local function run_console(place, block, statuses)
   end
 end
 
+local function close_repl(place)
+  local _ <close> = place.repl
+  place.repl = nil
+end
+
+local function open_repl(place, line)
+  local arguments = { dir = place.dir, columns = 100, rows = 100 }
+  for word in assert(line:match("^traceLua (.*)")):gmatch("%S+") do
+    arguments[#arguments + 1] = word
+  end
+  close_repl(place)
+  place.repl = terminal.open(arguments)
+  return place.repl.opening
+end
+
+local function run_repl(place, block)
+  for _, command in ipairs(commands_of(block)) do
+    local printed = command.typed and place.repl:enter(command.line)
+      or open_repl(place, command.line)
+    check_output(command, printed)
+    assert(not printed:find("^error: ") or (command[1] or ""):find("^error: "), printed)
+  end
+end
+
 local function run_block(place, block)
   local settings, text, statuses = block.settings, table.concat(block, "\n") .. "\n", {}
   if settings.file then cli.write(place.dir .. "/" .. settings.file, text) end
@@ -127,6 +158,7 @@ local function run_block(place, block)
     statuses[#statuses + 1] = tonumber(status)
   end
   if block.language == "console" then run_console(place, block, statuses) end
+  if block.language == "repl" then run_repl(place, block) end
   if block.language == "lua" then
     local script = settings.file or cli.write(place.home .. "/example.lua", text)
     local line = ("traceLua %s %s trace.pb"):format(settings.args or "", cli.quote(script))
@@ -143,8 +175,10 @@ for _, page in ipairs(pages_in("docs", { lfs.attributes("README.md") and "README
       run(place, "cp -R " .. cli.quote(cli.ROOT .. "/examples") .. " .", 0)
     end)
 
+    lazy_teardown(function() close_repl(place) end)
+
     for _, block in ipairs(blocks_of(page)) do
-      if block.language == "lua" or block.language == "console" or block.settings.file then
+      if RUN[block.language] or block.settings.file then
         it("runs the example at line " .. block.line, function() run_block(place, block) end)
       end
     end

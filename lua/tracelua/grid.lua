@@ -98,15 +98,15 @@ local function line_of(layout, row, context)
   return table.concat(cells, (" "):rep(GAP))
 end
 
-local function footer(shown, all, context)
+local function footer(shown, all, context, indent)
   local count = units.counted(all, "row")
-  if shown == all then return context.counts_rows and count end
+  if shown == all then return context.counts_rows and indent == "" and count end
   if context.counts_rows then return ("… %d of %s"):format(shown, count) end
   return ("… %s in all; a pipe or -o gets every one"):format(count)
 end
 
 --- Draws what shape.grid gives. `context` is a renderer's, with `origin` for times; on a terminal
---- it shows `context.rows` rows at most, and with `counts_rows` always says how many there are.
+--- it shows `context.rows` rows at most, and with `counts_rows` counts those of a table on its own.
 --- Text is cut to no less than `context.least_text` cells. Each line starts with `indent`.
 function grid.draw(out, columns, context, indent)
   local width = context.width and context.width - #indent
@@ -128,7 +128,7 @@ function grid.draw(out, columns, context, indent)
   for row = 0, rows do
     out:write(indent .. line_of(layout, row, context) .. "\n")
   end
-  local count = footer(rows, columns.rows, context)
+  local count = footer(rows, columns.rows, context, indent)
   if count then note(count) end
   if dropped[1] then
     note(("… %s: %s"):format(units.counted(#dropped, "more column"), table.concat(dropped, ", ")))

@@ -115,6 +115,12 @@ describe("a dot command:", function()
     says("ftrace_events", feed({ ".run oom" }, { trace = TWO }).err)
   end)
 
+  it(".run says how much was lost under its numbers", function()
+    local lossy = cli.ROOT .. "/tests/traces/lost-events.pftrace"
+    local out = shown({ ".run cpu" }, { trace = lossy })
+    assert.matches("\nquality: lossy, coverage [%d.]+%%\n$", out)
+  end)
+
   it(".timer reports each later entry until it is off", function()
     assert.matches("^took %S+ %S+\n$", feed({ "1", ".timer", "2", ".timer", "3" }).err)
   end)

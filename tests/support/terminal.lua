@@ -59,10 +59,12 @@ end
 --- What comes before the next prompt.
 function Terminal:prompt() return self:expect("\n> "):sub(1, -3) end
 
---- The answer to a line, without its echo.
-function Terminal:enter(line)
-  self:send(line .. "\r")
-  self:expect("\n")
+--- The answer to an entry, without the echo of its lines.
+function Terminal:enter(text)
+  self:send(text:gsub("\n", "\r") .. "\r")
+  for _ in (text .. "\n"):gmatch("\n") do
+    self:expect("\n")
+  end
   return self:prompt()
 end
 

@@ -54,6 +54,7 @@ local function run_metric(repl, name, given)
   local last = fields[1] and ", { " .. table.concat(fields, ", ") .. " }" or ""
   local code = ("tracelua.run(%q, trace%s)"):format(name, last)
   show.values(repl, repl:evaluate { source = code, chunk = "=input", own = true })
+  show.doubt(repl)
 end
 
 local function run(repl, argument)

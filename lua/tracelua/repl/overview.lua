@@ -71,12 +71,12 @@ function overview.trace(out, loaded, context)
   labelled(out, "quality", { terminal.quality(trace.quality, context) }, "", context)
 end
 
--- The tables that have rows, as words and as a set. Those of a large file are not built for this,
--- so they are the ones that were recorded.
+-- The tables that have rows, as words and as a set. None is built just for this: one that is
+-- still to be built is listed if it was recorded.
 local function filled_tables(loaded, context)
   local trace, items, filled = loaded.trace, {}, { [""] = true }
   for _, name in ipairs(trace:tables()) do
-    local count = loaded.small and #trace[name]
+    local count = not loaded.unbuilt[name] and #trace[name]
     if count and count > 0 or not count and trace:has(name) then
       local suffix = count and " " .. style.paint(context, "dim", units.format(count)) or ""
       items[#items + 1], filled[name] = name .. suffix, true

@@ -75,4 +75,11 @@ function show.values(repl, values)
   end
 end
 
+--- Says how much was lost under a metric's numbers, if anything was. Other formats say so anyway.
+function show.doubt(repl)
+  local quality = repl.loaded.trace.quality
+  if quality.status == "complete" or repl.options.format ~= "table" then return end
+  repl.out:write("\nquality: " .. render.get("table").quality(quality, repl:context()) .. "\n")
+end
+
 return show

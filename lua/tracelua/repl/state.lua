@@ -18,7 +18,11 @@ local state = {}
 local State = {}
 State.__index = State
 
-local SMALL_FILE = 32 << 20 -- up to which all tables are built at once, and so can be counted
+local SMALL_FILE = 32 << 20 -- up to which even these tables are built at once, and can be counted
+local BUILT_ON_FIRST_USE = {
+  "thread_state", "wakeup", "slice", "binder", "counter", "memory", "sample", "stack_frame", "dso",
+  "ftrace_event",
+}
 
 --- An output like `out`, whose writes give up after Ctrl-C.
 function state.stoppable(out)
@@ -29,18 +33,22 @@ function state.stoppable(out)
   return { write = write, flush = function() out:flush() end }
 end
 
---- Loads a trace, as { trace, path, origin, small }. Raises if it is unusable.
+--- Loads a trace, as { trace, path, origin, unbuilt }, where the last is a set of its tables.
+--- Raises if it is unusable.
 function state.load(path, options)
   local size = require("lfs").attributes(path, "size")
   local small = size ~= nil and size <= SMALL_FILE
-  local wanted = small and { "thread_state", "slice", "counter", "sample", "ftrace_event" } or nil
-  local trace, problem, status = analysis.load(path, options, wanted)
+  local trace, problem, status = analysis.load(path, options, small and BUILT_ON_FIRST_USE or nil)
   if not trace then fail.with(status, "%s: %s", path, problem) end
   local selected, reason = windows.select(trace, options)
   if not selected then fail.with(fail.INCONCLUSIVE, "%s: %s", path, reason) end
   local window = selected[1]
   local part = window.from and trace:window(window.from, window.to) or trace
-  return { trace = part, path = path, origin = trace.start_ts, small = small }
+  local unbuilt = {}
+  for _, name in ipairs(small and {} or BUILT_ON_FIRST_USE) do
+    unbuilt[name] = true
+  end
+  return { trace = part, path = path, origin = trace.start_ts, unbuilt = unbuilt }
 end
 
 --- To be held in a <close> variable.
