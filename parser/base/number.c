@@ -18,7 +18,10 @@ static bool parse_digits(tl_str text, size_t from, unsigned base, uint64_t *valu
 }
 
 bool tl_parse_decimal(tl_str text, int64_t *value) {
-    size_t at = 0;
+    int64_t plain;
+    size_t at = tl_leading_digits(text, &plain);
+    if (at && at == text.len) return *value = plain, true;
+    at = 0;
     while (at < text.len && (text.at[at] == ' ' || text.at[at] == '\t')) at++;
     bool negative = at < text.len && text.at[at] == '-';
     at += negative || (at < text.len && text.at[at] == '+');

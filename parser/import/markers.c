@@ -93,14 +93,27 @@ static bool take_number(tl_str *rest, int64_t *number) {
     return tl_parse_decimal(tl_str_cut(rest, '|'), number);
 }
 
-/* `KIND|tgid|...`, where only the first character of KIND counts and surplus fields are ignored. */
-static bool parse(tl_str rest, tl_marker *marker) {
-    tl_str kind;
+/* Takes `KIND|tgid|` off the front, and returns whether the tgid is a number. Only the first
+ * character of KIND counts. */
+static bool take_head(tl_str *rest, tl_marker *marker) {
     int64_t tgid = 0;
-    if (!take_text(&rest, &kind)) return false;
-    bool has_tgid = take_number(&rest, &tgid);
-    *marker = (tl_marker){kind.at[0], (int32_t)tgid};
-    if (!has_tgid) return marker->kind == 'E';
+    *marker = (tl_marker){rest->at[0]};
+    if (rest->len > 2 && rest->at[1] == '|') { /* nearly always, and it saves two searches */
+        size_t end = 2 + tl_leading_digits((tl_str){rest->at + 2, rest->len - 2}, &tgid);
+        if (end > 2 && (end == rest->len || rest->at[end] == '|')) {
+            *rest =
+                end < rest->len ? (tl_str){rest->at + end + 1, rest->len - end - 1} : (tl_str){0};
+            return marker->tgid = (int32_t)tgid, true;
+        }
+    }
+    tl_str_cut(rest, '|');
+    return take_number(rest, &tgid) && (marker->tgid = (int32_t)tgid, true);
+}
+
+/* Surplus fields are ignored. */
+static bool parse(tl_str rest, tl_marker *marker) {
+    if (!rest.len) return false;
+    if (!take_head(&rest, marker)) return marker->kind == 'E';
     switch (marker->kind) {
     case 'B': marker->name = rest.len ? rest : TL_STR("[empty slice name]"); return true;
     case 'E': return true;

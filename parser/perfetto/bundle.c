@@ -14,6 +14,7 @@ typedef struct {
 } part;
 
 typedef struct {
+    tl_scan *scan;
     const tl_clocks *clocks;
     tl_clock_route route;
     bool seeks_waking, has_waking;
@@ -43,7 +44,8 @@ static tl_wire see_usual_events(survey *s, tl_wire bundle) {
     uint64_t ns;
     for (tl_wire rest = bundle, event;
          tl_wire_take_bytes(&rest, PB_FtraceEventBundle_event, &event) &&
-         tl_wire_take_number(&event, PB_FtraceEvent_timestamp, &ns);
+         tl_wire_take_tag(&event, TL_VARINT_TAG(PB_FtraceEvent_timestamp)) &&
+         tl_wire_number(&event, &ns);
          bundle = rest)
         see_time(s, &events, ns);
     s->parts[TL_EVENTS] = events;
@@ -54,11 +56,11 @@ static bool see_compact(survey *s, tl_wire bytes) {
     static const int times[] = {[TL_SWITCHES] = PB_CompactSched_switch_timestamp,
                                 [TL_WAKINGS] = PB_CompactSched_waking_timestamp};
     tl_compact compact;
-    if (!tl_compact_open(&compact, bytes)) return false;
+    if (!tl_compact_open(s->scan->ctx, &s->scan->scratch, bytes, &compact)) return false;
     for (int kind = TL_SWITCHES; kind <= TL_WAKINGS; kind++) {
-        tl_packed *deltas = &compact.arrays[times[kind]];
-        part p = {deltas->pieces_left ? bytes : (tl_wire){0}, INT64_MAX, -1};
-        for (uint64_t ns = 0, delta; tl_packed_number(deltas, &delta);)
+        tl_wire deltas = compact.arrays[times[kind]];
+        part p = {deltas.at ? bytes : (tl_wire){0}, INT64_MAX, -1};
+        for (uint64_t ns = 0, delta; deltas.at && tl_wire_short(&deltas, &delta);)
             see_time(s, &p, ns += delta);
         s->parts[kind] = p;
     }
@@ -163,7 +165,7 @@ static void add_span(tl_scan *scan, const survey *s) {
 
 bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     tl_recording *recording = scan->im->recording;
-    survey s = {&scan->reader->clocks, .seeks_waking = !recording->has_waking};
+    survey s = {scan, &scan->reader->clocks, .seeks_waking = !recording->has_waking};
     if (!look_over(&s, bytes)) return false;
     packet->sequence->has_bundles = true;
     if (s.has_descriptors) learn_descriptors(scan, bytes);

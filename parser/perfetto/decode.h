@@ -8,7 +8,7 @@
 typedef struct {
     tl_perfetto *reader;
     tl_batch *batch;
-    const tl_bundle *bundle;
+    tl_bundle bundle;
     int64_t first_ts;
     int64_t earliest, data_start; /* events before the one are dropped, before the other `early` */
 
@@ -16,18 +16,19 @@ typedef struct {
     int64_t leftovers, timeless, incomplete, unknown, undescribed, malformed, compact_errors;
 } tl_decoding;
 
-/* An event's time, or -1 if it is to be left out. */
-static inline int64_t tl_decoding_time(tl_decoding *d, uint64_t ns) {
-    int64_t ts = tl_clocks_convert(&d->reader->clocks, &d->bundle->route, ns);
-    if (ts >= d->earliest) return ts;
+static inline void tl_decoding_leave_out(tl_decoding *d, int64_t ts) {
     ++*(ts < 0 ? &d->timeless : ts < d->first_ts ? &d->malformed : &d->leftovers);
-    return -1;
 }
 
-static inline tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, int64_t ts,
-                                          int32_t tid) {
-    tl_event *ev = tl_batch_event(d->batch, type, ts, d->bundle->cpu, tid);
-    if (ev && TL_UNLIKELY(ts < d->data_start)) ev->early = true;
+/* Appends an event with that time of ftrace's clock. NULL if it is left out, and on failure. */
+TL_WIRE_INLINE tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, uint64_t ns,
+                                           uint64_t tid, uint64_t flags) {
+    int64_t ts = tl_clocks_convert(&d->reader->clocks, &d->bundle.route, ns);
+    if (TL_UNLIKELY(ts < d->earliest)) return tl_decoding_leave_out(d, ts), NULL;
+    tl_event *ev = tl_batch_event(d->batch, type, ts, d->bundle.cpu, (int32_t)tid);
+    if (!ev) return NULL;
+    ev->flags = (uint8_t)flags;
+    if (TL_UNLIKELY(ts < d->data_start)) ev->early = true;
     return ev;
 }
 

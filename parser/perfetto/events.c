@@ -30,11 +30,14 @@ TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
     tl_wire rest = event;
     tl_wire_field f;
     *h = (head){.has_ns = true, .has_pid = true};
-    if (tl_wire_take_number(&rest, PB_FtraceEvent_timestamp, &h->ns) &&
-        tl_wire_take_number(&rest, PB_FtraceEvent_pid, &h->pid) && tl_wire_next(&rest, &f) &&
-        f.bytes && tl_wire_done(rest)) {
+    if (tl_wire_take_tag(&rest, TL_VARINT_TAG(PB_FtraceEvent_timestamp)) &&
+        tl_wire_number(&rest, &h->ns) &&
+        tl_wire_take_tag(&rest, TL_VARINT_TAG(PB_FtraceEvent_pid)) &&
+        tl_wire_short(&rest, &h->pid) && tl_wire_short(&rest, &f.tag) &&
+        (f.tag & ~(uint64_t)(UINT32_MAX - 7)) == TL_WIRE_BYTES && f.tag >= 8 &&
+        tl_wire_length(&rest, &f.value) && f.value == (uint64_t)(rest.end - rest.at)) {
         h->number = (uint32_t)(f.tag >> 3);
-        h->payload = tl_wire_inside(&f);
+        h->payload = rest;
         return true;
     }
     head any; /* apart, so that `h` can stay in registers */
@@ -46,7 +49,7 @@ TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
 static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t iid) {
     tl_event_set_int(ev, slot, (int64_t)iid);
     tl_event_set_str(ev, slot,
-                     tl_interned_text(&d->reader->interned, d->bundle->generation,
+                     tl_interned_text(&d->reader->interned, d->bundle.generation,
                                       PB_InternedData_kernel_symbols, iid));
 }
 
@@ -56,38 +59,66 @@ static void set_argument(tl_event *ev, int first_slot, int64_t value) {
     if (slot < first_slot + TL_SYSCALL_ARGUMENTS) tl_event_set_int(ev, slot, value);
 }
 
-static void set_unusual(const tl_decoding *d, const tl_layout *layout, tl_event *ev, uint64_t tag,
-                        uint64_t value) {
-    int slot = layout->fields[tag].slot;
-    switch (layout->fields[tag].reading) {
-    case TL_READ_ZIGZAG: tl_event_set_int(ev, slot, (int64_t)(value >> 1 ^ -(value & 1))); break;
-    case TL_READ_ARGUMENT: set_argument(ev, slot, (int64_t)value); break;
+static inline int64_t narrowed(int reading, uint64_t value) {
+    static const uint64_t masks[] = {
+        [TL_READ_INT32] = UINT32_MAX, [TL_READ_UINT32] = UINT32_MAX, [TL_READ_INT64] = UINT64_MAX};
+    static const uint64_t signs[TL_COUNT(masks)] = {[TL_READ_INT32] = 1U << 31};
+    return (int64_t)(((value & masks[reading]) ^ signs[reading]) - signs[reading]);
+}
+
+static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
+                      const tl_wire_field *f) {
+    int slot = layout->fields[f->tag].slot, reading = layout->fields[f->tag].reading;
+    int64_t value = (int64_t)f->value;
+    switch (reading) {
+    case TL_READ_NOTHING: break;
+    case TL_READ_TEXT: tl_event_set_str(ev, slot, tl_wire_text(f)); break;
+    case TL_READ_ZIGZAG: tl_event_set_int(ev, slot, (int64_t)(f->value >> 1) ^ -(value & 1)); break;
+    case TL_READ_ARGUMENT: set_argument(ev, slot, value); break;
     case TL_READ_SYMBOL:
         if (slot < ev->width) set_symbol(d, ev, slot, value);
         break;
-    default:
-        tl_event_set_int(ev, slot, (int64_t)value);
-        tl_event_set_int(ev, layout->state_slot,
-                         tl_state_of_bits((int64_t)value, d->reader->kernel));
+    case TL_READ_STATE:
+        tl_event_set_int(ev, slot, value);
+        tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(value, d->reader->kernel));
+        break;
+    default: tl_event_set_int(ev, slot, narrowed(reading, f->value));
     }
 }
 
-/* Every field is walked, needed or not, so that the same events are malformed in every pass. */
+/* The payload after its next field; NULL at a fault. */
+static const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
+                                     tl_wire payload) {
+    tl_wire_field field;
+    if (!tl_wire_next(&payload, &field)) return NULL;
+    if (field.tag < TL_FIELD_TAGS) set_field(d, layout, ev, &field);
+    return payload.at;
+}
+
+/* Every field is walked, needed or not, so that the same events are malformed in every pass. Plain
+ * integers and text under a tag of one byte are nearly all of them. */
 TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
                                 tl_wire payload) {
-    for (tl_wire_field f; tl_wire_next(&payload, &f);) {
-        if (f.tag >= TL_FIELD_TAGS) continue;
-        int slot = layout->fields[f.tag].slot, reading = layout->fields[f.tag].reading;
-        if (TL_UNLIKELY(reading > TL_READ_TEXT)) {
-            set_unusual(d, layout, ev, f.tag, f.value);
-        } else if (reading && slot < ev->width) {
-            int64_t value = reading == TL_READ_INT32    ? (int32_t)f.value
-                            : reading == TL_READ_UINT32 ? (int64_t)(uint32_t)f.value
-                                                        : (int64_t)f.value;
-            ev->slots[slot] = (tl_value){value, (const char *)f.bytes};
+    for (const int width = ev->width; !tl_wire_done(payload);) {
+        int tag = *payload.at, slot = layout->fields[tag].slot;
+        int reading = tag < 0x80 ? layout->fields[tag].reading : TL_READ_NOTHING;
+        uint64_t value;
+        if (reading >= TL_READ_INT32 && reading <= TL_READ_INT64) {
+            payload.at++;
+            if (!tl_wire_varint(&payload, &value)) return false;
+            if (slot < width) ev->slots[slot] = (tl_value){narrowed(reading, value), NULL};
+        } else if (reading == TL_READ_TEXT) {
+            payload.at++;
+            if (!tl_wire_varint(&payload, &value) || value > (uint64_t)(payload.end - payload.at))
+                return false;
+            if (slot < width)
+                ev->slots[slot] = (tl_value){(int64_t)value, (const char *)payload.at};
+            payload.at += value;
+        } else if (!(payload.at = read_any_field(d, layout, ev, payload))) {
+            return false;
         }
     }
-    return tl_wire_done(payload);
+    return true;
 }
 
 /* False if it is malformed. A field without a value has no name. */
@@ -108,7 +139,7 @@ static bool read_generic_field(tl_batch *batch, tl_wire bytes, tl_event_field *f
 }
 
 /* In the old style each event spells out its name and those of its fields. */
-static bool decode_generic(tl_decoding *d, const head *h, int64_t ts) {
+static bool decode_generic(tl_decoding *d, const head *h) {
     tl_event_field fields[TL_MAX_EVENT_FIELDS + 1];
     tl_value values[TL_MAX_EVENT_FIELDS + 1];
     tl_str name = TL_STR("generic");
@@ -123,20 +154,18 @@ static bool decode_generic(tl_decoding *d, const head *h, int64_t ts) {
     }
     if (count <= TL_MAX_EVENT_FIELDS && !tl_wire_done(payload)) return false;
     tl_event_type *type = tl_catalog_type(d->batch->ctx, d->reader->catalog, name, fields, count);
-    tl_event *ev = type ? tl_decoding_event(d, type, ts, (int32_t)h->pid) : NULL;
-    if (!ev) return false;
-    ev->flags = (uint8_t)h->flags;
-    for (int i = 0; i < count; i++)
+    tl_event *ev = type ? tl_decoding_event(d, type, h->ns, h->pid, h->flags) : NULL;
+    for (int i = 0; ev && i < count; i++)
         if (type->fields[i].slot < ev->width) ev->slots[type->fields[i].slot] = values[i];
     return true;
 }
 
-static void decode_without_layout(tl_decoding *d, const head *h, int64_t ts) {
+static void decode_without_layout(tl_decoding *d, const head *h) {
     enum { FIRST_DESCRIBED = 65536 };
     if (!h->has_pid)
         d->incomplete++;
     else if (h->number == PB_FtraceEvent_generic)
-        d->malformed += !decode_generic(d, h, ts);
+        d->malformed += !decode_generic(d, h);
     else
         ++*(h->number >= FIRST_DESCRIBED ? &d->undescribed : &d->unknown);
 }
@@ -153,18 +182,14 @@ TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
     head h;
     if (TL_UNLIKELY(!read_head(event, &h))) return (void)d->malformed++;
     if (TL_UNLIKELY(!h.has_ns || !h.number)) return (void)d->incomplete++;
-    int64_t ts = tl_decoding_time(d, h.ns);
-    if (ts < 0) return;
     const tl_layout *layout =
         tl_layout_of(d->batch->ctx, &d->reader->layouts, d->reader->catalog, h.number);
     if (TL_UNLIKELY(!layout || (!h.has_pid && layout->needs_pid))) {
         head copy = h;
-        return decode_without_layout(d, &copy, ts);
+        return decode_without_layout(d, &copy);
     }
-    tl_event *ev = tl_decoding_event(d, layout->type, ts, (int32_t)h.pid);
-    if (!ev) return;
-    ev->flags = (uint8_t)h.flags;
-    if (TL_UNLIKELY(!read_fields(d, layout, ev, h.payload))) {
+    tl_event *ev = tl_decoding_event(d, layout->type, h.ns, h.pid, h.flags);
+    if (ev && TL_UNLIKELY(!read_fields(d, layout, ev, h.payload))) {
         tl_batch_drop(d->batch, ev);
         d->malformed++;
     }

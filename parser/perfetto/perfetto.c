@@ -26,7 +26,7 @@ static void report_left_out(const tl_decoding *d) {
     if (d->malformed || d->compact_errors)
         tl_batch_damage(d->batch, d->first_ts,
                         "skipped malformed events of CPU %d in the packet at byte %" PRIu64,
-                        d->bundle->cpu, d->bundle->place);
+                        d->bundle.cpu, d->bundle.place);
 }
 
 static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
@@ -44,7 +44,7 @@ static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
     const tl_bundle *bundle = &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS];
     const tl_session *session = &reader->sessions.at[bundle->session];
     tl_decoding d = {
-        reader, batch, bundle, segment->first_ts, segment->first_ts, session->data_start};
+        reader, batch, *bundle, segment->first_ts, segment->first_ts, session->data_start};
     if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
     decoders[kind](&d, (tl_wire){bytes, bytes + segment->len});
     report_left_out(&d);

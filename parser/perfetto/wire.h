@@ -57,6 +57,19 @@ TL_WIRE_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
     return tl_wire_skip_to(wire, tl_varint(wire->at, value));
 }
 
+/* The same, for one that is likely to fit four bytes, as pids and differences of times do. */
+TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
+    uint32_t word;
+    memcpy(&word, wire->at, sizeof word);
+    word = le32toh(word);
+    uint32_t stops = ~word & 0x80808080U;
+    if (TL_UNLIKELY(!stops)) return tl_wire_number(wire, value);
+    word &= stops ^ (stops - 1);
+    word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
+    *value = (word & 0x3FFFU) | (word >> 16) << 14;
+    return tl_wire_skip_to(wire, (uintptr_t)wire->at + (unsigned)__builtin_ctz(stops) / 8 + 1);
+}
+
 /* The same, for one that is likely to fit a byte. */
 TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
     if (wire->at[0] >= 0x80) return tl_wire_number(wire, value);
@@ -73,11 +86,11 @@ TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
     return tl_wire_skip_to(wire, (uintptr_t)wire->at + sizeof word);
 }
 
-/* These two take the next field only if it has that number, which is below 16. They make straight
- * code of what nearly all messages of a kind start with. */
-TL_WIRE_INLINE bool tl_wire_take_number(tl_wire *wire, int number, uint64_t *value) {
-    return wire->at[0] == TL_VARINT_TAG(number) &&
-           tl_wire_skip_to(wire, tl_varint(wire->at + 1, value));
+/* Takes the next field's tag if it is this one, of one byte. That makes straight code of what
+ * nearly all messages of a kind start with. At the end it may pass, but reading the value then
+ * fails. */
+TL_WIRE_INLINE bool tl_wire_take_tag(tl_wire *wire, uint8_t tag) {
+    return wire->at[0] == tag && ++wire->at;
 }
 
 TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes) {

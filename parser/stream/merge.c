@@ -82,7 +82,7 @@ static inline int64_t next_ts(const runner *r) {
 }
 
 static void set_time(tl_merge *merge, size_t place, int64_t ts) {
-    tl_tournament_set(merge->tournament, (tl_entrant){ts, place}, 0, &(bool){false});
+    tl_tournament_set(merge->tournament, (tl_entrant){ts, place});
 }
 
 static bool enter(tl_merge *merge, runner r) {
@@ -161,17 +161,20 @@ static bool emit_untied(tl_merge *merge, tl_event_block *block) {
     for (tl_entrant first = tl_tournament_winner(tournament), second;
          count < TL_EVENTS_AT_ONCE && first.ts < until; first = second) {
         runner *r = &runners[first.place];
-        const tl_event *ev = take_event(r);
-        tl_entrant next = {next_ts(r), first.place};
-        second = tl_tournament_set(tournament, next, first.ts, &tied);
-        if (TL_UNLIKELY(tied)) {
-            r->next = (const char *)ev;
+        size_t taken = count;
+        int64_t ts;
+        do block->events[taken++] = take_event(r);
+        while (TL_UNLIKELY((ts = next_ts(r)) == first.ts) && taken < TL_EVENTS_AT_ONCE);
+        second = tl_tournament_set(tournament, (tl_entrant){ts, first.place});
+        if (TL_UNLIKELY(second.ts == first.ts)) {
+            r->next = (const char *)block->events[count];
             set_time(merge, first.place, first.ts);
+            tied = true;
             break;
         }
-        block->events[count++] = ev;
+        count = taken;
         last = r;
-        if (TL_UNLIKELY(next.ts == TL_NEVER)) retire(merge, first.place, block);
+        if (TL_UNLIKELY(ts == TL_NEVER)) retire(merge, first.place, block);
     }
     if (last) merge->last_queue = last->queue;
     block->count = count;

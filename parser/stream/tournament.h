@@ -24,16 +24,13 @@ bool tl_tournament_grow(tl_ctx *ctx, tl_tournament *t);
 
 static inline tl_entrant tl_tournament_winner(tl_tournament t) { return t.nodes[1]; }
 
-/* Gives a place a new time, and returns the winner. `*tied` becomes whether another place has the
- * time `before`, if that is the earliest. */
-static inline tl_entrant tl_tournament_set(tl_tournament t, tl_entrant entrant, int64_t before,
-                                           bool *tied) {
+/* Gives a place a new time, and returns the winner. */
+static inline tl_entrant tl_tournament_set(tl_tournament t, tl_entrant entrant) {
     size_t at = t.places + entrant.place;
     for (t.nodes[at] = entrant; at > 1; t.nodes[at /= 2] = entrant) {
         tl_entrant other = t.nodes[at ^ 1];
-        *tied |= other.ts == before;
-        size_t keep = -(size_t)(entrant.ts <= other.ts);
-        entrant.place = other.place ^ ((entrant.place ^ other.place) & keep);
+        entrant.place = other.ts < entrant.ts ? other.place : entrant.place;
+        __asm__("" : "+r"(entrant.place)); /* else gcc makes one branch of the two choices */
         entrant.ts = TL_MIN(entrant.ts, other.ts);
     }
     return entrant;
