@@ -129,6 +129,7 @@ bool tl_limits_open(tl_limits *limits, size_t max_memory) {
     limits->budget = outer ? tl_ref(outer->budget) : tl_new(&ctx, sizeof *limits->budget, NULL);
     if (!limits->budget) return false;
     if (!outer) *limits->budget = (tl_budget){.limit = max_memory, .collect = collect_running};
+    limits->max_memory = max_memory;
     plan_collection(limits);
     limits->L = lua_newstate(allocate, limits);
     return limits->L != NULL;
@@ -176,12 +177,23 @@ static void handle(int number, void (*handler)(int), struct sigaction *before) {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, before);
 }
 
+/* The REPL goes on after it has filled its memory, and needs some for the entry that frees it. */
+static void leave_room(tl_limits *limits) {
+    enum { ROOM = 256 << 10 };
+    tl_budget *budget = limits->budget;
+    if (!limits->was_full) return;
+    budget->limit = TL_MAX(limits->max_memory, budget->used + ROOM);
+    limits->collect_at = 0;
+    arm(limits);
+}
+
 void tl_limits_begin(tl_limits *limits) {
     limits->outer = running, limits->refused = 0, limits->where[0] = '\0';
     running = limits;
     if (limits->outer) return;
     stop = TL_RUNNING;
     alarms = 0;
+    leave_room(limits);
     if (limits->timeout || limits->interruptible) handle(SIGALRM, on_alarm, &alarm_before);
     if (limits->timeout) set_timer(limits->timeout / 1000 + 1);
     if (limits->interruptible) handle(SIGINT, on_interrupt, &interrupt_before);
@@ -194,6 +206,7 @@ tl_stop tl_limits_end(tl_limits *limits) {
         set_timer(0);
         sigaction(SIGALRM, &alarm_before, NULL);
     }
+    if (stop == TL_STOP_MEMORY) limits->was_full = true;
     running = limits->outer;
     return limits->outer ? (tl_stop)stop : (tl_stop)atomic_exchange(&stop, TL_RUNNING);
 }

@@ -28,6 +28,8 @@ typedef struct tl_limits {
     struct tl_limits *outer;
     char where[LUA_IDSIZE + 24]; /* "FILE:LINE: " at which it was stopped, if that is known */
 
+    size_t max_memory; /* as it was given */
+    bool was_full;     /* that has stopped a run */
     size_t refused;    /* the size of a refused block that Lua may ask for again; else 0 */
     tl_stop refusal;   /* what that refusal means if it stands */
     size_t collect_at; /* the use of the budget at which to collect early */

@@ -70,12 +70,28 @@ describe("the REPL without a terminal", function()
     assert.matches("^f +function: %d+\nself +table: %d+\ngroups, .*\nmine\n{pid = 158}\n$", out)
   end)
 
+  it("has coroutines, which can print", function()
+    assert.equal("in\n1\n2\t3\nfalse\tout\n", shown {
+      "step = coroutine.wrap(function(a) print('in') return coroutine.yield(a), 3 end)",
+      "step(1)",
+      "step(2)",
+      "coroutine.resume(coroutine.create(function() error('out', 0) end))",
+    })
+  end)
+
   it("goes on after a limit", function()
     local lines = { "while true do end", 'x = ("x"):rep(1 << 30)', "#trace.kill" }
-    local ran = feed(lines, { "--timeout", "2s", "--max-memory", "64M" })
+    local ran = feed(lines, { "--timeout", "1s", "--max-memory", "64M" })
     says("stdin:1: the time limit", ran.err)
     says("stdin:2: the memory limit", ran.err)
     assert.equal("2\n", ran.out)
+  end)
+
+  it("can free the variable that filled its memory", function()
+    local lines = { "while true do all = { all } end", "1", "all = nil", '#("x"):rep(1e6)' }
+    local ran = feed(lines, { "--max-memory", "8M", trace = TWO })
+    assert.matches("^traceLua: stdin:1: the memory limit[^\n]*\n$", ran.err)
+    assert.equal("1\n1000000\n", ran.out)
   end)
 
   it("takes a window and a format", function()
@@ -228,6 +244,8 @@ describe("help", function()
       ['help("intersect")'] = "table:intersect(other, { by, how, prefix }) -> Table",
       ["help(trace.sched.asof)"] = "table:asof(",
       ["tracelua.duration"] = "tracelua.duration(text) -> integer",
+      ["help(plot.bar)"] = "plot.bar(",
+      ["tracelua"] = "inconclusive",
       ["help(trace)"] = "event_names",
       ['help(trace.sched:agg("t = sum(dur)"))'] = "t  integer  ns",
       [".help overrun"] = "loss_ratio",

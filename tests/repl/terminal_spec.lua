@@ -116,6 +116,7 @@ describe("the REPL on a terminal", function()
     for _, case in ipairs {
       { "tracel\t.dur\t", "tracelua.duration(" },
       { "first_\t", "first_kill" },
+      { "plot.hi\t", "plot.histogram(" },
       { "nes\t.i\t.v\t", "nested.inner.value" },
       { "trace.thread_\t", "trace.thread_state" },
       { "trace:wi\t", "trace:window(" },
@@ -241,7 +242,7 @@ describe("the REPL on a terminal", function()
   it("leaves the terminal as it found it when it is terminated", function()
     local term <close> = terminal.open { TWO, around = "stty -g" }
     local before = assert(term.opening:match("^(%x+:%S+)\n"))
-    assert(os.execute("kill " .. term.pid))
+    cli.shell("kill " .. term.pid)
     local _, rest = term:status()
     assert.equal(before, rest:match("(%S+)\n$"))
   end)

@@ -50,6 +50,29 @@ describe("the sandbox", function()
     assert.same({ false, false, false, false, false }, scripts.run(source).result)
   end)
 
+  it("keeps native values whole, and alive for as long as an iterator or row is", function()
+    for _, change in ipairs { "trace.dur = 1", "trace.sched.head = 1", "trace.sched[1].ts = 1" } do
+      cli.assert_says("cannot be changed", scripts.error_of(change))
+    end
+    cli.assert_says("'__gc'", scripts.error_of("trace.sched:__gc()"))
+    cli.assert_says("method of a table", scripts.error_of("trace.sched.head(trace, 1)"))
+    local code = [[
+      local function loaded() return tracelua.load(%q).sched end
+      local step, row = loaded():each("utid"), loaded()[2]
+      collectgarbage() collectgarbage()
+      return { step(), step(), row.ts == trace.sched[2].ts }]]
+    assert.same({ 1, 2, true }, cli.eval(code:format(scripts.TINY), scripts.TINY))
+  end)
+
+  it("runs no finalizer that is slipped into a metatable afterwards", function()
+    local source = [[
+      local metatable = {}
+      setmetatable({}, metatable)
+      metatable.__gc = function() print("finalized") end
+      for _ = 1, 1e5 do local _ = {} end]]
+    assert.equal("", select(2, scripts.run(source)).err)
+  end)
+
   it("never runs bytecode, even with --trust", function()
     local dir = cli.folder { ["a.lua"] = string.dump(load("return 1")) }
     local ran = cli.run { "--trust", "a.lua", scripts.TINY, dir = dir }

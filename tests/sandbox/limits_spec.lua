@@ -31,11 +31,33 @@ describe("--timeout", function()
     cli.assert_says("time limit", line.error)
   end)
 
+  for what, source in pairs {
+    ["coroutine.wrap"] = "coroutine.wrap(spin)()",
+    ["coroutine.resume"] = "while true do coroutine.resume(coroutine.create(spin)) end",
+    ["coroutine.close"] = [[ local thread = coroutine.create(function()
+      local _ <close> = setmetatable({}, { __close = spin }) coroutine.yield() end)
+      coroutine.resume(thread) coroutine.close(thread)]],
+    ["load's reader"] = "while true do load(spin) end",
+  } do
+    it("stops trusted code in " .. what .. ", at its line", function()
+      local message = scripts.error_of(SPIN .. source, "--trust", "--timeout", "50ms")
+      assert.matches("^probe%.lua:1: the time limit", message)
+    end)
+  end
+
   local PATTERN = 'return ("a"):rep(90):find(("a*"):rep(30) .. "b")'
 
-  it("ends the process if a loop in Lua's library does not notice", function()
-    cli.assert_says("time limit", scripts.error_of(PATTERN, "--timeout", "50ms"))
-  end)
+  for what, source in pairs {
+    ["a pattern"] = PATTERN,
+    ["string.rep"] = 'return (""):rep(1 << 62)',
+    ["table.move"] = "table.move({}, 1, 1 << 62, 2)",
+    ["table.insert"] = [[
+      table.insert(setmetatable({}, { __len = function() return 1 << 62 end }), 1, 0)]],
+  } do
+    it("ends the process if the loop of " .. what .. " does not notice", function()
+      cli.assert_says("time limit", scripts.error_of(source, "--timeout", "50ms"))
+    end)
+  end
 
   it("then costs one trace of many, and leaves no file behind", function()
     local dir = cli.folder { ["a.lua"] = "if #trace.sched > 2 then " .. PATTERN .. " end return 7" }

@@ -27,7 +27,7 @@ function terminal.open(arguments)
   local inner = ("stty cols %d rows %d; %s sh -c 'echo pid $$; exec \"$@\"' sh %s; %s"):format(
     arguments.columns or 200, arguments.rows or 50, arguments.around and arguments.around .. ";"
     or "exec", cli.line(arguments), arguments.around or "")
-  assert(os.execute("mkfifo " .. keys))
+  cli.shell("mkfifo " .. keys)
   local self = setmetatable({ raw = "" }, Terminal)
   self.screen = assert(io.popen(table.concat({
     "unset LD_PRELOAD COLUMNS NO_COLOR XDG_STATE_HOME EDITRC TRACELUA_PATH;",
@@ -76,7 +76,7 @@ end
 function Terminal:await_work()
   local enough = ticks(self.pid) + 5
   repeat
-    os.execute("sleep 0.02")
+    cli.shell("sleep 0.02")
   until ticks(self.pid) >= enough
 end
 

@@ -104,9 +104,10 @@ local function safe_globals()
 end
 
 local plot = setmetatable({}, {
-  __index = function(_, name)
+  __index = function(known, name)
     local kinds, names = require "tracelua.plot", require "tracelua.names"
-    return box.expose(kinds[name] or error(names.unknown("plot", name, names.of(kinds)), 2))
+    local draw = kinds[name] or error(names.unknown("plot", name, names.of(kinds)), 2)
+    return rawset(known, name, box.expose(draw))[name]
   end,
   __metatable = false,
 })

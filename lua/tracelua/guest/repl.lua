@@ -36,8 +36,11 @@ local function globals_over(base)
   })
 end
 
--- The name under which the reference has one of our functions.
+-- The name under which the reference has one of our modules or functions.
 local function name_of(wanted)
+  if rawequal(wanted, own.tracelua) then return "tracelua" end
+  if rawequal(wanted, own.plot) then return "plot" end
+  if type(wanted) ~= "function" then return nil end
   local rows = core.table { { n = 1 } }
   local samples =
     { table = rows, column = rows:col("n"), groups = rows:group_by("n"), trace = values.trace }
@@ -56,14 +59,9 @@ end
 
 local function help(topic)
   local class = core.type(topic)
-  if topic == own.tracelua or topic == own.plot then
-    topic = topic == own.plot and "plot" or "tracelua"
-  elseif type(topic) == "function" then
-    topic = name_of(topic) or error("help knows traceLua's functions, and this is not one", 0)
-  elseif class and class ~= "table" then
-    topic = class
-  elseif not class and topic ~= nil and type(topic) ~= "string" then
-    error("help takes a name, or a trace, table, column or function of traceLua's", 0)
+  if class ~= "table" and topic ~= nil and type(topic) ~= "string" then
+    topic = class or name_of(topic)
+      or error("help takes a name, or a trace, table, column or function of traceLua's", 0)
   end
   box.ask("help", topic)
 end
@@ -115,9 +113,9 @@ end
 
 local function evaluate(chunk)
   local results, notes = table.pack(chunk()), {}
-  local topic = type(results[1]) == "function" and name_of(results[1])
+  local topic = name_of(results[1])
   if results[1] ~= nil and not topic then repl.set("_", results[1]) end
-  local shown = { n = results.n, metric = metric_of[results[1]], topic = topic or nil }
+  local shown = { n = results.n, metric = metric_of[results[1]], topic = topic }
   for i = 1, results.n do
     shown[i] = presentable(results[i], notes, 0)
   end

@@ -21,7 +21,7 @@ local FAREWELLS = { exit = true, quit = true, ["exit()"] = true, ["quit()"] = tr
 
 local function run_entry(self, entry)
   if entry.command then return commands.run(self, entry.command, entry.argument) end
-  if self.interactive and FAREWELLS[entry.text] then return commands.run(self, "quit", "") end
+  if FAREWELLS[entry.text] then return commands.run(self, "quit", "") end
   local script = { source = entry.text, chunk = "=input", own = true }
   if not self.interactive then script.chunk, script.line = "=stdin", entry.line end
   show.values(self, self:evaluate(script))

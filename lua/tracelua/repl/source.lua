@@ -67,7 +67,8 @@ function source.check(text, chunk)
   end
   local first = source.tokens(text)[1]
   local is_statement = first.kind == "keyword" or as_expression:find("<eof> expected near '='")
-  return nil, is_statement and as_statements or as_expression
+  if is_statement then return nil, as_statements end
+  return nil, (as_expression:gsub("<eof> expected", "syntax error"))
 end
 
 -- The `local` at tokens[i], as { at, and for each name { name, fixed } }.
