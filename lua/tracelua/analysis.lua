@@ -63,6 +63,17 @@ function analysis.plan(script, options, settings)
   return plan
 end
 
+-- A plain script declares nothing, but its text names what it reads. One that indexes the trace by
+-- a computed name is taken to go through all of it.
+local function named_in(source, read)
+  for name in source:gmatch("trace%.([%w_]+)") do
+    read[name] = true
+  end
+  for _, known in ipairs(source:find("trace%[[%a_]") and core.schema() or {}) do
+    read[known.name] = read[known.name] or known.name ~= "ftrace_event"
+  end
+end
+
 --- The tables that a plan says that it reads, which the first pass can build and so save a replay.
 function analysis.wanted_tables(plan)
   local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
@@ -72,6 +83,7 @@ function analysis.wanted_tables(plan)
       read[(require("tracelua.recording")[name] or {}).within or name] = true
     end
   end
+  if not plan.declaration then named_in(plan.script.source, read) end
   for _, known in ipairs(next(read) and core.schema() or {}) do
     if read[known.name] then wanted[#wanted + 1] = known.name end
   end

@@ -122,10 +122,12 @@ static void remember(tl_import *im, binder_state *state, send sent) {
 }
 
 static void on_binder_transaction(tl_import *im, const tl_event *ev) {
-    binder_state *state = tl_import_state(im, &binder_module);
+    bool is_reply = tl_event_int(ev, IS_REPLY) == 1;
+    tl_utid client = is_reply ? tl_thread(im, (int32_t)tl_event_int(ev, TO_THREAD)) : 0;
+    binder_state *state = tl_import_has_tracks(im) ? tl_import_state(im, &binder_module) : NULL;
     if (!state) return;
     tl_track_id track = own_track(im);
-    send sent = {.is_reply = tl_event_int(ev, IS_REPLY) == 1,
+    send sent = {.is_reply = is_reply,
                  .sender_tid = ev->tid,
                  .id = tl_event_int(ev, DEBUG_ID),
                  .flags = tl_event_int(ev, FLAGS),
@@ -133,7 +135,6 @@ static void on_binder_transaction(tl_import *im, const tl_event *ev) {
                  .to_process = tl_event_int(ev, TO_PROCESS),
                  .to_node = tl_event_int(ev, TO_NODE)};
     if (sent.is_reply) {
-        tl_utid client = tl_thread(im, (int32_t)tl_event_int(ev, TO_THREAD));
         add_destination_args(im, tl_slice_find(im, track, reply_name), client);
         sent.slice = tl_slice_end(im, track, ev->ts, NULL);
     } else if (sent.flags & ONE_WAY) {
@@ -230,11 +231,15 @@ const tl_event_def tl_binder_events[] = {
      {"debug_id", "reply", "flags", "code", "to_thread", "to_proc", "target_node"},
      TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_BINDER),
      .args_from = TO_PROCESS},
-    {"binder_transaction_received", on_binder_transaction_received, {"debug_id"}},
+    {"binder_transaction_received",
+     on_binder_transaction_received,
+     {"debug_id"},
+     .only_tracks = true},
     {"binder_transaction_alloc_buf",
      on_binder_transaction_alloc_buf,
-     {"debug_id", "data_size", "offsets_size"}},
-    {"binder_return", on_binder_return, {"cmd"}},
+     {"debug_id", "data_size", "offsets_size"},
+     .only_tracks = true},
+    {"binder_return", on_binder_return, {"cmd"}, .only_tracks = true},
     {"binder_lock", on_binder_lock, {0}, TL_SET(TL_TABLE_SLICE)},
     {"binder_locked", on_binder_locked},
     {"binder_unlock", on_binder_unlock},

@@ -3,15 +3,17 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* A stat's row is the id of its (name, idx) in this pool, less one. */
 static void destroy(void *state) { tl_unref(*(tl_pool **)state); }
 
 static const tl_module stats_module = {sizeof(tl_pool *), NULL, destroy};
 
-static tl_stat_row *stat_row(tl_import *im, const char *name, tl_severity severity, int64_t idx) {
-    static const char *const severities[] = {"info", "error", "data_loss"};
-    if (!im->first || im->ctx->status != TL_OK) return NULL;
+static const char *const severities[] = {"info", "error", "data_loss"};
+
+static tl_stat_row *stat_row(tl_import *im, const char *name, const char *severity, int64_t idx) {
+    if (!im->counts || im->ctx->status != TL_OK) return NULL;
     tl_pool **keys = tl_import_state(im, &stats_module);
     if (!keys || (!*keys && !(*keys = tl_pool_new(im->ctx)))) return NULL;
     int64_t key[] = {tl_import_text(im, tl_str_of(name)), idx};
@@ -22,20 +24,45 @@ static tl_stat_row *stat_row(tl_import *im, const char *name, tl_severity severi
     if (row)
         *row = (tl_stat_row){.idx = idx,
                              .name = (tl_string_id)key[0],
-                             .severity = tl_import_text(im, tl_str_of(severities[severity]))};
+                             .severity = tl_import_text(im, tl_str_of(severity))};
     return row;
 }
 
 void tl_stat_add(tl_import *im, const char *name, tl_severity severity, int64_t idx,
                  int64_t count) {
-    tl_stat_row *row = stat_row(im, name, severity, idx);
+    tl_stat_row *row = stat_row(im, name, severities[severity], idx);
     if (row && __builtin_add_overflow(row->value, count, &row->value)) row->value = INT64_MAX;
 }
 
 void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t idx,
                  int64_t value) {
-    tl_stat_row *row = stat_row(im, name, severity, idx);
+    tl_stat_row *row = stat_row(im, name, severities[severity], idx);
     if (row) row->value = value;
+}
+
+void tl_stats_resume(tl_import *im) {
+    const tl_recording *recording = im->recording;
+    for (size_t i = 0; i < recording->stats_len; i++) {
+        tl_stat_row saved = recording->stats[i];
+        tl_stat_row *row = stat_row(im, tl_pool_get(recording->pool, saved.name).at,
+                                    tl_pool_get(recording->pool, saved.severity).at, saved.idx);
+        if (row) *row = saved;
+    }
+}
+
+static int by_name_and_index(const void *left, const void *right, void *pool) {
+    const tl_stat_row *a = left, *b = right;
+    int order = strcmp(tl_pool_get(pool, a->name).at, tl_pool_get(pool, b->name).at);
+    return order ? order : (a->idx > b->idx) - (a->idx < b->idx);
+}
+
+void tl_stats_finish(tl_import *im) {
+    const tl_rows *rows = &im->rows[TL_TABLE_STATS];
+    if (!rows->len) return;
+    qsort_r(rows->at, rows->len, sizeof(tl_stat_row), by_name_and_index, im->recording->pool);
+    if (!im->first || tl_import_has_tracks(im)) return;
+    im->recording->stats = tl_ref(rows->at);
+    im->recording->stats_len = rows->len;
 }
 
 void tl_skip(tl_import *im, const char *name) { tl_stat_add(im, name, TL_ERROR, TL_NIL, 1); }

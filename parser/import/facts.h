@@ -1,5 +1,4 @@
-/* What a load has to say about itself: counts of what it skipped, metadata and notes. Only the
- * first import keeps them. */
+/* What a load has to say about itself: counts of what it skipped, metadata and notes. */
 #ifndef TL_IMPORT_FACTS_H
 #define TL_IMPORT_FACTS_H
 
@@ -10,6 +9,11 @@ typedef enum { TL_INFO, TL_ERROR, TL_DATA_LOSS } tl_severity;
 /* `idx` is a CPU, a buffer or the like, or TL_NIL. */
 void tl_stat_add(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t count);
 void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t value);
+
+/* A first pass without tracks counts only what its reader says before and after the events, and
+ * leaves that with the recording. A later one that has tracks starts from there. */
+void tl_stats_resume(tl_import *im);
+void tl_stats_finish(tl_import *im);
 
 /* Counts one record that was skipped or defaulted because something is wrong with it. */
 void tl_skip(tl_import *im, const char *name);

@@ -26,9 +26,9 @@ static const heap fastrpc = {{"fastrpc", TL_GLOBAL, "bytes"},
 static int32_t add_change(tl_import *im, int64_t ts, const heap *kind, const char *name,
                           const char *suffix, double total, double change) {
     if (!suffix) return -1;
-    tl_track_key key = {&kind->total, tl_import_format(im, "%s%s", name, suffix)};
+    tl_track_key key = {&kind->total, tl_track_format(im, "%s%s", name, suffix)};
     tl_counter_add(im, tl_track(im, key), ts, total);
-    key = (tl_track_key){&kind->change, tl_import_format(im, "%s_change%s", name, suffix),
+    key = (tl_track_key){&kind->change, tl_track_format(im, "%s_change%s", name, suffix),
                          im->emitter};
     return tl_counter_add(im, tl_track(im, key), ts, change);
 }

@@ -3,6 +3,7 @@
 
 #include "parser/import/cpus.h"
 #include "parser/import/event_table.h"
+#include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/import/sched.h"
 #include "parser/import/slices.h"
@@ -33,8 +34,8 @@ tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_opt
     im->ctx = ctx;
     im->recording = tl_ref(recording);
     im->first = first;
-    im->wanted =
-        wanted | TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD) | TL_SET(TL_TABLE_TRACK);
+    im->wanted = wanted | TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD);
+    im->counts = tl_import_wants(im, TL_TABLE_STATS);
     im->start_ts = TL_MAX_TS;
     im->end_ts = -1;
     for (int id = 0; id < TL_TABLES; id++) im->rows[id].row_size = tl_schema[id].row_size;
@@ -96,13 +97,13 @@ static inline void import_event(tl_import *im, const tl_event *ev) {
     tl_import_reach(im, ev->ts);
     if (TL_UNLIKELY(!ev->type->name_id)) meet_type(im, ev->type);
 
-    const tl_event_def *def = ev->type->def;
-    if (!def || !def->keeps_itself) {
+    const tl_event_type *type = ev->type;
+    if (!type->handle || !type->def->keeps_itself) {
         im->emitter = tl_thread(im, ev->tid);
         tl_event_keep(im, ev, im->emitter);
-        if (!def || ev->early) return;
+        if (!type->handle || ev->early) return;
     }
-    def->handle(im, ev);
+    type->handle(im, ev);
 }
 
 static void import_block(void *arg, const tl_event_block *block) {
@@ -127,11 +128,15 @@ static void import_block(void *arg, const tl_event_block *block) {
 
 bool tl_import_run(tl_import *im) {
     tl_recording *recording = im->recording;
+    if (!im->first) tl_stats_resume(im);
+    im->counts = tl_import_has_tracks(im);
     if (!tl_stream_run(im->ctx, &recording->stream, recording->one_thread, import_block, im))
         return false;
     if (im->start_ts > im->end_ts) im->start_ts = im->end_ts = 0;
     if (im->first) {
+        im->counts = true;
         if (recording->finish) recording->finish(im);
+        im->counts = tl_import_has_tracks(im);
         tl_loss_finish(im);
         tl_cpus_finish(im);
     }
@@ -142,9 +147,12 @@ bool tl_import_run(tl_import *im) {
         tl_module_state used = im->modules.at[i];
         if (used.module->finish) used.module->finish(im, used.state);
     }
-    /* These two are only fed when they are wanted, so their events alone say if they were recorded.
-     */
-    tl_table_set fed_if_wanted = TL_SET(TL_TABLE_THREAD_STATE) | TL_SET(TL_TABLE_MEMORY);
+    tl_stats_finish(im);
+    /* These are fed only when they are wanted, so other things say whether they were recorded. */
+    tl_table_set fed_if_wanted =
+        TL_SET(TL_TABLE_THREAD_STATE) | TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_TRACK);
     if (im->first) recording->recorded_tables |= im->fed & ~fed_if_wanted;
+    if (recording->recorded_tables & (TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER)))
+        recording->recorded_tables |= TL_SET(TL_TABLE_TRACK);
     return tl_ctx_ok(im->ctx);
 }

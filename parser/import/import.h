@@ -1,8 +1,10 @@
 /* One pass of a recording's events through the importers.
  *
  * The first pass builds the small tables; a large one is built on first use by running the same
- * pass again with its rows switched on. So whatever creates a thread, a process or a track, or
- * counts a stat, must happen whether or not rows are wanted.
+ * pass again with its rows switched on. So whatever creates a thread or a process, or moves the
+ * bounds, must happen in every pass. Tracks are much of the work and have no bearing on those, so
+ * only a pass that wants `track` has any; it also counts the stats, and whatever creates a track or
+ * counts a stat must happen in it whether or not rows are wanted.
  *
  * Importers return no status. A failure stands in the context and ends the pass after the current
  * block; until then rows are NULL and ids fall back to harmless ones. */
@@ -50,6 +52,7 @@ struct tl_import {
     tl_table_set wanted;
     tl_table_set fed; /* the tables that got a row, or would have */
     tl_rows rows[TL_TABLES];
+    bool counts; /* stats are kept */
 
     int64_t start_ts, end_ts; /* so far; start is above end until something has a time */
     tl_utid emitter;          /* of the event being handled */
@@ -59,12 +62,13 @@ struct tl_import {
     struct tl_threads *threads;
     struct tl_tracks *tracks;
     struct tl_slices *slices;
-    tl_map state_names; /* from a packed state to its string */
+    tl_map state_names;             /* from a packed state to its string */
+    tl_string_id letter_names[128]; /* the same, for the states of one letter */
     tl_string_id running_name;
     TL_VEC(tl_module_state) modules;
 };
 
-/* Reference-counted. `wanted` may name any tables; process, thread and track are always built. */
+/* Reference-counted. `wanted` may name any tables; process and thread are always built. */
 tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_options *first,
                          tl_table_set wanted);
 
@@ -76,6 +80,10 @@ void tl_import_scanned(tl_import *im, uint64_t offset);
 
 static inline bool tl_import_wants(const tl_import *im, tl_table_id id) {
     return im->wanted & TL_SET(id);
+}
+
+static inline bool tl_import_has_tracks(const tl_import *im) {
+    return tl_import_wants(im, TL_TABLE_TRACK);
 }
 
 bool tl_import_grow(tl_import *im, tl_rows *rows);

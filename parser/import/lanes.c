@@ -32,6 +32,8 @@ static void destroy(void *state) {
 static const tl_module lanes_module = {sizeof(lane_sets), NULL, destroy};
 
 static lane_set *set_of(tl_import *im, tl_track_key key) {
+    im->fed |= TL_SET(TL_TABLE_SLICE);
+    if (!tl_import_has_tracks(im)) return NULL;
     key.extra = 0;
     lane_sets *all = tl_import_state(im, &lanes_module);
     tl_track_id first = tl_track(im, key);

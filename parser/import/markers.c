@@ -37,9 +37,9 @@ static void add_counter(tl_import *im, const tl_event *ev, const tl_marker *mark
 
 static tl_track_key lanes_of(tl_import *im, const tl_marker *marker) {
     if (!marker->track.at)
-        return (tl_track_key){&async_slices, tl_import_text(im, marker->name),
+        return (tl_track_key){&async_slices, tl_track_text(im, marker->name),
                               tl_process(im, marker->tgid)};
-    tl_string_id name = tl_import_text(im, marker->track);
+    tl_string_id name = tl_track_text(im, marker->track);
     if (marker->kind == 'N' && tl_str_equal(marker->track, TL_STR("DeviceStateChanged")))
         return (tl_track_key){&device_state, name};
     return (tl_track_key){&named_track, name, tl_process(im, marker->tgid)};

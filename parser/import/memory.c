@@ -187,7 +187,7 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
     if (type >= TL_COUNT(types)) return tl_skip(im, "mm_unknown_type");
     for (int slot = COUNT; slot <= AVG_LAT; slot++) {
         tl_string_id name =
-            tl_import_format(im, "mem.mm.%s.%s", types[type], ev->type->def->fields[slot]);
+            tl_track_format(im, "mem.mm.%s.%s", types[type], ev->type->def->fields[slot]);
         add_for_thread(im, ev->ts, &def, name, im->emitter, tl_event_int(ev, slot));
     }
 }

@@ -28,7 +28,7 @@ static void add_cpu_counter(tl_import *im, int64_t ts, cpu_counter which, uint64
     if (!tracks) return;
     tl_track_id *known = &(*tracks)[cpu][which];
     if (!*known) {
-        tl_string_id name = tl_import_format(im, counters[which].name, (int)cpu);
+        tl_string_id name = tl_track_format(im, counters[which].name, (int)cpu);
         *known = tl_track(im, (tl_track_key){&counters[which].def, name, (int32_t)cpu}) + 1;
     }
     tl_counter_add(im, *known - 1, ts, value);
@@ -46,7 +46,7 @@ void tl_gpu_frequency_add(tl_import *im, int64_t ts, int32_t gpu, double khz) {
 /* A global counter that is named after its subject, as in "<zone> Temperature". */
 static void add_named(tl_import *im, int64_t ts, const tl_track_def *def, tl_str subject,
                       const char *suffix, double value) {
-    tl_string_id name = tl_import_format(im, "%.*s %s", TL_STR_ARGS(subject), suffix);
+    tl_string_id name = tl_track_format(im, "%.*s %s", TL_STR_ARGS(subject), suffix);
     tl_counter_add(im, tl_track(im, (tl_track_key){def, name}), ts, value);
 }
 
@@ -142,15 +142,23 @@ static void on_suspend_resume(tl_import *im, const tl_event *ev) {
 #define COUNTER TL_SET(TL_TABLE_COUNTER)
 
 const tl_event_def tl_power_events[] = {
-    {"cpu_frequency", on_cpu_frequency, {"state", "cpu_id"}, COUNTER},
-    {"cpu_idle", on_cpu_idle, {"state", "cpu_id"}, COUNTER},
-    {"cpu_frequency_limits", on_cpu_frequency_limits, {"max_freq", "cpu_id", "min_freq"}, COUNTER},
-    {"gpu_frequency", on_gpu_frequency, {"state", "gpu_id"}, COUNTER},
-    {"clock_set_rate", on_clock_set_rate, {"state", "name"}, COUNTER},
-    {"clock_enable", on_clock_state, {"state", "name"}, COUNTER},
-    {"clock_disable", on_clock_state, {"state", "name"}, COUNTER},
-    {"thermal_temperature", on_thermal_temperature, {"temp", "thermal_zone"}, COUNTER},
-    {"cdev_update", on_cdev_update, {"target", "type"}, COUNTER},
+    {"cpu_frequency", on_cpu_frequency, {"state", "cpu_id"}, COUNTER, .only_tracks = true},
+    {"cpu_idle", on_cpu_idle, {"state", "cpu_id"}, COUNTER, .only_tracks = true},
+    {"cpu_frequency_limits",
+     on_cpu_frequency_limits,
+     {"max_freq", "cpu_id", "min_freq"},
+     COUNTER,
+     .only_tracks = true},
+    {"gpu_frequency", on_gpu_frequency, {"state", "gpu_id"}, COUNTER, .only_tracks = true},
+    {"clock_set_rate", on_clock_set_rate, {"state", "name"}, COUNTER, .only_tracks = true},
+    {"clock_enable", on_clock_state, {"state", "name"}, COUNTER, .only_tracks = true},
+    {"clock_disable", on_clock_state, {"state", "name"}, COUNTER, .only_tracks = true},
+    {"thermal_temperature",
+     on_thermal_temperature,
+     {"temp", "thermal_zone"},
+     COUNTER,
+     .only_tracks = true},
+    {"cdev_update", on_cdev_update, {"target", "type"}, COUNTER, .only_tracks = true},
     {"suspend_resume", on_suspend_resume, {"action", "start"}, TL_SET(TL_TABLE_SUSPEND)},
     {0},
 };

@@ -40,7 +40,8 @@ bool tl_slices_begin(tl_import *im) {
 tl_track_id tl_thread_track(tl_import *im, tl_utid utid) {
     static const tl_track_def def = {"thread_execution", TL_OF_THREAD};
     tl_task *task = tl_task_of(im, utid);
-    if (task->track == TL_NO_TRACK) task->track = tl_track(im, (tl_track_key){&def, .owner = utid});
+    if (task->track == TL_NO_TRACK && tl_import_has_tracks(im))
+        task->track = tl_track(im, (tl_track_key){&def, .owner = utid});
     return task->track;
 }
 
@@ -88,6 +89,7 @@ static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool
 
 static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice,
                                bool instant) {
+    im->fed |= TL_SET(TL_TABLE_SLICE);
     stack *s = stack_at(im, track, ts, instant);
     if (!s || im->slices->count == TL_MAX_ROWS) return TL_NO_SLICE;
     size_t depth = s->frames.len;

@@ -97,7 +97,8 @@ const tl_event_def tl_syscall_events[] = {
      on_sys_enter,
      {"id", "args[0]", "args[1]", "args[2]", "args[3]", "args[4]", "args[5]"},
      TL_SET(TL_TABLE_SLICE),
-     .args_from = FIRST_VALUE},
-    {"sys_exit", on_sys_exit, {"id", "ret"}, .args_from = FIRST_VALUE},
+     .args_from = FIRST_VALUE,
+     .only_tracks = true},
+    {"sys_exit", on_sys_exit, {"id", "ret"}, .args_from = FIRST_VALUE, .only_tracks = true},
     {0},
 };

@@ -11,11 +11,14 @@ tl_string_id tl_state_name(tl_import *im, uint32_t state) {
         tl_skip(im, "task_state_invalid");
         return TL_NO_STRING;
     }
+    if (state < TL_COUNT(im->letter_names) && im->letter_names[state])
+        return im->letter_names[state];
     tl_string_id name = tl_map_get(&im->state_names, state, TL_NO_STRING);
     if (name) return name;
     char letters[] = {(char)state, (char)(state >> 8), (char)(state >> 16), '\0'};
     name = tl_import_text(im, tl_str_of(letters));
     tl_map_put(im->ctx, &im->state_names, state, name);
+    if (state < TL_COUNT(im->letter_names)) im->letter_names[state] = name;
     return name;
 }
 

@@ -40,6 +40,7 @@ static tl_string_id intern_key(tl_import *im, tl_pool *pool, tl_track_key key) {
 }
 
 static tl_track_id add_track(tl_import *im, tl_track_key key, tl_scope scope) {
+    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
     size_t id = intern_key(im, im->tracks->keys, key);
     size_t known = im->rows[TL_TABLE_TRACK].len;
     if (id <= known) return (tl_track_id)id - 1;
@@ -58,6 +59,7 @@ tl_track_id tl_track(tl_import *im, tl_track_key key) { return add_track(im, key
 
 tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,
                                    tl_utid utid) {
+    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
     tl_upid upid = tl_thread_row_of(im, utid)->upid;
     if (upid != TL_NIL32) return tl_track(im, (tl_track_key){def, name, upid});
     tl_string_id id = intern_key(im, im->tracks->deferred, (tl_track_key){def, name, utid});
@@ -65,8 +67,9 @@ tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_st
 }
 
 int32_t tl_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value) {
-    if (track == TL_NO_TRACK || im->tracks->readings == TL_MAX_ROWS) return -1;
     tl_import_reach(im, ts);
+    im->fed |= TL_SET(TL_TABLE_COUNTER);
+    if (track == TL_NO_TRACK || im->tracks->readings == TL_MAX_ROWS) return -1;
     tl_counter_row *row = tl_import_row(im, TL_TABLE_COUNTER);
     if (row) *row = (tl_counter_row){ts, value, track};
     return im->tracks->readings++;

@@ -21,7 +21,8 @@ typedef struct {
     int64_t extra; /* tells apart tracks that agree in the rest */
 } tl_track_key;
 
-enum { TL_NO_TRACK = -1 }; /* what a failure gives; everything that takes a track ignores it */
+/* What a failure gives, and a pass without tracks. Everything that takes a track ignores it. */
+enum { TL_NO_TRACK = -1 };
 
 bool tl_tracks_begin(tl_import *im);
 void tl_tracks_finish(tl_import *im);
@@ -29,9 +30,17 @@ void tl_tracks_finish(tl_import *im);
 /* The track of that key, made if it is new. */
 tl_track_id tl_track(tl_import *im, tl_track_key key);
 
+/* A track's name is interned only in a pass that has tracks. */
+static inline tl_string_id tl_track_text(tl_import *im, tl_str text) {
+    return tl_import_has_tracks(im) ? tl_import_text(im, text) : TL_NO_STRING;
+}
+
+#define tl_track_format(im, ...)                                                                   \
+    (tl_import_has_tracks(im) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
+
 static inline tl_track_id tl_track_named(tl_import *im, const tl_track_def *def, tl_str name,
                                          int32_t owner) {
-    return tl_track(im, (tl_track_key){def, tl_import_text(im, name), owner});
+    return tl_track(im, (tl_track_key){def, tl_track_text(im, name), owner});
 }
 
 /* For counters only: the track of the thread's process, which may become known only later. If it

@@ -19,7 +19,7 @@ static void add(const poll *p, const tl_track_def *def, tl_string_id name, int32
 }
 
 static void add_global(const poll *p, const tl_track_def *def, const char *name, double value) {
-    add(p, def, tl_import_text(p->im, tl_str_of(name)), 0, value);
+    add(p, def, tl_track_text(p->im, tl_str_of(name)), 0, value);
 }
 
 static void read_meminfo(const poll *p) {
@@ -67,7 +67,7 @@ static void add_cpu_times(const poll *p, const Pb__CpuTimes *t) {
                           (int64_t)t->io_wait_ns,     (int64_t)t->irq_ns,
                           (int64_t)t->softirq_ns,     (int64_t)t->steal_ns};
     for (size_t i = 0; i < TL_COUNT(ns); i++)
-        add(p, &def, tl_import_text(p->im, tl_str_of(names[i])), (int32_t)t->cpu_id, (double)ns[i]);
+        add(p, &def, tl_track_text(p->im, tl_str_of(names[i])), (int32_t)t->cpu_id, (double)ns[i]);
     tl_cpu_times_row *row = tl_import_row(p->im, TL_TABLE_CPU_TIMES);
     if (row)
         *row = (tl_cpu_times_row){p->ts, ns[0], ns[1], ns[2], ns[3],
@@ -77,7 +77,7 @@ static void add_cpu_times(const poll *p, const Pb__CpuTimes *t) {
 static void add_interrupts(const poll *p, const tl_track_def *def, Pb__InterruptCount **counts,
                            size_t len) {
     for (size_t i = 0; i < len; i++)
-        add(p, def, tl_import_format(p->im, "%s (id: %d)", def->type, counts[i]->irq), 0,
+        add(p, def, tl_track_format(p->im, "%s (id: %d)", def->type, counts[i]->irq), 0,
             (double)counts[i]->count);
 }
 
@@ -113,7 +113,7 @@ static void read_buddyinfo(const poll *p) {
         const Pb__BuddyInfo *zone = p->stats->buddy_info[i];
         if (zone->n_order_pages > MOST_ORDERS) tl_skip(p->im, "buddyinfo_impossible_order");
         for (size_t order = 0; order < TL_MIN(zone->n_order_pages, MOST_ORDERS); order++) {
-            tl_string_id name = tl_import_format(
+            tl_string_id name = tl_track_format(
                 p->im, "mem.buddyinfo[%.*s][%.*s][%lld kB]", TL_STR_ARGS(tl_pb_text(zone->node)),
                 TL_STR_ARGS(tl_pb_text(zone->zone)), (long long)(p->page_size << order) / 1024);
             add(p, &def, name, 0, zone->order_pages[order]);
@@ -125,7 +125,7 @@ static void read_slabs(const poll *p) {
     static const tl_track_def def = {"slabinfo", TL_GLOBAL, "bytes"};
     for (size_t i = 0; i < p->stats->n_slab_info; i++) {
         const Pb__SlabInfo *slab = p->stats->slab_info[i];
-        add(p, &def, tl_import_format(p->im, "mem.slab.%.*s", TL_STR_ARGS(tl_pb_text(slab->name))),
+        add(p, &def, tl_track_format(p->im, "mem.slab.%.*s", TL_STR_ARGS(tl_pb_text(slab->name))),
             0, (double)slab->pages_per_slab * slab->num_slabs * (double)p->page_size);
     }
 }
@@ -144,8 +144,8 @@ static void destroy_disks(void *block) {
 
 static void add_disk(const poll *p, const Pb__DiskStat *disk, const char *what, const char *measure,
                      const tl_track_def *def, double value) {
-    tl_string_id name = tl_import_format(p->im, "diskstat.[%.*s].%s_%s",
-                                         TL_STR_ARGS(tl_pb_text(disk->device_name)), what, measure);
+    tl_string_id name = tl_track_format(p->im, "diskstat.[%.*s].%s_%s",
+                                        TL_STR_ARGS(tl_pb_text(disk->device_name)), what, measure);
     add(p, def, name, 0, value);
 }
 
@@ -218,8 +218,8 @@ static void add_idle_states(const poll *p, const Pb__CpuIdleState *cpu) {
     if (cpu->cpu_id >= TL_MAX_CPUS) return tl_skip(p->im, "impossible_cpu");
     for (size_t i = 0; i < cpu->n_cpuidle_state_entry; i++) {
         const Pb__CpuIdleEntry *entry = cpu->cpuidle_state_entry[i];
-        tl_string_id name = tl_import_format(p->im, "cpuidle%u.%.*s", cpu->cpu_id,
-                                             TL_STR_ARGS(tl_pb_text(entry->state)));
+        tl_string_id name = tl_track_format(p->im, "cpuidle%u.%.*s", cpu->cpu_id,
+                                            TL_STR_ARGS(tl_pb_text(entry->state)));
         add(p, &def, name, (int32_t)cpu->cpu_id, (double)entry->duration_us);
     }
 }

@@ -48,19 +48,25 @@ static void bind(tl_event_type *type) {
         if (type->fields[i].slot < 0) type->fields[i].slot = next++;
 }
 
-static bool handler_reads(const tl_catalog *catalog, const tl_event_def *def, int slot) {
-    if (!def || slot >= TL_HANDLER_FIELDS || !def->fields[slot]) return false;
-    return !def->args_from || slot < def->args_from || catalog->args_wanted;
+static bool handler_reads(const tl_catalog *catalog, const tl_event_type *type,
+                          const tl_event_field *field) {
+    const tl_event_def *def = type->def;
+    if (!type->handle || field->unread || field->slot >= TL_HANDLER_FIELDS ||
+        !def->fields[field->slot])
+        return false;
+    return !def->args_from || field->slot < def->args_from ||
+           catalog->tables & TL_SET(TL_TABLE_SLICE_ARGS);
 }
 
-static void set_width(const tl_catalog *catalog, tl_event_type *type) {
+static void prepare(const tl_catalog *catalog, tl_event_type *type) {
+    const tl_event_def *def = type->def;
+    bool needed = def && (!def->only_tracks || catalog->tables & TL_SET(TL_TABLE_TRACK));
+    type->handle = needed ? def->handle : NULL;
     type->wanted = catalog->wanted && strcmp(catalog->wanted, type->name) == 0;
     type->width = 0;
-    for (int i = 0; i < type->field_count; i++) {
-        int slot = type->fields[i].slot;
-        if (type->wanted || (!type->fields[i].unread && handler_reads(catalog, type->def, slot)))
-            type->width = TL_MAX(type->width, slot + 1);
-    }
+    for (int i = 0; i < type->field_count; i++)
+        if (type->wanted || handler_reads(catalog, type, &type->fields[i]))
+            type->width = TL_MAX(type->width, type->fields[i].slot + 1);
 }
 
 /* The type's names point into its signature. */
@@ -77,7 +83,7 @@ static tl_event_type *make_type(tl_ctx *ctx, tl_catalog *catalog, const char *si
     }
     type->def = tl_event_def_of(type);
     bind(type);
-    set_width(catalog, type);
+    prepare(catalog, type);
     return TL_PUSH(ctx, &catalog->types, type) ? type : NULL;
 }
 
@@ -105,11 +111,11 @@ int tl_event_slot(const tl_event_type *type, const char *field) {
     return UINT8_MAX;
 }
 
-bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, bool args) {
+bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, tl_table_set tables) {
     tl_unref(catalog->wanted);
     catalog->wanted = name ? tl_format(ctx, "%s", name) : NULL;
-    catalog->args_wanted = args;
-    TL_EACH (type, &catalog->types) set_width(catalog, *type);
+    catalog->tables = tables;
+    TL_EACH (type, &catalog->types) prepare(catalog, *type);
     return !name || catalog->wanted;
 }
 

@@ -10,8 +10,8 @@ typedef struct {
     tl_pool *signatures;           /* a type's id is its signature's, less one */
     TL_VEC(char) scratch;
     tl_arena arena;
-    char *wanted; /* the name whose fields this pass collects */
-    bool args_wanted;
+    char *wanted;        /* the name whose fields this pass collects */
+    tl_table_set tables; /* that this pass builds */
 } tl_catalog;
 
 /* The type with this name and these fields, made if it is new; the arguments are copied. Fields
@@ -22,8 +22,8 @@ tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
 /* The slot of the type's field of that name; beyond every width if it has none. */
 int tl_event_slot(const tl_event_type *type, const char *field);
 
-/* Sets each type's width for the next pass. `name` may be NULL. */
-bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, bool args);
+/* Sets each type's width and handler for the next pass. `name` may be NULL. */
+bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, tl_table_set tables);
 
 void tl_catalog_free(tl_catalog *catalog);
 

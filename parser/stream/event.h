@@ -26,6 +26,9 @@ typedef struct {
     int args_from;      /* if not 0, slots from here on are filled only when args are wanted */
     /* The handler works out the emitter and calls tl_event_keep itself, for early events too. */
     bool keeps_itself;
+    /* The handler only adds to the tracks that `feeds` tells of, so a pass without them skips it.
+     */
+    bool only_tracks;
 } tl_event_def;
 
 typedef enum {
@@ -45,12 +48,13 @@ typedef struct {
 
 /* An event's name and fields as one recording has them. Several types may share a name. */
 typedef struct tl_event_type {
-    const tl_event_def *def; /* NULL if no importer handles it */
-    int width;               /* how many slots this pass needs; a reader skips the others */
-    bool wanted;             /* this pass collects its fields, for trace:events() */
-    bool compact;            /* it has no emitter, and a switch no previous thread */
-    bool has_flags;          /* its flags tell whether it fired in an interrupt */
-    tl_string_id name_id;    /* the importer's; set when the first such event arrives */
+    const tl_event_def *def;                           /* NULL if no importer handles it */
+    void (*handle)(tl_import *im, const tl_event *ev); /* the def's, if this pass needs it */
+    int width;            /* how many slots this pass needs; a reader skips the others */
+    bool wanted;          /* this pass collects its fields, for trace:events() */
+    bool compact;         /* it has no emitter, and a switch no previous thread */
+    bool has_flags;       /* its flags tell whether it fired in an interrupt */
+    tl_string_id name_id; /* the importer's; set when the first such event arrives */
 
     const char *name;
     int id, field_count;

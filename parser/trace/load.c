@@ -11,12 +11,19 @@
 static const tl_table_set groups[] = {
     TL_SET(TL_TABLE_THREAD_STATE) | TL_SET(TL_TABLE_WAKEUP),
     TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_BINDER),
-    TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_MEMORY),
+    TL_SET(TL_TABLE_COUNTER),
+    TL_SET(TL_TABLE_MEMORY),
+    TL_SET(TL_TABLE_TRACK) | TL_SET(TL_TABLE_STATS),
     TL_SET(TL_TABLE_SAMPLE) | TL_SET(TL_TABLE_STACK_FRAME) | TL_SET(TL_TABLE_DSO),
     TL_SET(TL_TABLE_FTRACE_EVENT),
     TL_SET(TL_TABLE_SLICE_ARGS),
     TL_SET(TL_TABLE_COUNTER_ARGS),
 };
+
+static const tl_table_set args = TL_SET(TL_TABLE_SLICE_ARGS) | TL_SET(TL_TABLE_COUNTER_ARGS);
+static const tl_table_set on_tracks = TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER);
+static const tl_table_set only_if_asked =
+    TL_SET(TL_TABLE_FTRACE_EVENT) | TL_SET(TL_TABLE_SLICE_ARGS) | TL_SET(TL_TABLE_COUNTER_ARGS);
 
 enum { KEPT_EVENT_TABLES = 8 };
 
@@ -27,6 +34,7 @@ typedef struct {
         tl_table *table;
     } events[KEPT_EVENT_TABLES]; /* the latest, so that a script may ask twice */
     size_t event_tables_made;
+    bool replayed; /* for a table that is not `only_if_asked` */
 } loaded;
 
 static void destroy(void *block) {
@@ -46,15 +54,20 @@ static tl_table_set groups_of(tl_table_set tables) {
     return all;
 }
 
+static tl_table_set with_needs(tl_table_set tables) {
+    tables = groups_of(tables);
+    return tables & (on_tracks | args) ? tables | groups_of(TL_SET(TL_TABLE_TRACK)) : tables;
+}
+
 static bool run(tl_import *im, const char *events) {
     tl_recording *recording = im->recording;
-    bool args = tl_import_wants(im, TL_TABLE_SLICE_ARGS);
-    return tl_catalog_want(im->ctx, &recording->catalog, events, args) &&
+    return tl_catalog_want(im->ctx, &recording->catalog, events, im->wanted) &&
            tl_input_unchanged(im->ctx, recording->input) && tl_import_run(im) &&
            tl_input_unchanged(im->ctx, recording->input);
 }
 
 static bool keep_table(tl_import *im, tl_trace *trace, tl_table_id id) {
+    if (id == TL_TABLE_STATS && !tl_import_has_tracks(im)) return true;
     tl_rows *rows = &im->rows[id];
     if (trace->tables[id] || !tl_import_wants(im, id)) return true;
     trace->tables[id] = tl_schema_table(im->ctx, id, rows->at, rows->len, im->recording->pool,
@@ -77,11 +90,26 @@ static bool may_have_rows(const tl_recording *recording, tl_table_id id) {
     return recording->recorded_tables & evidence;
 }
 
+/* Whoever comes for a second large table is likely to come for more, so that replay builds all. */
+static tl_table_set tables_to_build(tl_trace *trace, tl_table_id id) {
+    loaded *file = trace->state;
+    tl_table_set tables = TL_SET(id);
+    if (tables & only_if_asked) return tables;
+    for (int other = 0; file->replayed && other < TL_TABLES; other++)
+        if (!trace->tables[other]) tables |= TL_SET(other) & ~only_if_asked;
+    file->replayed = true;
+    return tables;
+}
+
 static tl_table *replay_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     tl_recording *recording = ((loaded *)trace->state)->recording;
-    if (!may_have_rows(recording, id))
-        return tl_schema_table(ctx, id, NULL, 0, recording->pool, trace->tables[TL_TABLE_TRACK]);
-    TL_AUTO tl_import *im = tl_import_new(ctx, recording, NULL, groups_of(TL_SET(id)));
+    if (!may_have_rows(recording, id)) {
+        TL_AUTO tl_table *no_tracks =
+            tl_schema_table(ctx, TL_TABLE_TRACK, NULL, 0, recording->pool, NULL);
+        return no_tracks ? tl_schema_table(ctx, id, NULL, 0, recording->pool, no_tracks) : NULL;
+    }
+    TL_AUTO tl_import *im =
+        tl_import_new(ctx, recording, NULL, with_needs(tables_to_build(trace, id)));
     bool ok = im && run(im, NULL) && keep_tables(im, trace);
     return ok ? tl_ref(trace->tables[id]) : NULL;
 }
@@ -99,8 +127,8 @@ static tl_table *replay_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
 
     tl_catalog *catalog = &file->recording->catalog;
     TL_AUTO tl_import *im = tl_import_new(ctx, file->recording, NULL, 0);
-    bool ok = im && (was_seen(catalog, name) ? run(im, name)
-                                             : tl_catalog_want(ctx, catalog, name, false));
+    bool ok =
+        im && (was_seen(catalog, name) ? run(im, name) : tl_catalog_want(ctx, catalog, name, 0));
     TL_AUTO tl_table *table = ok ? tl_event_table(im) : NULL;
     char *kept_name = table ? tl_format(ctx, "%s", name) : NULL;
     if (!kept_name) return NULL;
@@ -135,9 +163,9 @@ static bool sound_enough(tl_import *im) {
 static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *options) {
     TL_AUTO loaded *file = tl_new(ctx, sizeof *file, destroy);
     if (!file || !(file->recording = tl_recording_new(ctx, options))) return NULL;
-    tl_table_set small = ~groups_of(~(tl_table_set)0);
+    tl_table_set small = ~groups_of(~(tl_table_set)0) | TL_SET(TL_TABLE_STATS);
     TL_AUTO tl_import *im =
-        tl_import_new(ctx, file->recording, options, small | groups_of(options->wanted));
+        tl_import_new(ctx, file->recording, options, small | with_needs(options->wanted));
     if (!im || !(file->recording->input = tl_open_unwrapped(im, path))) return NULL;
     const tl_reader *reader = tl_reader_for(ctx, file->recording->input);
     if (!reader || !reader->scan(im) || !tl_ctx_ok(ctx) || !sound_enough(im) || !run(im, NULL) ||

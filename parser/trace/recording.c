@@ -14,6 +14,7 @@ static void destroy(void *block) {
     tl_unref(recording->pool);
     tl_unref(recording->recorded_events);
     tl_unref(recording->loss);
+    tl_unref(recording->stats);
 }
 
 tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options) {

@@ -30,6 +30,8 @@ typedef struct tl_recording {
     tl_table_set recorded_tables;
     tl_loss_row *loss; /* the first import's, for the later ones */
     size_t loss_len;
+    tl_stat_row *stats; /* likewise, if it left them unfinished */
+    size_t stats_len;
 } tl_recording;
 
 typedef enum { TL_NOT_MINE, TL_PERHAPS_MINE, TL_MINE } tl_recognition;
