@@ -27,8 +27,9 @@ function builtin.module(name)
 end
 
 -- Asked second, so that no pack can shadow a built-in, or slow it down. Like `builtin` it has
--- names(), metric(name) and module(dotted_name); the last two give a script, or nil.
-local function packs() return require "tracelua.packs" end
+-- names(), metric(name) and module(dotted_name); the last two give a script, or nil. A bundle sets
+-- `scripts.packs`, to stand in for those that are installed.
+local function packs() return scripts.packs or require "tracelua.packs" end
 
 local function first(kind, name) return builtin[kind](name) or packs()[kind](name) end
 

@@ -102,6 +102,21 @@ function shape.grid(value, output, order)
   return { rows = #value, { name = "value", unit = unit, cell = function(i) return value[i] end } }
 end
 
+--- The units that only the columns of a result's keyed tables know, by table and column; or nil.
+function shape.own_units(result, declaration)
+  local all, outputs = {}, type(result) == "table" and declaration and declaration.outputs
+  for name, output in pairs(outputs or {}) do
+    local native = output.key and shape.kind(result[name]) == "table" and result[name]
+    for _, column in ipairs(native and native_grid(native, output.columns) or {}) do
+      if column.unit ~= shape.unit(column.name, output.columns[column.name]) then
+        all[name] = all[name] or {}
+        all[name][column.name] = column.unit
+      end
+    end
+  end
+  return next(all) and all
+end
+
 --- The unit of one cell of a grid's column.
 function shape.cell_unit(column, row)
   return column.unit_of and shape.scalar(column.unit_of(row)) or column.unit

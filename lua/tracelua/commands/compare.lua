@@ -32,8 +32,8 @@ local OWN_UNIT, CHANGE, HIDDEN = { unit_from = "unit" }, { unit = "change" }, { 
 local LAYOUT = {
   order = {
     "summary", "base_runs", "head_runs", "checks", "measures", "left_out", "warnings",
-    "check", "name", "verdict", "base", "head", "change", "low", "high", "delta", "delta_low",
-    "delta_high", "n_base", "n_head", "unit", "better", "detail", "side", "trace", "reason",
+    "check", "name", "verdict", "base", "head", "change", "low", "high", "n_base", "n_head",
+    "delta", "delta_low", "delta_high", "unit", "better", "detail", "side", "trace", "reason",
   },
   outputs = {
     measures = {
@@ -84,7 +84,7 @@ function command.main(options, words)
   local result = { base_runs = base.runs, head_runs = head.runs, measures = rows }
   result.summary = summary_of(surveyed.record.metric, rows, #surveyed.left_out)
   gates.judge(limits, surveyed, base.measures, head.measures, rows)
-  conditions.judge(surveyed, result, rows)
+  conditions.judge(surveyed, result)
   return surveyed:finish(result, LAYOUT)
 end
 

@@ -64,7 +64,7 @@ function command.main(options, words)
   local result = { runs = side.runs, measures = rows }
   result.summary = ("%s over %s; %s left out"):format(surveyed.record.metric,
     units.counted(side.runs, "run"), units.counted(#surveyed.left_out, "run"))
-  conditions.judge(surveyed, result, rows)
+  conditions.judge(surveyed, result)
   return surveyed:finish(result, LAYOUT)
 end
 

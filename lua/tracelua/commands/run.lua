@@ -20,6 +20,7 @@ local command = {
     "eval", "param", "format", "output", "from", "to", "during", "each", "check", "min-coverage",
     "junit", "strict", "symfs", "kallsyms", "trust", "timeout", "max-memory", "jobs",
     { name = "interactive", short = "i", help = "run the script, then go on in the REPL" },
+    { name = "bundle", help = "SCRIPT is a file that traceLua bundle wrote" },
   },
   examples = {
     { "traceLua trace.pb", "look around, with Tab and help()" },
@@ -78,7 +79,8 @@ function command.main(options, words)
   if options.interactive or not (name or options.eval) then
     return require("tracelua.repl").main(options, name, words)
   end
-  local script = name and scripts.find(name) or scripts.inline(options.eval)
+  local find = options.bundle and require("tracelua.fleet.bundle").open or scripts.find
+  local script = name and find(name) or scripts.inline(options.eval)
   local paths, any_folder = inputs.expand(words, options)
   local many = any_folder or #paths > 1 or options.each ~= nil
 

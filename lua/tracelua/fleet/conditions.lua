@@ -51,39 +51,55 @@ local function read_field(row, field, seen, min_runs)
   return value
 end
 
-local function globals_for(survey, result, rows, index, seen)
-  local declaration = survey.declaration
-  local function view(name)
-    local found = index[name] or conditions.absent(name, rows, declaration)
-    local function misuse()
-      fail.usage("%s is not one number; name a field, as in %s", name,
-        found == true and "a row of the result" or name .. (found.n and ".median" or ".change"))
-    end
-    local function look_up(_, key)
-      if found ~= true then return read_field(found, key, seen, survey.options.min_runs) end
-      local is_table = (declaration.outputs[name] or {}).key
-      return view((is_table and "%s[%s]" or "%s.%s"):format(name, key))
-    end
-    return setmetatable({}, { __index = look_up, __lt = misuse, __le = misuse })
+-- What a name stands for in a condition. It is among the scope's `unread` until something is taken
+-- from it, since a row itself would be unequal to any number.
+local function view(scope, name)
+  local declaration, min_runs = scope.survey.declaration, scope.survey.options.min_runs
+  local found = scope.index[name] or conditions.absent(name, scope.rows, declaration)
+  local function look_up(self, key)
+    scope.unread[self] = nil
+    if found ~= true then return read_field(found, key, scope.seen, min_runs) end
+    local is_table = (declaration.outputs[name] or {}).key
+    return view(scope, (is_table and "%s[%s]" or "%s.%s"):format(name, key))
   end
-  local others = { result = result, left_out = survey.left_out, tracelua = require "tracelua" }
+  local made = setmetatable({}, { __index = look_up })
+  scope.unread[made] = name
+  return made
+end
+
+local function globals_for(scope)
+  local declaration, left_out = scope.survey.declaration, scope.survey.left_out
+  local result = scope.result
+  local others = { result = result, left_out = left_out, tracelua = require "tracelua" }
   local function look_up(_, name)
-    if index[name] or declaration.outputs[name] then
-      if not index[name] then fail.with(fail.INCONCLUSIVE, "no run gives '%s'", name) end
-      return view(name)
-    end
-    if math.type(result[name]) then seen[#seen + 1] = ("%s = %s"):format(name, result[name]) end
-    return others[name] or result[name] or _G[name] or conditions.absent(name, rows, declaration)
+    if scope.index[name] then return view(scope, name) end
+    if declaration.outputs[name] then fail.with(fail.INCONCLUSIVE, "no run gives '%s'", name) end
+    if math.type(result[name]) then table.insert(scope.seen, name .. " = " .. result[name]) end
+    return others[name] or result[name] or _G[name]
+      or conditions.absent(name, scope.rows, declaration)
   end
   return setmetatable({}, { __index = look_up })
 end
 
---- Judges each --check of a survey on its result, whose table of measures is `rows`.
-function conditions.judge(survey, result, rows)
-  local index = survey.options.check and index_of(rows)
-  local function make_globals(seen) return globals_for(survey, result, rows, index, seen) end
-  for _, text in ipairs(survey.options.check or {}) do
-    survey:check(text, checks.evaluate(text, make_globals))
+local function evaluate(text, scope)
+  local status, detail = checks.evaluate(text, function(seen)
+    scope.seen, scope.unread = seen, {}
+    return globals_for(scope)
+  end)
+  local _, unread = next(scope.unread)
+  if not unread then return status, detail end
+  local example = scope.index[unread] == true and scope.rows[1] or scope.index[unread]
+  return fail.USAGE, ("%s is not one number; name a field, as in %s.%s")
+    :format(unread, example.name, example.n and "median" or "change")
+end
+
+--- Judges each --check of a survey on its result.
+function conditions.judge(survey, result)
+  if not survey.options.check then return end
+  local rows = result.measures
+  local scope = { survey = survey, result = result, rows = rows, index = index_of(rows) }
+  for _, text in ipairs(survey.options.check) do
+    survey:check(text, evaluate(text, scope))
   end
 end
 

@@ -18,12 +18,12 @@ local function is_object(value)
   return type(value) == "table" and value[1] == nil and type(value._plot) ~= "string"
 end
 
-local function plain_rows(value, units)
+local function plain_rows(value)
   local grid, rows = shape.grid(value) or { rows = 0 }, {}
   for at = 1, grid.rows do
     rows[at] = {}
     for _, column in ipairs(grid) do
-      rows[at][column.name], units[column.name] = column.cell(at), column.unit
+      rows[at][column.name] = column.cell(at)
     end
   end
   return rows
@@ -38,17 +38,13 @@ local function plain_numbers(value)
   return copy
 end
 
---- What matters here of a script's result, as the plain data that its saved line would give; and
---- the units of its tables' columns, which a saved line lacks.
+--- What matters here of a script's result, as the plain data that its saved line would give.
 function measures.plain(result, declaration)
-  local plain, units = plain_numbers(result), {}
+  local plain = plain_numbers(result)
   for name, output in pairs(type(plain) == "table" and declaration.outputs or NONE) do
-    if output.key and not is_object(result[name]) then
-      units[name] = {}
-      plain[name] = plain_rows(result[name], units[name])
-    end
+    if output.key and not is_object(result[name]) then plain[name] = plain_rows(result[name]) end
   end
-  return plain, units
+  return plain
 end
 
 local Set = {}
@@ -56,7 +52,7 @@ Set.__index = Set
 
 --- An empty set of measures for a metric's results. It is a list, and has them `by_name` too.
 function measures.new(declaration)
-  local set = { declaration = declaration, by_name = {}, units = {}, root = { members = {} } }
+  local set = { declaration = declaration, by_name = {}, root = { members = {} } }
   return setmetatable(set, Set)
 end
 
@@ -66,7 +62,7 @@ function measures.rule(declaration, output_name, field)
   local output = declaration.outputs[output_name] or NONE
   if not field then return shape.unit(output_name, output), output.better end
   local own, namesake = (output.columns or NONE)[field] or NONE, declaration.outputs[field] or NONE
-  return own.unit or output.unit or shape.unit(field, namesake),
+  return shape.unit(field, own) or output.unit or namesake.unit,
     own.better or output.better or namesake.better
 end
 
@@ -77,7 +73,8 @@ local function is_identifier(field) return field:find("_[tp]?id$") or field:find
 local function new_measure(set, node, key)
   local output, field = node.output or key, node.output and key
   local unit, better = measures.rule(set.declaration, output, field)
-  unit = unit or (set.units[output] or NONE)[field]
+  local own = type(set.units[output]) == "table" and set.units[output][field]
+  unit = type(own) == "string" and own or unit
   if NOT_AMOUNTS[unit] or not unit and is_identifier(key) then return false end
   local name = node.name and node.name .. "." .. key or key
   local measure = { name = name, output = output, row = node.row, unit = unit, better = better }
@@ -173,11 +170,10 @@ local function add_object(set, node, object, run)
   end
 end
 
---- Adds a plain result, which `run` names. A result that is one number is called `value`.
+--- Adds a plain result, which `run` names; `units` are shape.own_units'. A result that is one
+--- number is called `value`.
 function Set:add(result, run, units)
-  for name, columns in pairs(units or NONE) do
-    if next(columns) then self.units[name] = columns end
-  end
+  self.units = type(units) == "table" and units or NONE
   if math.type(result) then result = { value = result } end
   if is_object(result) then add_object(self, self.root, result, run) end
 end

@@ -9,7 +9,7 @@ local saved = {}
 local HEAD, BOM = 64 << 10, "\239\187\191"
 local FIRST_KEYS = {
   metric = true, version = true, pack = true, trace = true, slice = true, error = true,
-  result = true, quality = true, checks = true,
+  result = true, quality = true, checks = true, units = true,
 }
 
 local function without_bom(text) return text:find("^" .. BOM) and text:sub(#BOM + 1) or text end

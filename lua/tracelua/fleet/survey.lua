@@ -10,6 +10,7 @@ local names = require "tracelua.names"
 local saved = require "tracelua.fleet.saved"
 local scripts = require "tracelua.scripts"
 local session = require "tracelua.session"
+local shape = require "tracelua.shape"
 local units = require "tracelua.units"
 
 local survey = {}
@@ -93,7 +94,6 @@ end
 local function take_saved(self, side, path, analysed)
   saved.each(path, function(place, run, problem)
     if not run then return leave_out(self, side, place, problem) end
-    run.units = nil
     if run.metric ~= self.record.metric then
       self:warn("%s has results of %s, which are passed over", path, run.metric)
     elseif analysed[run.trace] then
@@ -111,7 +111,8 @@ local function take_traces(self, side, paths)
   local function reduce(record)
     local run = { metric = record.metric, version = record.version, trace = record.trace }
     run.slice, run.error, run.quality = record.slice, record.error, record.quality
-    run.result, run.units = measures.plain(record.result, self.declaration)
+    run.result = measures.plain(record.result, self.declaration)
+    run.units = shape.own_units(record.result, self.declaration)
     return run
   end
   analysis.map(self.plan, paths, reduce, function(run) take(self, side, run) end)

@@ -68,6 +68,18 @@ function packs.names()
   return list
 end
 
+--- The dotted name of every module that can be required.
+function packs.modules()
+  local list = {}
+  for _, pack in ipairs((visible.all())) do
+    for path in pairs((pack.hidden or visible.load(pack).problem) and {} or pack.texts) do
+      local within = path:match("^lib/(.*)%.lua$")
+      list[#list + 1] = within and pack.name .. "." .. within:gsub("/", ".")
+    end
+  end
+  return list
+end
+
 --- What cannot be used, as a list of { name, error }.
 function packs.broken()
   local list, all, problems = {}, visible.all()

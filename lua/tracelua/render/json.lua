@@ -2,6 +2,7 @@
 
 local core = require "tracelua.core"
 local json = require "tracelua.json"
+local shape = require "tracelua.shape"
 
 local format = { shows_errors = true }
 
@@ -34,6 +35,7 @@ function format.record(out, record)
     warnings = quality.warnings,
   })
   field("checks", record.checks)
+  field("units", shape.own_units(record.result, record.declaration), {})
   out:write("}\n")
 end
 

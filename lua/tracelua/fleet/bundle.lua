@@ -1,0 +1,87 @@
+-- A script together with every metric and module of the packs that it can see, as one JSON text.
+-- A cluster's workers run that, so what is installed on them does not matter.
+--
+-- It has `tracelua` (the only version that reads it), `script`, the packs' `names`, and `metrics`
+-- and `modules` by name. For the driver it has `metric`, `version` and `pack`, as in a saved line.
+
+local analysis = require "tracelua.analysis"
+local decode = require "tracelua.decode"
+local embedded = require "tracelua.embedded"
+local fail = require "tracelua.fail"
+local json = require "tracelua.json"
+local packs = require "tracelua.packs"
+local scripts = require "tracelua.scripts"
+
+local bundle = {}
+
+-- Source is bytes and JSON is characters, so each byte travels as the character of its number.
+local function recoded(script, pattern, convert)
+  if not script then return nil end
+  local source = script.source:gsub(pattern, convert)
+  return { name = script.name, chunk = script.chunk, pack = script.pack, source = source }
+end
+
+local function packed(script)
+  return recoded(script, "[\128-\255]", function(byte) return utf8.char(byte:byte()) end)
+end
+
+local function unpacked(script)
+  return recoded(script, "[\194\195].", function(char) return string.char(utf8.codepoint(char)) end)
+end
+
+-- A pack's metric also goes by its short name, unless that is ambiguous.
+local function metrics_of_packs()
+  local metrics = {}
+  for _, name in ipairs(packs.names()) do
+    for _, spelt in ipairs { name, name:match("/(.*)") } do
+      local found, script = pcall(packs.metric, spelt)
+      metrics[spelt] = found and packed(script) or nil
+    end
+  end
+  return metrics
+end
+
+--- The bundle of a plan's script.
+function bundle.encode(plan)
+  local record, modules = analysis.record(plan), {}
+  for _, name in ipairs(packs.modules()) do
+    modules[name] = packed(scripts.module(name))
+  end
+  return json.encode {
+    tracelua = embedded.version,
+    metric = record.metric,
+    version = record.version,
+    pack = record.pack,
+    script = packed(plan.script),
+    names = packs.names(),
+    metrics = metrics_of_packs(),
+    modules = modules,
+  } .. "\n"
+end
+
+local function read(path)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then fail.usage("%s", problem) end
+  local content = decode.json(file:read("a") or "")
+  if type(content) ~= "table" or not (content.script and content.metrics and content.modules) then
+    fail.usage("%s is not what traceLua bundle writes", path)
+  elseif content.tracelua ~= embedded.version then
+    fail.usage("the bundle is for traceLua %s, and this is %s", content.tracelua, embedded.version)
+  end
+  return content
+end
+
+--- The script in a bundle's file. From now on, the bundle stands in for all packs.
+function bundle.open(path)
+  local content = read(path)
+  scripts.packs = {
+    names = function() return content.names end,
+    metric = function(name) return unpacked(content.metrics[name]) end,
+    module = function(name) return unpacked(content.modules[name]) end,
+    broken = function() return {} end,
+    of_file = function() end,
+  }
+  return unpacked(content.script)
+end
+
+return bundle
