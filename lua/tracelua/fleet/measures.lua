@@ -14,6 +14,8 @@ local measures = {}
 local NOT_AMOUNTS = { id = true, ts = true, address = true }
 local NONE = {}
 
+local add_sample, is_number = samples.add, math.type -- called for every number of every run
+
 local function is_object(value)
   return type(value) == "table" and value[1] == nil and type(value._plot) ~= "string"
 end
@@ -71,6 +73,7 @@ local function is_identifier(field) return field:find("_[tp]?id$") or field:find
 -- A node stands for an object or a row. It finds its measures by key, so that no name is built
 -- twice. False is kept for a number that is no amount.
 local function new_measure(set, node, key)
+  if type(key) ~= "string" then return false end
   local output, field = node.output or key, node.output and key
   local unit, better = measures.rule(set.declaration, output, field)
   local own = type(set.units[output]) == "table" and set.units[output][field]
@@ -91,7 +94,7 @@ local function add_number(set, node, key, value, run)
     node.members[key] = measure
   end
   if not measure or value - value ~= 0 then return end -- JSON has null for NaN and infinities
-  measure.samples:add(value)
+  add_sample(measure.samples, value)
   local extreme = measure.extreme
   if value == extreme then
     if run < measure.worst then measure.worst = run end
@@ -108,10 +111,18 @@ local function key_text(value)
   return (value == nil or type(value) == "table") and "-" or encode.json(value)
 end
 
+local key_texts = setmetatable({}, {
+  __index = function(known, value)
+    local text = key_text(value)
+    if value ~= nil and value == value and type(value) ~= "table" then known[value] = text end
+    return text
+  end,
+})
+
 local function row_key(row, columns)
-  local text = key_text(row[columns[1]])
+  local text = key_texts[row[columns[1]]]
   for i = 2, #columns do
-    text = text .. "," .. key_text(row[columns[i]])
+    text = text .. "," .. key_texts[row[columns[i]]]
   end
   return text
 end
@@ -141,7 +152,7 @@ local function add_rows(set, node, rows, columns, run)
       times[text] = (times[text] or 0) + 1
       local found = row_node(node, times[text] > 1 and text .. "#" .. times[text] or text, columns)
       for key, value in pairs(row) do
-        if math.type(value) and found.members[key] ~= false and type(key) == "string" then
+        if found.members[key] ~= false and is_number(value) then
           add_number(set, found, key, value, run)
         end
       end

@@ -92,6 +92,7 @@ local function take(self, side, run, place)
 end
 
 local function take_saved(self, side, path, analysed)
+  collectgarbage("generational") -- each line is garbage at once
   saved.each(path, function(place, run, problem)
     if not run then return leave_out(self, side, place, problem) end
     if run.metric ~= self.record.metric then
