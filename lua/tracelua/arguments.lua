@@ -27,7 +27,7 @@ end
 -- The option whose value is the word after this one, if any. Short flags may lead, as in -qf.
 local function awaits_value(word, rows)
   for _, option in ipairs(rows) do
-    local is_short = option.short and word:find("^%-[qh]*" .. option.short .. "$")
+    local is_short = option.short and word:find("^%-[qhi]*" .. option.short .. "$")
     if option.value and (is_short or word == "--" .. option.name) then return option end
   end
 end

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "parser/base/ctx.h"
+#include "runtime/bind/bind.h"
 #include "runtime/host/keyboard.h"
 #include "runtime/host/modules.h"
 
@@ -16,7 +17,7 @@ static History *past;
 static FILE *screen;
 static lua_State *reader; /* during editor.read */
 static bool cancelled;
-static volatile sig_atomic_t interrupted;
+static atomic_int interrupted; /* also the cancel flag of the host's own loads and operators */
 
 static const char *prompt(EditLine *unused) { return (void)unused, lua_tostring(reader, PROMPT); }
 
@@ -96,6 +97,7 @@ static int editor_open(lua_State *L) {
     el_set(editor, EL_PROMPT, prompt);
     el_set(editor, EL_GETCFN, next_character);
     bind_keys();
+    tl_lua_configure(L, NULL, &interrupted, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
               NULL);
     return lua_pushboolean(L, true), 1;
@@ -117,12 +119,12 @@ static int editor_read(lua_State *L) {
     luaL_checkstring(L, PROMPT);
     reader = L, cancelled = false;
     tl_keyboard_hold_signals();
+    interrupted = false;
     el_resize(editor);
     el_set(editor, EL_PREP_TERM, 1); /* ahead of the prompt, so that no key meets the old mode */
     const char *line = el_gets(editor, &(int){0});
     el_set(editor, EL_PREP_TERM, 0);
     tl_keyboard_release_signals();
-    interrupted = false;
     if (cancelled) return lua_pushboolean(L, false), 1;
     if (line) lua_pushlstring(L, line, strcspn(line, "\n"));
     return line != NULL;
@@ -152,7 +154,7 @@ static int editor_remember(lua_State *L) {
     return 0;
 }
 
-/* editor.interrupted() -> whether Ctrl-C came, outside any box, since the last line was read. */
+/* editor.interrupted() -> whether Ctrl-C came, outside any box, since the last prompt. */
 static int editor_interrupted(lua_State *L) { return lua_pushboolean(L, interrupted), 1; }
 
 int tl_open_editor(lua_State *L) {

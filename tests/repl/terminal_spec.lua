@@ -74,6 +74,17 @@ describe("the REPL on a terminal", function()
       assert.not_matches("oom", shown)
     end)
 
+    it("a paste that is larger than the terminal's buffer", function()
+      local term <close> = terminal.open { TWO }
+      term:enter("sum = 0")
+      local lines = {}
+      for i = 1, 200 do
+        lines[i] = ("if sum then\r\tsum = sum + %d\rend\r"):format(i)
+      end
+      term:send(table.concat(lines) .. '"total " .. sum\r')
+      term:expect("total 20100\n")
+    end)
+
     it("the last value or assignment, when a line that starts with a colon is typed", function()
       local term <close> = terminal.open { cli.TRACE }
       term:enter("trace.kill")
@@ -130,6 +141,9 @@ describe("the REPL on a terminal", function()
       { 'top:sort("bu\t', 'top:sort("busy_time"' },
       { 'trace.cpu:agg("all = count()"):col("\t', 'trace.cpu:agg("all = count()"):col("all"' },
       { "trace.slice:where{ track_n\t", "trace.slice:where{ track_name = " },
+      { 'trace.sched:where{thread_name = "ui \t', 'trace.sched:where{thread_name = "ui main"' },
+      { 'trace.kill:where{kind = {"a", "o\t', 'trace.kill:where{kind = {"a", "oom"' },
+      { 'trace.slice:where("name", "==", "doF\t', 'trace.slice:where("name", "==", "doFrame"' },
       { 'top:join(top, { h\t"an\t', 'top:join(top, { how = "anti"' },
       { 'top:join(trace.cpu):col("capa\t', 'top:join(trace.cpu):col("capacity"' },
       { 'trace:events("mark_v\t):col("pi\t', 'trace:events("mark_victim"):col("pid"' },
@@ -228,6 +242,20 @@ describe("the REPL on a terminal", function()
       interrupt(term, STARTS .. 'x = t:where("s", "glob", globs)')
       says("interrupted\n", term:prompt())
       assert.equal("nil\t2\n", term:enter("x, #trace.kill"))
+    end)
+
+    it("stops an export, and keeps the old file", function()
+      local dir = cli.folder { ["all.json"] = "old" }
+      local term <close> = terminal.open { cli.TRACE, dir = dir }
+      term:enter("all = {} for i = 1, 2000 do all[i] = trace.sched end")
+      term:enter("setmetatable(all, { __tostring = function() return 'many' end })")
+      term:send(".export all.json\r")
+      term:expect("\n")
+      term:await_work()
+      term:send(terminal.CTRL_C)
+      says("interrupted\n", term:prompt())
+      assert.same({ "all.json" }, cli.names(dir))
+      assert.equal("old", cli.read(dir .. "/all.json"))
     end)
 
     it("says that Lua's own C cannot be stopped, and ends at the second", function()

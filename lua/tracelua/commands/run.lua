@@ -13,7 +13,7 @@ local command = {
   usage = {
     "[OPTIONS] SCRIPT TRACE...    a metric or a Lua file, on files, folders or - (stdin)",
     "[OPTIONS] -e CODE TRACE...   an expression or a chunk",
-    "[OPTIONS] TRACE              explore it in the REPL; -i SCRIPT TRACE runs a script first",
+    "[OPTIONS] TRACE              the REPL; -i SCRIPT TRACE runs a script first",
     "COMMAND ...",
   },
   options = {

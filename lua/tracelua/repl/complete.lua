@@ -66,7 +66,7 @@ local function call_around(tokens, at, peek)
     name = tokens[bracket - 1].text,
     receiver = infer.chain(tokens, is_member and bracket - 3 or 0, peek),
     first = at <= bracket + 1,
-    braces = braces and (braces <= bracket + 1 and "first" or "later"),
+    braces = braces,
   }
 end
 
@@ -90,6 +90,26 @@ local function aggregates(text, guess)
   return candidates
 end
 
+-- The column that where's last token is a value of: `column = "`, `column = { "a", "`, or
+-- `"column", "==", "`.
+local function compared_column(tokens, call)
+  local at = #tokens - 1
+  while call.braces and at > 1 and tokens[at].text ~= "=" do
+    at = at - 1
+  end
+  if call.braces then return at > 1 and tokens[at - 1].text end
+  return at > 3 and tokens[at - 3].kind == "string" and tokens[at - 3].text:sub(2, -2)
+end
+
+local function strings_of(guess, column, quote)
+  local base, candidates = column and guess.base and guess.base(), {}
+  if not (base and base:has(column) and base:col(column):type() == "string") then return {} end
+  for _, value in base:distinct(column):where(column, "~=", core.null):each(column) do
+    if not value:find("[\\" .. quote .. "]") then candidates[value] = quote end
+  end
+  return candidates
+end
+
 local function in_string(tokens, peek)
   local at = #tokens
   local call, quote, text = call_around(tokens, at, peek), tokens[at].text:match("(.)(.*)")
@@ -103,7 +123,9 @@ local function in_string(tokens, peek)
     local events = offer({}, receiver.trace:event_names(), quote)
     return offer(events, call.name == "has" and receiver.trace:tables() or {}, quote), text
   end
-  if call.name == "where" and not call.first then return {}, text end
+  if call.name == "where" and not call.first then
+    return strings_of(receiver, compared_column(tokens, call), quote), text
+  end
   local word = text:match("[%w_]*$")
   return call.name == "agg" and aggregates(text, receiver) or columns_of(receiver, quote), word
 end
@@ -173,14 +195,15 @@ end
 local function in_columns(list, context)
   local widest, lines = 0, {}
   for _, name in ipairs(list) do
-    widest = math.max(widest, unicode.width(name) + 2)
+    widest = math.min(math.max(widest, unicode.width(name) + 2), context.width or 80)
   end
   local across = math.max((context.width or 80) // widest, 1)
   local shown = math.min(#list, across * (context.rows or 20))
   local down = (shown + across - 1) // across
   for i = 1, shown do
     local row = (i - 1) % down + 1
-    lines[row] = (lines[row] or "") .. (i + down > shown and list[i] or style.fit(list[i], widest))
+    local fit = i + down > shown and style.cut or style.fit
+    lines[row] = (lines[row] or "") .. fit(list[i], widest)
   end
   if shown < #list then lines[down + 1] = ("… %d more"):format(#list - shown) end
   return table.concat(lines, "\n") .. "\n"

@@ -1,8 +1,9 @@
 -- What an expression would give, told from its tokens, the reference and the variables that exist.
 -- None of it is run.
 --
--- A guess is { class, keys, columns, trace }: a section of the reference, the types of a Lua
--- table's keys, the names of a table's, row's or groups' columns, and the trace that it is.
+-- A guess is { class, keys, columns, trace, base }: a section of the reference, the types of a Lua
+-- table's keys, the names of a table's, row's or groups' columns, the trace that it is, and a
+-- function that gives the table that its chain started from.
 
 local core = require "tracelua.core"
 local reference = require "tracelua.reference"
@@ -109,7 +110,9 @@ local COLUMNS_AFTER = {
 local function of_native(found)
   local guess = { class = found.class, keys = found.keys, columns = {} }
   if found.class == "trace" then guess.trace = found.native end
-  if found.class == "table" then guess.columns = found.native:columns() end
+  if found.class == "table" then
+    guess.columns, guess.base = found.native:columns(), function() return found.native end
+  end
   for name in pairs(found.class == "row" and found.native or {}) do
     table.insert(guess.columns, name)
   end
@@ -123,7 +126,8 @@ local function of_trace(guess, step)
       for i, column in ipairs(known.columns) do
         columns[i] = column.name
       end
-      return { class = "table", columns = columns }
+      local function base() return guess.trace[step.name] end
+      return { class = "table", columns = columns, base = base }
     end
   end
   if step.name == "events" and step.strings and step.strings[1] then
@@ -150,7 +154,8 @@ local function after(guess, step, other)
     columns = joined(columns, other(strings.span).columns)
   end
   local by = step.name == "group_by" and strings or nil
-  return { class = class, columns = columns, by = by, trace = class == "trace" and guess.trace }
+  local trace = class == "trace" and guess.trace
+  return { class = class, columns = columns, by = by, trace = trace, base = guess.base }
 end
 
 -- The last token of the first argument of the call whose bracket is at tokens[first].

@@ -3,6 +3,7 @@
 local commands = require "tracelua.repl.commands"
 local complete = require "tracelua.repl.complete"
 local console = require "tracelua.console"
+local editor = require "tracelua.editor"
 local fail = require "tracelua.fail"
 local input = require "tracelua.repl.input"
 local lfs = require "lfs"
@@ -47,7 +48,7 @@ local function attempt(self, entry, action, ...)
     if status == fail.CLOSED_PIPE then error(caught, 0) end
     self.failed = true
     self.out:flush()
-    report(self, entry, message)
+    report(self, entry, editor.interrupted() and "interrupted" or message)
   end
   self.out:flush()
   if timed and self.timed then
