@@ -164,6 +164,20 @@ describe("tracelua-fleet #slow", function()
     assert.same(local_lines(dir, "in"), lines_of(dir .. "/out.jsonl"))
   end)
 
+  with_dask("ends with a message when its scheduler dies", function()
+    local dir = folder_with { 60 }
+    cli.write(dir .. "/early", "")
+    start_worker("only", dir)
+    local scheduler, address = start_scheduler(dir)
+    local driver = drive(dir, "in --scheduler " .. address)
+    await_held(dir, 60, 1)
+    scheduler:kill()
+    local status, said = driver:finish()
+    os.remove(dir .. "/early")
+    assert.equal(4, status)
+    cli.assert_says("the scheduler was lost; run this again to resume", said)
+  end)
+
   with_dask("refuses a worker that has another version", function()
     local dir = folder_with { 1 }
     cli.write(dir .. "/shim", '#!/bin/sh\n[ "$OLD" ] && exec echo traceLua 0.0.1\nexec '
@@ -221,6 +235,17 @@ describe("tracelua-fleet, before it needs a cluster", function()
     local status, said = run(DONE, "-p scale=3", dir)
     assert.equal(2, status)
     cli.assert_says("begun with other options", said)
+  end)
+
+  it("says so if the output has lines of other traces", function()
+    local _, said = run(DONE .. fleet.line("elsewhere/a", "{}"))
+    cli.assert_says("also has lines of traces that were not named here: 1", said)
+  end)
+
+  it("needs an output that can be resumed", function()
+    for _, output in ipairs { "-", ".", "/dev/null", "no/folder", "a" } do
+      assert.equal(2, (run("", "-o " .. output)))
+    end
   end)
 
   it("has traceLua check the parameters", function()
