@@ -77,6 +77,10 @@ describe("rollup", function()
     assert.same({ "a.b.c", "threads[-].runs" }, fleet.column(result.measures, "name"))
   end)
 
+  it("says why a result gives no numbers", function()
+    cli.assert_says("declares a `key`", rollup({ a = fleet.line("t", '[{"x":1}]') }).warnings[1])
+  end)
+
   it("tells apart the rows of one run that share a key", function()
     local rows = '{"threads":[{"thread_name":"w","runs":9},{"thread_name":"w","runs":2}]}'
     local measures = rollup({ a = fleet.line("t", rows) }).measures

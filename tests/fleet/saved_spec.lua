@@ -88,6 +88,15 @@ describe("saved results", function()
     assert.same({ "--param does not apply to saved results" }, rollup(CLEAN, "-pscale=2").warnings)
   end)
 
+  it("in an input folder are not replaced by the output, as an earlier output is", function()
+    local dir = fleet.folder { ["in/saved"] = CLEAN }
+    local function status(output)
+      return cli.run({ "rollup", "probe.lua", "in", "-f", "json", "-o", output, dir = dir }).status
+    end
+    assert.same({ 2, 0, 0 }, { status("in/saved"), status("in/out"), status("in/out") })
+    assert.equal(CLEAN, cli.read(dir .. "/in/saved"))
+  end)
+
   it("take memory for their numbers, and not for their text", function()
     if cli.SANITIZED then return pending("a sanitizer needs more address space than the limit") end
     local line = fleet.line("t", ('{"cpu_time":5,"note":"%s"}'):format(("x"):rep(10000)))

@@ -21,8 +21,7 @@ local command = {
   },
   examples = {
     { "traceLua compare cpu --base before/ --head after/", "what got worse comes first" },
-    { "traceLua compare cpu --base main.jsonl --head after/ --max-regression cpu_time=3%",
-      "gate a build" },
+    { "traceLua compare cpu --base a/ --head b/ --max-regression cpu_time=3%", "gate a build" },
   },
 }
 

@@ -70,6 +70,13 @@ local function read_run(line)
   return nil, "the line is cut short" .. (trace and "; analyse " .. trace .. " again" or "")
 end
 
+--- Whether a path is a file whose first line is a saved run.
+function saved.starts_with_run(path)
+  if lfs.attributes(path, "mode") ~= "file" or not saved.holds_results(path) then return false end
+  local file <close> = io.open(path, "rb")
+  return file ~= nil and read_run(without_bom(file:read("l") or "")) ~= nil
+end
+
 local function read_lines(file, name, take)
   local number, is_first = 0, true
   while true do

@@ -11,6 +11,7 @@ local saved = require "tracelua.fleet.saved"
 local scripts = require "tracelua.scripts"
 local session = require "tracelua.session"
 local shape = require "tracelua.shape"
+local system = require "tracelua.system"
 local units = require "tracelua.units"
 
 local survey = {}
@@ -119,10 +120,36 @@ local function take_traces(self, side, paths)
   analysis.map(self.plan, paths, reduce, function(run) take(self, side, run) end)
 end
 
+-- A folder's files leave out the output, so a slip would drop saved runs and then replace them.
+local function refuse_saved_output(words, output)
+  if not (output and saved.starts_with_run(output)) then return end
+  for _, path in ipairs((inputs.expand(words, {}))) do
+    if system.real_path(path) == system.real_path(output) then
+      fail.usage("%s holds saved results and is an input, so it cannot be the output too", output)
+    end
+  end
+end
+
+local function judge_side(self, side)
+  local least, name = self.options.min_runs, side.name
+  if side.incomplete > 0 then
+    self:warn("--min-coverage let in %s with lost data%s", units.counted(side.incomplete, "run"),
+      name and " to " .. name or "")
+  end
+  if side.runs > 0 and not side.measures[1] then
+    self:warn("the results have no numbers to cover; a table counts only if it declares a `key`")
+  end
+  if side.runs < least then
+    self:check(("%sruns >= %d"):format(name and name .. " " or "", least), fail.INCONCLUSIVE,
+      units.counted(side.runs, "usable run") .. "; --min-runs sets the least")
+  end
+end
+
 --- The runs that `words` name, as { name, runs, measures }, where `runs` counts the usable ones.
 function Survey:gather(words, name)
   local side = { name = name, runs = 0, incomplete = 0, measures = measures.new(self.declaration) }
   local traces, files, analysed = {}, {}, {}
+  refuse_saved_output(words, self.options.output)
   for _, path in ipairs((inputs.expand(words, self.options))) do
     local is_saved = saved.holds_results(path)
     table.insert(is_saved and files or traces, path)
@@ -132,14 +159,7 @@ function Survey:gather(words, name)
   for _, path in ipairs(files) do
     take_saved(self, side, path, analysed)
   end
-  if side.incomplete > 0 then
-    self:warn("--min-coverage let in %s with lost data%s", units.counted(side.incomplete, "run"),
-      name and " to " .. name or "")
-  end
-  if side.runs < self.options.min_runs then
-    self:check(("%sruns >= %d"):format(name and name .. " " or "", self.options.min_runs),
-      fail.INCONCLUSIVE, units.counted(side.runs, "usable run") .. "; --min-runs sets the least")
-  end
+  judge_side(self, side)
   return side
 end
 
@@ -165,7 +185,7 @@ function Survey:finish(result, layout)
   local warnings = table.move(self.warnings, 1, #self.warnings, 1, {})
   result.left_out = (first or is_json) and self.left_out or nil
   result.warnings = (warnings[1] or is_json) and warnings or nil
-  result.checks = not is_json and record.checks or nil
+  result.checks = not self.shown.format.shows_checks and record.checks or nil
   record.result, record.declaration = result, layout
 
   local digest = self.shown:render(record)

@@ -20,7 +20,7 @@ local function write_cell(put, column, row, context)
   end
   local exact = math.abs(value) < math.huge and encode.json(value) or text:gsub("inf", "Infinity")
   put('<td class="n" data-value="?">?', exact, text)
-  if unit == "ratio" and value == value then
+  if column.unit == "ratio" and value == value then
     put('<i class="meter"><i style="width:?%"></i></i>', math.min(math.max(value, 0), 1) * 100.0)
   end
   put("</td>")

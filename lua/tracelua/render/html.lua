@@ -6,7 +6,7 @@ local outline = require "tracelua.outline"
 local units = require "tracelua.units"
 local write_parts = require "tracelua.html.parts"
 
-local format = { shows_errors = true }
+local format = { shows_errors = true, shows_checks = true }
 
 -- The policy keeps the page from loading anything, wherever it is opened.
 local HEAD = [[

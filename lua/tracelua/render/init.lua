@@ -8,6 +8,7 @@
 --                                  in place of its overview record (see tracelua.report)
 --   shows_print                    true if a script's `print` belongs in the output
 --   shows_errors                   true if a record without a result has a form too
+--   shows_checks                   true if it writes a record's `checks`
 -- `context` has `many` (there may be several records), `width` (nil: any), `terminal` and `colour`.
 -- It may have a page's `title`, and `in_report`.
 

@@ -4,7 +4,7 @@ local core = require "tracelua.core"
 local json = require "tracelua.json"
 local shape = require "tracelua.shape"
 
-local format = { shows_errors = true }
+local format = { shows_errors = true, shows_checks = true }
 
 -- Of the keys within the line's own objects.
 local ORDER = { "name", "version", "ts", "dur", "status", "coverage", "check", "verdict" }

@@ -7,7 +7,7 @@ local style = require "tracelua.style"
 local unicode = require "tracelua.unicode"
 local units = require "tracelua.units"
 
-local format = { shows_errors = true, separator = "\n" }
+local format = { shows_errors = true, shows_checks = true, separator = "\n" }
 
 local MOST_ROWS, MOST_ACROSS, PLOT_WIDTH, WIDEST_PADDING = 100, 6, 80, 100
 
