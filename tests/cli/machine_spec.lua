@@ -69,9 +69,11 @@ describe("a hostile machine", function()
   end)
 
   it("changes the trace before a table is built from it", function()
-    for _, use in ipairs { "#trace.ftrace_event", "(pcall(function() return trace.slice end))" } do
+    -- A table that the script's text names as trace.NAME would be built while loading.
+    for _, use in ipairs { "#t.ftrace_event", "(pcall(function() return t.slice end))" } do
       local dir = cli.folder { t = cli.read(cli.TRACE) }
-      cli.json { "-e", 'io.open("t", "w"):close() return ' .. use, "t", dir = dir, status = 3 }
+      local code = 'local t = trace io.open("t", "w"):close() return ' .. use
+      cli.json { "-e", code, "t", dir = dir, status = 3 }
     end
   end)
 
