@@ -5,6 +5,9 @@ PYTHON_FILES = $(shell grep -rlsI '^\#!.*python' scripts tests)
 PYTHON_SOURCES = $(filter scripts/%,$(PYTHON_FILES))
 TIDY_STAMPS = $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
+# At its default of 225,000 steps a function, the analyzer alone would use up CI's time.
+ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=25000
+
 .PHONY: lint format tidy
 lint: tidy
 	clang-format --dry-run --Werror $(C_FILES)
@@ -16,7 +19,7 @@ tidy: $(TIDY_STAMPS)
 
 build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(PROTO_SOURCES)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(PREPROCESS) $(LUA_CFLAGS)
+	clang-tidy --quiet $< -- $(PREPROCESS) $(LUA_CFLAGS) $(ANALYZER)
 	@touch $@
 
 format:
