@@ -6,6 +6,8 @@
 #include "parser/import/threads.h"
 #include "parser/import/tracks.h"
 
+#include <assert.h>
+
 static const tl_track_def bytes_track = {"process_memory", TL_OF_PROCESS, "bytes"};
 static const tl_track_def score_track = {"oom_score_adj", TL_OF_PROCESS};
 
@@ -45,6 +47,7 @@ typedef struct {
 static tl_memory_row *row_for(tl_import *im, history *past, tl_upid upid, int64_t ts) {
     tl_rows *rows = &im->rows[TL_TABLE_MEMORY];
     tl_memory_row last = {TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, upid, TL_NIL32};
+    assert(past->row <= rows->len && (rows->at || !past->row));
     if (past->row) last = ((tl_memory_row *)rows->at)[past->row - 1];
     if (last.ts != ts) {
         tl_memory_row *row = tl_import_row(im, TL_TABLE_MEMORY);

@@ -1,6 +1,7 @@
 /* Opening files and pipes, spooling, and reading. */
 #include "parser/input/input.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -155,6 +156,7 @@ const uint8_t *tl_peek(tl_ctx *ctx, tl_peeker *peeker, uint64_t offset, size_t l
     size_t size = TL_MIN(left, len + len / 2 + READ_AHEAD);
     peeker->buffer.len = 0;
     if (!TL_RESERVE(ctx, &peeker->buffer, size + TL_SLACK)) return NULL;
+    assert(peeker->buffer.at);
     if (size && !tl_input_read(ctx, peeker->input, offset, size, peeker->buffer.at)) return NULL;
     memset(peeker->buffer.at + size, 0, TL_SLACK);
     peeker->offset = offset;

@@ -6,7 +6,7 @@ PYTHON_SOURCES = $(filter scripts/%,$(PYTHON_FILES))
 TIDY_STAMPS = $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 # At its default of 225,000 steps a function, the analyzer alone would use up CI's time.
-ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=25000
+ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=50000
 
 .PHONY: lint format tidy
 lint: tidy
