@@ -1,0 +1,62 @@
+# `make fuzz` runs each fuzz target, or TARGET, for SECONDS, and keeps what it learns in CORPUS.
+# `make fuzz-quick` is the same for a few seconds each, and fails each allocation in turn.
+# `make coverage` gives the line coverage of parser/ from the specs and the corpus together.
+
+TARGET ?= perfetto text dat perf bundle
+SECONDS ?= 60
+CORPUS ?= build/corpus
+FUZZ_FLAGS ?=
+STARVED ?= perfetto/binder.pftrace text/atrace-z.atrace dat/v7-zstd.dat perf/zstd.perf.data
+
+SANITIZE_fuzz := $(SANITIZE_asan) -gline-tables-only -fsanitize=fuzzer-no-link
+SANITIZE_coverage := -O1 -g0 -fprofile-instr-generate -fcoverage-mapping
+ifneq ($(filter fuzz coverage,$(FLAVOR)),)
+override CC := clang
+endif
+
+fuzzer_of = fuzz-$(if $(filter bundle,$(1)),bundle,readers)
+inputs_of = $(CORPUS)/$(1) $(wildcard tests/fuzz/seeds/$(1) tests/fuzz/failed/$(1))
+
+$(BUILD)/fuzz-readers: $(PARSER_OBJECTS) $(call objects,tests/fuzz/readers.c)
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=realloc,--wrap=tl_elf_open $^ $(PARSER_LIBS) -o $@
+
+$(BUILD)/fuzz-bundle: $(PARSER_OBJECTS) $(call objects,tests/fuzz/bundle.c tests/fuzz/oracle.c)
+	$(LINK) -fsanitize=fuzzer $^ $(PARSER_LIBS) -o $@
+
+$(call objects,$(wildcard tests/fuzz/*.c)): $(PROTO_SOURCES)
+
+# libFuzzer runs every input that it is given before it makes new ones, so each run replays those
+# that once failed. A new failure is saved among them.
+define run_fuzzer
+	@mkdir -p $(CORPUS)/$(1) tests/fuzz/failed/$(1)
+	@$(BUILD)/$(call fuzzer_of,$(1)) -max_total_time=$(SECONDS) -max_len=20000 -timeout=25 \
+		-malloc_limit_mb=512 -artifact_prefix=tests/fuzz/failed/$(1)/ $(FUZZ_FLAGS) \
+		$(call inputs_of,$(1)) >$(BUILD)/$(1).log 2>&1 || { tail -n 60 $(BUILD)/$(1).log; false; }
+	@echo "$(1): $$(tail -n 1 $(BUILD)/$(1).log)"
+
+endef
+
+.PHONY: fuzz fuzz-quick fuzzers run-fuzzers coverage
+fuzzers: $(BUILD)/fuzz-readers $(BUILD)/fuzz-bundle
+
+run-fuzzers: fuzzers
+	$(foreach target,$(TARGET),$(call run_fuzzer,$(target)))
+
+fuzz:
+	@$(MAKE) -s FLAVOR=fuzz run-fuzzers
+
+fuzz-quick:
+	@$(MAKE) -s FLAVOR=fuzz run-fuzzers SECONDS=3 FUZZ_FLAGS=-seed=1
+	@REFUSE_EACH=1 build/fuzz/fuzz-readers $(addprefix tests/fuzz/seeds/,$(STARVED)) \
+		>build/fuzz/starved.log 2>&1 || { tail -n 60 build/fuzz/starved.log; false; }
+
+PROFILES := build/coverage/profiles
+
+coverage: export LLVM_PROFILE_FILE = $(CURDIR)/$(PROFILES)/%m.profraw
+coverage:
+	@rm -rf $(PROFILES)
+	@$(MAKE) -s FLAVOR=coverage run-fuzzers FUZZ_FLAGS=-runs=0
+	-@$(MAKE) -s FLAVOR=coverage specs
+	@llvm-profdata merge --failure-mode=all -o $(PROFILES)/all $(PROFILES)/*.profraw
+	@llvm-cov report -instr-profile $(PROFILES)/all build/coverage/tracelua.so parser | \
+		awk 'NF == 13 { printf "%-32s %6d lines %8s\n", $$1, $$8, $$10 }'

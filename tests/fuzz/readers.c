@@ -1,0 +1,119 @@
+/* Loads a file and reads every cell of every table. The four readers' targets are this program with
+ * different seeds. A table must be the same whether the first pass built it or a replay.
+ *
+ * With REFUSE_EACH set, it then fails each allocation in turn, which must give "out of memory" or
+ * the same tables, and leak nothing. */
+#include "parser/base/hash.h"
+#include "parser/symbols/elf.h"
+#include "parser/trace/load.h"
+#include "parser/trace/quality.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_EVENT_TABLES = 6 }; /* each is a pass over the file */
+
+static long allocations, refused;
+
+/* The linker puts these two in place of the real ones. */
+void *__real_realloc(void *block, size_t size);
+void *__wrap_realloc(void *block, size_t size);
+__typeof__(tl_elf_open) __real_tl_elf_open, __wrap_tl_elf_open;
+
+void *__wrap_realloc(void *block, size_t size) {
+    return refused && ++allocations == refused ? NULL : __real_realloc(block, size);
+}
+
+/* No path in an input is opened: one ELF file stands for all programs. */
+const tl_elf *__wrap_tl_elf_open(tl_ctx *ctx, tl_elf_files *files, const char *path) {
+    return strstr(path, ".so") ? NULL : __real_tl_elf_open(ctx, files, "examples/profile/words");
+}
+
+static uint64_t digest_of_cell(const tl_column *column, tl_cell cell) {
+    if (cell == TL_NIL || column->kind.type != TL_STRING) return (uint64_t)cell;
+    REQUIRE(cell > 0 && (size_t)cell < column->kind.pool->strings.len, "a string is in no pool");
+    tl_str text = tl_pool_get(column->kind.pool, cell);
+    return tl_hash_bytes(text.at, text.len);
+}
+
+/* Takes over the reference to `table`, which may be NULL. */
+static uint64_t digest_of(tl_ctx *ctx, tl_table *table) {
+    REQUIRE(table || ctx->status, "a table failed without a reason");
+    if (!table) return 0;
+    uint64_t digest = table->len;
+    TL_EACH (field, &table->fields) {
+        REQUIRE(field->column->len == table->len, "%s has the wrong length", field->name);
+        for (size_t row = 0; row < table->len; row++)
+            digest = digest * 31 + digest_of_cell(field->column, tl_column_get(field->column, row));
+    }
+    tl_unref(table);
+    return digest;
+}
+
+static uint64_t digest_of_events(tl_ctx *ctx, tl_trace *trace, size_t choice) {
+    const char *names[MOST_EVENT_TABLES], *name;
+    size_t count = 0;
+    for (size_t i = 0; (name = trace->provider->event_name(trace, i)); i++)
+        if (tl_trace_has(trace, name) && (count < MOST_EVENT_TABLES || (i + choice) % 3 == 0))
+            names[count++ % MOST_EVENT_TABLES] = name;
+    uint64_t digest = 0;
+    for (size_t i = 0; i < TL_MIN(count, MOST_EVENT_TABLES) && tl_ctx_ok(ctx); i++)
+        digest += digest_of(ctx, tl_trace_events(ctx, trace, names[i]));
+    return digest;
+}
+
+typedef struct {
+    tl_ctx ctx;
+    uint64_t tables[TL_TABLES], events;
+} outcome;
+
+static outcome load(const char *path, size_t size, tl_table_set wanted) {
+    outcome result = {0};
+    tl_ctx *ctx = &result.ctx;
+    tl_load_options options = {.one_thread = true, .wanted = wanted};
+    TL_AUTO tl_trace *trace = tl_trace_load(ctx, path, &options);
+    REQUIRE(!trace == !!ctx->status, "the result and the status disagree: %s", ctx->message);
+    if (!trace) return result;
+    REQUIRE(trace->start_ts <= trace->end_ts, "the trace ends before it starts");
+    for (int id = 0; id < TL_TABLES && tl_ctx_ok(ctx); id++)
+        result.tables[id] = digest_of(ctx, tl_trace_table(ctx, trace, id));
+    if (!wanted) result.events = digest_of_events(ctx, trace, size);
+    if (tl_ctx_ok(ctx)) tl_unref(tl_trace_quality(ctx, trace));
+    return result;
+}
+
+static void require_same_tables(const outcome *a, const outcome *b, const char *when) {
+    REQUIRE(a->ctx.status == b->ctx.status, "'%s' became '%s' %s", a->ctx.message, b->ctx.message,
+            when);
+    for (int id = 0; id < TL_TABLES && !a->ctx.status; id++)
+        REQUIRE(a->tables[id] == b->tables[id], "%s differs %s", tl_schema[id].name, when);
+}
+
+static void refuse_each(const char *path, size_t size, const outcome *whole) {
+    for (refused = 1, allocations = 1; allocations >= refused - 1; refused++) {
+        allocations = 0;
+        outcome starved = load(path, size, 0);
+        if (starved.ctx.status == TL_NO_MEMORY) continue;
+        require_same_tables(whole, &starved, "after a refused allocation");
+        REQUIRE(whole->events == starved.events, "events differ after a refused allocation");
+    }
+    refused = 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    int fd = memfd_create("trace", 0);
+    REQUIRE(fd >= 0 && write(fd, data, size) == (ssize_t)size, "cannot save the input");
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+
+    outcome lazy = load(path, size, 0);
+    REQUIRE(lazy.ctx.status == TL_OK || lazy.ctx.status == TL_BAD_TRACE, "%s", lazy.ctx.message);
+    if (!lazy.ctx.status) {
+        outcome eager = load(path, size, ~(tl_table_set)0);
+        require_same_tables(&lazy, &eager, "when it is built in the first pass");
+    }
+    if (getenv("REFUSE_EACH")) refuse_each(path, size, &lazy);
+    close(fd);
+    return 0;
+}
