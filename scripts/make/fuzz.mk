@@ -14,6 +14,10 @@ ifneq ($(filter fuzz coverage,$(FLAVOR)),)
 override CC := clang
 endif
 
+# Tracing comparisons helps where input is parsed. Elsewhere it only halves the speed.
+$(foreach part,base import stream table trace,build/fuzz/obj/parser/$(part)/%.o) \
+build/fuzz/obj/tests/%.o: SANITIZE_fuzz += -fno-sanitize-coverage=trace-cmp
+
 fuzzer_of = fuzz-$(if $(filter bundle,$(1)),bundle,readers)
 inputs_of = $(CORPUS)/$(1) $(wildcard tests/fuzz/seeds/$(1) tests/fuzz/failed/$(1))
 
@@ -29,7 +33,8 @@ $(call objects,$(wildcard tests/fuzz/*.c)): $(PROTO_SOURCES)
 # that once failed. A new failure is saved among them.
 define run_fuzzer
 	@mkdir -p $(CORPUS)/$(1) tests/fuzz/failed/$(1)
-	@$(BUILD)/$(call fuzzer_of,$(1)) -max_total_time=$(SECONDS) -max_len=20000 -timeout=25 \
+	@ASAN_OPTIONS=malloc_context_size=4:quarantine_size_mb=32 $(BUILD)/$(call fuzzer_of,$(1)) \
+		-max_total_time=$(SECONDS) -max_len=20000 -timeout=25 -entropic=0 \
 		-malloc_limit_mb=512 -artifact_prefix=tests/fuzz/failed/$(1)/ $(FUZZ_FLAGS) \
 		$(call inputs_of,$(1)) >$(BUILD)/$(1).log 2>&1 || { tail -n 60 $(BUILD)/$(1).log; false; }
 	@echo "$(1): $$(tail -n 1 $(BUILD)/$(1).log)"
