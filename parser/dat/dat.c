@@ -1,15 +1,15 @@
 /* Recognising a trace.dat, the steps of its scan, and its decoder. */
 #include "parser/dat/dat.h"
 
-#include "parser/base/words.h"
 #include "parser/dat/page.h"
 #include "parser/import/facts.h"
 #include "parser/import/registry.h"
 #include "parser/import/threads.h"
+#include "parser/trace/mend.h"
 
 #include <inttypes.h>
 
-enum { SMALLEST_PAGE = 256, LONGEST_BANNER = 4 << 10 };
+enum { SMALLEST_PAGE = 256 };
 
 static void destroy(void *block) {
     tl_dat *dat = block;
@@ -29,11 +29,8 @@ static void destroy_scan(void *block) {
     tl_map_free(&scan->stats_places);
 }
 
-/* Where the magic is, after any text that a recorder printed before it; or -1. */
 static ptrdiff_t start_of(tl_str head) {
-    tl_str text = {head.at, strnlen(head.at, TL_MIN(head.len, LONGEST_BANNER))}, rest = text;
-    if (!tl_take_through(&rest, TL_TRACING_MAGIC)) return -1;
-    return rest.at - TL_TRACING_MAGIC.len - text.at;
+    return tl_magic_offset(head, (const tl_str[]){TL_TRACING_MAGIC, {0}});
 }
 
 static tl_recognition recognise(tl_str head) { return start_of(head) < 0 ? TL_NOT_MINE : TL_MINE; }
@@ -80,16 +77,6 @@ bool tl_dat_add_track(tl_dat_scan *scan, tl_dat_track track) {
     return check_page_size(ctx, track.page_size) && TL_PUSH(ctx, &scan->dat->tracks, track);
 }
 
-/* Whole files have lone newlines too, among their many numbers. */
-static bool has_only_crlf(tl_dat_scan *scan) {
-    tl_cursor_seek(&scan->cursor, scan->dat->input, 0, 1 << 16);
-    tl_str rest = tl_cursor_bytes(&scan->cursor, scan->cursor.end);
-    int lines = 0;
-    for (tl_str line = tl_str_cut(&rest, '\n'); rest.at; line = tl_str_cut(&rest, '\n'), lines++)
-        if (!tl_take_suffix(&line, TL_STR("\r"))) return false;
-    return lines > 2;
-}
-
 bool tl_dat_unusable(tl_dat_scan *scan, tl_tracing_part part, uint64_t offset) {
     static const char *const names[] = {"header",         "event formats",  "event formats",
                                         "kernel symbols", "printk formats", "command lines",
@@ -100,29 +87,9 @@ bool tl_dat_unusable(tl_dat_scan *scan, tl_tracing_part part, uint64_t offset) {
                    names[part], offset, scan->dat->input->size);
 }
 
-static bool skip_banner(tl_dat_scan *scan) {
-    tl_cursor *cursor = &scan->cursor;
-    tl_cursor_seek(cursor, scan->dat->input, 0, LONGEST_BANNER);
-    tl_str head = tl_cursor_bytes(cursor, cursor->end);
-    ptrdiff_t start = head.at ? start_of(head) : 0;
-    if (start <= 0) return head.at;
-    tl_note(scan->im,
-            "%td bytes of text precede the trace, and were skipped; offsets count from their end",
-            start);
-    tl_input_drop_front(scan->dat->input, start);
-    cursor->peeker.buffer.len = 0;
-    return true;
-}
-
 static bool read_layout(tl_dat_scan *scan) {
     tl_ctx *ctx = scan->im->ctx;
     tl_tracing *tracing = scan->dat->tracing;
-    if (!skip_banner(scan)) return false;
-    if (has_only_crlf(scan))
-        return tl_fail(
-            ctx, TL_BAD_TRACE,
-            "it is a trace.dat in which each LF has become CRLF, as "
-            "`adb shell` or a terminal does; fetch it again with `adb pull` or `adb exec-out`");
     tl_cursor_seek(&scan->cursor, scan->dat->input, 0, UINT64_MAX);
     if (!tl_tracing_read_start(tracing, &scan->cursor))
         return tl_dat_unusable(scan, TL_TRACING_HEADERS, 0);
@@ -161,6 +128,7 @@ static void report(const tl_dat_scan *scan) {
 }
 
 static bool scan_file(tl_import *im) {
+    if (!tl_mend_input(im, start_of)) return false;
     tl_recording *recording = im->recording;
     tl_dat *dat = recording->stream.reader = tl_new(im->ctx, sizeof *dat, destroy);
     TL_AUTO tl_dat_scan *scan = tl_new(im->ctx, sizeof *scan, destroy_scan);

@@ -5,6 +5,7 @@
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
+#include "parser/import/registry.h"
 #include "parser/import/sched.h"
 #include "parser/import/slices.h"
 #include "parser/import/thread_state.h"
@@ -84,9 +85,13 @@ void tl_import_scanned(tl_import *im, uint64_t offset) {
     report(im, scan_share * (double)offset / (double)TL_MAX(im->recording->input->size, 1));
 }
 
+/* An event may have the name of a table, which says nothing of that table. */
 static void meet_type(tl_import *im, tl_event_type *type) {
     type->name_id = tl_import_text(im, tl_str_of(type->name));
-    tl_recording_expect(im->ctx, im->recording, tl_str_of(type->name));
+    tl_pool_intern(im->ctx, im->recording->recorded_events, tl_str_of(type->name));
+    im->recording->recorded_tables |= TL_SET(TL_TABLE_FTRACE_EVENT);
+    const tl_event_def *named = tl_event_def_named(type->name);
+    if (named) im->recording->recorded_tables |= named->feeds;
     if (type->def) im->recording->recorded_tables |= type->def->feeds;
 }
 

@@ -5,17 +5,13 @@
 #include "parser/perf/kernel.h"
 #include "parser/trace/mend.h"
 
-#define MAGIC(text)                                                                                \
-    { text, sizeof(text) - 1 }
-
-/* Little-endian, big-endian, and version 1. */
-static const tl_str magics[] = {MAGIC("PERFILE2"), MAGIC("2ELIFREP"), MAGIC("PERFFILE"), {0}};
-
-static tl_recognition recognise(tl_str head) {
-    for (const tl_str *magic = magics; magic->at; magic++)
-        if (tl_magic_offset(head, *magic) >= 0) return TL_MINE;
-    return TL_NOT_MINE;
+static ptrdiff_t start_of(tl_str head) {
+    static const tl_str magics[] = {
+        TL_MAGIC("PERFILE2"), TL_MAGIC("2ELIFREP"), TL_MAGIC("PERFFILE"), {0}};
+    return tl_magic_offset(head, magics);
 }
+
+static tl_recognition recognise(tl_str head) { return start_of(head) < 0 ? TL_NOT_MINE : TL_MINE; }
 
 static void destroy(void *block) {
     tl_perf *perf = block;
@@ -54,7 +50,7 @@ static bool scan_file(tl_import *im) {
     tl_recording *recording = im->recording;
     tl_perf *perf = recording->stream.reader = tl_new(im->ctx, sizeof *perf, destroy);
     if (!perf || !(perf->tracing = tl_tracing_new(im->ctx, &recording->catalog))) return false;
-    if (!tl_mend_input(im, magics)) return false;
+    if (!tl_mend_input(im, start_of)) return false;
     perf->file = recording->input;
     recording->stream.decode = tl_perf_decode;
     recording->recorded_tables |= TL_SET(TL_TABLE_SAMPLE) | TL_SET(TL_TABLE_DSO);

@@ -1,6 +1,7 @@
 /* Finding the packets of a file, and finding them again after damage. */
 #include "parser/import/facts.h"
 #include "parser/perfetto/scan.h"
+#include "parser/trace/mend.h"
 #include "protos/numbers.h"
 #include "protos/trace.pb-c.h"
 
@@ -56,6 +57,22 @@ static const uint8_t *find_packet(tl_wire bytes, size_t span) {
     return NULL;
 }
 
+/* A packet's tag is a newline, so the first one hides at the end of a banner. */
+ptrdiff_t tl_perfetto_start(tl_str head) {
+    const uint8_t *bytes = (const uint8_t *)head.at;
+    for (size_t at = 0, text = tl_banner_len(head); at < text; at++)
+        if (bytes[at] == PACKET_TAG && (!at || bytes[at - 1] == '\n') &&
+            starts_packet((tl_wire){bytes + at, bytes + head.len}, at ? HAS_PAYLOAD : WELL_FORMED))
+            return (ptrdiff_t)at;
+    return -1;
+}
+
+static bool starts_with_crlf_packet(tl_str head) {
+    enum { LONGEST_TEXT = 16 }; /* of a packet's start, by chance */
+    size_t text = tl_banner_len(head), from = text - TL_MIN(text, LONGEST_TEXT);
+    return memmem(head.at + from, text - from, "\r\n", 2) && tl_has_crlf(head, 1);
+}
+
 /* Text may start with a newline, which is a packet's tag, and even go on like one for a while. */
 tl_recognition tl_perfetto_recognise(tl_str head) {
     enum { ENOUGH_PACKETS = 4 };
@@ -67,7 +84,9 @@ tl_recognition tl_perfetto_recognise(tl_str head) {
         packets += like >= HAS_PAYLOAD;
     }
     if (packets == ENOUGH_PACKETS) return TL_MINE;
-    return *all.at == PACKET_TAG || find_packet(all, head.len) ? TL_PERHAPS_MINE : TL_NOT_MINE;
+    return *all.at == PACKET_TAG || starts_with_crlf_packet(head) || find_packet(all, head.len)
+               ? TL_PERHAPS_MINE
+               : TL_NOT_MINE;
 }
 
 /* The packets of the file, or those of one compressed packet. */

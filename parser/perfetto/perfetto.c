@@ -3,6 +3,7 @@
 #include "parser/perfetto/decode.h"
 #include "parser/perfetto/payloads.h"
 #include "parser/stream/task_state.h"
+#include "parser/trace/mend.h"
 
 #include <inttypes.h>
 
@@ -96,6 +97,7 @@ static bool finish(tl_scan *scan) {
 }
 
 static bool scan_trace(tl_import *im) {
+    if (!tl_mend_input(im, tl_perfetto_start)) return false;
     tl_recording *recording = im->recording;
     tl_perfetto *reader = recording->stream.reader =
         tl_new(im->ctx, sizeof *reader, destroy_reader);

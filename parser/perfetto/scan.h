@@ -94,6 +94,7 @@ static inline uint64_t tl_packet_offset_of(const tl_packet *packet, const uint8_
 
 /* frame.c */
 tl_recognition tl_perfetto_recognise(tl_str head);
+ptrdiff_t tl_perfetto_start(tl_str head); /* after any banner; -1 if that is not plain */
 void tl_scan_file(tl_scan *scan);
 void tl_scan_compressed(tl_scan *scan, const tl_packet *packet, tl_codec codec, tl_wire bytes);
 

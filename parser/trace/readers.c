@@ -3,6 +3,7 @@
 #include "parser/perf/perf.h"
 #include "parser/perfetto/perfetto.h"
 #include "parser/text/text.h"
+#include "parser/trace/mend.h"
 #include "parser/trace/recording.h"
 
 /* Of those that are equally sure, the first is taken. */
@@ -10,25 +11,22 @@ static const tl_reader *const readers[] = {
     &tl_perf_reader, &tl_dat_reader, &tl_perfetto_reader, &tl_text_reader, NULL,
 };
 
-#define MAGIC(bytes)                                                                               \
-    { bytes, sizeof(bytes) - 1 }
-
 static const struct {
     tl_str magic;
     const char *what;
 } foreign_files[] = {
-    {MAGIC("PK\3\4"), "a zip archive, such as a bug report; unzip it and give the trace inside"},
-    {MAGIC("\xFD"
-           "7zXZ"),
+    {TL_MAGIC("PK\3\4"), "a zip archive, such as a bug report; unzip it and give the trace inside"},
+    {TL_MAGIC("\xFD"
+              "7zXZ"),
      "compressed with xz; unpack it, or pipe `xz -dc` to `traceLua SCRIPT -`"},
-    {MAGIC("BZh"), "compressed with bzip2; unpack it first"},
-    {MAGIC("\x1F\x8B"), "compressed more than twice over; unpack it first"},
-    {MAGIC("\x89PNG"), "a PNG image, not a trace"},
-    {MAGIC("\xFF\xD8\xFF"), "a JPEG image, not a trace"},
-    {MAGIC("%PDF"), "a PDF document, not a trace"},
-    {MAGIC("\177ELF"), "an ELF program, not a trace"},
-    {MAGIC("SQLite format"), "an SQLite database, not a trace"},
-    {MAGIC("version https://git-lfs"), "a Git LFS pointer; fetch the trace with `git lfs pull`"},
+    {TL_MAGIC("BZh"), "compressed with bzip2; unpack it first"},
+    {TL_MAGIC("\x1F\x8B"), "compressed more than twice over; unpack it first"},
+    {TL_MAGIC("\x89PNG"), "a PNG image, not a trace"},
+    {TL_MAGIC("\xFF\xD8\xFF"), "a JPEG image, not a trace"},
+    {TL_MAGIC("%PDF"), "a PDF document, not a trace"},
+    {TL_MAGIC("\177ELF"), "an ELF program, not a trace"},
+    {TL_MAGIC("SQLite format"), "an SQLite database, not a trace"},
+    {TL_MAGIC("version https://git-lfs"), "a Git LFS pointer; fetch the trace with `git lfs pull`"},
 };
 
 static bool contains(tl_str text, const char *word) {

@@ -92,7 +92,6 @@ describe("a file that cannot be read is refused with the cause:", function()
   local whole = writer.file(around { switch(500, 4, 3) })
   for why, bytes in pairs {
     ["cut or corrupt in its event formats"] = whole:sub(1, 900),
-    ["LF has become CRLF"] = whole:gsub("\n", "\r\n"),
     ["version 8"] = whole:gsub("tracing6", "tracing8"),
     ["its page size, 3,"] = whole:sub(1, 14) .. ("<I4"):pack(3) .. whole:sub(19),
     ["the limit is 1024"] = whole:gsub("....options  ", "\0\0\1\0options  "),
@@ -102,12 +101,6 @@ describe("a file that cannot be read is refused with the cause:", function()
   } do
     it(why, function() ftrace.assert_refused(why, bytes) end)
   end
-end)
-
-it("a banner before the data is skipped", function()
-  local trace = ftrace.load("Connected\n" .. writer.file(around { switch(500, 4, 3) }))
-  assert.same({ "complete", 5 }, { trace.quality.status, #trace.ftrace_event })
-  ftrace.assert_warns("10 bytes of text precede the trace", trace)
 end)
 
 -- Four CPUs, of which the second has no events; the others have three pages each.

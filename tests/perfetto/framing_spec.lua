@@ -56,7 +56,7 @@ describe("a Perfetto file", function()
 
   it("is found behind a recorder's messages", function()
     assert_salvaged(load { "[1.000] perfetto_cmd.cc:1 Connected\n", A, B }, { { 10 }, { 20 } },
-      "a recorder's messages")
+      "the recorder's messages")
   end)
 
   for name, item in pairs {
