@@ -1,5 +1,5 @@
--- A short trace of each format that has `sched` rows: { bytes, whole }. `whole` holds the lengths at
--- which a cut falls between two packets, lines or records, and so cannot be seen.
+-- A short trace of each format that has `sched` rows: { bytes, whole }. `whole` holds the lengths
+-- at which a cut falls between two packets, lines or records, and so cannot be seen.
 
 local cli = require "tests.support.cli"
 local ftrace = require "tests.support.ftrace"
@@ -25,7 +25,9 @@ local function perfetto()
 end
 
 local function text()
-  local bytes, whole = ftrace.output("zcat | head -n 200", cli.read "tests/traces/tracefs.txt.gz"), {}
+  local bytes = ftrace.output("zcat | grep -e '^#' -e sched_ | head -n 200",
+    cli.read "tests/traces/tracefs.txt.gz")
+  local whole = {}
   for at in bytes:gmatch("()\n") do whole[at] = true end
   return { bytes = bytes, whole = whole }
 end
