@@ -37,8 +37,8 @@ tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_opt
     im->first = first;
     im->wanted = wanted | TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD);
     im->counts = tl_import_wants(im, TL_TABLE_STATS);
-    im->start_ts = TL_MAX_TS;
-    im->end_ts = -1;
+    im->start_ts = im->aside_start_ts = TL_MAX_TS;
+    im->end_ts = im->aside_end_ts = -1;
     for (int id = 0; id < TL_TABLES; id++) im->rows[id].row_size = tl_schema[id].row_size;
     for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++)
         im->cpus[cpu] = (tl_cpu){.last_ts = TL_NIL, .open_gap = -1, .sched_row = -1};
@@ -131,13 +131,23 @@ static void import_block(void *arg, const tl_event_block *block) {
     report(im, scan_share + (1 - scan_share) * block->share_done);
 }
 
+static void settle_bounds(tl_import *im) {
+    bool scheduled = false;
+    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) scheduled |= im->cpus[cpu].has_switched;
+    if (!scheduled) {
+        im->start_ts = TL_MIN(im->start_ts, im->aside_start_ts);
+        im->end_ts = TL_MAX(im->end_ts, im->aside_end_ts);
+    }
+    if (im->start_ts > im->end_ts) im->start_ts = im->end_ts = 0;
+}
+
 bool tl_import_run(tl_import *im) {
     tl_recording *recording = im->recording;
     if (!im->first) tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
     if (!tl_stream_run(im->ctx, &recording->stream, recording->one_thread, import_block, im))
         return false;
-    if (im->start_ts > im->end_ts) im->start_ts = im->end_ts = 0;
+    settle_bounds(im);
     if (im->first) {
         im->counts = true;
         if (recording->finish) recording->finish(im);

@@ -55,7 +55,8 @@ struct tl_import {
     bool counts; /* stats are kept */
 
     int64_t start_ts, end_ts; /* so far; start is above end until something has a time */
-    tl_utid emitter;          /* of the event being handled */
+    int64_t aside_start_ts, aside_end_ts;
+    tl_utid emitter; /* of the event being handled */
     tl_cpu cpus[TL_MAX_CPUS];
 
     /* Most events need these, so they are not looked up as modules. */
@@ -109,6 +110,13 @@ tl_string_id tl_import_format(tl_import *im, const char *format, ...) TL_PRINTF(
 static inline void tl_import_reach(tl_import *im, int64_t ts) {
     if (ts < im->start_ts) im->start_ts = ts;
     if (ts > im->end_ts) im->end_ts = ts;
+}
+
+/* The same for data that is only recorded beside the scheduler's. If any CPU was seen to switch, it
+ * is left out: the last thread on each would seem to run on until a late reading of the battery. */
+static inline void tl_import_reach_aside(tl_import *im, int64_t ts) {
+    if (ts < im->aside_start_ts) im->aside_start_ts = ts;
+    if (ts > im->aside_end_ts) im->aside_end_ts = ts;
 }
 
 /* A module's state: zeros at first, and NULL on failure. Modules finish in the order of their first

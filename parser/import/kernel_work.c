@@ -1,4 +1,5 @@
-/* What the kernel does on the side: interrupts, workqueues, secure calls and signals. */
+/* What the kernel does on the side: interrupts, workqueues, secure calls, reclaim, traced functions
+ * and signals. */
 #include "parser/import/facts.h"
 #include "parser/import/registry.h"
 #include "parser/import/slices.h"
@@ -55,10 +56,15 @@ static void on_softirq_exit(tl_import *im, const tl_event *ev) {
 
 static const char workqueue[] = "workqueue"; /* the category, and the tag */
 
-static void on_workqueue_execute_start(tl_import *im, const tl_event *ev) {
+/* The symbol in the event's first slot, or else its address. */
+static tl_string_id function_of(tl_import *im, const tl_event *ev) {
     tl_str function = tl_event_str(ev, 0);
-    tl_slice slice = {function.at ? tl_slice_text(im, function)
-                                  : tl_slice_format(im, "%#" PRIx64, (uint64_t)tl_event_int(ev, 0)),
+    return function.at ? tl_import_text(im, function)
+                       : tl_import_format(im, "%#" PRIx64, (uint64_t)tl_event_int(ev, 0));
+}
+
+static void on_workqueue_execute_start(tl_import *im, const tl_event *ev) {
+    tl_slice slice = {tl_import_wants(im, TL_TABLE_SLICE) ? function_of(im, ev) : TL_NO_STRING,
                       tl_slice_text(im, tl_str_of(workqueue)), workqueue};
     tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
     tl_slice_arg(im, id, "cpu", ev->cpu);
@@ -75,6 +81,47 @@ static void on_scm_call_start(tl_import *im, const tl_event *ev) {
 
 static void on_scm_call_end(tl_import *im, const tl_event *ev) {
     tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, NULL);
+}
+
+static const char reclaim[] = "mm_vmscan_direct_reclaim"; /* the name, and the tag */
+
+static void on_direct_reclaim_begin(tl_import *im, const tl_event *ev) {
+    static const char *const args[] = {"direct_reclaim_order", "direct_reclaim_may_writepage",
+                                       "direct_reclaim_gfp_flags"};
+    tl_slice slice = {tl_slice_text(im, tl_str_of(reclaim)), .tag = reclaim};
+    tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
+    for (int slot = 0; slot < (int)TL_COUNT(args); slot++)
+        if (tl_event_str(ev, slot).at)
+            tl_slice_arg_text(im, id, args[slot], tl_event_str(ev, slot));
+        else if (tl_event_has(ev, slot))
+            tl_slice_arg(im, id, args[slot], tl_event_int(ev, slot));
+}
+
+static void on_direct_reclaim_end(tl_import *im, const tl_event *ev) {
+    tl_slice_id id = tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, reclaim);
+    tl_slice_arg(im, id, "direct_reclaim_nr_reclaimed", tl_event_int(ev, 0));
+}
+
+/* Every CPU has an idle thread of its own, and all have tid 0. */
+static tl_track_id funcgraph_track(tl_import *im, const tl_event *ev) {
+    static const tl_track_def of_thread = {"thread_funcgraph", TL_OF_THREAD};
+    static const tl_track_def of_cpu = {"cpu_funcgraph", TL_OF_CPU};
+    return im->emitter ? tl_track_named(im, &of_thread, TL_STR("Funcgraph"), im->emitter)
+                       : tl_track_named(im, &of_cpu, TL_STR("Funcgraph"), ev->cpu);
+}
+
+/* Its interned name is a call's tag, so that a lost exit does not shift all those after it. */
+static tl_slice call_of(tl_import *im, const tl_event *ev) {
+    tl_string_id name = function_of(im, ev);
+    return (tl_slice){name, .tag = tl_pool_get(im->recording->pool, name).at};
+}
+
+static void on_funcgraph_entry(tl_import *im, const tl_event *ev) {
+    tl_slice_begin(im, funcgraph_track(im, ev), ev->ts, call_of(im, ev));
+}
+
+static void on_funcgraph_exit(tl_import *im, const tl_event *ev) {
+    tl_slice_end(im, funcgraph_track(im, ev), ev->ts, call_of(im, ev).tag);
 }
 
 enum { SIGNAL, TARGET };
@@ -113,6 +160,13 @@ const tl_event_def tl_kernel_work_events[] = {
     {"workqueue_execute_end", on_workqueue_execute_end, .only_tracks = true},
     {"scm_call_start", on_scm_call_start, {"x0"}, SLICE},
     {"scm_call_end", on_scm_call_end},
+    {"mm_vmscan_direct_reclaim_begin",
+     on_direct_reclaim_begin,
+     {"order", "may_writepage", "gfp_flags"},
+     SLICE},
+    {"mm_vmscan_direct_reclaim_end", on_direct_reclaim_end, {"nr_reclaimed"}},
+    {"funcgraph_entry", on_funcgraph_entry, {"func"}, SLICE},
+    {"funcgraph_exit", on_funcgraph_exit, {"func"}},
     {"signal_generate", on_signal_generate, {"sig", "pid"}, SLICE},
     {"signal_deliver", on_signal_deliver, {"sig"}, SLICE},
     {0},

@@ -57,6 +57,14 @@ static tl_track_id add_track(tl_import *im, tl_track_key key, tl_scope scope) {
 
 tl_track_id tl_track(tl_import *im, tl_track_key key) { return add_track(im, key, key.def->scope); }
 
+void tl_track_describe(tl_import *im, tl_track_id track, tl_string_id unit,
+                       tl_string_id description) {
+    if (track < 0) return;
+    tl_track_row *row = (tl_track_row *)im->rows[TL_TABLE_TRACK].at + track;
+    if (unit) row->unit = unit;
+    if (description) row->description = description;
+}
+
 tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,
                                    tl_utid utid) {
     if (!tl_import_has_tracks(im)) return TL_NO_TRACK;

@@ -43,6 +43,10 @@ static inline tl_track_id tl_track_named(tl_import *im, const tl_track_def *def,
     return tl_track(im, (tl_track_key){def, tl_track_text(im, name), owner});
 }
 
+/* Sets what the recorder says of a track; TL_NO_STRING changes nothing. */
+void tl_track_describe(tl_import *im, tl_track_id track, tl_string_id unit,
+                       tl_string_id description);
+
 /* For counters only: the track of the thread's process, which may become known only later. If it
  * never does, the readings go to a track of the thread. `def` is TL_OF_PROCESS. */
 tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,

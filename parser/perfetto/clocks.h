@@ -7,7 +7,13 @@
 #include "parser/base/map.h"
 #include "parser/base/vec.h"
 
-enum { TL_CLOCK_MONOTONIC_RAW = 5, TL_CLOCK_BOOTTIME = 6, TL_FIRST_PRIVATE_CLOCK = 64 };
+enum {
+    TL_CLOCK_REALTIME = 1,
+    TL_CLOCK_MONOTONIC = 3,
+    TL_CLOCK_MONOTONIC_RAW = 5,
+    TL_CLOCK_BOOTTIME = 6,
+    TL_FIRST_PRIVATE_CLOCK = 64,
+};
 
 /* A clock's id, with its sequence's if it is private to one. */
 typedef uint64_t tl_clock_key;

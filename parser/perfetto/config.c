@@ -65,7 +65,25 @@ static void read_sys_stats(tl_scan *scan, const Pb__SysStatsConfig *config) {
     expect(scan, "counter");
 }
 
+/* A vendor may add to the name, as in "gpu.counters.adreno". */
+static void expect_source(tl_scan *scan, tl_str name) {
+    static const struct {
+        const char *source, *tables;
+    } sources[] = {
+        {"android.surfaceflinger.frametimeline", "frame"},
+        {"android.log", "log"},
+        {"android.packages_list", "package"},
+        {"android.power", "counter"},
+        {"gpu.counters", "counter"},
+        {"linux.perf", "sample"},
+        {"track_event", "slice"},
+    };
+    for (size_t i = 0; i < TL_COUNT(sources); i++)
+        if (tl_str_starts(name, tl_str_of(sources[i].source))) expect(scan, sources[i].tables);
+}
+
 static void read_source(tl_scan *scan, const Pb__DataSourceConfig *source) {
+    expect_source(scan, tl_pb_text(source->name));
     if (source->ftrace_config) {
         read_ftrace(scan, source->ftrace_config);
         scan->ftrace_buffer = source->target_buffer;

@@ -19,15 +19,17 @@ void tl_interned_free(tl_interned *interned) {
     tl_arena_free(&interned->bytes);
 }
 
-static bool store(tl_ctx *ctx, tl_interned *interned, const key *k, const tl_wire_field *entry) {
+bool tl_interned_put(tl_ctx *ctx, tl_interned *interned, tl_generation generation, uint32_t number,
+                     uint64_t iid, tl_wire entry) {
+    size_t len = (size_t)(entry.end - entry.at);
     if (!interned->keys && !(interned->keys = tl_pool_new(ctx))) return false;
-    size_t id = tl_pool_intern(ctx, interned->keys, bytes_of(k));
+    size_t id = tl_pool_intern(ctx, interned->keys, bytes_of(&(key){iid, generation, number}));
     if (id <= interned->entries.len) return id != TL_NO_STRING; /* the first definition stands */
-    uint8_t *copy = tl_arena_alloc(ctx, &interned->bytes, entry->value + TL_SLACK);
+    uint8_t *copy = tl_arena_alloc(ctx, &interned->bytes, len + TL_SLACK);
     if (!copy) return false;
-    memcpy(copy, entry->bytes, entry->value);
-    memset(copy + entry->value, 0, TL_SLACK);
-    return TL_PUSH(ctx, &interned->entries, (tl_wire){copy, copy + entry->value});
+    memcpy(copy, entry.at, len);
+    memset(copy + len, 0, TL_SLACK);
+    return TL_PUSH(ctx, &interned->entries, (tl_wire){copy, copy + len});
 }
 
 bool tl_interned_add(tl_ctx *ctx, tl_interned *interned, tl_generation generation, tl_wire data) {
@@ -38,7 +40,8 @@ bool tl_interned_add(tl_ctx *ctx, tl_interned *interned, tl_generation generatio
             continue;
         if (!tl_wire_find(tl_wire_inside(&entry), TL_VARINT_TAG(PB_InternedString_iid), &iid))
             iid.value = 0;
-        if (!store(ctx, interned, &(key){iid.value, generation, number}, &entry)) return false;
+        if (!tl_interned_put(ctx, interned, generation, number, iid.value, tl_wire_inside(&entry)))
+            return false;
     }
     return tl_wire_done(data);
 }

@@ -21,6 +21,12 @@ void tl_interned_free(tl_interned *interned);
 /* Stores the entries of an InternedData. False if it is malformed, and on failure. */
 bool tl_interned_add(tl_ctx *ctx, tl_interned *interned, tl_generation generation, tl_wire data);
 
+/* Stores one entry. Descriptors, which govern packets wherever they stand in the file, are kept
+ * here too: under a generation of their own, or of their recording, and their field in TracePacket.
+ */
+bool tl_interned_put(tl_ctx *ctx, tl_interned *interned, tl_generation generation, uint32_t number,
+                     uint64_t iid, tl_wire entry);
+
 /* The bytes of the entry `iid` of InternedData's field `number`; `at` is NULL if there is none. */
 tl_wire tl_interned_entry(const tl_interned *interned, tl_generation generation, uint32_t number,
                           uint64_t iid);

@@ -50,7 +50,7 @@ static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *
     sequence->session = session;
     if (h->flags & CLEARS_STATE) {
         sequence->generation = ++scan->generations;
-        sequence->default_clock = 0;
+        sequence->default_clock = sequence->defaults = 0;
     }
     if (h->flags & CLEARS_STATE || h->dropped) sequence->valid = h->flags & CLEARS_STATE;
 
@@ -58,6 +58,9 @@ static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *
     if (!h->defaults.at) return;
     uint64_t tag = TL_VARINT_TAG(PB_TracePacketDefaults_timestamp_clock_id);
     sequence->default_clock = tl_wire_find(h->defaults, tag, &clock) ? (uint32_t)clock.value : 0;
+    sequence->defaults = ++scan->generations;
+    tl_interned_put(scan->ctx, &scan->reader->interned, sequence->defaults,
+                    PB_TracePacket_trace_packet_defaults, 0, h->defaults);
 }
 
 static void set_time(tl_scan *scan, tl_packet *packet, const header *h) {

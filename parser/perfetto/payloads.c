@@ -8,8 +8,13 @@
 #include <stdio.h>
 
 static const tl_payload_def *const subjects[] = {
-    tl_sys_stats_payloads, tl_process_payloads, tl_service_payloads,
-    tl_config_payloads,    tl_machine_payloads, tl_ftrace_stats_payloads,
+    tl_sys_stats_payloads,   tl_process_payloads,
+    tl_service_payloads,     tl_config_payloads,
+    tl_machine_payloads,     tl_ftrace_stats_payloads,
+    tl_track_event_payloads, tl_frame_payloads,
+    tl_sample_payloads,      tl_gpu_payloads,
+    tl_energy_payloads,      tl_log_payloads,
+    tl_package_payloads,     tl_track_descriptor_payloads,
 };
 
 static const tl_payload_def *def_of(uint32_t number) {
@@ -58,6 +63,44 @@ static void queue(tl_scan *scan, tl_timed_payload payload) {
     }
 }
 
+void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
+                   tl_wire bytes) {
+    tl_timed_payload payload = {.ts = packet->ts,
+                                .place = packet->place,
+                                .offset = tl_packet_offset_of(packet, bytes.at),
+                                .len = (uint32_t)(bytes.end - bytes.at),
+                                .generation = packet->sequence->generation,
+                                .def = def,
+                                .defaults = packet->sequence->defaults,
+                                .session = scan->reader->sessions.len - 1};
+    if (packet->ts >= 0)
+        queue(scan, payload);
+    else
+        TL_PUSH(scan->ctx, &scan->waiting,
+                (tl_waiting_payload){payload, packet->clock, packet->ns});
+}
+
+tl_packet tl_scan_retimed(tl_scan *scan, const tl_packet *packet, uint32_t clock, uint64_t count,
+                          uint64_t unit) {
+    tl_clocks *clocks = &scan->reader->clocks;
+    tl_clock_route route;
+    tl_packet part = *packet;
+    part.clock = clock;
+    part.ns = count <= TL_MAX_TS / unit ? count * unit : UINT64_C(1) << 63;
+    part.ts =
+        tl_clocks_route(clocks, clock, &route) ? tl_clocks_convert(clocks, &route, part.ns) : -1;
+    return part;
+}
+
+void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
+                           tl_wire bytes, tl_stamp stamp) {
+    tl_wire_field time;
+    tl_packet own = tl_wire_find(bytes, TL_VARINT_TAG(stamp.field), &time)
+                        ? tl_scan_retimed(scan, packet, stamp.clock, time.value, stamp.unit)
+                        : *packet;
+    tl_scan_queue(scan, &own, def, bytes);
+}
+
 bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field) {
     uint32_t number = (uint32_t)(field->tag >> 3);
     const tl_payload_def *def = def_of(number);
@@ -68,18 +111,10 @@ bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field
                                         tl_wire_inside(field));
         if (!message) return false;
         def->at_once(scan, packet, message);
+    } else if (def->in_scan) {
+        return def->in_scan(scan, packet, tl_wire_inside(field));
     } else {
-        tl_timed_payload payload = {packet->ts,
-                                    packet->place,
-                                    tl_packet_offset_of(packet, field->bytes),
-                                    (uint32_t)field->value,
-                                    packet->sequence->generation,
-                                    def};
-        if (packet->ts >= 0)
-            queue(scan, payload);
-        else
-            TL_PUSH(scan->ctx, &scan->waiting,
-                    (tl_waiting_payload){payload, packet->clock, packet->ns});
+        tl_scan_queue(scan, packet, def, tl_wire_inside(field));
     }
     return true;
 }
@@ -97,16 +132,30 @@ void tl_scan_finish_payloads(tl_scan *scan) {
     }
 }
 
+/* Frames and log lines from before the recording are still in Android's buffers when it starts. */
+static void import_aside(tl_import *im, int64_t ts, const void *data) {
+    const tl_payload *payload = data;
+    int64_t start_ts = im->start_ts, end_ts = im->end_ts;
+    payload->timed->def->in_time(im, ts, data);
+    im->start_ts = start_ts;
+    im->end_ts = end_ts;
+    if (ts >= payload->reader->sessions.at[payload->timed->session].started)
+        tl_import_reach_aside(im, ts);
+}
+
 static void decode(const tl_perfetto *reader, const tl_timed_payload *timed, const uint8_t *bytes,
                    tl_batch *batch) {
-    const ProtobufCFieldDescriptor *field = field_of(timed->def->number);
-    const void *message = tl_unpack(batch->ctx, &batch->arena, field->descriptor,
-                                    (tl_wire){bytes, bytes + timed->len});
+    const tl_payload_def *def = timed->def;
+    const ProtobufCFieldDescriptor *field = field_of(def->number);
+    const void *message =
+        tl_unpack(batch->ctx, &batch->arena, def->part ? def->part : field->descriptor,
+                  (tl_wire){bytes, bytes + timed->len});
     if (!message)
         return tl_batch_damage(batch, timed->ts, "skipped a malformed %s packet at byte %" PRIu64,
                                field->name, timed->place);
-    tl_payload *payload = tl_batch_record(batch, timed->ts, timed->def->in_time, sizeof *payload);
-    if (payload) *payload = (tl_payload){reader, timed->generation, message};
+    tl_payload *payload = tl_batch_record(
+        batch, timed->ts, def->aside ? import_aside : def->in_time, sizeof *payload);
+    if (payload) *payload = (tl_payload){reader, timed, message, {bytes, bytes + timed->len}};
 }
 
 void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, const uint8_t *bytes,

@@ -7,8 +7,9 @@
 
 typedef struct {
     const tl_perfetto *reader;
-    tl_generation generation;
+    const tl_timed_payload *timed;
     const void *message;
+    tl_wire bytes; /* from which it was unpacked */
 } tl_payload;
 
 typedef struct tl_payload_def {
@@ -16,15 +17,42 @@ typedef struct tl_payload_def {
     /* One of these: in the scan only, or in each pass at the packet's time, with a tl_payload. */
     void (*at_once)(tl_scan *scan, const tl_packet *packet, const void *message);
     tl_record_fn *in_time;
+
+    /* Or this, which gets the bytes in the scan and queues what it likes. False if they are
+     * malformed. */
+    bool (*in_scan)(tl_scan *scan, const tl_packet *packet, tl_wire bytes);
+    const ProtobufCMessageDescriptor *part; /* what `in_time` gets, if not the whole payload */
+    bool aside; /* its time is for tl_import_reach_aside, whatever rows it makes */
 } tl_payload_def;
 
 /* Each ends with zeros. */
 extern const tl_payload_def tl_service_payloads[], tl_config_payloads[], tl_machine_payloads[],
-    tl_ftrace_stats_payloads[], tl_sys_stats_payloads[], tl_process_payloads[];
+    tl_ftrace_stats_payloads[], tl_sys_stats_payloads[], tl_process_payloads[], tl_frame_payloads[],
+    tl_energy_payloads[], tl_gpu_payloads[], tl_log_payloads[], tl_package_payloads[],
+    tl_sample_payloads[], tl_track_descriptor_payloads[], tl_track_event_payloads[];
 
 /* Acts on a field of TracePacket's `payload`, queues it, or counts it as unread. False if it is
  * malformed. */
 bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field);
+
+/* Queues `bytes`, which lie in the packet, for `def->in_time` at the packet's time. */
+void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
+                   tl_wire bytes);
+
+/* The same packet at another time, for a part of it that has its own: `count` times `unit`
+ * nanoseconds of a shared clock. */
+tl_packet tl_scan_retimed(tl_scan *scan, const tl_packet *packet, uint32_t clock, uint64_t count,
+                          uint64_t unit);
+
+/* Which field of a message holds its own time, by which clock, and in how many nanoseconds. */
+typedef struct {
+    uint32_t field, clock;
+    uint64_t unit;
+} tl_stamp;
+
+/* Queues a part at its own time or, if it has none, at the packet's. */
+void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
+                           tl_wire bytes, tl_stamp stamp);
 
 /* Queues those whose clock was still unknown when they were met. */
 void tl_scan_finish_payloads(tl_scan *scan);

@@ -21,6 +21,8 @@ typedef struct {
     int64_t started;    /* earlier kernel events are leftovers, and are dropped */
     int64_t data_start; /* before this some CPU's events were overwritten, so all are `early` */
     bool keeps_leftovers, has_config;
+    tl_generation
+        descriptors; /* of its rails, GPU counters and tracks; 0 for the first recording */
 } tl_session;
 
 typedef struct {
@@ -38,7 +40,8 @@ typedef struct {
     uint32_t len;
     tl_generation generation;
     const struct tl_payload_def *def;
-    bool ends_segment;
+    tl_generation defaults; /* as its sequence had them */
+    uint32_t session : 31, ends_segment : 1;
 } tl_timed_payload;
 
 typedef struct {

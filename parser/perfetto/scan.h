@@ -9,9 +9,11 @@
 /* One writer's packets. */
 typedef struct {
     tl_generation generation;
+    tl_generation defaults; /* under which its latest TracePacketDefaults are interned, or 0 */
     uint32_t default_clock; /* or 0 */
-    uint32_t session;       /* of its latest packet, plus one */
-    bool valid;             /* its interned data and defaults are whole */
+    uint64_t legacy_us; /* what the next of its track events counts from, in their oldest form */
+    uint32_t session;   /* of its latest packet, plus one */
+    bool valid;         /* its interned data and defaults are whole */
     bool has_bundles, reported_setup;
 } tl_sequence;
 

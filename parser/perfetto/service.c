@@ -26,7 +26,7 @@ static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void
 }
 
 void tl_scan_next_session(tl_scan *scan) {
-    TL_PUSH(scan->ctx, &scan->reader->sessions, (tl_session){0});
+    TL_PUSH(scan->ctx, &scan->reader->sessions, (tl_session){.descriptors = ++scan->generations});
 }
 
 static void on_service_event(tl_scan *scan, const tl_packet *packet, const void *message) {

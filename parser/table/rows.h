@@ -177,6 +177,29 @@ typedef struct {
     tl_string_id type;
 } tl_perf_record_row;
 
+typedef struct {
+    int64_t ts, dur, token, display_token, expected_ts, expected_dur, jank_type;
+    tl_upid upid;
+    tl_string_id kind, layer_name, present_type, jank;
+    int8_t on_time_finish, gpu_composition;
+    bool open;
+} tl_frame_row;
+
+typedef struct {
+    int64_t ts;
+    int32_t tid, pid;
+    tl_utid utid;
+    tl_upid upid;
+    tl_string_id level, buffer, tag, message;
+    int8_t priority;
+} tl_log_row;
+
+typedef struct {
+    int64_t uid, version_code;
+    tl_string_id name;
+    bool debuggable, profileable;
+} tl_package_row;
+
 /* A named integer, double or string: an arg of row `owner`, or an entry of a dictionary. */
 typedef struct {
     int64_t integer;

@@ -339,6 +339,52 @@ static const tl_column_def perf_records[] = {
 };
 #undef ROW
 
+#define ROW tl_frame_row
+static const tl_column_def frame[] = {
+    INTERVAL,
+    ID(upid, "The app, or SurfaceFlinger"),
+    TEXT(kind, "`surface` (an app's frame on one layer) or `display` (SurfaceFlinger's)"),
+    ID(token, "Its vsync id, which also ends the names of the slices that drew it"),
+    ID(display_token, "The token of the display frame that showed it"),
+    TEXT(layer_name, "A surface frame's layer"),
+    INT(expected_ts, "ts", "When it was meant to start; nil if the trace does not say"),
+    INT(expected_dur, "ns", "How long it was given"),
+    TEXT(present_type, "Such as `On-time Present`, `Late Present` or `Dropped Frame`"),
+    ID(jank_type, "SurfaceFlinger's bitmask of causes; 1 means none"),
+    TEXT(jank, "Their names, between commas, such as `App Deadline Missed`; or `None`"),
+    FLAG(on_time_finish, "Its own work was done in time"),
+    FLAG(gpu_composition, "The GPU composed it, and not the display hardware"),
+    {0},
+};
+#undef ROW
+
+#define ROW tl_log_row
+static const tl_column_def log_lines[] = {
+    TS,
+    ID(utid, "The thread; nil if nothing else in the trace tells of it"),
+    ID(upid, "The process, likewise"),
+    ID(tid, "As the line gives it"),
+    ID(pid, "As the line gives it"),
+    INT(priority, "", "From 2 (verbose) to 7 (fatal)"),
+    TEXT(level, "The same as `verbose`, `debug`, `info`, `warn`, `error` or `fatal`"),
+    TEXT(buffer, "Such as `main`, `system`, `events`, `crash` or `kernel`"),
+    TEXT(tag, "Its tag"),
+    TEXT(message, "Its text; for a binary event, its fields as `name=value`"),
+    {0},
+};
+#undef ROW
+
+#define ROW tl_package_row
+static const tl_column_def package[] = {
+    TEXT(name, "Such as `com.android.settings`"),
+    ID(uid, "Its app id: a process's `uid` modulo 100000"),
+    ID(version_code, "Its version"),
+    FLAG(debuggable, "It is a debug build, which runs slower"),
+    FLAG(profileable, "It may be profiled from the shell"),
+    {0},
+};
+#undef ROW
+
 #define ROW tl_entry_row
 static const tl_column_def entries[] = {
     ID(owner, "The row that an arg belongs to"),
@@ -392,6 +438,10 @@ const tl_table_def tl_schema[TL_TABLES] = {
           "Each event that perf recorded, even one without samples."),
     TABLE(PERF_RECORDS, "perf_records", tl_perf_record_row, perf_records,
           "How many records of each type a perf.data file holds."),
+    TABLE(FRAME, "frame", tl_frame_row, frame,
+          "Each frame that Android drew, beside the time that it was given."),
+    TABLE(LOG, "log", tl_log_row, log_lines, "The lines of Android's log."),
+    TABLE(PACKAGE, "package", tl_package_row, package, "The installed Android packages."),
     TABLE(METADATA, "metadata", tl_entry_row, entries, "Facts about the device and recording."),
     TABLE(PERF_STATS, "perf_stats", tl_entry_row, entries, "perf's own accounting."),
     TABLE(NOTES, "notes", tl_entry_row, entries, "Warnings, in `text`, that are not about loss."),

@@ -31,6 +31,9 @@ typedef enum {
     TL_TABLE_DSO,
     TL_TABLE_PERF_EVENTS,
     TL_TABLE_PERF_RECORDS,
+    TL_TABLE_FRAME,
+    TL_TABLE_LOG,
+    TL_TABLE_PACKAGE,
 
     /* Scripts see the rest only through trace.metadata, trace.perf_stats, warnings and :args(). */
     TL_PUBLIC_TABLES,

@@ -69,6 +69,8 @@ static const rule rules[TL_TABLES] = {
     [TL_TABLE_LOSS] = {true},
     [TL_TABLE_FTRACE_EVENT] = {true},
     [TL_TABLE_SAMPLE] = {true},
+    [TL_TABLE_FRAME] = {true},
+    [TL_TABLE_LOG] = {true},
 };
 
 /* Forgets the readings in `last` whose thread or process, named by `key`, had ended by `ts`. */

@@ -1,0 +1,190 @@
+/* Descriptors say what a uuid stands for. The scan keeps them, since one may come after its events,
+ * and a track is made when an event first needs it. */
+#include "parser/import/facts.h"
+#include "parser/import/threads.h"
+#include "parser/perfetto/track_event/track_event.h"
+#include "protos/numbers.h"
+
+enum { MOST_ANCESTORS = 64 };
+
+typedef struct {
+    bool has_writer, has_track;
+    tl_writer writer;
+    tl_track_id track;
+    tl_generation generation; /* an incremental counter restarts when its sequence does */
+    double total;
+} uuid_note;
+
+static tl_known described(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+    return tl_lookup(im, tl_payload_descriptor(payload, PB_TracePacket_track_descriptor, uuid),
+                     &pb__track_descriptor__descriptor, sizeof(uuid_note));
+}
+
+static tl_writer writer_of_thread(const Pb__ThreadDescriptor *thread) {
+    return thread && thread->pid > 0 && thread->tid > 0 ? (tl_writer){thread->pid, thread->tid}
+                                                        : (tl_writer){0};
+}
+
+tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload) {
+    tl_wire entry = tl_payload_entry(payload, PB_TracePacket_thread_descriptor, 0);
+    return writer_of_thread(tl_lookup(im, entry, &pb__thread_descriptor__descriptor, 0).message);
+}
+
+/* That of the nearest ancestor that is a thread or a process. */
+static tl_writer inherited_writer(tl_import *im, const tl_payload *payload,
+                                  const Pb__TrackDescriptor *track) {
+    for (int step = 0; track && step < MOST_ANCESTORS; step++) {
+        if (track->thread) return writer_of_thread(track->thread);
+        if (track->process) return (tl_writer){TL_MAX(track->process->pid, 0)};
+        track = track->parent_uuid ? described(im, payload, track->parent_uuid).message : NULL;
+    }
+    if (track) tl_skip(im, "track_descriptor_ancestry_too_deep");
+    return (tl_writer){0};
+}
+
+static tl_writer writer_of(tl_import *im, const tl_payload *payload, tl_known known) {
+    uuid_note *note = known.note;
+    if (!note) return (tl_writer){0};
+    if (!note->has_writer) note->writer = inherited_writer(im, payload, known.message);
+    note->has_writer = true;
+    return note->writer;
+}
+
+tl_writer tl_uuid_writer(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+    return writer_of(im, payload, described(im, payload, uuid));
+}
+
+static tl_str name_of(const Pb__TrackDescriptor *track) {
+    static const char *const builtin[] = {NULL, "thread_time", "thread_instruction_count"};
+    if (track->has_name) return tl_pb_text(track->name);
+    if (track->has_static_name) return tl_pb_text(track->static_name);
+    if (track->has_atrace_name) return tl_pb_text(track->atrace_name);
+    uint32_t type = track->counter ? track->counter->type : 0;
+    return tl_str_of(builtin[type < TL_COUNT(builtin) ? type : 0]);
+}
+
+static tl_str unit_of(const Pb__CounterDescriptor *counter) {
+    static const char *const units[] = {NULL, "ns", "count", "bytes"};
+    if (!counter) return (tl_str){0};
+    uint32_t unit = counter->unit ? counter->unit : counter->type <= 2 ? counter->type : 0;
+    return unit && unit < TL_COUNT(units) ? tl_str_of(units[unit]) : TL_PB_TEXT(counter, unit_name);
+}
+
+static const tl_track_def defs[][3] = {
+    {{"global_track_event", TL_GLOBAL},
+     {"thread_track_event", TL_OF_THREAD},
+     {"process_track_event", TL_OF_PROCESS}},
+    {{"global_counter_track_event", TL_GLOBAL},
+     {"thread_counter_track_event", TL_OF_THREAD},
+     {"process_counter_track_event", TL_OF_PROCESS}},
+};
+
+/* A thread's own track is the one that its atrace markers are on. */
+static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, tl_writer writer) {
+    tl_scope scope = writer.tid ? TL_OF_THREAD : writer.pid ? TL_OF_PROCESS : TL_GLOBAL;
+    int32_t owner = writer.tid   ? tl_thread_claim(im, writer.tid, writer.pid)
+                    : writer.pid ? tl_process(im, writer.pid)
+                                 : 0;
+    if (track->thread && writer.tid && !track->counter &&
+        !track->disallow_merging_with_system_tracks)
+        return tl_thread_track(im, owner);
+    tl_track_id id = tl_track(im, (tl_track_key){&defs[track->counter != NULL][scope],
+                                                 tl_import_text(im, name_of(track)), owner,
+                                                 (int64_t)track->uuid});
+    tl_track_describe(im, id, tl_import_text(im, unit_of(track->counter)),
+                      tl_import_text(im, TL_PB_TEXT(track, description)));
+    return id;
+}
+
+static tl_track_id track_of(tl_import *im, const tl_payload *payload, tl_known known) {
+    uuid_note *note = known.note;
+    if (!note->has_track)
+        note->track = make_track(im, known.message, writer_of(im, payload, known));
+    note->has_track = true;
+    return note->track;
+}
+
+tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+    tl_known known = described(im, payload, uuid);
+    const Pb__TrackDescriptor *track = known.message;
+    if (track && !track->counter) return track_of(im, payload, known);
+    if (uuid) tl_skip(im, "track_event_unknown_track");
+    tl_string_id name = uuid ? TL_NO_STRING : tl_import_text(im, TL_STR("Default Track"));
+    return tl_track(im, (tl_track_key){&defs[0][TL_GLOBAL], name, .extra = (int64_t)uuid});
+}
+
+void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
+                   double value) {
+    tl_known known = described(im, payload, uuid);
+    const Pb__TrackDescriptor *track = known.message;
+    uuid_note *note = known.note;
+    if (!track || !track->counter) return tl_skip(im, "track_event_unknown_counter");
+    if (track->counter->unit_multiplier > 0) value *= (double)track->counter->unit_multiplier;
+    if (track->counter->is_incremental) {
+        if (note->generation == payload->timed->generation) value += note->total;
+        note->generation = payload->timed->generation;
+        note->total = value;
+    }
+    tl_counter_add(im, track_of(im, payload, known), ts, value);
+}
+
+/* The names that the kernel and the process list give stand; these only fill in. */
+static void name_thread(tl_import *im, const Pb__ThreadDescriptor *thread) {
+    tl_writer writer = writer_of_thread(thread);
+    if (writer.tid)
+        tl_thread_name(im, tl_thread_claim(im, writer.tid, writer.pid), TL_NAME_HINT,
+                       TL_PB_TEXT(thread, thread_name));
+}
+
+static void name_process(tl_import *im, const Pb__ProcessDescriptor *process) {
+    if (!process || process->pid <= 0) return;
+    tl_process_row *row = tl_process_row_of(im, tl_process(im, process->pid));
+    if (!row->name) row->name = tl_import_text(im, TL_PB_TEXT(process, process_name));
+}
+
+static void on_track_descriptor(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    const Pb__TrackDescriptor *track = ((const tl_payload *)data)->message;
+    name_thread(im, track->thread);
+    name_process(im, track->process);
+}
+
+static void on_thread_descriptor(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    name_thread(im, ((const tl_payload *)data)->message);
+}
+
+static void on_process_descriptor(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    name_process(im, ((const tl_payload *)data)->message);
+}
+
+static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_track_descriptor,
+                                       .in_time = on_track_descriptor};
+    const Pb__TrackDescriptor *track =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__track_descriptor__descriptor, bytes);
+    if (!track) return false;
+    if (track->thread || track->process) tl_scan_queue(scan, packet, &def, bytes);
+    return tl_scan_descriptor(scan, def.number, track->uuid, bytes);
+}
+
+/* The older form, which says whose a whole sequence is. */
+static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_thread_descriptor,
+                                       .in_time = on_thread_descriptor};
+    const Pb__ThreadDescriptor *thread =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__thread_descriptor__descriptor, bytes);
+    if (!thread) return false;
+    packet->sequence->legacy_us = (uint64_t)thread->reference_timestamp_us;
+    tl_scan_queue(scan, packet, &def, bytes);
+    return tl_interned_put(scan->ctx, &scan->reader->interned, packet->sequence->generation,
+                           def.number, 0, bytes);
+}
+
+const tl_payload_def tl_track_descriptor_payloads[] = {
+    {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor},
+    {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor},
+    {PB_TracePacket_process_descriptor, .in_time = on_process_descriptor},
+    {0},
+};

@@ -1,0 +1,26 @@
+/* Track events: the slices and counters that programs write through Perfetto's SDK. */
+#ifndef TL_PERFETTO_TRACK_EVENT_H
+#define TL_PERFETTO_TRACK_EVENT_H
+
+#include "parser/import/slices.h"
+#include "parser/perfetto/lookup.h"
+
+/* descriptors.c. The track for the slices of a uuid. One that was never described is global. */
+tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid);
+
+/* Adds a reading, as it was written, to the counter of a uuid. */
+void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
+                   double value);
+
+/* The ids of the thread that writes a payload's sequence, or of a uuid's; zeros if not known. */
+typedef struct {
+    int32_t pid, tid;
+} tl_writer;
+
+tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload);
+tl_writer tl_uuid_writer(tl_import *im, const tl_payload *payload, uint64_t uuid);
+
+/* annotations.c. Adds an event's annotations to a slice, as args that start with "debug.". */
+void tl_annotate(tl_import *im, const tl_payload *event, tl_slice_id slice);
+
+#endif
