@@ -4,7 +4,16 @@ local recording = require "tracelua.recording"
 
 local config = {}
 
-local SOURCES = { "ftrace", "sys_stats", "process_stats" }
+-- A data source's lines are under `key` in tracelua.recording, and go into its `block`, if any.
+local SOURCES = {
+  { key = "ftrace", name = "linux.ftrace", block = "ftrace_config" },
+  { key = "sys_stats", name = "linux.sys_stats", block = "sys_stats_config" },
+  { key = "process_stats", name = "linux.process_stats", block = "process_stats_config" },
+  { key = "power", name = "android.power", block = "android_power_config" },
+  { key = "log", name = "android.log", block = "android_log_config" },
+  { key = "frames", name = "android.surfaceflinger.frametimeline" },
+  { key = "packages", name = "android.packages_list" },
+}
 
 -- Perfetto finds the group of an event by itself, but where we know it, one spelling is enough.
 local function full_name(event)
@@ -18,8 +27,9 @@ end
 
 -- The lines of each data source, and the notes, without repeats.
 local function collect(names, always)
-  local lines, seen = { ftrace = {}, sys_stats = {}, process_stats = {}, notes = {} }, {}
+  local lines, seen = { notes = {} }, {}
   local function add(part, line)
+    lines[part] = lines[part] or {}
     if not seen[line] then table.insert(lines[part], line) end
     seen[line] = true
   end
@@ -34,8 +44,9 @@ local function collect(names, always)
   end
   for _, entry in ipairs(entries) do
     for _, source in ipairs(SOURCES) do
-      for _, line in ipairs(entry[source] or {}) do
-        add(source, line)
+      if entry[source.key] then lines[source.key] = lines[source.key] or {} end
+      for _, line in ipairs(entry[source.key] or {}) do
+        add(source.key, line)
       end
     end
     if entry.note then add("notes", "# " .. entry.note .. "\n") end
@@ -46,19 +57,18 @@ end
 local SOURCE = [[
 data_sources {
   config {
-    name: "linux.%s"
-    %s_config {
-      %s
-    }
-  }
+    name: "%s"
+%s  }
 }
 ]]
+local BLOCK = "    %s {\n      %s\n    }\n"
 
 local function text_of(lines)
   local parts = { table.concat(lines.notes) }
   for _, source in ipairs(SOURCES) do
-    local body = table.concat(lines[source], "\n      ")
-    parts[#parts + 1] = body ~= "" and SOURCE:format(source, source, body) or ""
+    local own = lines[source.key]
+    local block = own and own[1] and BLOCK:format(source.block, table.concat(own, "\n      "))
+    parts[#parts + 1] = own and SOURCE:format(source.name, block or "") or ""
   end
   return table.concat(parts)
 end

@@ -3,12 +3,13 @@
 -- taken for a kernel event.
 --
 --   events      ftrace events
---   ftrace, sys_stats, process_stats   further lines of those data sources' configs
+--   ftrace, sys_stats, ...   further lines of those data sources' configs; see tracelua.config
 --   within      for a subject: the table that holds it
 --   tracks      globs, by column of `track`, that show that a subject was recorded
 --   note        what a Perfetto config cannot say
 
 local MEMINFO = { "meminfo_period_ms: 250" }
+local POWER_POLL = "battery_poll_ms: 250"
 local MARKERS = {
   events = { "ftrace/print" },
   ftrace = {
@@ -65,6 +66,9 @@ return {
   dso = PERF,
   perf_events = PERF,
   perf_records = PERF,
+  frame = { frames = {} },
+  log = { log = { "log_ids: LID_DEFAULT", "log_ids: LID_SYSTEM", "log_ids: LID_CRASH" } },
+  package = { packages = {} },
 
   meminfo = {
     within = "counter", sys_stats = MEMINFO,
@@ -104,6 +108,19 @@ return {
       "gpu_mem/gpu_mem_total",
     },
     tracks = { name = { "mem.ion*", "mem.dma_heap", "mem.fastrpc*", "GPU Memory" } },
+  },
+  power_rails = {
+    within = "counter", power = { POWER_POLL, "collect_power_rails: true" },
+    tracks = { unit = "uJ" },
+  },
+  battery = {
+    within = "counter",
+    power = {
+      POWER_POLL, "battery_counters: BATTERY_COUNTER_CHARGE",
+      "battery_counters: BATTERY_COUNTER_CAPACITY_PERCENT",
+      "battery_counters: BATTERY_COUNTER_CURRENT",
+    },
+    tracks = { name = "batt.*" },
   },
   irq = {
     within = "slice",

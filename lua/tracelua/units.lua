@@ -49,6 +49,7 @@ local FORMATS = {
   ns = scaled(1000, "ns", "µs", "ms", "s"),
   bytes = scaled(1024, "B", "KiB", "MiB", "GiB", "TiB"),
   kHz = scaled(1000, "kHz", "MHz", "GHz"),
+  uJ = scaled(1000, "µJ", "mJ", "J", "kJ"),
   ratio = percent,
   change = function(ratio) return ratio == 0 and "0%" or ("%+.1f%%"):format(ratio * 100) end,
   id = whole("%d"),

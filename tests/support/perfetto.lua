@@ -24,7 +24,10 @@ end
 
 --- A kernel event as a bundle holds it.
 function perfetto.event(event)
-  return { timestamp = event[1], [event[2]] = event[3] or {}, pid = event.tid or 1 }
+  return {
+    timestamp = event[1], [event[2]] = event[3] or {}, pid = event.tid or 1,
+    common_flags = event.flags,
+  }
 end
 
 function perfetto.packet(fields)

@@ -2,11 +2,15 @@
 
 local markers = {}
 
-local KERNEL = { "signal_generate", "signal_deliver", "mem.oom_kill", "mem.lmk" }
+local KERNEL = {
+  "signal_generate", "signal_deliver", "mem.oom_kill", "mem.lmk", "mm_vmscan_direct_reclaim",
+}
+local KERNEL_CATEGORIES = { "binder", "irq", "workqueue" }
 
 --- The slices that programs and drivers marked out.
 function markers.of(trace)
-  local slices, names = trace.slice:where { category = tracelua.null }, { table.unpack(KERNEL) }
+  local slices, names =
+    trace.slice:where("category", "~=", KERNEL_CATEGORIES), { table.unpack(KERNEL) }
   if trace:has("sys_enter") then
     for _, name in slices:distinct("name"):where("name", "glob", "sys_*"):each("name") do
       names[#names + 1] = name

@@ -14,6 +14,9 @@ local function kind_of(row)
   return row.io_wait and "io" or BY_LETTER[row.state:sub(1, 1)] or "other"
 end
 
+--- Adds `kind` to rows of `thread_state`.
+function states.with_kind(rows) return rows:derive("kind", kind_of) end
+
 --- Sums rows of `thread_state` by `key` and the columns that decide their kind, and adds `kind`.
 function states.sums(rows, key)
   return rows:group_by(key, "state", "io_wait", "blocked_function", "lossy"):agg("dur = sum(dur)")

@@ -26,7 +26,7 @@ static void list_old_tasks(tl_import *im, log_state *state) {
             tl_map_put(im->ctx, &state->old_threads, tl_thread_row_of(im, utid)->tid, utid);
     for (tl_upid upid = (tl_upid)im->rows[TL_TABLE_PROCESS].len; upid-- > 1;) {
         const tl_process_row *row = tl_process_row_of(im, upid);
-        if (row->start_ts < im->start_ts)
+        if (row->start_ts == TL_NIL || row->start_ts < im->start_ts)
             tl_map_put(im->ctx, &state->old_processes, row->pid, upid);
     }
 }

@@ -1,0 +1,179 @@
+-- Track events and their descriptors.
+
+local cli = require "tests.support.cli"
+local perfetto = require "tests.support.perfetto"
+local protobuf = require "tests.support.protobuf"
+
+local NIL, load, rows, stat = perfetto.NIL, perfetto.load, perfetto.rows, perfetto.stat
+
+local BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
+
+local function track(uuid, fields)
+  fields.uuid = uuid
+  return { track_descriptor = fields }
+end
+
+local function event(ts, type, uuid, name, fields)
+  fields = fields or {}
+  fields.type, fields.track_uuid, fields.name = type, uuid, name
+  return { timestamp = ts, track_event = fields }
+end
+
+local PROCESS = track(1, { process = { pid = 10, process_name = "app" } })
+local THREAD = track(2, { parent_uuid = 1, thread = { pid = 10, tid = 11, thread_name = "io" } })
+
+describe("track events", function()
+  it("lie on the track of a thread, a process or neither, described before or after", function()
+    local trace = load {
+      event(1, BEGIN, 2, "outer", { categories = { "a", "b" } }), event(2, INSTANT, 2, "tick"),
+      event(3, BEGIN, 3, "load"), event(4, INSTANT, 4, "all"), event(5, END, 2),
+      event(6, INSTANT, 77, "stray"), event(7, INSTANT, nil, "default"),
+      PROCESS, THREAD, track(3, { parent_uuid = 1, name = "network" }),
+      track(4, { static_name = "world" }),
+    }
+    assert.same({
+      { 1, 4, false, 0, "outer", "a,b", NIL, "io", "app" },
+      { 2, 0, false, 1, "tick", NIL, NIL, "io", "app" },
+      { 3, 4, true, 0, "load", NIL, "network", NIL, "app" },
+      { 4, 0, false, 0, "all", NIL, "world", NIL, NIL },
+      { 6, 0, false, 0, "stray", NIL, NIL, NIL, NIL },
+      { 7, 0, false, 0, "default", NIL, "Default Track", NIL, NIL },
+    }, rows(trace.slice, "ts dur open depth name category track_name thread_name process_name"))
+    assert.equal(1, stat(trace, "track_event_unknown_track"))
+  end)
+
+  it("nest with a thread's markers, and leave its kernel name alone", function()
+    local trace = load {
+      perfetto.switch(1, 0, 0, 11), perfetto.marker(2, 11, "B|10|marker"), THREAD,
+      event(3, BEGIN, 2, "event"), event(4, END, 2), event(5, END, 2),
+      perfetto.marker(6, 11, "E|10"),
+    }
+    assert.same({ { "marker", 4, 0, "t11" }, { "event", 1, 1, "t11" } },
+      rows(trace.slice, "name dur depth thread_name"))
+  end)
+
+  it("use their sequence's names, defaults and incremental clock, until it is cleared", function()
+    local function restart(ns, name, uuid)
+      return {
+        sequence_flags = 1,
+        trace_packet_defaults = {
+          timestamp_clock_id = 64, track_event_defaults = { track_uuid = uuid },
+        },
+        interned_data = {
+          event_names = { { iid = 1, str = name } }, event_categories = { { iid = 1, str = "ui" } },
+        },
+        clock_snapshot = { clocks = {
+          { clock_id = 6, timestamp = ns },
+          { clock_id = 64, timestamp = ns // 1000, is_incremental = true,
+            unit_multiplier_ns = 1000 },
+        } },
+      }
+    end
+    local function after(us, iid)
+      return event(us, INSTANT, nil, nil, { name_iid = iid, category_iids = { 1 } })
+    end
+    local trace = load {
+      PROCESS, THREAD, restart(5000, "first", 2), after(1, 1), after(2, 1),
+      restart(20000, "second", 1), after(1, 1), after(0, 9),
+    }
+    assert.same({
+      { 6000, "first", "ui", 11 }, { 8000, "first", "ui", 11 }, { 21000, "second", "ui", NIL },
+      { 21000, NIL, "ui", NIL },
+    }, rows(trace.slice, "ts name category tid"))
+    assert.equal(1, stat(trace, "track_event_unknown_interned_string"))
+  end)
+
+  it("give counters, scaled and summed as their descriptors say", function()
+    local trace = load {
+      PROCESS, THREAD, track(5, { parent_uuid = 1, name = "heap", counter = { unit = 3 } }),
+      track(6, {
+        parent_uuid = 2, counter = { type = 1, is_incremental = true, unit_multiplier = 10 },
+      }),
+      { trace_packet_defaults = { track_event_defaults = { extra_counter_track_uuids = { 6 } } } },
+      event(1, COUNTER, 5, nil, { counter_value = 7 }),
+      event(2, COUNTER, 5, nil, { double_counter_value = 0.5 }),
+      event(3, BEGIN, 2, "work", { extra_counter_values = { 2 } }),
+      event(4, END, 2, nil, { extra_counter_values = { 3 } }),
+      { sequence_flags = 1 }, event(5, COUNTER, 6, nil, { counter_value = 1 }),
+      event(6, COUNTER, 2, nil, { counter_value = 1 }),
+    }
+    assert.same({
+      { 1, "heap", 7, "bytes", NIL, 10 }, { 2, "heap", 0.5, "bytes", NIL, 10 },
+      { 3, "thread_time", 20, "ns", 11, 10 }, { 4, "thread_time", 50, "ns", 11, 10 },
+      { 5, "thread_time", 10, "ns", 11, 10 },
+    }, rows(trace.counter, "ts name value unit tid pid"))
+    assert.equal(1, stat(trace, "track_event_unknown_counter"))
+  end)
+
+  it("carry their annotations as args", function()
+    local trace = load {
+      { sequence_flags = 1, interned_data = {
+        debug_annotation_names = { { iid = 1, str = "url" } },
+        debug_annotation_string_values = { { iid = 1, str = "a/b" } },
+      } },
+      event(1, BEGIN, nil, "get", { debug_annotations = {
+        { name_iid = 1, string_value_iid = 1 },
+        { name = "at", dict_entries = {
+          { name = "x", double_value = 1.5 },
+          { name = "list", array_values = { { int_value = -1 }, { string_value = "two" } } },
+        } },
+        { name = "old",
+          nested_value = { dict_keys = { "k" }, dict_values = { { int_value = 4 } } } },
+      } }),
+      event(2, END, nil, nil, { debug_annotations = { { name = "ok", bool_value = true } } }),
+    }
+    local keys = { "url", "at.x", "at.list[0]", "at.list[1]", "old.k", "ok" }
+    for i, key in ipairs(keys) do keys[i] = "debug." .. key end
+    assert.same({ { "a/b", 1.5, -1, "two", 4, 1 } },
+      rows(trace.slice:args(table.unpack(keys)), table.concat(keys, " ")))
+  end)
+
+  it("survive annotations without end, and parents in a circle", function()
+    local deep = ""
+    for _ = 1, 3000 do deep = protobuf.field(12, deep) end
+    local trace = load {
+      track(1, { parent_uuid = 2 }), track(2, { parent_uuid = 1 }),
+      event(1, INSTANT, 1, "x",
+        { debug_annotations = { deep, "\50\9", { name = "n", int_value = 1 } } }),
+    }
+    assert.same({ { "x", 1 } }, rows(trace.slice:args("debug.n"), "name debug.n"))
+    for _, name in ipairs {
+      "debug_annotation_too_deep", "debug_annotation_malformed",
+      "track_descriptor_ancestry_too_deep",
+    } do
+      assert.equal(1, stat(trace, name), name)
+    end
+  end)
+
+  it("are read in their older form", function()
+    local function old(delta, phase, name, legacy)
+      legacy = legacy or {}
+      legacy.phase = phase:byte()
+      return { track_event = { timestamp_delta_us = delta, name = name, legacy_event = legacy } }
+    end
+    local trace = load {
+      { clock_snapshot = {
+        clocks = { { clock_id = 3, timestamp = 0 }, { clock_id = 6, timestamp = 5 } },
+      } },
+      { sequence_flags = 1,
+        thread_descriptor = { pid = 10, tid = 11, reference_timestamp_us = 100 } },
+      old(1, "X", "whole", { duration_us = 10 }), old(1, "B", "inner"), old(2, "E"),
+      old(1, "b", "fetch", { unscoped_id = 8 }), old(1, "I", "other", { tid_override = 12 }),
+      old(1, "i", "all", { instant_event_scope = 1 }), old(20, "e", "fetch", { unscoped_id = 8 }),
+      old(1, "s", "flow"), { previous_packet_dropped = 1 }, old(1, "I", "adrift"),
+    }
+    assert.same({
+      { 101005, 10000, 0, "whole", 11, 10 }, { 102005, 2000, 1, "inner", 11, 10 },
+      { 105005, 22000, 0, "fetch", NIL, 10 }, { 106005, 0, 0, "other", 12, 10 },
+      { 107005, 0, 0, "all", NIL, NIL },
+    }, rows(trace.slice, "ts dur depth name tid pid"))
+    assert.equal(1, stat(trace, "track_event_of_unread_kind"))
+  end)
+
+  it("count among the slices that programs marked out", function()
+    local path = perfetto.file {
+      THREAD, event(1, BEGIN, 2, "work", { categories = { "ui" } }), event(9, END, 2),
+    }
+    cli.assert_says('"work"', cli.run { "-f", "json", "slices", path }.out)
+  end)
+end)
