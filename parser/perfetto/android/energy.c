@@ -13,6 +13,7 @@ static tl_track_id unnamed_rail(tl_import *im, uint32_t index) {
 }
 
 static tl_track_id rail_track(tl_import *im, const tl_payload *payload, uint32_t index) {
+    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
     tl_known known =
         tl_lookup(im, tl_payload_descriptor(payload, PB_TracePacket_power_rails, index),
                   &pb__rail_descriptor__descriptor, sizeof(tl_track_id));
@@ -71,10 +72,10 @@ static void on_battery(tl_import *im, int64_t ts, const void *data) {
     tl_str battery = tl_pb_text(b->name);
     for (size_t i = 0; i < TL_COUNT(readings); i++) {
         if (!readings[i].present) continue;
-        tl_string_id name = tl_import_format(im, "batt.%.*s%s%s", TL_STR_ARGS(battery),
-                                             battery.len ? "." : "", readings[i].name);
+        tl_string_id name = tl_track_format(im, "batt.%.*s%s%s", TL_STR_ARGS(battery),
+                                            battery.len ? "." : "", readings[i].name);
         tl_track_id track = tl_track(im, (tl_track_key){&def, name});
-        tl_track_describe(im, track, tl_import_text(im, tl_str_of(readings[i].unit)), TL_NO_STRING);
+        tl_track_describe(im, track, tl_track_text(im, tl_str_of(readings[i].unit)), TL_NO_STRING);
         tl_counter_add(im, track, ts, readings[i].value);
     }
 }

@@ -79,6 +79,7 @@ static counter *interned(tl_import *im, const tl_payload *payload, int32_t *gpu,
 
 static tl_track_id track_of(tl_import *im, const tl_payload *payload, uint32_t id) {
     static const tl_track_def def = {"gpu_counter", TL_GLOBAL};
+    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
     const Pb__GpuCounterEvent *event = payload->message;
     int32_t gpu = event->gpu_id;
     counter *c = event->has_counter_descriptor_iid ? interned(im, payload, &gpu, id)

@@ -10,7 +10,7 @@ enum { MOST_DEPTH = 32, LONGEST_KEY = 256 };
 
 #define DOUBLE_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_FIXED64)
 
-/* The first pass walks too, to count faults, but builds no key. */
+/* The pass that counts stats walks too, but builds no key. */
 typedef struct {
     tl_import *im;
     const tl_payload *payload;
@@ -141,7 +141,7 @@ static void walk_value(walk *w, place at, tl_wire bytes) {
 
 void tl_annotate(tl_import *im, const tl_payload *event, tl_slice_id slice) {
     walk w = {im, event, slice, slice != TL_NO_SLICE && tl_slice_args_wanted(im)};
-    if (!w.wanted && !im->first) return;
+    if (!w.wanted && !im->counts) return;
     place root = extended(&w, (place){0}, TL_STR("debug"));
     tl_wire bytes = event->bytes;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);)

@@ -68,7 +68,10 @@ static tl_string_id category_of(const event *e) {
     return len ? tl_import_text(e->im, (tl_str){text, len}) : TL_NO_STRING;
 }
 
-static tl_slice slice_of(const event *e) { return (tl_slice){name_of(e), category_of(e), tag}; }
+static tl_slice slice_of(const event *e) {
+    if (!tl_import_has_tracks(e->im)) return (tl_slice){0};
+    return (tl_slice){name_of(e), category_of(e), tag};
+}
 
 static tl_writer writer_of(const event *e) {
     tl_writer writer = e->uuid ? tl_uuid_writer(e->im, e->payload, e->uuid)
