@@ -6,8 +6,12 @@
 typedef struct {
     tl_ctx *ctx;
     tl_arena *arena;
-    size_t left; /* two bytes of input can ask for a struct of hundreds */
+    size_t left;
 } allowance;
+
+/* Two bytes of input can ask for a struct of hundreds. More than that takes a message that comes in
+ * many pieces, which protobuf-c merges in quadratic time and memory. */
+enum { FREE_BYTES = 4 << 10, MOST_GROWTH = 512 };
 
 static void *allocate(void *arg, size_t size) {
     allowance *a = arg;
@@ -20,7 +24,9 @@ static void keep(void *arg, void *piece) { (void)arg, (void)piece; }
 
 void *tl_unpack(tl_ctx *ctx, tl_arena *arena, const ProtobufCMessageDescriptor *type,
                 tl_wire bytes) {
-    ProtobufCAllocator allocator = {allocate, keep, &(allowance){ctx, arena, TL_MAX_PACKET}};
+    uint64_t most = FREE_BYTES + (uint64_t)(bytes.end - bytes.at) * MOST_GROWTH;
+    allowance allowed = {ctx, arena, TL_MIN(most, TL_MAX_PACKET)};
+    ProtobufCAllocator allocator = {allocate, keep, &allowed};
     return protobuf_c_message_unpack(type, &allocator, bytes.end - bytes.at, bytes.at);
 }
 
