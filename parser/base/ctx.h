@@ -20,7 +20,7 @@
 
 typedef enum {
     TL_OK,
-    TL_NO_MEMORY,   /* the machine refused an allocation */
+    TL_NO_MEMORY,   /* the machine refused an allocation, or room for a temporary file */
     TL_OVER_BUDGET, /* the budget refused one */
     TL_CANCELLED,
     TL_BAD_TRACE, /* the input cannot be read or used */

@@ -33,7 +33,7 @@ static const char *temporary_folder(void) {
 }
 
 static bool cannot_spool(tl_ctx *ctx) {
-    return tl_fail(ctx, TL_BAD_TRACE, "cannot write a temporary file in %s: %s (TMPDIR moves it)",
+    return tl_fail(ctx, TL_NO_MEMORY, "cannot write a temporary file in %s: %s (TMPDIR moves it)",
                    temporary_folder(), strerror(errno));
 }
 

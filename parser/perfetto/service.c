@@ -10,8 +10,12 @@
 static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void *message) {
     const Pb__ClockSnapshot *snapshot = message;
     tl_clocks *clocks = &scan->reader->clocks;
-    if (snapshot->n_clocks > TL_MAX_SNAPSHOT_CLOCKS)
-        return tl_skip(scan->im, "invalid_clock_snapshots");
+    if (snapshot->n_clocks > TL_MAX_SNAPSHOT_CLOCKS) {
+        tl_skip(scan->im, "invalid_clock_snapshots");
+        return tl_scan_damage(
+            scan, "skipped the snapshot at byte %" PRIu64 ": it passes the limit of %d clocks",
+            packet->place, TL_MAX_SNAPSHOT_CLOCKS);
+    }
     tl_clock_reading readings[TL_MAX_SNAPSHOT_CLOCKS];
     for (size_t i = 0; i < snapshot->n_clocks; i++) {
         const Pb__ClockReading *r = snapshot->clocks[i];

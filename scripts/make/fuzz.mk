@@ -6,7 +6,7 @@ TARGET ?= perfetto text dat perf bundle
 SECONDS ?= 60
 CORPUS ?= build/corpus
 FUZZ_FLAGS ?=
-STARVED ?= perfetto/binder.pftrace text/atrace-z.atrace dat/v7-zstd.dat perf/zstd.perf.data
+STARVED ?= perfetto/generic.pftrace text/atrace-z.atrace dat/v7-zstd.dat perf/zstd.perf.data
 
 SANITIZE_fuzz := $(SANITIZE_asan) -gline-tables-only -fsanitize=fuzzer-no-link
 SANITIZE_coverage := -O1 -g0 -fprofile-instr-generate -fcoverage-mapping
@@ -56,12 +56,13 @@ fuzz-quick:
 		>build/fuzz/starved.log 2>&1 || { tail -n 60 build/fuzz/starved.log; false; }
 
 PROFILES := build/coverage/profiles
+COVERING := $(addprefix tests/,perfetto text dat perf import hostile query metrics)
 
 coverage: export LLVM_PROFILE_FILE = $(CURDIR)/$(PROFILES)/%m.profraw
 coverage:
 	@rm -rf $(PROFILES)
 	@$(MAKE) -s FLAVOR=coverage run-fuzzers FUZZ_FLAGS=-runs=0
-	-@$(MAKE) -s FLAVOR=coverage specs
+	-@$(MAKE) -s FLAVOR=coverage specs SPEC="$(COVERING)"
 	@llvm-profdata merge --failure-mode=all -o $(PROFILES)/all $(PROFILES)/*.profraw
 	@llvm-cov report -instr-profile $(PROFILES)/all build/coverage/tracelua.so parser | \
 		awk 'NF == 13 { printf "%-32s %6d lines %8s\n", $$1, $$8, $$10 }'
