@@ -11,6 +11,10 @@ enum {
     TL_MAX_LINE = 1 << 20,   /* bytes of ftrace text */
     TL_MAX_PACKET = 1 << 28, /* bytes, also of any other piece that is read whole */
 
+    /* Bytes of a name that is stored once for many events. Each event may have to read all of it.
+     */
+    TL_MAX_SHARED_NAME = 4 << 10,
+
     /* Compressed data may grow to TL_FREE_GROWTH bytes plus TL_MAX_GROWTH times its size. */
     TL_FREE_GROWTH = 64 << 20,
     TL_MAX_GROWTH = 100,

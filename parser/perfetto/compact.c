@@ -53,7 +53,8 @@ static const tl_str *open_for_decoding(tl_decoding *d, tl_wire bytes, tl_compact
     tl_str *names = tl_arena_alloc(batch->ctx, &batch->arena, c->name_count * sizeof *names);
     tl_wire_field field;
     for (size_t i = 0; names && i < c->name_count && tl_wire_next(&c->names, &field);)
-        if (field.tag == NAME_TAG) names[i++] = tl_wire_text(&field);
+        if (field.tag == NAME_TAG)
+            names[i++] = field.value <= TL_MAX_SHARED_NAME ? tl_wire_text(&field) : (tl_str){0};
     return names;
 }
 

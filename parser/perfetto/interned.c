@@ -1,6 +1,7 @@
 /* Storing and finding interned entries. */
 #include "parser/perfetto/interned.h"
 
+#include "parser/base/limits.h"
 #include "parser/input/input.h"
 #include "protos/numbers.h"
 #include "protos/trace.pb-c.h"
@@ -56,6 +57,7 @@ tl_wire tl_interned_entry(const tl_interned *interned, tl_generation generation,
 tl_str tl_interned_text(const tl_interned *interned, tl_generation generation, uint32_t number,
                         uint64_t iid) {
     tl_wire entry = tl_interned_entry(interned, generation, number, iid);
+    if (entry.end - entry.at > TL_MAX_SHARED_NAME) return (tl_str){0};
     tl_wire_field text;
     return tl_wire_find(entry, TL_BYTES_TAG(PB_InternedString_str), &text) ? tl_wire_text(&text)
                                                                            : (tl_str){0};

@@ -1,6 +1,7 @@
 /* Parsing and searching kernel symbols. */
 #include "parser/tracepoint/kallsyms.h"
 
+#include "parser/base/limits.h"
 #include "parser/base/words.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@ static void destroy(void *block) {
 /* "ADDRESS TYPE NAME", and for a module's symbol a tab and "[MODULE]". */
 static void add_line(tl_ctx *ctx, tl_kallsyms *kallsyms, tl_str line) {
     tl_kernel_symbol symbol = {0};
+    if (line.len > TL_MAX_SHARED_NAME) return;
     tl_take_suffix(&line, TL_STR("\r"));
     if (!tl_take_digits(&line, 16, &symbol.address) || !symbol.address || line.len < 4) return;
     symbol.type = line.at[1];

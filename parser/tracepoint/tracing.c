@@ -66,6 +66,7 @@ static void read_texts(tl_ctx *ctx, tl_tracing *tracing, tl_map *map, tl_str lin
     while (lines.len && tl_ctx_ok(ctx)) {
         tl_str line = tl_str_cut(&lines, '\n');
         int64_t key;
+        if (line.len > TL_MAX_SHARED_NAME) continue;
         if (!tl_take_int(&line, 10, &key) || !tl_take(&line, TL_STR(" "))) continue;
         if (map == &tracing->strings && tl_take(&line, TL_STR(": \"")))
             tl_take_suffix(&line, TL_STR("\""));

@@ -242,6 +242,8 @@ bool oracle_read(lines *out, const uint8_t *data, size_t size) {
         return false;
     for (size_t i = 0; i < bundle->n_event; i++)
         if (!add_ordinary(out, bundle, bundle->event[i])) return false;
+    for (size_t i = 0; bundle->compact_sched && i < bundle->compact_sched->n_intern_table; i++)
+        if (bundle->compact_sched->intern_table[i].len > TL_MAX_SHARED_NAME) return false;
     return !bundle->compact_sched || (add_switches(out, bundle->compact_sched, bundle->cpu) &&
                                       add_wakings(out, bundle->compact_sched, bundle->cpu));
 }

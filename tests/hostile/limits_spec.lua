@@ -52,6 +52,19 @@ describe("the limit on", function()
     assert.same({ 512, 2 }, { #trace.slice, perfetto.stat(trace, "slice_max_depth_exceeded") })
   end)
 
+  it("a name that many events share leaves it out", function()
+    local function name_of(len)
+      local trace = perfetto.load { { ftrace_events = { cpu = 0, compact_sched = {
+        intern_table = { ("x"):rep(len) }, switch_timestamp = { 1, 1 },
+        switch_prev_state = { 0, 0 }, switch_next_pid = { 5, 6 }, switch_next_prio = { 0, 0 },
+        switch_next_comm_index = { 0, 0 },
+      } } } }
+      return trace.sched[1].thread_name
+    end
+    assert.equal(4096, #name_of(4096))
+    assert.is_nil(name_of(4097))
+  end)
+
   it("a snapshot's clocks skips the snapshot", function()
     local clocks = list_of(17, function(i) return { clock_id = i, timestamp = 5 } end)
     ftrace.assert_warns("the limit of 16 clocks",
