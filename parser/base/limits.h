@@ -23,4 +23,7 @@ enum {
 /* Times lie in [0, TL_MAX_TS], some 146 years, so that adding two of them cannot overflow. */
 #define TL_MAX_TS (INT64_MAX / 2)
 
+/* A lone time that is over a week from the rest of its recording is garbled. */
+#define TL_MAX_STRAY (INT64_C(7) * 24 * 3600 * 1000000000)
+
 #endif

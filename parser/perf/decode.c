@@ -1,6 +1,9 @@
-/* From a segment to its events. What is wrong with a record, the survey has already said. */
+/* From a segment to its events. The survey has already said what is wrong with a record, as far as
+ * the record alone shows it. */
 #include "parser/import/loss.h"
 #include "parser/perf/tasks.h"
+
+#include <inttypes.h>
 
 static void decode_tracepoint(const tl_perf *perf, const tl_perf_sample *sample, tl_batch *batch) {
     tl_perf_origin origin = sample->origin;
@@ -16,9 +19,15 @@ static void decode_tracepoint(const tl_perf *perf, const tl_perf_sample *sample,
 }
 
 /* The sample goes first, so that the importers of the kernel event know the thread's process. */
-static void decode_sample(const tl_perf *perf, const tl_perf_record *record, tl_batch *batch) {
+static void decode_sample(const tl_perf *perf, const tl_perf_record *record, uint64_t offset,
+                          const tl_segment *segment, tl_batch *batch) {
     tl_perf_sample sample;
     if (tl_perf_parse_sample(perf, record, &sample) != TL_PERF_SOUND) return;
+    if (sample.origin.ts < perf->earliest || sample.origin.ts > perf->latest)
+        return tl_batch_damage(batch, sample.origin.ts,
+                               "skipped the SAMPLE record at byte %" PRIu64
+                               "%s: its time is over a week from the others'",
+                               offset, tl_perf_place(segment->detail));
     void *data = tl_batch_record(batch, sample.origin.ts, tl_perf_import_sample, sizeof sample);
     if (data) memcpy(data, &sample, sizeof sample);
     if (sample.origin.event->is_kernel_event) decode_tracepoint(perf, &sample, batch);
@@ -37,9 +46,10 @@ void tl_perf_decode(void *reader, const tl_segment *segment, tl_batch *batch) {
     const uint8_t *bytes =
         tl_batch_read(batch, tl_perf_input(perf, segment), segment->offset, segment->len);
     for (tl_perf_cursor c = {bytes, bytes ? segment->len : 0, perf->big_endian}; c.left;) {
+        uint64_t offset = segment->offset + segment->len - c.left;
         tl_perf_record record = tl_perf_next_record(&c);
         if (record.type == TL_PERF_SAMPLE)
-            decode_sample(perf, &record, batch);
+            decode_sample(perf, &record, offset, segment, batch);
         else
             decode_other(perf, record, batch);
     }

@@ -37,6 +37,8 @@ typedef struct {
     tl_input *unpacked; /* the records inside compressed ones; may be NULL */
     bool big_endian;
 
+    int64_t earliest, latest; /* a sample's time outside these is garbled */
+
     TL_VEC(tl_perf_event) events;
     tl_map event_of_id;
 

@@ -6,6 +6,7 @@
 #include "parser/perf/tasks.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { UPDATE_NAME = 2 };
 
@@ -13,9 +14,9 @@ typedef struct {
     tl_perf_scan *scan;
     tl_perf_account account;
     tl_segment *segment;
-    uint64_t offset; /* of the record at hand */
-    int64_t last_ts; /* of the latest sample in the file so far, or TL_NIL */
-
+    uint64_t offset;         /* of the record at hand */
+    int64_t last_ts;         /* of the latest sample in the file so far, or TL_NIL */
+    int64_t least, greatest; /* of the times that the sample before them bears out */
 } survey;
 
 static void reject(const survey *s, const tl_perf_record *record, const char *why) {
@@ -36,12 +37,20 @@ static bool is_sound(const survey *s, const tl_perf_record *record, tl_perf_faul
     return fault == TL_PERF_SOUND;
 }
 
+static void weigh_time(survey *s, int64_t ts) {
+    if (s->last_ts != TL_NIL && llabs(ts - s->last_ts) <= TL_MAX_STRAY) {
+        s->least = TL_MIN(s->least, ts);
+        s->greatest = TL_MAX(s->greatest, ts);
+    }
+    s->last_ts = ts;
+}
+
 static void survey_sample(survey *s, const tl_perf_record *record) {
     tl_perf_sample sample;
     tl_perf_fault fault = tl_perf_parse_sample(s->scan->perf, record, &sample);
     tl_perf_count_sample(&s->account, &sample, fault);
     if (!is_sound(s, record, fault)) return;
-    s->last_ts = sample.origin.ts;
+    weigh_time(s, sample.origin.ts);
     s->segment->first_ts = TL_MIN(s->segment->first_ts, sample.origin.ts);
 }
 
@@ -92,7 +101,7 @@ static void survey_segment(survey *s, tl_peeker *peeker) {
 bool tl_perf_survey(tl_perf_scan *scan) {
     tl_import *im = scan->im;
     tl_stream *stream = &im->recording->stream;
-    survey s = {scan, .last_ts = TL_NIL};
+    survey s = {scan, .last_ts = TL_NIL, .least = TL_MAX_TS, .greatest = -1};
     tl_peeker unpacked = {scan->perf->unpacked};
     for (size_t at = 0, skip = 0; at <= stream->segments.len && tl_ctx_ok(im->ctx); at++) {
         for (; skip < scan->skips.len && scan->skips.at[skip].next_segment == at; skip++)
@@ -102,6 +111,8 @@ bool tl_perf_survey(tl_perf_scan *scan) {
         survey_segment(&s, s.segment->detail == TL_PERF_IN_FILE ? &scan->peeker : &unpacked);
     }
     tl_unref(unpacked.buffer.at);
+    scan->perf->earliest = s.greatest < 0 ? 0 : s.least - TL_MAX_STRAY;
+    scan->perf->latest = s.greatest < 0 ? TL_MAX_TS : s.greatest + TL_MAX_STRAY;
     tl_perf_report(im, &s.account);
     return tl_ctx_ok(im->ctx);
 }

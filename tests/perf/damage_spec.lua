@@ -58,6 +58,7 @@ describe("a damaged perf.data", function()
   for reason, values in pairs {
     ["limit of 1024 CPUs"] = { cpu = 1024 },
     ["time is out of range"] = { ts = -5 },
+    ["over a week from the others"] = { ts = 1 << 61 },
     ["period is out of range"] = { period = -5 },
     ["call chain is longer"] = { chain = { count = -1 } },
   } do
@@ -65,6 +66,19 @@ describe("a damaged perf.data", function()
       assert_damaged(samples(2):sample(values):sample { ts = 3 }:file(), 3, reason)
     end)
   end
+
+  it("takes its bounds from the times that agree, wherever a garbled one stands", function()
+    local base = 1 << 55
+    for _, garbled in ipairs { 5, 1 << 61 } do
+      for place = 1, 5 do
+        local w, times = perf.writer(), { base, base + 1, base + 2, base + 3 }
+        table.insert(times, place, garbled)
+        for _, ts in ipairs(times) do w:sample { ts = ts } end
+        local trace = perf.load((w:file()))
+        assert.same({ base, 3, "damaged" }, { trace.start_ts, trace.dur, trace.quality.status })
+      end
+    end
+  end)
 
   it("keeps what came before a corrupt compressed record", function()
     local w = samples(4):compress(81, 2 * SAMPLE_SIZE)
