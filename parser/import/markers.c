@@ -89,8 +89,24 @@ static bool take_text(tl_str *rest, tl_str *text) {
     return text->len > 0;
 }
 
+/* As with strtoll, a number beyond 64 bits becomes the nearest that fits. */
+static bool read_number(tl_str field, int64_t *number) {
+    if (tl_parse_decimal(field, number)) return true;
+    bool negative = tl_take(&field, TL_STR("-"));
+    for (size_t i = 0; i < field.len; i++)
+        if (!tl_is_digit(field.at[i])) return false;
+    *number = negative ? INT64_MIN : INT64_MAX;
+    return field.len > 0;
+}
+
 static bool take_number(tl_str *rest, int64_t *number) {
-    return tl_parse_decimal(tl_str_cut(rest, '|'), number);
+    return read_number(tl_str_cut(rest, '|'), number);
+}
+
+/* Older writers put a name before the cookie. */
+static bool take_cookie(tl_str rest, int64_t *cookie) {
+    tl_str first = tl_str_cut(&rest, '|'), second = tl_str_cut(&rest, '|');
+    return read_number(second.len ? second : first, cookie);
 }
 
 /* Takes `KIND|tgid|` off the front, and returns whether the tgid is a number. Only the first
@@ -125,10 +141,7 @@ static bool parse(tl_str rest, tl_marker *marker) {
     case 'G':
         return take_text(&rest, &marker->track) && take_text(&rest, &marker->name) &&
                take_number(&rest, &marker->value);
-    case 'H': /* older writers put a name before the cookie */
-        if (!take_text(&rest, &marker->track)) return false;
-        if (rest.len && memchr(rest.at, '|', rest.len)) tl_str_cut(&rest, '|');
-        return take_number(&rest, &marker->value);
+    case 'H': return take_text(&rest, &marker->track) && take_cookie(rest, &marker->value);
     default: return false;
     }
 }

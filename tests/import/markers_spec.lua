@@ -23,6 +23,17 @@ describe("print", function()
     assert.equal(1, stat(trace, "slice_end_without_begin"))
   end)
 
+  it("reads a number beyond 64 bits as strtoll does, and ignores H's surplus bar", function()
+    local huge = "18446744073709551615"
+    local trace = marked {
+      "S|10|a|" .. huge, "F|10|a|" .. huge, "G|10|t|b|4", "H|10|t|4|", "C|10|c|-" .. huge,
+      "C|10|c|" .. huge .. "x",
+    }
+    assert.same({ { 10, 10, false, math.maxinteger }, { 30, 10, false, NIL } },
+      rows(trace.slice:args("cookie"), "ts dur open cookie"))
+    assert.same({ 1, true }, { #trace.counter, trace.counter[1].value == -2.0 ^ 63 })
+  end)
+
   it("leaves a slice without an end open until the trace's", function()
     assert.same({ { 10, 20, true }, { 20, 10, true } },
       rows(marked { "B|10|a", "B|10|b", "C|10|c|1" }.slice, "ts dur open"))
