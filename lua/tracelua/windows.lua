@@ -4,8 +4,9 @@ local units = require "tracelua.units"
 
 local windows = {}
 
+-- A window leaves out the instant at its end, so one that runs on passes the trace's last event.
 local function after_start(trace, offset)
-  return trace.start_ts + math.min(offset, trace.dur)
+  return trace.start_ts + math.min(offset, trace.dur + 1)
 end
 
 local function slice_windows(trace, glob, only_longest)
@@ -29,7 +30,7 @@ function windows.select(trace, options)
       return nil, message:format(units.format(options.from, "ns"), units.format(trace.dur, "ns"))
     end
     range.from = after_start(trace, options.from or 0)
-    range.to = after_start(trace, options.to or trace.dur)
+    range.to = after_start(trace, options.to or math.maxinteger)
   end
   local glob = options.during or options.each
   if not glob then return { range } end

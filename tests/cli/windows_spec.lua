@@ -12,6 +12,12 @@ describe("--from and --to", function()
     assert.same({ 1000, 41000, 40000 }, with("--to", "40us"))
   end)
 
+  it("keep the trace's last event, unless --to is just then", function()
+    local code = '#trace.ftrace_event:where { ts = trace.end_ts }'
+    local function with(...) return cli.json({ "-e", code, scripts.TINY, ... }).result end
+    assert.same({ 1, 1, 0 }, { with("--from", "10us"), with("--to", "1h"), with("--to", "100us") })
+  end)
+
   it("are inconclusive past the end", function()
     local line = cli.json { "--from", "1s", "-e", "1", scripts.TINY, status = 5 }
     cli.assert_says("which lasts 100 µs", line.error)
