@@ -145,7 +145,9 @@ static void add_time_in_state(tl_import *im, int64_t ts, const tl_perfetto *read
         else
             tl_skip(im, "thread_time_in_state_unknown_cpu_freq");
     }
+    /* trace_processor took a tick for a whole number of milliseconds, which at 100 Hz it is. */
     uint64_t ns_per_tick = 1000000000 / reader->ticks_per_second;
+    if (ns_per_tick > 1000000) ns_per_tick -= ns_per_tick % 1000000;
     for (size_t i = 0; i < reader->frequencies.len; i++)
         if (reader->frequencies.at[i].leads && (ticks[i] || thread->cpu_freq_full))
             add_time_row(im, ts, utid, reader->frequencies.at[i], ticks[i] * ns_per_tick);

@@ -111,6 +111,16 @@ describe("process_stats", function()
       rows(trace.time_in_state, "tid cpu freq time"))
     assert.equal(1, stat(trace, "thread_time_in_state_unknown_cpu_freq"))
   end)
+
+  it("takes a tick for whole milliseconds, unless it is shorter than one", function()
+    for hz, ns in pairs { [300] = 7 * 3000000, [2000] = 7 * 500000 } do
+      local trace = load {
+        { system_info = { hz = hz } }, { cpu_info = { cpus = { { frequencies = { 300 } } } } },
+        polled(50, { threads = { { tid = 11, cpu_freq_indices = { 1 }, cpu_freq_ticks = { 7 } } } }),
+      }
+      assert.equal(ns, trace.time_in_state[1].time)
+    end
+  end)
 end)
 
 describe("cpu_info", function()
