@@ -8,8 +8,8 @@ typedef enum { TL_LAYER_KERNEL, TL_LAYER_BUFFER, TL_LAYER_FILE } tl_layer;
 
 enum { TL_ALL_CPUS = TL_NIL16 };
 
-/* `reason` is shown as a warning: after "CPU 1 lost 5 events in 2 gaps: " for a loss of one CPU,
- * and as it stands for one of all. */
+/* `reason` is shown as a warning: after "CPU 1 lost 5 events in a gap of 2 s: " for a loss of one
+ * CPU, and as it stands for one of all. */
 typedef struct {
     tl_layer layer;
     int cpu;        /* or TL_ALL_CPUS */

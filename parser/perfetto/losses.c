@@ -126,8 +126,9 @@ static bool add_overwritten_starts(tl_scan *scan) {
                                   "overwritten";
     bool any = false;
     TL_EACH (session, &scan->reader->sessions) {
-        if (session->data_start <= session->started) continue;
-        add_buffer_loss(scan, wrapped, session->started, session->data_start);
+        int64_t from = session->keeps_leftovers ? 0 : session->started;
+        if (session->data_start <= from) continue;
+        add_buffer_loss(scan, wrapped, from, session->data_start);
         tl_metadata_int(scan->im, "ftrace_latest_data_start_ns", session->data_start);
         any = true;
     }

@@ -83,7 +83,8 @@ static void on_trace_stats(tl_scan *scan, const tl_packet *packet, const void *m
         set_stats(scan->im, "traced_buf_", &buffer->base, (int64_t)i);
         scan->buffers[i].wrapped |= buffer->bytes_overwritten || buffer->chunks_overwritten;
         scan->buffers[i].refused |= buffer->chunks_discarded > 0;
-        scan->buffers[i].broken |= buffer->trace_writer_packet_loss || buffer->abi_violations;
+        scan->buffers[i].broken |=
+            buffer->trace_writer_packet_loss || buffer->abi_violations || buffer->patches_failed;
     }
 }
 

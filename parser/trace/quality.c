@@ -101,25 +101,63 @@ static double coverage(const tl_trace *trace, const gap *gaps, size_t len) {
     return fmax(0, 1 - lost / (span * cpus));
 }
 
-/* One sentence for all that a CPU lost. */
-static char *cpu_warning(tl_ctx *ctx, const gap *gaps, size_t len) {
-    double events = 0, time = 0;
-    size_t placed = 0;
-    for (size_t i = 0; i < len; i++) {
-        if (gaps[i].events != TL_NIL) events += (double)gaps[i].events;
-        placed += gaps[i].ts != TL_NIL;
-        time += (double)gaps[i].dur;
+/* How far a CPU's counters of lost events grew, by `ftrace_stats`; 0 without both readings. */
+static double counted_loss(const tl_table *stats, tl_cell cpu) {
+    static const char *const counters[] = {"overrun", "commit_overrun", "dropped_events"};
+    double lost = 0;
+    int readings = 0;
+    for (size_t row = 0; stats && row < stats->len; row++) {
+        if (cell_at(stats, "cpu", row) != cpu) continue;
+        double sign = tl_str_equal(text_at(stats, "phase", row), TL_STR("start")) ? -1 : 1;
+        for (size_t i = 0; i < TL_COUNT(counters); i++) {
+            tl_cell count = cell_at(stats, counters[i], row);
+            if (count != TL_NIL) lost += sign * (double)count;
+        }
+        readings++;
     }
-    char count[32] = "", when[64] = "at an unknown time";
-    if (events > 0) snprintf(count, sizeof count, "%.0f ", events);
-    if (placed)
-        snprintf(when, sizeof when, "in %zu gap%s of %.3f ms%s", placed, placed > 1 ? "s" : "",
-                 time / 1e6, placed > 1 ? " in all" : "");
-    return tl_format(ctx, "CPU %" PRId64 " lost %sevent%s %s: %.*s", gaps->cpu, count,
-                     events == 1 ? "" : "s", when, TL_STR_ARGS(gaps->reason));
+    return readings == 2 ? lost : 0;
 }
 
-static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, const gap *gaps, size_t len) {
+/* A gap often has no count of its own, while the kernel has one for all of a CPU's. */
+static void spell_count(char *out, size_t size, const gap *gaps, size_t len, double counted) {
+    double events = 0;
+    bool exact = true;
+    for (const gap *g = gaps; g < gaps + len; g++) {
+        if (g->events != TL_NIL) events += (double)g->events;
+        exact &= g->events != TL_NIL || (counted > 0 && tl_str_equal(g->layer, TL_STR("kernel")));
+    }
+    events = fmax(events, counted);
+    if (events > 0)
+        snprintf(out, size, "%s%.0f event%s", exact ? "" : "at least ", events,
+                 events == 1 ? "" : "s");
+}
+
+static void spell_time(char *out, size_t size, double ns) {
+    static const char *const units[] = {"ns", "\u00b5s", "ms", "s"};
+    size_t unit = 0;
+    for (; ns >= 999.5 && unit + 1 < TL_COUNT(units); unit++) ns /= 1000;
+    snprintf(out, size, "%.*f %s", !unit || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2, ns, units[unit]);
+}
+
+/* One sentence for all that a CPU lost. */
+static char *cpu_warning(tl_ctx *ctx, const gap *gaps, size_t len, const tl_table *stats) {
+    double ns = 0;
+    size_t placed = 0;
+    for (size_t i = 0; i < len; i++) {
+        placed += gaps[i].ts != TL_NIL;
+        ns += (double)gaps[i].dur;
+    }
+    char count[64] = "events", time[32], when[96] = "at an unknown time";
+    spell_count(count, sizeof count, gaps, len, counted_loss(stats, gaps->cpu));
+    spell_time(time, sizeof time, ns);
+    if (placed == 1) snprintf(when, sizeof when, "in a gap of %s", time);
+    if (placed > 1) snprintf(when, sizeof when, "in %zu gaps, %s in all", placed, time);
+    return tl_format(ctx, "CPU %" PRId64 " lost %s %s: %.*s", gaps->cpu, count, when,
+                     TL_STR_ARGS(gaps->reason));
+}
+
+static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, const gap *gaps, size_t len,
+                         const tl_table *stats) {
     size_t at = 0;
     while (at < len && quality->warnings.len < MOST_WARNINGS) {
         const gap *first = &gaps[at];
@@ -128,7 +166,7 @@ static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, const gap *gaps, size
             at++;
         } else {
             size_t count = same_cpu(first, len - at, first->cpu);
-            warn(ctx, quality, cpu_warning(ctx, first, count));
+            warn(ctx, quality, cpu_warning(ctx, first, count, stats));
             at += count;
         }
     }
@@ -146,7 +184,10 @@ tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace) {
     for (size_t i = 0; i < loss->len; i++)
         if (is_damage(&gaps[i])) quality->status = "damaged";
     quality->coverage = coverage(trace, gaps, loss->len);
-    warn_of_loss(ctx, quality, gaps, loss->len);
+    /* The kernel's counts are of the whole recording, so they say nothing of a window. */
+    TL_AUTO tl_table *stats =
+        trace->whole ? NULL : tl_trace_table(ctx, trace, TL_TABLE_FTRACE_STATS);
+    warn_of_loss(ctx, quality, gaps, loss->len, stats);
     for (size_t row = 0; row < notes->len; row++)
         warn(ctx, quality, tl_format(ctx, "%.*s", TL_STR_ARGS(text_at(notes, "text", row))));
     return tl_ctx_ok(ctx) ? tl_ref(quality) : NULL;

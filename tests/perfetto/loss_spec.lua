@@ -28,6 +28,18 @@ describe("lost_events", function()
     assert.same({ "lossy", 0.75 }, { trace.quality.status, trace.quality.coverage })
   end)
 
+  it("is warned of with the kernel's count, which says nothing of a window", function()
+    local function after_loss(ts) return bundle({ lost_events = true }, switch(ts, 0, 5, 5)) end
+    local trace = load {
+      switch(0, 0, 0, 5), after_loss(1500000), after_loss(7914000000), switch(8000000000, 0, 5, 0),
+      kernel_stats(1, { cpu = 0, overrun = 2 }),
+      kernel_stats(2, { cpu = 0, overrun = 42, dropped_events = 5 }),
+    }
+    assert.matches("^CPU 0 lost 45 events in 2 gaps, 7.91 s in all: ", trace.quality.warnings[1])
+    assert.matches("^CPU 0 lost events in a gap of 1.50 ms: ",
+      trace:window(0, 1500000).quality.warnings[1])
+  end)
+
   it("among the leftovers from before the recording is no loss", function()
     local trace = load {
       { timestamp = 50, service_event = { tracing_started = true } },
@@ -81,6 +93,22 @@ describe("the service", function()
     local first = bundle({}, switch(10, 0, 0, 5))
     first.previous_packet_dropped = 1
     assert.same({}, losses(load { first }))
+  end)
+
+  for _, counter in ipairs { "trace_writer_packet_loss", "abi_violations", "patches_failed" } do
+    it("has lost data if it counts " .. counter, function()
+      local stats = { trace_stats = { buffer_stats = { { [counter] = 1 } } } }
+      assert.same({ { NIL, 0, NIL, "buffer", NIL } }, losses(load { switch(10, 0, 0, 5), stats }))
+    end)
+  end
+
+  it("has lost preserved events if its buffer wrapped among them", function()
+    local trace = load {
+      { ftrace_stats = { phase = 1, preserve_ftrace_buffer = true } },
+      { timestamp = 50, service_event = { tracing_started = true } },
+      switch(10, 0, 0, 5), bundle({ previous_bundle_end_timestamp = 30 }, switch(60, 1, 0, 8)),
+    }
+    assert.same({ { 10, 20, NIL, "buffer", NIL } }, losses(trace))
   end)
 
   it("has overwritten the start if its buffer wrapped", function()
