@@ -91,6 +91,7 @@ static bool take_text(tl_str *rest, tl_str *text) {
 
 /* As with strtoll, a number beyond 64 bits becomes the nearest that fits. */
 static bool read_number(tl_str field, int64_t *number) {
+    if (!field.at) return false;
     if (tl_parse_decimal(field, number)) return true;
     bool negative = tl_take(&field, TL_STR("-"));
     for (size_t i = 0; i < field.len; i++)

@@ -114,9 +114,10 @@ describe("process_stats", function()
 
   it("takes a tick for whole milliseconds, unless it is shorter than one", function()
     for hz, ns in pairs { [300] = 7 * 3000000, [2000] = 7 * 500000 } do
+      local thread = { tid = 11, cpu_freq_indices = { 1 }, cpu_freq_ticks = { 7 } }
       local trace = load {
         { system_info = { hz = hz } }, { cpu_info = { cpus = { { frequencies = { 300 } } } } },
-        polled(50, { threads = { { tid = 11, cpu_freq_indices = { 1 }, cpu_freq_ticks = { 7 } } } }),
+        polled(50, { threads = { thread } }),
       }
       assert.equal(ns, trace.time_in_state[1].time)
     end
