@@ -12,6 +12,7 @@ typedef struct {
     tl_wire bytes; /* from which it was unpacked */
 } tl_payload;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order */
 typedef struct tl_payload_def {
     uint32_t number; /* in TracePacket */
     /* One of these: in the scan only, or in each pass at the packet's time, with a tl_payload. */
