@@ -58,7 +58,7 @@ static int by_name_and_index(const void *left, const void *right, void *pool) {
 
 void tl_stats_finish(tl_import *im) {
     const tl_rows *rows = &im->rows[TL_TABLE_STATS];
-    if (!rows->len) return;
+    if (!rows->len || !tl_ctx_ok(im->ctx)) return; /* a failure may have left a row unnamed */
     qsort_r(rows->at, rows->len, sizeof(tl_stat_row), by_name_and_index, im->recording->pool);
     if (!im->first || tl_import_has_tracks(im)) return;
     im->recording->stats = tl_ref(rows->at);

@@ -36,13 +36,17 @@ static void count_unread(tl_scan *scan, uint32_t number) {
     if (!scan->unread_packets++) scan->unread_name = field ? field->name : "of an unknown kind";
 }
 
+static uint32_t queue_of(const tl_timed_payload *payload) {
+    return payload->def->aside ? TL_QUEUE_ASIDE : 0;
+}
+
 /* Payloads that lie close together share a segment, which saves a read for each. */
 static tl_segment *segment_to_extend(tl_scan *scan, const tl_timed_payload *payload) {
     enum { LARGEST = 64 << 10, WIDEST_GAP = 1 << 10 };
     if (!scan->open_segment) return NULL;
     tl_segment *segment = &scan->im->recording->stream.segments.at[scan->open_segment - 1];
     bool near = payload->offset - (segment->offset + segment->len) <= WIDEST_GAP;
-    return near && segment->len < LARGEST ? segment : NULL;
+    return near && segment->len < LARGEST && segment->queue == queue_of(payload) ? segment : NULL;
 }
 
 static void queue(tl_scan *scan, tl_timed_payload payload) {
@@ -57,7 +61,7 @@ static void queue(tl_scan *scan, tl_timed_payload payload) {
         segment->first_ts = TL_MIN(segment->first_ts, payload.ts);
         segment->len = (uint32_t)(payload.offset + payload.len - segment->offset);
     } else if (TL_PUSH(scan->ctx, &stream->segments,
-                       (tl_segment){payload.ts, 0, payload.len, payload.offset,
+                       (tl_segment){payload.ts, queue_of(&payload), payload.len, payload.offset,
                                     index * TL_SEGMENT_KINDS + TL_PACKETS})) {
         scan->open_segment = stream->segments.len;
     }
@@ -139,7 +143,8 @@ static void import_aside(tl_import *im, int64_t ts, const void *data) {
     payload->timed->def->in_time(im, ts, data);
     im->start_ts = start_ts;
     im->end_ts = end_ts;
-    if (ts >= payload->reader->sessions.at[payload->timed->session].started)
+    if (!payload->timed->def->describes &&
+        ts >= payload->reader->sessions.at[payload->timed->session].started)
         tl_import_reach_aside(im, ts);
 }
 

@@ -23,7 +23,10 @@ typedef struct tl_payload_def {
      * malformed. */
     bool (*in_scan)(tl_scan *scan, const tl_packet *packet, tl_wire bytes);
     const ProtobufCMessageDescriptor *part; /* what `in_time` gets, if not the whole payload */
-    bool aside; /* its time is for tl_import_reach_aside, whatever rows it makes */
+
+    /* Recording it changes nothing of what the kernel's events give: it has no bearing on their
+     * order, and its time is for tl_import_reach_aside, unless it only `describes`. */
+    bool aside, describes;
 } tl_payload_def;
 
 /* Each ends with zeros. */

@@ -16,6 +16,9 @@ typedef struct {
     uint64_t detail; /* the reader's */
 } tl_segment;
 
+/* A queue whose events go last in a tie, and have no bearing on the order of any others. */
+#define TL_QUEUE_ASIDE (UINT32_MAX - 1)
+
 typedef struct tl_batch {
     tl_ctx *ctx;           /* the decoding thread's */
     TL_VEC(char) events;   /* end to end, each of tl_event_size(width) */

@@ -173,7 +173,7 @@ static bool emit_untied(tl_merge *merge, tl_event_block *block) {
             break;
         }
         count = taken;
-        last = r;
+        if (r->queue != TL_QUEUE_ASIDE) last = r;
         if (TL_UNLIKELY(ts == TL_NEVER)) retire(merge, first.place, block);
     }
     if (last) merge->last_queue = last->queue;
@@ -205,7 +205,7 @@ static bool take_tied(tl_merge *merge) {
 static void emit_tied(tl_merge *merge, tl_event_block *block) {
     size_t place = merge->tied.at[merge->tied.len - 1];
     runner *r = &merge->runners.at[place];
-    merge->last_queue = r->queue;
+    if (r->queue != TL_QUEUE_ASIDE) merge->last_queue = r->queue;
     block->events[block->count++] = take_event(r);
     if (next_ts(r) == merge->tied_ts) return;
     merge->tied.len--;

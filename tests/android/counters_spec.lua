@@ -56,6 +56,15 @@ describe("power rails", function()
 end)
 
 describe("the battery", function()
+  it("has no bearing on the order of kernel events that tie", function()
+    local function tick(ts, cpu) return { ts, "cpu_idle", { cpu_id = cpu }, cpu = cpu } end
+    local items = { tick(1, 0), tick(9, 0), tick(2, 1), tick(9, 1) }
+    local order = rows(load(items).ftrace_event, "cpu")
+    table.insert(items, { timestamp = 5, battery = { current_ua = 1 } })
+    assert.same({ { 0 }, { 1 }, { 1 }, { 0 } }, order)
+    assert.same(order, rows(load(items).ftrace_event, "cpu"))
+  end)
+
   it("gives a counter for each reading that it has", function()
     local trace = load {
       { timestamp = 1, battery = { charge_counter_uah = 9, capacity_percent = 2.5 } },

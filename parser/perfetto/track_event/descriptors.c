@@ -161,7 +161,8 @@ static void on_process_descriptor(tl_import *im, int64_t ts, const void *data) {
 
 static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     static const tl_payload_def def = {PB_TracePacket_track_descriptor,
-                                       .in_time = on_track_descriptor};
+                                       .in_time = on_track_descriptor, .aside = true,
+                                       .describes = true};
     const Pb__TrackDescriptor *track =
         tl_unpack(scan->ctx, &scan->scratch, &pb__track_descriptor__descriptor, bytes);
     if (!track) return false;
@@ -172,7 +173,8 @@ static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wir
 /* The older form, which says whose a whole sequence is. */
 static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     static const tl_payload_def def = {PB_TracePacket_thread_descriptor,
-                                       .in_time = on_thread_descriptor};
+                                       .in_time = on_thread_descriptor, .aside = true,
+                                       .describes = true};
     const Pb__ThreadDescriptor *thread =
         tl_unpack(scan->ctx, &scan->scratch, &pb__thread_descriptor__descriptor, bytes);
     if (!thread) return false;
@@ -185,6 +187,7 @@ static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wi
 const tl_payload_def tl_track_descriptor_payloads[] = {
     {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor},
     {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor},
-    {PB_TracePacket_process_descriptor, .in_time = on_process_descriptor},
+    {PB_TracePacket_process_descriptor, .in_time = on_process_descriptor, .aside = true,
+     .describes = true},
     {0},
 };
