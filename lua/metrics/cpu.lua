@@ -4,6 +4,7 @@ local findings = require "metrics.lib.findings"
 local rows = require "metrics.lib.rows"
 
 local MODES = { "user", "user_nice", "system", "idle", "io_wait", "irq", "softirq", "steal" }
+local QUICK_TO_DRAW = 100000 -- rows
 
 -- `sched` may have millions of rows, so it is read once, and the rest comes from the sums.
 local function from_sched(trace, params)
@@ -44,6 +45,14 @@ local function by_mode(samples)
   return #modes > 0 and modes:select("cpu", table.unpack(MODES)):sort("cpu") or nil
 end
 
+local function timeline(trace, params)
+  local wanted = params.timeline
+  if wanted == nil then wanted = #trace.sched > 0 and #trace.sched <= QUICK_TO_DRAW end
+  if not wanted then return nil end
+  local busy = rows.chosen(trace.sched:where("utid", "~=", 0), trace, params)
+  return plot.timeline(busy:select("ts", "dur", "cpu", "lossy"))
+end
+
 local function notable(trace, result)
   local list, add = findings.new(trace)
   local full = result.by_cpu:where("utilization", ">=", 0.9)
@@ -63,12 +72,16 @@ return metric {
   name = "cpu", version = "1.0.0", api = 1,
   summary = "Who used the CPUs, by process, thread, CPU and mode",
   needs = { any = { "sched", "cpu_times" } },
-  params = { top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD },
+  params = {
+    top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD,
+    timeline = { type = "boolean", help = "plot each CPU's use (default: if that is quick)" },
+  },
   outputs = {
     findings = { help = "what stands out" },
     cpu_time = { unit = "ns", better = "lower", help = "time that threads ran, outside gaps" },
     utilization = { unit = "ratio", better = "lower", help = "of the CPU time that was recorded" },
     by_cpu = { key = { "cpu" }, columns = { busy = { better = "lower" } } },
+    timeline = { display_only = true, help = "a plot of how busy each CPU was over time" },
     by_process = { key = { "process_name" }, columns = { cpu_time = { better = "lower" } } },
     by_thread = {
       key = { "process_name", "thread_name" }, columns = { cpu_time = { better = "lower" } },
@@ -76,11 +89,14 @@ return metric {
     by_mode = { key = { "cpu" }, help = "/proc/stat, from its first poll to its last" },
   },
   order = {
-    "findings", "cpu_time", "utilization", "by_cpu", "by_process", "by_thread", "by_mode",
+    "findings", "cpu_time", "utilization", "by_cpu", "timeline", "by_process", "by_thread",
+    "by_mode",
   },
   run = function(trace, params)
     local result = trace:has("sched") and from_sched(trace, params) or {}
-    if result.cpu_time then result.findings = notable(trace, result) end
+    if result.cpu_time then
+      result.findings, result.timeline = notable(trace, result), timeline(trace, params)
+    end
     if not (params.process or params.thread) then result.by_mode = by_mode(trace.cpu_times) end
     if not next(result) then tracelua.missing("sched") end
     return result

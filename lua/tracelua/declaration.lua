@@ -51,7 +51,10 @@ local PARAM = {
   help = TEXT,
 }
 local COLUMN = { unit = TEXT, better = BETTER, help = TEXT }
-local OUTPUT = { unit = TEXT, better = BETTER, help = TEXT, key = NAMES, columns = TABLE }
+local OUTPUT = {
+  unit = TEXT, better = BETTER, help = TEXT, key = NAMES, columns = TABLE,
+  display_only = PARAM.required,
+}
 
 local function check_fields(value, fields, path)
   if type(value) ~= "table" then wrong("%s must be a table", path) end

@@ -160,6 +160,7 @@ function report.make(path, options, take)
       table.insert(made.left_out, { metric = plan.name, reason = reason })
     else
       record.metric = plan.name
+      if plan.name == "cpu" and record.result then record.result.timeline = nil end -- `activity`
       drop_warnings(record, told)
       take(record)
       table.insert(made.records, record)

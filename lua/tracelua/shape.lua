@@ -102,6 +102,16 @@ function shape.grid(value, output, order)
   return { rows = #value, { name = "value", unit = unit, cell = function(i) return value[i] end } }
 end
 
+--- A result without the outputs that its metric declares `display_only`.
+function shape.data(result, declaration)
+  if not declaration or shape.kind(result) ~= "object" then return result end
+  local data, outputs = {}, declaration.outputs or {}
+  for key, value in pairs(result) do
+    if not (outputs[key] and outputs[key].display_only) then data[key] = value end
+  end
+  return data
+end
+
 --- The units that only the columns of a result's keyed tables know, by table and column; or nil.
 function shape.own_units(result, declaration)
   local all, outputs = {}, type(result) == "table" and declaration and declaration.outputs

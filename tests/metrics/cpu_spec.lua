@@ -47,6 +47,15 @@ describe("the cpu metric", function()
       (m.run("cpu", { cpu_times = polls })))
   end)
 
+  it("draws a lane for each CPU, which stays out of JSON and CSV", function()
+    local cli = require "tests.support.cli"
+    local function shown(...) return cli.run({ "cpu", cli.TRACE, ... }).out end
+    assert.equal(4, select(2, shown():gsub("\n  CPU %d │", "")))
+    assert.matches("<svg", shown("-f", "html"))
+    assert.not_matches("timeline", shown("-p", "timeline=false"))
+    assert.not_matches("timeline", shown("-f", "json") .. shown("-f", "csv"))
+  end)
+
   it("agrees with the threads' running states on a recording", function()
     local trace = m.load()
     local result = m.run("cpu", trace, { top = 0 })

@@ -113,7 +113,7 @@ local function take_traces(self, side, paths)
   local function reduce(record)
     local run = { metric = record.metric, version = record.version, trace = record.trace }
     run.slice, run.error, run.quality = record.slice, record.error, record.quality
-    run.result = measures.plain(record.result, self.declaration)
+    run.result = measures.plain(shape.data(record.result, self.declaration), self.declaration)
     run.units = shape.own_units(record.result, self.declaration)
     return run
   end

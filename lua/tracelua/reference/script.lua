@@ -43,7 +43,7 @@ return {
         },
         {
           "outputs", "table<string, table>",
-          "By key of the result: `unit`, `better`, `key`, `columns` and `help`",
+          "By key of the result: `unit`, `better`, `key`, `columns`, `display_only` and `help`",
         },
         { "order", "string[]", "Keys in the order to show them" },
       },

@@ -86,7 +86,8 @@ end
 function format.record(out, record, context)
   if record.result == nil then return end
   local found = { scalars = { rows = 1 }, grids = {} }
-  gather(found, record.result, nil, record.declaration and record.declaration.order)
+  local declared = record.declaration
+  gather(found, shape.data(record.result, declared), nil, declared and declared.order)
   if found.scalars[1] then table.insert(found.grids, 1, found.scalars) end
   for i, grid in ipairs(found.grids) do
     if i > 1 then out:write(context.many and "\0" or "\n") end -- for merge; no cell has a NUL

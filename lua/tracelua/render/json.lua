@@ -27,7 +27,8 @@ function format.record(out, record)
   field("slice", record.slice)
   field("error", record.error)
   if not record.error then
-    field("result", or_null(record.result), record.declaration and record.declaration.order or {})
+    local declared = record.declaration
+    field("result", or_null(shape.data(record.result, declared)), declared and declared.order or {})
   end
   field("quality", quality and {
     status = quality.status,
