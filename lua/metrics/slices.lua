@@ -49,7 +49,8 @@ return metric {
     all = rows.chosen(all, trace, params)
     if params.slice then all = all:where("name", "glob", params.slice) end
     if params.slice and #all == 0 then
-      tracelua.inconclusive("no marker is named '%s'", params.slice)
+      tracelua.inconclusive("no marker is named '%s'; %s", params.slice,
+        rows.hint(trace.slice, params.slice))
     end
     all = rows.sound(all, trace, "marked time")
     local slices = all:where { open = false }

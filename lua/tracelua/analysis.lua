@@ -153,6 +153,10 @@ local function run_in(plan, path, trace, window)
   local outcome = runner.run(plan.script, trace, options.param, plan.settings)
   local declared = outcome.declaration
   if declared then record.metric, record.version = declared.name, declared.version end
+  if not declared and plan.script.source:find(":events", 1, true) then
+    local doubts = require("tracelua.hints").events(plan.script.source, trace)
+    table.move(doubts, 1, #doubts, #outcome.warnings + 1, outcome.warnings)
+  end
   record.declaration, record.quality = declared, quality_of(trace, outcome)
   record.status, record.result = outcome.status, outcome.result
   record.error, record.missing = outcome.error, outcome.missing

@@ -105,11 +105,17 @@ end
 local function reword(problem, rows)
   local unknown = problem:match("^unknown option '%-%-(.-)'")
   if not unknown then return (problem:gsub("\n.*", "")) end
-  local known = {}
+  local known, hint = {}, ""
   for i, option in ipairs(rows) do
     known[i] = "--" .. option.name
+    for _, choice in ipairs(option.choices and option.choices() or {}) do
+      if choice == unknown then return ("write --%s %s"):format(option.name, choice) end
+    end
+    if option == by_name.param then
+      hint = ("\nA metric's parameter is set with -p %s=VALUE."):format(unknown:match("[^=]*"))
+    end
   end
-  return "this command has " .. names.unknown("option", "--" .. unknown, known)
+  return "this command has " .. names.unknown("option", "--" .. unknown, known) .. hint
 end
 
 --- The options, by name, and the list of other words. Raises on wrong usage.
@@ -127,7 +133,7 @@ function arguments.parse(command, words)
   local options = {}
   for _, option in ipairs(rows) do
     local key = option.name:gsub("-", "_")
-    options[key] = value_of(option, given[key])
+    options[key] = value_of(option, given[key] or option.implied and option.implied(given))
   end
   return options, given.words
 end

@@ -8,7 +8,9 @@ local checks = {}
 
 local function compile(text, globals)
   local chunk, problem = load("return " .. text, "=check", "t", globals)
-  return chunk or fail.usage("--check '%s': %s", text, (problem:gsub("^check:%d+: ", "")))
+  if chunk then return chunk end
+  problem = require("tracelua.hints").syntax(problem:gsub("^check:%d+: ", ""), text)
+  fail.usage("--check '%s': %s", text, problem)
 end
 
 --- Raises if one of the conditions does not compile.

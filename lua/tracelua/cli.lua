@@ -11,6 +11,7 @@ local console = require "tracelua.console"
 local embedded = require "tracelua.embedded"
 local fail = require "tracelua.fail"
 local output = require "tracelua.output"
+local style = require "tracelua.style"
 
 local cli = {}
 
@@ -28,13 +29,29 @@ local function show(text)
   out:commit()
 end
 
+-- As in git, "help X" is "X --help".
+local function take_help(words)
+  if words[1] ~= "help" or require("lfs").attributes("help") then return end
+  table.remove(words, 1)
+  table.insert(words, "--help")
+end
+
+local function show_help(name, word, options)
+  if name == "run" and word and require("tracelua.scripts").is_metric(word) then
+    return require("tracelua.commands.describe").main(options, { word })
+  end
+  show(require("tracelua.usage").text(name, style.context(io.stdout).width))
+end
+
 local function run(words)
+  take_help(words)
   local name = take_command(words)
   local command = require("tracelua.commands." .. name)
   local options, rest = arguments.parse(command, words)
   console.quiet = options.quiet
   if options.version then return show("traceLua " .. embedded.version .. "\n") end
-  if options.help then return show(require("tracelua.usage").text(name)) end
+  if options.help then return show_help(name, rest[1], options) end
+  console.watch_replays()
   return command.main(options, rest)
 end
 
@@ -43,7 +60,7 @@ function cli.main(words)
   local ran, outcome = pcall(run, words)
   if ran then return outcome or fail.DONE end
   local status, message = fail.explain(outcome)
-  if not (status == fail.CLOSED_PIPE and console.quiet) then console.error(message) end
+  if status ~= fail.CLOSED_PIPE then console.error(message) end -- as by `| head`, on purpose
   return status
 end
 

@@ -54,4 +54,14 @@ function console.progress()
   end
 end
 
+--- From now on, a table that is slow to build on its first use gets a bar too.
+function console.watch_replays()
+  local progress
+  system.watch_replays(function(share)
+    if share == 0 then progress = console.progress() end
+    if share == 1 then return console.clear() end
+    if progress then progress(share, "building a table") end
+  end)
+end
+
 return console

@@ -21,6 +21,14 @@ function tracelua.format(value, unit, origin)
   return require("tracelua.units").format(value, unit, origin)
 end
 
+function tracelua.nearest(name, names)
+  local list = {}
+  for i = 1, #names do
+    list[#list + 1] = type(names[i]) == "string" and not names[i]:find("\0") and names[i] or nil
+  end
+  return core.nearest((name:gsub("[*?]", "")), list)
+end
+
 -- Inside a script, tracelua.guest.api replaces this.
 function tracelua.run(name, trace, params)
   return require("tracelua.runner").result(name, trace, params)

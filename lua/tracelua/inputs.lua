@@ -44,6 +44,8 @@ function inputs.expand(paths, options)
       add_folder(files, path, outputs)
       if #files == before then fail.with(fail.TRACE, "%s: the folder holds no files", path) end
       any_folder = true
+    elseif path:find("^[%a_]+=[^/]*$") and not lfs.attributes(path) then
+      fail.usage("there is no file '%s'; to set a parameter, write -p %s", path, path)
     elseif outputs[identity(path)] then
       fail.usage("%s is an input, so it cannot be the output too", path)
     else

@@ -7,10 +7,12 @@
 --   choices       a function that lists the values allowed
 --   exists        what the path must be already: a "file" or a "directory"
 --   default       as text
+--   implied       a function from the options as they were written to a default that suits them
 --   many          it may repeat, and gives a list; "pairs" gives a table of NAME=VALUE, and
 --                 "words" also takes the words that follow its value, as a shell's * gives them
 
 local function formats() return require("tracelua.render").formats() end
+local function format_of(given) return require("tracelua.render").by_ending(given.output) end
 
 return {
   { name = "eval", short = "e", value = "CODE",
@@ -18,7 +20,7 @@ return {
   { name = "param", short = "p", value = "NAME=VALUE", many = "pairs",
     help = "set a parameter of the script; may repeat" },
   { name = "format", short = "f", value = "FORMAT", choices = formats, default = "table",
-    help = "the output's format" },
+    implied = format_of, help = "the output's format, if not by the ending of -o" },
   { name = "output", short = "o", value = "FILE",
     help = "write there; the file is replaced only once it is whole" },
   { name = "from", value = "T", type = "duration",

@@ -3,6 +3,7 @@
 -- A script is { name, source, chunk }, where `chunk` names it in errors. It may also have
 -- `own` (the user typed it, so it is trusted), `expression` and `pack` ({ name, version }).
 
+local core = require "tracelua.core"
 local embedded = require "tracelua.embedded"
 local fail = require "tracelua.fail"
 local names = require "tracelua.names"
@@ -53,6 +54,16 @@ end
 --- The metric of that name, never a file. Raises if there is none.
 function scripts.metric(name) return first("metric", name) or unknown("metric", name) end
 
+function scripts.is_metric(name) return first("metric", name) ~= nil end
+
+--- Raises if a word that names no file looks like a slip for a command.
+function scripts.refuse_command(word)
+  local meant = word:find("^%a+$") and core.nearest(word, embedded.modules("tracelua/commands"))
+  if meant and meant ~= "run" and meant ~= word and math.abs(#meant - #word) < 2 then
+    fail.usage("no command, metric or file '%s'; did you mean '%s'?", word, meant)
+  end
+end
+
 function scripts.module(name) return first("module", name) end
 
 local function check_text(start, path)
@@ -91,7 +102,14 @@ function scripts.find(name)
   if script then script.pack = packs().of_file(name) end
   script = script or first("metric", name)
   if script then return script end
-  if name:find("%.lua$") then fail.usage("%s", problem) end
+  local bare = name:match("([^/]*)%.lua$")
+  if bare and builtin.metric(bare) then
+    fail.usage("%s; the built-in metric is '%s'", problem, bare)
+  elseif bare then
+    local meant = name:find("^metrics/") and core.nearest(bare, builtin.names())
+    fail.usage("%s%s", problem, meant and ("; did you mean 'metrics/%s.lua'?"):format(meant) or "")
+  end
+  scripts.refuse_command(name)
   unknown("script or metric", name)
 end
 

@@ -51,7 +51,18 @@ function style.fit(text, width, to_right)
   return to_right and padding .. text or text .. padding
 end
 
---- The text's lines, broken between words to fit `width` cells if that is given.
+-- Adds the whole lines that a text fills, and gives a line of the rest and its width.
+local function break_word(lines, text, width)
+  local at = 1
+  while true do
+    local piece = unicode.head(text:sub(at, at + 16 * width), math.max(width, 2))
+    if piece == "" or at + #piece > #text then return { text:sub(at) }, unicode.width(piece) end
+    lines[#lines + 1], at = piece, at + #piece
+  end
+end
+
+--- The text's lines, broken between words to fit `width` cells if that is given. A word that is
+--- wider than that is broken too.
 function style.wrap(text, width)
   local lines = {}
   for paragraph in (text .. "\n"):gmatch("([^\n]*)\n") do
@@ -63,6 +74,7 @@ function style.wrap(text, width)
       else
         line[#line + 1], used = gap .. word, used + #gap + cells
       end
+      if width and used > width then line, used = break_word(lines, table.concat(line), width) end
     end
     lines[#lines + 1] = table.concat(line)
   end

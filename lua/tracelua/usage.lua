@@ -6,7 +6,7 @@ local style = require "tracelua.style"
 
 local usage = {}
 
-local WIDTH = 100
+local WIDEST, NARROWEST = 100, 30 -- of the page, and of a remark
 
 usage.STATUSES = {
   { "0", "done" },
@@ -26,6 +26,14 @@ function usage.option_row(option)
   return { spelt .. (option.value and " " .. option.value or ""), help }
 end
 
+-- Adds `lead` and then the text, whose further lines start below its first.
+local function add(lines, lead, text)
+  for i, line in ipairs(style.wrap(text, math.max(lines.width - #lead, NARROWEST))) do
+    lines[#lines + 1] = (i == 1 and lead or (" "):rep(#lead)) .. line
+  end
+end
+
+-- Each remark stands beside its term or, if that leaves it too little room, below.
 local function add_section(lines, title, rows)
   if not rows[1] then return end
   local widest = 0
@@ -34,9 +42,10 @@ local function add_section(lines, title, rows)
   end
   lines[#lines + 1] = "\n" .. title .. ":"
   for _, row in ipairs(rows) do
-    for i, line in ipairs(style.wrap(row[2], WIDTH - widest - 4)) do
-      lines[#lines + 1] = "  " .. style.fit(i == 1 and row[1] or "", widest) .. "  " .. line
-    end
+    local is_beside = lines.width - widest - 4 >= NARROWEST
+    if not is_beside then add(lines, "  ", row[1]) end
+    local lead = is_beside and "  " .. style.fit(row[1], widest) .. "  " or "      "
+    if row[2] ~= "" then add(lines, lead, row[2]) elseif is_beside then add(lines, "  ", row[1]) end
   end
 end
 
@@ -58,14 +67,16 @@ function usage.action_rows(command)
   return rows
 end
 
---- The help of a command; that of "run" is the program's.
-function usage.text(name)
+--- The help of a command; that of "run" is the program's. `width` is optional.
+function usage.text(name, width)
   local command, is_main = require("tracelua.commands." .. name), name == "run"
-  local lines, options = { command.summary .. "\n" }, {}
+  local lines, forms, options = { width = math.min(width or WIDEST, WIDEST) }, {}, {}
+  add(lines, "", command.summary)
   for i, form in ipairs(command.usage) do
-    local words = is_main and form or name .. " " .. form
-    lines[#lines + 1] = (i == 1 and "Usage: traceLua " or "       traceLua ") .. words
+    local words, remark = (form .. "  "):match("^(.-)  +(.-) *$")
+    forms[i] = { (is_main and "traceLua " or "traceLua " .. name .. " ") .. words, remark }
   end
+  add_section(lines, "Usage", forms)
   for i, option in ipairs(arguments.options_of(command)) do
     options[i] = usage.option_row(option)
   end

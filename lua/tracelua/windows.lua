@@ -40,7 +40,9 @@ function windows.select(trace, options)
   local searched = range.from and trace:window(range.from, range.to) or trace
   local list = slice_windows(searched, glob, options.during)
   if list[1] then return list end
-  return nil, ("no slice matches '%s'"):format(glob)
+  local meant = require("tracelua").nearest(glob, searched.slice:distinct("name"):col("name"))
+  local hint = meant and ("; did you mean '%s'?"):format(meant)
+  return nil, ("no slice matches '%s'%s"):format(glob, hint or "")
 end
 
 return windows

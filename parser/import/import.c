@@ -129,6 +129,7 @@ static void import_block(void *arg, const tl_event_block *block) {
         }
     }
     report(im, scan_share + (1 - scan_share) * block->share_done);
+    if (im->watch && block->share_done > 0 && block->share_done < 1) im->watch(block->share_done);
 }
 
 static void settle_bounds(tl_import *im) {

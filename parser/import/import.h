@@ -48,7 +48,8 @@ typedef struct {
 struct tl_import {
     tl_ctx *ctx;
     tl_recording *recording;
-    const tl_load_options *first; /* NULL in a replay */
+    const tl_load_options *first;     /* NULL in a replay */
+    void (*watch)(double share_done); /* of a replay; may be NULL */
     tl_table_set wanted;
     tl_table_set fed; /* the tables that got a row, or would have */
     tl_rows rows[TL_TABLES];

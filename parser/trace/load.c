@@ -68,6 +68,18 @@ static bool run(tl_import *im, const char *events) {
            tl_input_unchanged(im->ctx, recording->input);
 }
 
+static void (*watcher)(double share_done);
+
+void tl_trace_watch_replays(void (*watch)(double share_done)) { watcher = watch; }
+
+static bool replay(tl_import *im, const char *events) {
+    im->watch = watcher;
+    if (im->watch) im->watch(0);
+    bool ok = run(im, events);
+    if (im->watch) im->watch(1);
+    return ok;
+}
+
 static bool keep_table(tl_import *im, tl_trace *trace, tl_table_id id) {
     if (id == TL_TABLE_STATS && !tl_import_has_tracks(im)) return true;
     tl_rows *rows = &im->rows[id];
@@ -112,7 +124,7 @@ static tl_table *replay_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     }
     TL_AUTO tl_import *im =
         tl_import_new(ctx, recording, NULL, with_needs(tables_to_build(trace, id)));
-    bool ok = im && run(im, NULL) && keep_tables(im, trace);
+    bool ok = im && replay(im, NULL) && keep_tables(im, trace);
     return ok ? tl_ref(trace->tables[id]) : NULL;
 }
 
@@ -130,7 +142,7 @@ static tl_table *replay_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
     tl_catalog *catalog = &file->recording->catalog;
     TL_AUTO tl_import *im = tl_import_new(ctx, file->recording, NULL, 0);
     bool ok =
-        im && (was_seen(catalog, name) ? run(im, name) : tl_catalog_want(ctx, catalog, name, 0));
+        im && (was_seen(catalog, name) ? replay(im, name) : tl_catalog_want(ctx, catalog, name, 0));
     TL_AUTO tl_table *table = ok ? tl_event_table(im) : NULL;
     char *kept_name = table ? tl_format(ctx, "%s", name) : NULL;
     if (!kept_name) return NULL;

@@ -41,6 +41,7 @@ tl_table *tl_lua_to_table(lua_State *L, int index);
 tl_column *tl_lua_to_column(lua_State *L, int index);
 tl_table *tl_lua_to_row(lua_State *L, int index, size_t *row);
 bool tl_lua_is_null(lua_State *L, int index);
+bool tl_lua_is_groups(lua_State *L, int index);
 
 /* Pushes a cell as scripts see it: nil, a boolean, an integer, a float or a string. */
 void tl_lua_push_cell(lua_State *L, const tl_kind *kind, tl_cell cell);

@@ -120,6 +120,8 @@ void tl_lua_push_null(lua_State *L) {
 
 bool tl_lua_is_null(lua_State *L, int index) { return tl_lua_handle(L, index, &tl_null_class); }
 
+bool tl_lua_is_groups(lua_State *L, int index) { return tl_lua_handle(L, index, &tl_groups_class); }
+
 static void push(lua_State *L, const tl_lua_class *class, void *object) {
     tl_handle *handle = tl_lua_new(L, class);
     handle->object = tl_ref(object);

@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "parser/trace/load.h"
 #include "runtime/host/ending.h"
 #include "runtime/host/modules.h"
 
@@ -119,6 +120,39 @@ static int system_sha256(lua_State *L) {
     return 1;
 }
 
+/* A replay starts in a script's state, so the host's function waits on a thread of its own. */
+static lua_State *watching;
+
+static void tell_watcher(double share_done) {
+    lua_pushvalue(watching, 1);
+    lua_pushnumber(watching, share_done);
+    lua_pcall(watching, 1, 0, 0);
+    lua_settop(watching, 1);
+}
+
+static int forget_watcher(lua_State *L) {
+    if (*(void **)lua_touserdata(L, 1) == watching) tl_trace_watch_replays(NULL);
+    return 0;
+}
+
+/* system.watch_replays(function(share)): see tl_trace_watch_replays. Its errors are dropped. */
+static int system_watch_replays(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    void **owner = lua_newuserdatauv(L, sizeof *owner, 1);
+    *owner = lua_newthread(L);
+    lua_setiuservalue(L, -2, 1);
+    lua_newtable(L);
+    lua_pushcfunction(L, forget_watcher);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &watching);
+    watching = *owner;
+    lua_settop(L, 1);
+    lua_xmove(L, watching, 1);
+    tl_trace_watch_replays(tell_watcher);
+    return 0;
+}
+
 int tl_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"terminal_size", system_terminal_size},
@@ -130,6 +164,7 @@ int tl_open_system(lua_State *L) {
         {"discard", system_discard},
         {"lock", system_lock},
         {"sha256", system_sha256},
+        {"watch_replays", system_watch_replays},
         {0},
     };
     luaL_newlib(L, functions);

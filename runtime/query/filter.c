@@ -93,7 +93,8 @@ static bool compile_equality(tl_ctx *ctx, test *t, const tl_condition *condition
     return true;
 }
 
-static bool check_types(tl_ctx *ctx, const tl_condition *condition, tl_type type) {
+static bool check_types(tl_ctx *ctx, const tl_condition *condition, const tl_kind *kind) {
+    tl_type type = kind->type;
     bool ordering = condition->comparison >= TL_LT && condition->comparison <= TL_GE;
     if (ordering && condition->len != 1)
         return tl_fail(ctx, TL_MISUSE, "an ordering takes one value, not a list");
@@ -105,8 +106,11 @@ static bool check_types(tl_ctx *ctx, const tl_condition *condition, tl_type type
         if (given == TL_NONE && condition->comparison > TL_NE)
             return tl_fail(ctx, TL_MISUSE, "tracelua.null can only be compared with == or ~=");
         if (!tl_type_unify(type, given, &both))
-            return tl_fail(ctx, TL_MISUSE, "column '%s' holds %s, which do not compare with %s",
-                           condition->name, tl_type_plural(type), tl_type_plural(given));
+            return tl_fail(ctx, TL_MISUSE, "column '%s' holds %s, which do not compare with %s%s",
+                           condition->name, tl_type_plural(type), tl_type_plural(given),
+                           given == TL_STRING && strcmp(kind->unit, "ns") == 0
+                               ? "; write a time as tracelua.duration(\"16ms\")"
+                               : "");
     }
     return true;
 }
@@ -115,7 +119,7 @@ static bool compile(tl_ctx *ctx, test *t, const tl_table *table, const tl_condit
     *t = (test){RANGE, tl_ref(condition->column), .low = 1, .high = 0, .condition = condition};
     if (!t->column && !(t->column = tl_query_column(ctx, table, condition->name))) return false;
     const tl_kind *kind = &t->column->kind;
-    if (!check_types(ctx, condition, kind->type)) return false;
+    if (!check_types(ctx, condition, kind)) return false;
     if (condition->comparison <= TL_NE) return compile_equality(ctx, t, condition);
     if (kind->type == TL_STRING) {
         t->form = TEXT;

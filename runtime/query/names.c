@@ -46,7 +46,34 @@ static bool is_close(const char *name, const char *candidate, size_t distance) {
     return shorter >= 3 && (strcasestr(name, candidate) || strcasestr(candidate, name));
 }
 
+/* What SQL and data frames call things. */
+static const char *our_name_for(const char *name) {
+    static const char *const ours[][2] = {
+        {"filter", "where"},
+        {"order_by", "sort"},
+        {"sort_values", "sort"},
+        {"limit", "head"},
+        {"take", "head"},
+        {"unique", "distinct"},
+        {"union", "concat"},
+        {"mutate", "derive"},
+        {"span_join", "intersect"},
+        {"avg", "mean"},
+        {"average", "mean"},
+        {"median", "percentile"},
+        {"quantile", "percentile"},
+        {"like", "glob"},
+        {"on", "by"},
+        {"comm", "thread_name"},
+    };
+    for (size_t i = 0; i < TL_COUNT(ours); i++)
+        if (strcasecmp(ours[i][0], name) == 0) return ours[i][1];
+    return NULL;
+}
+
 const char *tl_names_nearest(tl_names candidates, const char *name) {
+    const char *ours = our_name_for(name);
+    if (ours && tl_names_find(candidates, ours) >= 0) return ours;
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < candidates.len; i++) {
@@ -82,7 +109,18 @@ static const struct {
 const char *tl_type_name(tl_type type) { return types[type].name; }
 const char *tl_type_plural(tl_type type) { return types[type].plural; }
 
+/* The remedy for a piece of SQL in the place of a name; else NULL. */
+static const char *sql_remedy(const char *name) {
+    if (strcmp(name, "*") == 0) return "count() counts rows, and a table starts with every column";
+    if (strchr(name, ',')) return "give each name in quotes of its own";
+    return strcasestr(name, " desc") ? "a minus sorts downwards, as in sort(\"-dur\")" : NULL;
+}
+
 static void fail_unknown_column(tl_ctx *ctx, const tl_table *table, const char *name) {
+    if (sql_remedy(name)) {
+        tl_fail(ctx, TL_MISUSE, "no column '%.80s'; %s", name, sql_remedy(name));
+        return;
+    }
     tl_names looked_up = tl_names_of(tl_looked_up_names);
     TL_AUTO const char **known = tl_array(ctx, table->fields.len + looked_up.len, sizeof *known);
     if (!known) return;

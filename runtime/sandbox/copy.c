@@ -96,9 +96,10 @@ static void copy_value(copier *c, int index) {
     case LUA_TSTRING: copy_string(c, index); break;
     case LUA_TTABLE: copy_table(c, index); break;
     default:
-        if (!copy_native(c, index))
-            refuse(c, lua_pushfstring(to, "holds a %s, which is not data",
-                                      luaL_typename(from, index)));
+        if (copy_native(c, index)) break;
+        if (tl_lua_is_groups(from, index))
+            refuse(c, "holds groups; :agg(\"n = count()\") makes a table of them");
+        refuse(c, lua_pushfstring(to, "holds a %s, which is not data", luaL_typename(from, index)));
     }
 }
 

@@ -59,7 +59,7 @@ describe("a hostile machine", function()
   it("closes the pipe", function()
     for _, code in ipairs { LONG, "while true do pcall(print, 1) end" } do
       local ran = cli.shell(("{ %s; echo $? >&2; } | true"):format(cli.line { "-e", code, TINY }))
-      assert.equal("traceLua: standard output was closed early\n141\n", ran.err)
+      assert.equal("141\n", ran.err)
     end
   end)
 

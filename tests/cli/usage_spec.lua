@@ -23,6 +23,16 @@ describe("wrong usage", function()
     ["no directory 'absent'"] = { "--symfs", "absent", "-e", "1", TINY },
     ["only once"] = { "-e", "1", "-", "-" },
     ["cannot write absent/out"] = { "-o", "absent/out", "-e", "1", TINY },
+    ["did you mean 'list'"] = { "lst" },
+    ["did you mean 'report'"] = { "reprot", TINY },
+    ["the built-in metric is 'cpu'"] = { "cpu.lua", TINY },
+    ["did you mean 'metrics/latency.lua'"] = { "metrics/latncy.lua", TINY },
+    ["write -p top=3"] = { "cpu", "top=3", TINY },
+    ["is set with -p top=VALUE"] = { "cpu", "--top", "3", TINY },
+    ["write --format json"] = { "cpu", "--json", TINY },
+    ["compare with =="] = { "--check", "a = 1", "-e", "1", TINY },
+    ["Lua writes ~="] = { "--check", "a != 1", "-e", "1", TINY },
+    ["write a time as"] = { "--check", "a < 16ms", "-e", "1", TINY },
     ["--check 'a >'"] = { "--check", "a >", "-e", "1", TINY },
   } do
     it("exits 2 and says " .. says, function()
@@ -51,7 +61,7 @@ describe("the command line", function()
       cli.assert_says("--" .. option.name, help)
       cli.assert_says("--" .. option.name, manual)
     end
-    cli.assert_says("Usage: traceLua describe", cli.run({ "describe", "-h" }).out)
+    cli.assert_says("Usage:\n  traceLua describe", cli.run({ "describe", "-h" }).out)
   end)
 
   it("has examples in its help that run", function()

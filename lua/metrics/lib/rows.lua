@@ -18,13 +18,19 @@ function rows.share(t, column, total, name)
   return t:derive(name or "share", cells / (total or cells:sum()), { unit = "ratio" })
 end
 
+--- What to say of a glob that matches no `name` in a table.
+function rows.hint(t, glob)
+  local meant = tracelua.nearest(glob, t:distinct("name"):col("name"))
+  return meant and ("did you mean '%s'?"):format(meant) or "a glob must cover the whole name"
+end
+
 --- The rows that `params.process` and `params.thread` pick. It is inconclusive if the trace has no
 --- such name, since a misspelt one must not read as zero.
 function rows.chosen(t, trace, params)
   for _, kind in ipairs { "process", "thread" } do
     local glob = rawget(params, kind)
     if glob and #trace[kind]:where("name", "glob", glob) == 0 then
-      tracelua.inconclusive("no %s is named '%s'; a glob must cover the whole name", kind, glob)
+      tracelua.inconclusive("no %s is named '%s'; %s", kind, glob, rows.hint(trace[kind], glob))
     end
     if glob then t = t:where(kind .. "_name", "glob", glob) end
   end

@@ -9,13 +9,13 @@ local render = require "tracelua.render"
 local report = require "tracelua.report"
 
 local FORMATS = { "html", "markdown", "table" }
-local BY_ENDING = { md = "markdown", txt = "table" }
 
 local command = {
   summary = "Run every metric that has data, and show the findings and results as one page.",
   usage = { "[OPTIONS] TRACE" },
   options = {
     { name = "format", short = "f", value = "FORMAT", choices = function() return FORMATS end,
+      implied = function(given) return render.by_ending(given.output) end,
       help = "by default markdown for FILE.md, table for FILE.txt or a terminal, else html" },
     "output", "from", "to", "during", "strict", "symfs", "kallsyms", "trust", "timeout",
     "max-memory",
@@ -34,9 +34,7 @@ local function path_of(options, words)
 end
 
 local function format_of(options, out)
-  local ending = options.output and options.output:lower():match("%.(%a+)$")
-  local usual = BY_ENDING[ending] or out.context.terminal and "table" or "html"
-  return render.get(options.format or usual)
+  return render.get(options.format or out.context.terminal and "table" or "html")
 end
 
 -- A result that cannot be drawn is one more way for its metric to fail.

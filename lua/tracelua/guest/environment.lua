@@ -32,10 +32,12 @@ local function refusal(what)
   return "the sandbox does not allow " .. what .. "; if you trust the script, run it with --trust"
 end
 
---- Turns the error for touching something that the sandbox left out into a refusal.
+--- Turns the error for touching something that the sandbox left out into a refusal, and adds a hint
+--- to that for a misspelt global.
 function environment.explain(message)
   local position, name = message:match("^(.-)attempt to %a+ a nil value %((%a+ '%a+')%)$")
-  return LEFT_OUT[name] and position .. refusal(LEFT_OUT[name]) or message
+  return LEFT_OUT[name] and position .. refusal(LEFT_OUT[name])
+    or require("tracelua.hints").global(message)
 end
 
 -- A finalizer would run with the limits off. Any value marks the object, and can be swapped later.

@@ -45,7 +45,7 @@ function guest.start(script, trace, params)
   local globals = environment.new(script.trusted)
   globals.trace, globals.params = trace, params
   local chunk, problem = guest.compile(script, globals)
-  if not chunk then return { error = problem } end
+  if not chunk then return { error = require("tracelua.hints").syntax(problem, script.source) } end
 
   local outcome = guest.protect(chunk)
   local fields = outcome.result

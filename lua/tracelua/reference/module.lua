@@ -107,6 +107,13 @@ return {
       example = 'tracelua.format(trace.dur, "ns")',
     },
     {
+      name = "nearest",
+      params = { { "name", "string" }, { "names", "string[]|tracelua.Column" } },
+      returns = "string?",
+      doc = "The one of `names` that a misspelt name or glob probably means; nil if none is close.",
+      example = 'tracelua.nearest("renderthread", trace.thread:col("name"))',
+    },
+    {
       name = "null",
       type = "userdata",
       doc = "Stands for a nil cell in `where`, since a Lua table cannot hold nil.",

@@ -24,6 +24,14 @@ function render.formats()
   return formats
 end
 
+local ENDINGS = {
+  csv = "csv", folded = "folded", htm = "html", html = "html", json = "json", jsonl = "json",
+  md = "markdown", txt = "table",
+}
+
+--- The format that a file's name stands for, if there is a name and it does.
+function render.by_ending(path) return path and ENDINGS[path:lower():match("%.(%a+)$")] end
+
 function render.get(format) return require("tracelua.render." .. format) end
 
 return render

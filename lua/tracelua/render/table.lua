@@ -91,12 +91,18 @@ function format.value(out, value, context, declared)
   draw(out, outline.of(value, declared), context, "")
 end
 
+-- What does not fit beside the rest goes on a line of its own.
 local function heading(record, context)
-  local parts = { style.paint(context, "bold", unicode.clean(record.metric)) }
-  for i, subject in ipairs(outline.subjects(record)) do
-    parts[i + 1] = unicode.clean(subject)
+  local width, name = context.width or math.huge, unicode.clean(record.metric)
+  local text, used = style.paint(context, "bold", style.cut(name, width)), unicode.width(name)
+  for _, subject in ipairs(outline.subjects(record)) do
+    subject = style.cut(unicode.clean(subject), math.max(width - #INDENT, NARROWEST))
+    used = used + 3 + unicode.width(subject)
+    local gap = used > width and "\n" .. INDENT or style.paint(context, "dim", " · ")
+    text = text .. gap .. subject
+    if used > width then used = #INDENT + unicode.width(subject) end
   end
-  return table.concat(parts, style.paint(context, "dim", " · "))
+  return text
 end
 
 --- A quality in words: "lossy, coverage 93.1%".

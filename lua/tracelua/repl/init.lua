@@ -63,6 +63,7 @@ end
 
 local function check_usage(options, paths)
   local path = paths[1]
+  if not lfs.attributes(path) then scripts.refuse_command(path) end
   if is_script(path) then fail.usage("name a script and a trace: traceLua SCRIPT TRACE") end
   if paths[2] or lfs.attributes(path, "mode") == "directory" then
     fail.usage("the REPL opens one trace; to go through many, name a script first")

@@ -32,7 +32,12 @@ local SUGGESTIONS = {
 local function labelled(out, label, items, gap, context)
   local lead, used = style.paint(context, "dim", style.fit(label, LABEL)), LABEL
   for i, item in ipairs(items) do
-    local cells = unicode.width((item:gsub("\27%[%d+m", "")))
+    local plain, room = item:gsub("\27%[%d+m", ""), (context.width or math.huge) - LABEL - 1
+    if unicode.width(plain) > room and gap ~= "\n" then
+      plain = style.cut(plain, math.max(room, LABEL))
+      item = plain
+    end
+    local cells = unicode.width(plain)
     if i > 1 and (gap == "\n" or used + #gap + cells >= (context.width or math.huge)) then
       lead, used = gap:gsub("%s+$", "") .. "\n" .. (" "):rep(LABEL), LABEL
     elseif i > 1 then
@@ -89,7 +94,8 @@ local function suggestions(filled, context)
   local items, has_metric = {}, false
   for _, suggestion in ipairs(SUGGESTIONS) do
     local is_metric = suggestion[2]:find("^%.run")
-    if #items < 2 and filled[suggestion[1]] and not (is_metric and has_metric) then
+    local fits = #suggestion[2] + LABEL <= (context.width or math.huge)
+    if #items < 2 and fits and filled[suggestion[1]] and not (is_metric and has_metric) then
       items[#items + 1] = style.paint(context, "cyan", suggestion[2])
       has_metric = has_metric or is_metric
     end

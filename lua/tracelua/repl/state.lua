@@ -4,6 +4,7 @@ local analysis = require "tracelua.analysis"
 local console = require "tracelua.console"
 local editor = require "tracelua.editor"
 local fail = require "tracelua.fail"
+local hints = require "tracelua.hints"
 local output = require "tracelua.output"
 local params = require "tracelua.params"
 local runner = require "tracelua.runner"
@@ -21,7 +22,7 @@ State.__index = State
 local SMALL_FILE = 32 << 20 -- up to which even these tables are built at once, and can be counted
 local BUILT_ON_FIRST_USE = {
   "thread_state", "wakeup", "slice", "binder", "counter", "memory", "sample", "stack_frame", "dso",
-  "ftrace_event",
+  "ftrace_event", "track", "stats", "frame", "log",
 }
 
 --- An output like `out`, whose writes give up after Ctrl-C.
@@ -109,7 +110,10 @@ end
 function State:evaluate(script)
   local text, padding = script.source, ("\n"):rep((script.line or 1) - 1)
   local kind, problem = source.check(padding .. text, script.chunk)
-  if not kind then fail.with(fail.SCRIPT, "%s", problem) end
+  if not kind then fail.with(fail.SCRIPT, "%s", hints.syntax(problem, text)) end
+  for _, warning in ipairs(hints.events(text, self.loaded.trace)) do
+    console.warn(warning)
+  end
   local code = kind == "expression" and "return " .. padding .. text
     or padding .. source.keep_locals(text)
   self.helped = false

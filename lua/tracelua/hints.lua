@@ -1,0 +1,53 @@
+-- What to say about the slips that Lua itself explains badly, or lets pass.
+
+local core = require "tracelua.core"
+
+local hints = {}
+
+local GLOBALS = { "trace", "tracelua", "params", "plot", "metric", "print" }
+
+-- { a pattern for Lua's message, the remedy }
+local SYNTAX = {
+  { "near '!'$", "Lua writes ~= and not" },
+  { "near '&'$", "Lua writes and" },
+  { "near '|'$", "Lua writes or" },
+  { "<eof> expected near '='$", "compare with ==" },
+  { "malformed number near '%d[%d.]*[nums]'$", 'write a time as tracelua.duration("16ms")' },
+}
+
+--- Lua's message for a syntax error in `source`, with the remedy if it is a usual one.
+function hints.syntax(message, source)
+  if source:lower():find("^%s*select%s.*%sfrom%s") then
+    return message .. '; queries are Lua, not SQL: trace.sched:select("ts", "dur"):head(10)'
+  end
+  for _, slip in ipairs(SYNTAX) do
+    if message:find(slip[1]) then return message .. "; " .. slip[2] end
+  end
+  return message
+end
+
+--- Lua's message for an error, with what a global that is nil may have been meant to be.
+function hints.global(message)
+  local name = message:match("a nil value %(global '([%w_]+)'%)$")
+  if not name then return message end
+  local meant = core.nearest(name, GLOBALS)
+  for _, known in ipairs(core.schema()) do
+    if known.name == name then meant = "trace." .. name end
+  end
+  return meant and meant ~= name and ("%s; did you mean '%s'?"):format(message, meant) or message
+end
+
+--- Warnings for the events that `source` reads and that look like a misspelling of a recorded one.
+--- Such a table is only empty. A script that asks `has` is taken to know.
+function hints.events(source, trace)
+  local warnings = {}
+  if source:find(":has[%s(\"']") then return warnings end
+  for name in source:gmatch(":events[%s(]*[\"']([%w_/:]+)[\"']") do
+    local meant = not trace:has(name) and core.nearest(name, trace:event_names())
+    warnings[#warnings + 1] = meant
+      and ("this trace recorded no event '%s'; did you mean '%s'?"):format(name, meant) or nil
+  end
+  return warnings
+end
+
+return hints
