@@ -21,10 +21,12 @@ build/fuzz/obj/tests/%.o: SANITIZE_fuzz += -fno-sanitize-coverage=trace-cmp
 fuzzer_of = fuzz-$(if $(filter bundle,$(1)),bundle,readers)
 inputs_of = $(CORPUS)/$(1) $(wildcard tests/fuzz/seeds/$(1) tests/fuzz/failed/$(1))
 
-$(BUILD)/fuzz-readers: $(PARSER_OBJECTS) $(call objects,tests/fuzz/readers.c)
+FUZZ_OBJECTS := $(PARSER_OBJECTS) $(call objects,tests/fuzz/mutate.c)
+
+$(BUILD)/fuzz-readers: $(FUZZ_OBJECTS) $(call objects,tests/fuzz/readers.c)
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=realloc,--wrap=tl_elf_open $^ $(PARSER_LIBS) -o $@
 
-$(BUILD)/fuzz-bundle: $(PARSER_OBJECTS) $(call objects,tests/fuzz/bundle.c tests/fuzz/oracle.c)
+$(BUILD)/fuzz-bundle: $(FUZZ_OBJECTS) $(call objects,tests/fuzz/bundle.c tests/fuzz/oracle.c)
 	$(LINK) -fsanitize=fuzzer $^ $(PARSER_LIBS) -o $@
 
 $(call objects,$(wildcard tests/fuzz/*.c)): $(PROTO_SOURCES)
@@ -34,7 +36,7 @@ $(call objects,$(wildcard tests/fuzz/*.c)): $(PROTO_SOURCES)
 define run_fuzzer
 	@mkdir -p $(CORPUS)/$(1) tests/fuzz/failed/$(1)
 	@ASAN_OPTIONS=malloc_context_size=4:quarantine_size_mb=32 $(BUILD)/$(call fuzzer_of,$(1)) \
-		-max_total_time=$(SECONDS) -max_len=20000 -timeout=25 -entropic=0 \
+		-max_total_time=$(SECONDS) -max_len=20000 -timeout=25 -entropic=0 -len_control=100 \
 		-malloc_limit_mb=512 -artifact_prefix=tests/fuzz/failed/$(1)/ $(FUZZ_FLAGS) \
 		$(call inputs_of,$(1)) >$(BUILD)/$(1).log 2>&1 || { tail -n 60 $(BUILD)/$(1).log; false; }
 	@echo "$(1): $$(tail -n 1 $(BUILD)/$(1).log)"
@@ -56,13 +58,13 @@ fuzz-quick:
 		>build/fuzz/starved.log 2>&1 || { tail -n 60 build/fuzz/starved.log; false; }
 
 PROFILES := build/coverage/profiles
-COVERING := $(addprefix tests/,perfetto text dat perf import hostile query metrics)
+COVERING := $(addprefix tests/,perfetto text dat perf import android hostile metrics)
 
 coverage: export LLVM_PROFILE_FILE = $(CURDIR)/$(PROFILES)/%m.profraw
 coverage:
 	@rm -rf $(PROFILES)
 	@$(MAKE) -s FLAVOR=coverage run-fuzzers FUZZ_FLAGS=-runs=0
-	-@$(MAKE) -s FLAVOR=coverage specs SPEC="$(COVERING)"
+	@$(MAKE) -s FLAVOR=coverage specs SPEC="$(COVERING)"
 	@llvm-profdata merge --failure-mode=all -o $(PROFILES)/all $(PROFILES)/*.profraw
 	@llvm-cov report -instr-profile $(PROFILES)/all build/coverage/tracelua.so parser | \
-		awk 'NF == 13 { printf "%-32s %6d lines %8s\n", $$1, $$8, $$10 }'
+		awk 'NF == 13 && $$8 { printf "%-32s %6d lines %8s\n", $$1, $$8, $$10 }'

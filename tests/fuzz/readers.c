@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_EVENT_TABLES = 6 }; /* each is a pass over the file */
+enum { MOST_EVENT_TABLES = 2 }; /* each is a pass over the file */
 
 static long allocations, refused;
 
