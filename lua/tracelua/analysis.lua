@@ -2,7 +2,7 @@
 --
 -- Each run gives a record, which is what renderers take:
 --   metric, version, pack, declaration   the script
---   trace, origin                        the file's path, and the trace's start
+--   trace, format, origin                the file's path and format, and the trace's start
 --   window, slice                        { ts, dur } and { name, ts, dur }, if time was restricted
 --   result, or error and maybe missing   the latter lists the unmet needs
 --   quality, checks, status              `status` is an exit status
@@ -144,7 +144,7 @@ end
 
 local function run_in(plan, path, trace, window)
   local record, options = analysis.record(plan, path), plan.options
-  record.origin, record.slice = trace.start_ts, window.slice
+  record.origin, record.format, record.slice = trace.start_ts, trace.format, window.slice
   if window.from then
     trace = trace:window(window.from, window.to)
     record.window = { ts = window.from, dur = window.to - window.from }

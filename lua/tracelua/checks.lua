@@ -53,11 +53,21 @@ function checks.doubt(quality, min_coverage)
     min_coverage and "--min-coverage asks for " .. min_coverage or "--min-coverage can accept that")
 end
 
+-- "path = value" for a condition that starts with a path into the result, such as a[1].b < 3.
+local function left_side(text, globals)
+  local path = text:match("^%s*([%w_]*[#.[][%w_.%[%]]+)%s*[<>=~]")
+  local chunk = path and load("return " .. path, "=check", "t", globals)
+  if not chunk then return nil end
+  local ran, value = pcall(chunk)
+  return ran and shape.kind(value) == "scalar" and ("%s = %s"):format(path, value) or nil
+end
+
 --- The exit status of a condition, and a detail. `make_globals(seen)` gives the names that it sees,
 --- and lists the values that it reads in `seen`.
 function checks.evaluate(text, make_globals, doubt)
   local seen = {}
-  local ran, value = pcall(compile(text, make_globals(seen)))
+  local globals = make_globals(seen)
+  local ran, value = pcall(compile(text, globals))
   if not ran then
     local status, message = fail.explain(value)
     return status == fail.SCRIPT and fail.USAGE or status, (message:gsub("^check:%d+: ", ""))
@@ -66,7 +76,8 @@ function checks.evaluate(text, make_globals, doubt)
   elseif doubt then
     return fail.INCONCLUSIVE, doubt
   end
-  return value and fail.DONE or fail.CHECK, seen[1] and table.concat(seen, ", ")
+  local detail = seen[1] and table.concat(seen, ", ") or not value and left_side(text, globals) or nil
+  return value and fail.DONE or fail.CHECK, detail
 end
 
 local VERDICTS = {

@@ -82,13 +82,27 @@ function config.names_in(needs)
   return names
 end
 
---- What to tell someone whose trace lacks these needs; nil if no recording can help.
-function config.advice(needs)
+local RECORDERS = { perf = "perf record -a", ["trace.dat"] = "trace-cmd record" }
+RECORDERS.text = RECORDERS["trace.dat"]
+
+-- The same events for the recorder that made a trace of another format. Markers need none.
+local function other_recorder(format, lines)
+  local words = { RECORDERS[format] }
+  for _, line in ipairs(words[1] and lines.ftrace or {}) do
+    local group, event = line:match('^ftrace_events: "(.*)/(.*)"')
+    if group and group ~= "ftrace" then words[#words + 1] = ("-e %s:%s"):format(group, event) end
+  end
+  return words[2] and "\nOr, without Perfetto:\n" .. table.concat(words, " ") or ""
+end
+
+--- What to tell someone whose trace, of that format, lacks these needs; nil if nothing can help.
+function config.advice(needs, format)
   local lines = collect(config.names_in(needs))
   local text = text_of(lines):sub(1, -2)
   if text == "" then return nil end
   local in_config = text:find("data_sources", 1, true)
-  return in_config and "To record it, add this to the Perfetto config:\n" .. text or text
+  if not in_config then return text end
+  return "To record it, add this to the Perfetto config:\n" .. text .. other_recorder(format, lines)
 end
 
 local WHOLE = [[

@@ -8,6 +8,10 @@ local units = require "tracelua.units"
 local grid = {}
 
 local GAP, BAR, SHORT_BAR, NARROWEST_TEXT, ROWS_ON_A_TERMINAL = 2, 12, 5, 12, 50
+local READABLE = 20 -- cells of text, which are worth more than bars or a column of one value
+
+-- Sentences, which go on in further lines if they stand last, since a cut one says nothing.
+local PROSE = { summary = true, help = true, note = true, detail = true, holds = true }
 
 local function text_of(column, row, value, context)
   return unicode.clean(units.format(value, shape.cell_unit(column, row), context.origin))
@@ -18,8 +22,11 @@ local function measure(column, rows, context)
   laid.width = unicode.width(laid.title)
   for row = 1, rows do
     local value = column.cell(row)
-    laid.width = math.max(laid.width, unicode.width(text_of(column, row, value, context)))
+    local text = text_of(column, row, value, context)
+    laid.width = math.max(laid.width, unicode.width(text))
     if type(value) == "number" then laid.numeric = true end
+    if row == 1 and (rows > 1 or value == nil) then laid.constant = text end
+    if value ~= column.cell(1) then laid.constant = nil end
   end
   if column.unit == "ratio" and laid.numeric then laid.bar = BAR end
   return laid
@@ -59,18 +66,45 @@ local function narrow_text(layout, width, least)
   end
 end
 
--- Gives up the length of bars, then of text, then bars, then the last columns, whose titles it
--- returns. A number is never cut.
-local function fit(layout, width, least)
+-- Takes out columns that are the same in every row until the rest fits, and returns them as words.
+local function lift_constants(layout, width)
+  local lifted = {}
+  for i = #layout, 1, -1 do
+    local laid = layout[i]
+    if laid.constant and #layout > 1 and total_width(layout) > width then
+      table.insert(lifted, 1, table.remove(layout, i).title .. " = " .. laid.constant)
+    end
+  end
+  return lifted
+end
+
+-- Gives up the length of text, then bars, then the last columns, whose titles it returns. A number
+-- is never cut.
+local function squeeze(layout, width, least)
   local dropped = {}
-  if not width or total_width(layout) <= width then return dropped end
-  set_bars(layout, SHORT_BAR)
-  if narrow_text(layout, width, least) then return dropped end
+  if narrow_text(layout, width, math.max(least, READABLE)) then return dropped end
   set_bars(layout, 0)
   while not narrow_text(layout, width, least) and #layout > 1 do
     table.insert(dropped, 1, table.remove(layout).title)
   end
   return dropped
+end
+
+-- Makes the layout fit, at the least cost to the reader. Returns notes of what it took out.
+local function fit(layout, width, least)
+  if not width or total_width(layout) <= width then return {} end
+  set_bars(layout, SHORT_BAR)
+  local last = layout[#layout]
+  local room = width - (total_width(layout) - last.width)
+  last.wraps = PROSE[last.column.name] and not last.numeric
+  if last.wraps and room >= READABLE then last.width = math.min(last.width, room) end
+  if narrow_text(layout, width, math.max(least, READABLE)) then return {} end
+  local lifted = lift_constants(layout, width)
+  local notes = { lifted[1] and "… each row above has " .. table.concat(lifted, ", ") }
+  local dropped = squeeze(layout, width, least)
+  local count = units.counted(#dropped, "more column")
+  notes[#notes + 1] = dropped[1] and ("… %s: %s"):format(count, table.concat(dropped, ", "))
+  return notes
 end
 
 -- The end of a[b].c says what it is, so the cut is made in the brackets.
@@ -81,15 +115,20 @@ local function cut_path(text, width)
 end
 
 -- Row 0 is the titles.
-local function line_of(layout, row, context)
+local function line_of(layout, row, context, indent)
   local cells = {}
   for i, laid in ipairs(layout) do
     local value = row > 0 and laid.column.cell(row)
     local text = row > 0 and text_of(laid.column, row, value, context) or laid.title
     if laid.column.is_path then text = cut_path(text, laid.width) end
     local is_last = i == #layout
-    text = is_last and not laid.numeric and style.cut(text, laid.width)
-      or style.fit(text, laid.width, laid.numeric)
+    if laid.wraps then
+      local margin = "\n" .. indent .. (" "):rep(total_width(layout) - laid.width)
+      text = table.concat(style.wrap(text, laid.width), margin)
+    else
+      text = is_last and not laid.numeric and style.cut(text, laid.width)
+        or style.fit(text, laid.width, laid.numeric)
+    end
     if row == 0 or value == nil then text = style.paint(context, "dim", text) end
     local bar = laid.bar > 0 and units.bar(value, laid.bar) or ""
     if laid.bar > 0 and not is_last then bar = style.fit(bar, laid.bar) end
@@ -124,14 +163,14 @@ function grid.draw(out, columns, context, indent)
   for i, column in ipairs(columns) do
     layout[i] = measure(column, rows, context)
   end
-  local dropped = fit(layout, width, context.least_text or NARROWEST_TEXT)
+  local notes = fit(layout, width, context.least_text or NARROWEST_TEXT)
   for row = 0, rows do
-    out:write(indent .. line_of(layout, row, context) .. "\n")
+    out:write(indent .. line_of(layout, row, context, indent) .. "\n")
   end
   local count = footer(rows, columns.rows, context, indent)
   if count then note(count) end
-  if dropped[1] then
-    note(("… %s: %s"):format(units.counted(#dropped, "more column"), table.concat(dropped, ", ")))
+  for _, text in ipairs(notes) do
+    note(text)
   end
 end
 

@@ -54,6 +54,7 @@ function Session:render(record, out)
     status = record.status or fail.DONE,
     error = record.error,
     missing = record.missing,
+    format = record.format,
     warnings = record.quality and record.quality.warnings,
     checks = record.checks,
   }
@@ -79,7 +80,7 @@ local function tell_error(self, digest, prefix)
   local inconclusive = digest.status == fail.INCONCLUSIVE
   if digest.status == fail.TRACE then prefix = digest.place .. ": " end
   console.error(prefix .. (inconclusive and "inconclusive: " or "") .. digest.error)
-  local advice = digest.missing and require("tracelua.config").advice(digest.missing)
+  local advice = digest.missing and require("tracelua.config").advice(digest.missing, digest.format)
   if advice and not self.told[advice] then
     console.say(advice)
     self.told[advice] = true

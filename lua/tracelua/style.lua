@@ -30,8 +30,10 @@ function style.paint(context, colour, text)
   return ("\27[%sm%s\27[0m"):format(CODES[colour], text)
 end
 
--- A package or a path, maybe with an id after it. Such names differ at their ends.
+-- A package or a path, maybe with an id after it, or a file and an offset. Such names differ at
+-- their ends.
 local function is_qualified(text)
+  if text:find("^[ -~]+%+0x%x+$") then return true end
   return text:gsub(" %(%d+%)$", ""):find("^[%w_@:./-]+$") and text:find("[./]%a.*[./]%a")
 end
 

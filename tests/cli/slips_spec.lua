@@ -5,6 +5,7 @@ local terminal = require "tests.support.terminal"
 
 local says = cli.assert_says
 local MARKERS = cli.ROOT .. "/tests/traces/atrace.pftrace"
+local SAMPLES = cli.ROOT .. "/tests/traces/zstd.perf.data"
 
 describe("a slip", function()
   for hint, case in pairs {
@@ -14,6 +15,9 @@ describe("a slip", function()
     ["makes a table of them"] = { 4, "-e", 'trace.sched:group_by("cpu")', cli.TRACE },
     ["did you mean 'frame 2361'?"] = { 5, "cpu", "--during", "Frame 2361", MARKERS },
     ["did you mean 'RenderThread'?"] = { 5, "cpu", "-p", "thread=renderthr*", cli.TRACE },
+    ["(by_cpu[1].cpu = 0)"] = { 1, "cpu", "--check", "by_cpu[1].cpu > 0", cli.TRACE },
+    ["(#kills = 2)"] = { 1, "oom", "--check", "#kills == 0", cli.TRACE },
+    ["perf record -a -e sched:sched_"] = { 5, "latency", SAMPLES },
     ["no event 'sched_swich'; did you mean 'sched_switch'?"] =
       { 0, "-e", 'trace:events("sched_swich")', cli.TRACE },
   } do
@@ -80,6 +84,23 @@ describe("a narrow terminal", function()
     local shown = cli.run({ "-e", code, cli.TRACE, env = { COLUMNS = "40" } }).out
     assert.equal("•" .. ("界x"):rep(50), (shown:gsub("[ \n]", "")))
     assert.equal(4, select(2, shown:gsub("\n", "")))
+  end)
+
+  local function at(width, rows, names)
+    local code = ("tracelua.table(%s, %s)"):format(rows, names)
+    return cli.run({ "-e", code, cli.TRACE, env = { COLUMNS = width } }).out
+  end
+
+  it("gives up a column that is the same in every row before any that differs", function()
+    local rows = "{ { e = 'cpu-clock', f = 'a_long_function' }, { e = 'cpu-clock', f = 'b' } }"
+    assert.equal("f\na_long_function\nb\n… each row above has e =\ncpu-clock\n",
+      at(25, rows, "{ 'e', 'f' }"))
+    assert.not_matches("each row", at(26, rows, "{ 'e', 'f' }"))
+  end)
+
+  it("wraps a last column of sentences", function()
+    assert.equal("n  help\n1  one two three four five\n   six\n",
+      at(26, "{ { n = 1, help = 'one two three four five six' } }", "{ 'n', 'help' }"))
   end)
 
   it("holds the REPL's opening lines", function()

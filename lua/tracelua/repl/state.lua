@@ -101,7 +101,8 @@ function State:call(name, ...)
   self.run.warnings, self.run.warned = {}, {}
   if outcome.stopped and self.interactive then editor.discard() end
   if not outcome.error then return outcome end
-  local advice = outcome.missing and require("tracelua.config").advice(outcome.missing)
+  local advice = outcome.missing
+    and require("tracelua.config").advice(outcome.missing, self.loaded.trace.format)
   fail.with(fail.SCRIPT, "%s%s", outcome.error, advice and "\n" .. advice or "")
 end
 
