@@ -76,8 +76,9 @@ function checks.evaluate(text, make_globals, doubt)
   elseif doubt then
     return fail.INCONCLUSIVE, doubt
   end
-  local detail = seen[1] and table.concat(seen, ", ") or not value and left_side(text, globals) or nil
-  return value and fail.DONE or fail.CHECK, detail
+  local detail = seen[1] and table.concat(seen, ", ")
+  if value then return fail.DONE, detail end
+  return fail.CHECK, detail or left_side(text, globals)
 end
 
 local VERDICTS = {

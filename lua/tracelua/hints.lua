@@ -26,14 +26,18 @@ function hints.syntax(message, source)
   return message
 end
 
+--- How to write the trace's table of that name, if there is one.
+function hints.table(name)
+  for _, known in ipairs(core.schema()) do
+    if known.name == name then return "trace." .. name end
+  end
+end
+
 --- Lua's message for an error, with what a global that is nil may have been meant to be.
 function hints.global(message)
   local name = message:match("a nil value %(global '([%w_]+)'%)$")
   if not name then return message end
-  local meant = core.nearest(name, GLOBALS)
-  for _, known in ipairs(core.schema()) do
-    if known.name == name then meant = "trace." .. name end
-  end
+  local meant = hints.table(name) or core.nearest(name, GLOBALS)
   return meant and meant ~= name and ("%s; did you mean '%s'?"):format(message, meant) or message
 end
 

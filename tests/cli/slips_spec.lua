@@ -34,7 +34,9 @@ describe("a slip", function()
   end)
 
   it("gets the same hints in the REPL", function()
-    local ran = cli.run { cli.TRACE, stdin = '1 != 2\n#trace:events("sched/sched_switch")\n' }
+    local typed = '1 != 2\n#trace:events("sched/sched_switch")\nkill\n'
+    local ran = cli.run { cli.TRACE, stdin = typed }
+    says("did you mean 'trace.kill'?", ran.err)
     says("Lua writes ~=", ran.err)
     says("did you mean 'sched_switch'?", ran.err)
   end)

@@ -27,6 +27,7 @@ describe("wrong usage", function()
     ["did you mean 'report'"] = { "reprot", TINY },
     ["the built-in metric is 'cpu'"] = { "cpu.lua", TINY },
     ["did you mean 'metrics/latency.lua'"] = { "metrics/latncy.lua", TINY },
+    ["a report cannot be json"] = { "report", TINY, "-o", "r.json" },
     ["write -p top=3"] = { "cpu", "top=3", TINY },
     ["is set with -p top=VALUE"] = { "cpu", "--top", "3", TINY },
     ["write --format json"] = { "cpu", "--json", TINY },

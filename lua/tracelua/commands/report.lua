@@ -10,12 +10,20 @@ local report = require "tracelua.report"
 
 local FORMATS = { "html", "markdown", "table" }
 
+local function implied_format(given)
+  local format = render.by_ending(given.output)
+  for _, known in ipairs(FORMATS) do
+    if known == format then return format end
+  end
+  return format and fail.usage("a report cannot be %s, but a single metric can", format)
+end
+
 local command = {
   summary = "Run every metric that has data, and show the findings and results as one page.",
   usage = { "[OPTIONS] TRACE" },
   options = {
     { name = "format", short = "f", value = "FORMAT", choices = function() return FORMATS end,
-      implied = function(given) return render.by_ending(given.output) end,
+      implied = implied_format,
       help = "by default markdown for FILE.md, table for FILE.txt or a terminal, else html" },
     "output", "from", "to", "during", "strict", "symfs", "kallsyms", "trust", "timeout",
     "max-memory",

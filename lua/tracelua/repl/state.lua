@@ -119,6 +119,8 @@ function State:evaluate(script)
     or padding .. source.keep_locals(text)
   self.helped = false
   local values = self:call("evaluate", code, script.chunk, script.own or self.options.trust).result
+  local meant = values[1] == nil and hints.table(text)
+  if meant then console.warn(("%s is no variable; did you mean '%s'?"):format(text, meant)) end
   if not self.helped and not values.topic then
     local has_value = values[1] ~= nil
     table.insert(self.worked,
