@@ -72,6 +72,17 @@ static uint64_t number_of(const raw_field *field) {
     return number;
 }
 
+/* protobuf-c would wrap such a CPU, clock or index round to a small one. The reader calls it
+ * damage. */
+static bool overflows(const ProtobufCFieldDescriptor *declared, const raw_field *field) {
+    const char *name = declared->name;
+    if (strcmp(name, "cpu") != 0 && !strstr(name, "ftrace_clock") && !strstr(name, "comm_index"))
+        return false;
+    for (size_t i = 0, run = 0; i < field->len; i++)
+        if ((run = field->data[i] & 0x80 ? run + 1 : 0) == 4) return true;
+    return false;
+}
+
 static bool suits(const ProtobufCFieldDescriptor *declared, const raw_field *field) {
     if (declared->descriptor || declared->type == PROTOBUF_C_TYPE_BYTES) return is_bytes(field);
     return field->wire_type == PROTOBUF_C_WIRE_TYPE_VARINT ||
@@ -89,6 +100,9 @@ static bool is_plain(const message_type *type, ProtobufCBinaryData bytes) {
             type ? protobuf_c_message_descriptor_get_field(type, field->tag) : NULL;
         if (!field->tag || field->tag >= 1 << 29 || (declared && !suits(declared, field)))
             return false;
+        bool frames =
+            type == &pb__ftrace_event_bundle__descriptor || type == &pb__compact_sched__descriptor;
+        if (frames && declared && overflows(declared, field)) return false;
         bool nests = declared && declared->descriptor;
         if (nests && !is_plain(declared->descriptor, content_of(field))) return false;
         if (type == &pb__ftrace_event__descriptor)
