@@ -38,14 +38,15 @@ local function open_file(path)
   local mode = require("lfs").attributes(path, "mode")
   if mode == "directory" then fail.usage("cannot write %s: it is a folder", path) end
   local out = { name = path, path = system.real_path(path) or path }
-  local file, detail
+  local file, detail, code
   if mode and mode ~= "file" then -- a device or a pipe cannot be replaced
-    file, detail = io.open(path, "w")
+    file, detail, code = io.open(path, "w")
   else
-    file, detail = system.draft(out.path)
+    file, detail, code = system.draft(out.path)
     out.draft = detail
   end
-  out.file = file or fail.usage("cannot write %s: %s", path, detail)
+  local status = (code == system.ENOMEM or code == system.ENOSPC) and fail.SCRIPT or fail.USAGE
+  out.file = file or fail.with(status, "cannot write %s: %s", path, detail)
   return out
 end
 

@@ -74,7 +74,8 @@ bool tl_spool_append(tl_ctx *ctx, tl_input *spool, const void *bytes, size_t len
 }
 
 static bool cannot_read(tl_ctx *ctx) {
-    return tl_fail(ctx, TL_BAD_TRACE, "cannot be read: %s", strerror(errno));
+    return tl_fail(ctx, errno == ENOMEM ? TL_NO_MEMORY : TL_BAD_TRACE, "cannot be read: %s",
+                   strerror(errno));
 }
 
 /* Waits in poll, which a signal always ends, so that Ctrl-C works while a pipe is silent. */

@@ -170,5 +170,9 @@ int tl_open_system(lua_State *L) {
     luaL_newlib(L, functions);
     lua_pushinteger(L, EPIPE);
     lua_setfield(L, -2, "EPIPE");
+    lua_pushinteger(L, ENOMEM);
+    lua_setfield(L, -2, "ENOMEM");
+    lua_pushinteger(L, ENOSPC);
+    lua_setfield(L, -2, "ENOSPC");
     return 1;
 }
