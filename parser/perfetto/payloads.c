@@ -36,35 +36,35 @@ static void count_unread(tl_scan *scan, uint32_t number) {
     if (!scan->unread_packets++) scan->unread_name = field ? field->name : "of an unknown kind";
 }
 
-static uint32_t queue_of(const tl_timed_payload *payload) {
-    return payload->def->aside ? TL_QUEUE_ASIDE : 0;
-}
-
-/* Payloads that lie close together share a segment, which saves a read for each. */
-static tl_segment *segment_to_extend(tl_scan *scan, const tl_timed_payload *payload) {
+/* Payloads of one queue that lie close together share a segment, which saves a read for each. One
+ * may be queued twice in a row. */
+static bool extends(const tl_segment *segment, const tl_timed_payload *last,
+                    const tl_timed_payload *payload) {
     enum { LARGEST = 64 << 10, WIDEST_GAP = 1 << 10 };
-    if (!scan->open_segment) return NULL;
-    tl_segment *segment = &scan->im->recording->stream.segments.at[scan->open_segment - 1];
-    bool near = payload->offset - (segment->offset + segment->len) <= WIDEST_GAP;
-    return near && segment->len < LARGEST && segment->queue == queue_of(payload) ? segment : NULL;
+    bool again = payload->offset == last->offset && payload->len == last->len;
+    bool near = again || payload->offset - (last->offset + last->len) <= WIDEST_GAP;
+    return near && segment->len < LARGEST;
 }
 
 static void queue(tl_scan *scan, tl_timed_payload payload) {
     tl_perfetto *reader = scan->reader;
     tl_stream *stream = &scan->im->recording->stream;
+    tl_open_segment *open = &scan->open_segments[payload.def->aside];
     size_t index = reader->payloads.len;
     payload.ends_segment = true;
     if (!TL_PUSH(scan->ctx, &reader->payloads, payload)) return;
-    tl_segment *segment = segment_to_extend(scan, &payload);
-    if (segment) {
-        reader->payloads.at[index - 1].ends_segment = false;
+    tl_segment *segment = open->segment ? &stream->segments.at[open->segment - 1] : NULL;
+    if (segment && extends(segment, &reader->payloads.at[open->last], &payload)) {
+        reader->payloads.at[open->last].ends_segment = false;
         segment->first_ts = TL_MIN(segment->first_ts, payload.ts);
         segment->len = (uint32_t)(payload.offset + payload.len - segment->offset);
     } else if (TL_PUSH(scan->ctx, &stream->segments,
-                       (tl_segment){payload.ts, queue_of(&payload), payload.len, payload.offset,
+                       (tl_segment){payload.ts, payload.def->aside ? TL_QUEUE_ASIDE : 0,
+                                    payload.len, payload.offset,
                                     index * TL_SEGMENT_KINDS + TL_PACKETS})) {
-        scan->open_segment = stream->segments.len;
+        open->segment = stream->segments.len;
     }
+    open->last = index;
 }
 
 void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
@@ -166,6 +166,9 @@ static void decode(const tl_perfetto *reader, const tl_timed_payload *timed, con
 void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, const uint8_t *bytes,
                         tl_batch *batch) {
     const tl_timed_payload *timed = &reader->payloads.at[segment->detail / TL_SEGMENT_KINDS];
-    do decode(reader, timed, bytes + (timed->offset - segment->offset), batch);
-    while (!timed++->ends_segment);
+    for (bool aside = timed->def->aside, done = false; !done; timed++) {
+        if (timed->def->aside != aside) continue;
+        decode(reader, timed, bytes + (timed->offset - segment->offset), batch);
+        done = timed->ends_segment;
+    }
 }

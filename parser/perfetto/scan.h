@@ -53,6 +53,11 @@ typedef struct {
     uint64_t ns;
 } tl_waiting_payload;
 
+/* The latest segment of payloads, plus one, and its last payload. */
+typedef struct {
+    size_t segment, last;
+} tl_open_segment;
+
 enum { TL_MAX_BUFFERS = 64 };
 
 typedef struct {
@@ -68,7 +73,7 @@ typedef struct {
     tl_generation generations;
     int64_t latest_ts;
     uint32_t queues;
-    size_t open_segment;                /* the latest one of payloads, plus one */
+    tl_open_segment open_segments[2];   /* by whether their payloads are aside */
     TL_VEC(tl_waiting_payload) waiting; /* for a snapshot of their clock */
     uint64_t sound_packets, unread_packets;
     const char *unread_name; /* of the first */
