@@ -58,7 +58,8 @@ end
 -- An app may draw a window from a thread other than its main one, which the frame's slice shows.
 local function drawing_threads(trace, late)
   local drawn = trace.slice:where("name", "glob", "Choreographer#doFrame *")
-  local named = late:derive("name", function(row) return "Choreographer#doFrame " .. row.token end)
+  local function slice_name(row) return ("Choreographer#doFrame %s"):format(row.token) end
+  local named = late:derive("name", slice_name)
     :join(drawn:select("upid", "name", "utid"), { by = { "upid", "name" }, how = "left" })
     :join(trace.thread:where { is_main_thread = true }:select("upid", "main = utid"),
       { by = "upid", how = "left" })
