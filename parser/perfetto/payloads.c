@@ -53,8 +53,9 @@ static void queue(tl_scan *scan, tl_timed_payload payload) {
     size_t index = reader->payloads.len;
     payload.ends_segment = true;
     if (!TL_PUSH(scan->ctx, &reader->payloads, payload)) return;
-    tl_segment *segment = open->segment ? &stream->segments.at[open->segment - 1] : NULL;
-    if (segment && extends(segment, &reader->payloads.at[open->last], &payload)) {
+    if (open->segment && extends(&stream->segments.at[open->segment - 1],
+                                 &reader->payloads.at[open->last], &payload)) {
+        tl_segment *segment = &stream->segments.at[open->segment - 1];
         reader->payloads.at[open->last].ends_segment = false;
         segment->first_ts = TL_MIN(segment->first_ts, payload.ts);
         segment->len = (uint32_t)(payload.offset + payload.len - segment->offset);
