@@ -110,6 +110,10 @@ typedef struct {
 } span;
 
 struct tl_gaps {
+    /* For each CPU and for any: where the last search found no gap. Rows come in time order. */
+    struct {
+        int64_t from, to;
+    } clear[ANY_CPU + 1];
     size_t len;
     span spans[];
 };
@@ -136,19 +140,28 @@ tl_gaps *tl_gaps_new(tl_import *im) {
     return gaps->len ? tl_ref(gaps) : NULL;
 }
 
-static bool overlaps(const tl_gaps *gaps, int cpu, int64_t from, int64_t to) {
-    size_t low = 0, high = gaps->len; /* to the first that is not this CPU's from before `to` */
+/* Narrows [*from, *to) to the time without gaps of `cpu` that reaches `end`; it may be empty. */
+static void narrow(const tl_gaps *gaps, int cpu, int64_t end, int64_t *from, int64_t *to) {
+    size_t low = 0, high = gaps->len; /* to the first that is not this CPU's from before `end` */
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (by_cpu_and_start(&gaps->spans[middle], &(span){cpu, to}) < 0)
+        if (by_cpu_and_start(&gaps->spans[middle], &(span){cpu, end}) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > 0 && gaps->spans[low - 1].cpu == cpu && gaps->spans[low - 1].reach > from;
+    const span *next = &gaps->spans[low];
+    if (low > 0 && next[-1].cpu == cpu) *from = TL_MAX(*from, next[-1].reach);
+    if (low < gaps->len && next->cpu == cpu) *to = TL_MIN(*to, next->from);
 }
 
-bool tl_gaps_overlap(const tl_gaps *gaps, int cpu, int64_t ts, int64_t dur) {
-    if (cpu == TL_ALL_CPUS) return overlaps(gaps, ANY_CPU, ts, ts + dur);
-    return overlaps(gaps, cpu, ts, ts + dur) || overlaps(gaps, TL_ALL_CPUS, ts, ts + dur);
+bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur) {
+    if (cpu == TL_ALL_CPUS) cpu = ANY_CPU;
+    int64_t *from = &gaps->clear[cpu].from, *to = &gaps->clear[cpu].to;
+    if (ts >= *from && ts + dur <= *to) return false;
+    *from = INT64_MIN;
+    *to = INT64_MAX;
+    narrow(gaps, cpu, ts + dur, from, to);
+    if (cpu != ANY_CPU) narrow(gaps, TL_ALL_CPUS, ts + dur, from, to);
+    return ts < *from;
 }

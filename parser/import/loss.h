@@ -45,6 +45,6 @@ typedef struct tl_gaps tl_gaps;
 tl_gaps *tl_gaps_new(tl_import *im);
 
 /* Whether [ts, ts + dur) overlaps a gap of `cpu`; of any CPU, for TL_ALL_CPUS. */
-bool tl_gaps_overlap(const tl_gaps *gaps, int cpu, int64_t ts, int64_t dur);
+bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur);
 
 #endif

@@ -138,10 +138,9 @@ void tl_scan_finish_payloads(tl_scan *scan) {
 }
 
 /* Frames and log lines from before the recording are still in Android's buffers when it starts. */
-static void import_aside(tl_import *im, int64_t ts, const void *data) {
-    const tl_payload *payload = data;
+static void import_aside(tl_import *im, int64_t ts, const tl_payload *payload) {
     int64_t start_ts = im->start_ts, end_ts = im->end_ts;
-    payload->timed->def->in_time(im, ts, data);
+    payload->timed->def->in_time(im, ts, payload);
     im->start_ts = start_ts;
     im->end_ts = end_ts;
     if (!payload->timed->def->describes &&
@@ -149,19 +148,26 @@ static void import_aside(tl_import *im, int64_t ts, const void *data) {
         tl_import_reach_aside(im, ts);
 }
 
-static void decode(const tl_perfetto *reader, const tl_timed_payload *timed, const uint8_t *bytes,
-                   tl_batch *batch) {
-    const tl_payload_def *def = timed->def;
+static void free_arena(void *arena) { tl_arena_free(arena); }
+
+/* The importers' thread unpacks, since the decoding one has more to do. */
+static void import_payload(tl_import *im, int64_t ts, const void *data) {
+    static const tl_module scratch = {sizeof(tl_arena), NULL, free_arena};
+    tl_arena *arena = tl_import_state(im, &scratch);
+    if (!arena) return;
+    tl_arena_reset(arena);
+    tl_payload payload = *(const tl_payload *)data;
+    const tl_payload_def *def = payload.timed->def;
     const ProtobufCFieldDescriptor *field = field_of(def->number);
-    const void *message =
-        tl_unpack(batch->ctx, &batch->arena, def->part ? def->part : field->descriptor,
-                  (tl_wire){bytes, bytes + timed->len});
-    if (!message)
-        return tl_batch_damage(batch, timed->ts, "skipped a malformed %s packet at byte %" PRIu64,
-                               field->name, timed->place);
-    tl_payload *payload = tl_batch_record(
-        batch, timed->ts, def->aside ? import_aside : def->in_time, sizeof *payload);
-    if (payload) *payload = (tl_payload){reader, timed, message, {bytes, bytes + timed->len}};
+    payload.message =
+        tl_unpack(im->ctx, arena, def->part ? def->part : field->descriptor, payload.bytes);
+    if (!payload.message)
+        tl_damage(im, ts, "skipped a malformed %s packet at byte %" PRIu64, field->name,
+                  payload.timed->place);
+    else if (def->aside)
+        import_aside(im, ts, &payload);
+    else
+        def->in_time(im, ts, &payload);
 }
 
 void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, const uint8_t *bytes,
@@ -169,7 +175,9 @@ void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, co
     const tl_timed_payload *timed = &reader->payloads.at[segment->detail / TL_SEGMENT_KINDS];
     for (bool aside = timed->def->aside, done = false; !done; timed++) {
         if (timed->def->aside != aside) continue;
-        decode(reader, timed, bytes + (timed->offset - segment->offset), batch);
+        const uint8_t *start = bytes + (timed->offset - segment->offset);
+        tl_payload *payload = tl_batch_record(batch, timed->ts, import_payload, sizeof *payload);
+        if (payload) *payload = (tl_payload){reader, timed, NULL, {start, start + timed->len}};
         done = timed->ends_segment;
     }
 }
