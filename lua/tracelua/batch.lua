@@ -83,8 +83,9 @@ end
 
 --- Calls `work(path)` for each path in a process of its own, `jobs` at once; it returns plain Lua
 --- data. Then calls `take(path, value, failure)` here, in the order of `paths`. If the work raised
---- or its process died there is no value, and `failure` is { status, message }.
-function batch.map(paths, jobs, work, take)
+--- or its process died there is no value, and `failure` is { status, message }. `what` is what
+--- the progress bar counts, if not traces.
+function batch.map(paths, jobs, work, take, what)
   local workers, answers, started, finished, taken = {}, {}, 0, 0, 0
   local progress = console.progress()
   while taken < #paths do
@@ -101,7 +102,9 @@ function batch.map(paths, jobs, work, take)
       take(paths[taken], answers[taken].value, answers[taken].failure)
       answers[taken] = nil
     end
-    if progress then progress(finished / #paths, ("%d of %d traces"):format(finished, #paths)) end
+    if progress then
+      progress(finished / #paths, ("%d of %d %s"):format(finished, #paths, what or "traces"))
+    end
   end
   console.clear()
 end

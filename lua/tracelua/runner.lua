@@ -188,25 +188,30 @@ function runner.run(script, trace, given, settings)
   return outcome
 end
 
---- Every metric, as { name, version, summary, needs } or { name, error }. Given a trace, each also
---- has `available`, and if that is false `missing`: the unmet needs in words.
+--- A metric as { name, version, summary, needs } or { name, error }. Given a trace, it also has
+--- `available`, and if that is false `missing`: the unmet needs in words.
+function runner.entry(name, trace, settings)
+  local asked = settings.timeout or 0
+  local timeout = asked > 0 and math.min(asked, HEADER_TIMEOUT) or HEADER_TIMEOUT
+  local brief = setmetatable({ timeout = timeout }, { __index = settings })
+  local found, declared, outcome = pcall(function()
+    return runner.describe(scripts.metric(name), brief)
+  end)
+  if not found then return { name = name, error = tostring(declared) } end
+  if not declared then return { name = name, error = outcome.error or "it declares no metric" } end
+  local entry = { name = name, version = declared.version, summary = declared.summary }
+  entry.needs = declaration.say_needs(declared.needs)
+  local unmet = trace and declaration.unmet(declared, trace)
+  if unmet then entry.available = not unmet[1] end
+  if unmet and unmet[1] then entry.missing = declaration.say_needs(unmet) end
+  return entry
+end
+
+--- The entry of every metric, and one with an error for each pack that is refused.
 function runner.catalogue(trace, settings)
-  local list, brief = {}, setmetatable({ timeout = HEADER_TIMEOUT }, { __index = settings })
+  local list = {}
   for i, name in ipairs(scripts.names()) do
-    local found, declared, outcome = pcall(function()
-      return runner.describe(scripts.metric(name), brief)
-    end)
-    local entry = { name = name }
-    if found and declared then
-      entry.version, entry.summary = declared.version, declared.summary
-      entry.needs = declaration.say_needs(declared.needs)
-      local unmet = trace and declaration.unmet(declared, trace)
-      if unmet then entry.available = not unmet[1] end
-      if unmet and unmet[1] then entry.missing = declaration.say_needs(unmet) end
-    else
-      entry.error = found and (outcome.error or "it declares no metric") or tostring(declared)
-    end
-    list[i] = entry
+    list[i] = runner.entry(name, trace, settings)
   end
   local broken = scripts.broken()
   return table.move(broken, 1, #broken, #list + 1, list)

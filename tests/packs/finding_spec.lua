@@ -160,4 +160,12 @@ describe("one broken pack", function()
     assert.same({ 7, 1 }, { user:result("good/probe"), user:result("gone/probe") })
     user:pack("remove", "mangled")
   end)
+
+  it("does not end list even with a loop that cannot be stopped", function()
+    local user, head = packs.machine(), "local _ = ('a'):rep(99):find(('a?'):rep(99) .. 'b')"
+    user:pack("add", packs.folder("p", 1, { ["metrics/endless.lua"] = packs.metric("", head) }))
+    local listed = user:run { "list", "--timeout", "300ms" }
+    cli.assert_says("p/endless is broken: the time limit", listed.err)
+    cli.assert_says("p/probe", listed.out)
+  end)
 end)

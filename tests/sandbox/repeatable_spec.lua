@@ -3,6 +3,33 @@ local scripts = require "tests.support.scripts"
 
 local function result_of(source) return scripts.run(source).result end
 
+describe("every metric, in every format,", function()
+  local packs = require "tests.support.packs"
+  local ALL = [[
+    local all = {}
+    for _, entry in ipairs(tracelua.metrics(trace)) do
+      local ran, result = pcall(tracelua.run, entry.name, trace)
+      all[entry.name] = ran and result or tostring(result)
+    end
+    assert(all.cpu.cpu_time > 0 and all["scheduling/migrations"].migrations > 0)
+    return all]]
+
+  -- Lua seeds its hashes from addresses and the time, so each process has an order of its own.
+  for _, format in ipairs { "json", "table", "csv", "markdown", "html" } do
+    it("gives the same bytes as " .. format .. " on another machine", function()
+      local outputs = {}
+      for i, env in ipairs { { TZ = "UTC", LC_ALL = "C" }, { TZ = "JST-9", LC_ALL = "C.UTF-8" } } do
+        local user = packs.machine(cli.folder { ["all.lua"] = ALL, t = cli.read(cli.TRACE) })
+        user:pack("add", cli.ROOT .. "/examples/scheduling")
+        user.env, env.TRACELUA_THREADS = env, i
+        local ran = user:run { "-f", format, "all.lua", "t" }
+        outputs[i] = ran.out .. ran.err
+      end
+      assert.is_true(#outputs[1] > 1000 and outputs[1] == outputs[2])
+    end)
+  end
+end)
+
 describe("a script's output", function()
   local MIXED = [[
     local first, second = {}, function() end

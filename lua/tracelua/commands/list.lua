@@ -1,10 +1,13 @@
 -- traceLua list: the metrics that exist.
 
 local analysis = require "tracelua.analysis"
+local batch = require "tracelua.batch"
 local console = require "tracelua.console"
 local fail = require "tracelua.fail"
 local runner = require "tracelua.runner"
+local scripts = require "tracelua.scripts"
 local session = require "tracelua.session"
+local system = require "tracelua.system"
 
 local command = {
   summary = "List the metrics.",
@@ -12,10 +15,28 @@ local command = {
   options = { "format", "output", "timeout", "max-memory" },
 }
 
+-- A pack's metric is asked in a process of its own, since one that will not stop ends its process.
+local function entries(settings)
+  local list, shared = {}, {}
+  for _, name in ipairs(scripts.names()) do
+    if name:find("/") then
+      shared[#shared + 1] = name
+    else
+      list[#list + 1] = runner.entry(name, nil, settings)
+    end
+  end
+  local function ask(name) return runner.entry(name, nil, settings) end
+  batch.map(shared, system.cores(), ask, function(name, entry, failure)
+    list[#list + 1] = entry or { name = name, error = failure.message }
+  end, "metrics")
+  local broken = scripts.broken()
+  return table.move(broken, 1, #broken, #list + 1, list)
+end
+
 function command.main(options, words)
   if words[1] then fail.usage("list takes no arguments; try traceLua describe %s", words[1]) end
   local rows = {}
-  for _, entry in ipairs(runner.catalogue(nil, analysis.settings(options))) do
+  for _, entry in ipairs(entries(analysis.settings(options))) do
     if entry.error then
       console.warn(("%s is broken: %s"):format(entry.name, entry.error))
     else

@@ -42,8 +42,9 @@ end
 -- No spec may cover a metric, and yet `list` would call it broken.
 local function metrics_load(pack)
   local all_load = true
-  for _, entry in ipairs(require("tracelua.runner").catalogue(nil, {})) do
-    if entry.error and entry.name:match("^(.*)/") == pack.name then
+  for _, name in ipairs(pack.metrics) do
+    local entry = require("tracelua.runner").entry(pack.name .. "/" .. name, nil, {})
+    if entry.error then
       console.error(("%s is broken: %s"):format(entry.name, entry.error))
       all_load = false
     end

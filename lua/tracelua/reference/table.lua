@@ -1,7 +1,7 @@
 -- The methods of a table. See init.lua for the shape.
 
 local TABLE = "tracelua.Table"
-local NAME, NAMES, OTHER = { "name", "string" }, { "...", "string" }, { "other", TABLE }
+local NAME, NAMES, OTHER = { "name", "string" }, { "...", "string|string[]" }, { "other", TABLE }
 
 local BY = { "by", "string|string[]", "Keys; each combination of them is treated on its own" }
 local SERIES_BY = { "by", BY[2], BY[3] .. ". The default is `track_id`, if there is one" }
