@@ -75,14 +75,15 @@ function further.column(lines) add(lines, "---@field [integer] any") end
 
 function further.row(lines) add(lines, "---@field [string] any") end
 
+-- The server knows Lua's own `print` already.
 local function add_globals(lines, section)
   for _, entry in ipairs(section.entries) do
-    if entry.params then
-      add_function(lines, section, entry, "")
-    else
+    if not entry.params then
       add(lines, "")
       add_doc(lines, entry.doc, entry.example)
       add(lines, "---@type %s\n%s = nil", entry.type, entry.name)
+    elseif entry.name ~= "print" then
+      add_function(lines, section, entry, "")
     end
   end
 end
@@ -108,19 +109,6 @@ local function add_section(lines, section)
   end
 end
 
--- The server knows Lua's own `print` already.
-local function add_globals(lines, section)
-  for _, entry in ipairs(section.entries) do
-    if not entry.params then
-      add(lines, "")
-      add_doc(lines, entry.doc, entry.example)
-      add(lines, "---@type %s\n%s = nil", entry.type, entry.name)
-    elseif entry.name ~= "print" then
-      add_function(lines, section, entry, "")
-    end
-  end
-end
-
 -- The rows of a trace's own table have known columns.
 local function add_table(lines, known)
   local row = "tracelua.Row." .. known.name
@@ -137,8 +125,7 @@ end
 function annotations.text()
   local lines = { "---@meta tracelua", "-- Written by `traceLua annotations`." }
   for _, section in ipairs(reference) do
-    local add_entries = section.globals and add_globals or add_section
-    add_entries(lines, section)
+    add_section(lines, section)
   end
   for _, known in ipairs(core.schema()) do
     add_table(lines, known)

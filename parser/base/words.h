@@ -83,7 +83,7 @@ static inline bool tl_take_digits(tl_str *text, unsigned base, uint64_t *out) {
 static inline bool tl_take_int(tl_str *text, unsigned base, int64_t *out) {
     tl_str rest = *text;
     bool negative = tl_take(&rest, TL_STR("-"));
-    uint64_t value;
+    uint64_t value = 0;
     if (tl_take(&rest, TL_STR("0x")) ? !tl_take_digits(&rest, 16, &value)
         : base == 10                 ? !tl_take_digits(&rest, 10, &value)
                                      : !tl_take_digits(&rest, 16, &value))

@@ -27,9 +27,9 @@ typedef struct {
 
 #define TL_WIRE_INLINE static inline __attribute__((always_inline))
 
-/* Returns the address after the varint. For one of more than ten bytes that is beyond any `end`.
+/* Returns the varint's length. For one of more than ten bytes that is beyond any `end`.
  * It goes by the word: a loop would mispredict the length of nearly every timestamp and pid. */
-TL_WIRE_INLINE uintptr_t tl_varint(const uint8_t *at, uint64_t *value) {
+TL_WIRE_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
     uint64_t word;
     memcpy(&word, at, sizeof word);
     word = le64toh(word);
@@ -38,23 +38,23 @@ TL_WIRE_INLINE uintptr_t tl_varint(const uint8_t *at, uint64_t *value) {
     word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
     word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
     *value = (word & 0x0FFFFFFFU) | (word >> 32) << 28;
-    if (!TL_UNLIKELY(!stops)) return (uintptr_t)at + (unsigned)__builtin_ctzll(stops) / 8 + 1;
+    if (!TL_UNLIKELY(!stops)) return (unsigned)__builtin_ctzll(stops) / 8 + 1;
 
     *value |= (uint64_t)(at[8] & 0x7F) << 56;
-    if (at[8] < 0x80) return (uintptr_t)at + 9;
+    if (at[8] < 0x80) return 9;
     *value |= (uint64_t)(at[9] & 1) << 63;
-    return at[9] < 0x80 ? (uintptr_t)at + 10 : UINTPTR_MAX;
+    return at[9] < 0x80 ? 10 : PTRDIFF_MAX;
 }
 
-TL_WIRE_INLINE bool tl_wire_skip_to(tl_wire *wire, uintptr_t after) {
-    if (TL_UNLIKELY(after > (uintptr_t)wire->end)) return false;
-    wire->at += after - (uintptr_t)wire->at;
+TL_WIRE_INLINE bool tl_wire_skip(tl_wire *wire, ptrdiff_t len) {
+    if (TL_UNLIKELY(len > wire->end - wire->at)) return false;
+    wire->at += len;
     return true;
 }
 
 /* For a number of any size. */
 TL_WIRE_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
-    return tl_wire_skip_to(wire, tl_varint(wire->at, value));
+    return tl_wire_skip(wire, tl_varint(wire->at, value));
 }
 
 /* The same, for one that is likely to fit four bytes, as pids and differences of times do. */
@@ -67,14 +67,14 @@ TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
     word &= stops ^ (stops - 1);
     word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
     *value = (word & 0x3FFFU) | (word >> 16) << 14;
-    return tl_wire_skip_to(wire, (uintptr_t)wire->at + (unsigned)__builtin_ctz(stops) / 8 + 1);
+    return tl_wire_skip(wire, (unsigned)__builtin_ctz(stops) / 8 + 1);
 }
 
 /* The same, for one that is likely to fit a byte. */
 TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
     if (wire->at[0] >= 0x80) return tl_wire_number(wire, value);
     *value = wire->at[0];
-    return tl_wire_skip_to(wire, (uintptr_t)wire->at + 1);
+    return tl_wire_skip(wire, 1);
 }
 
 /* The same, for a length. Writers reserve four bytes for it, and most leave them so. */
@@ -83,7 +83,7 @@ TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
     memcpy(&word, wire->at, sizeof word);
     if ((le32toh(word) | 0x7F) != 0x008080FF) return tl_wire_varint(wire, value);
     *value = le32toh(word) & 0x7F;
-    return tl_wire_skip_to(wire, (uintptr_t)wire->at + sizeof word);
+    return tl_wire_skip(wire, sizeof word);
 }
 
 /* Takes the next field's tag if it is this one, of one byte. That makes straight code of what

@@ -14,7 +14,6 @@ enum { CANNOT_RUN = 127, KILLED = 128 }; /* as a shell reports them */
 static char **check_words(lua_State *L, int index) {
     luaL_checktype(L, index, LUA_TTABLE);
     size_t count = lua_rawlen(L, index);
-    luaL_argcheck(L, count > 0, index, "the list is empty");
     char **words = lua_newuserdatauv(L, (count + 1) * sizeof *words, 0);
     for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
         bool is_text = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TSTRING;
@@ -39,6 +38,7 @@ static _Noreturn void become(char **words, pid_t parent, int out, int err) {
 static int program_run(lua_State *L) {
     int out = fileno(tl_check_file(L, 2)), err = fileno(tl_check_file(L, 3));
     char **words = check_words(L, 1);
+    if (!words[0]) return luaL_argerror(L, 1, "the list is empty");
     fflush(NULL);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) become(words, parent, out, err);

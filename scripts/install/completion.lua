@@ -5,7 +5,9 @@ local commands = require "scripts.install.commands"
 
 local function quote(text) return "'" .. text:gsub("'", [['\'']]) .. "'" end
 
-local function spellings(option) return "--" .. option.name, option.short and "-" .. option.short end
+local function spellings(option)
+  return "--" .. option.name, option.short and "-" .. option.short
+end
 
 -- What a command's other words are, going by its usage: "metrics", "folders", "files" or "nothing".
 local function kind_of_words(command)

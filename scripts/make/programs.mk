@@ -17,8 +17,9 @@ all: $(BUILD)/traceLua $(BUILD)/tracelua.so
 $(BUILD)/traceLua: $(SHARED_OBJECTS) $(call objects,$(PROGRAM_SOURCES))
 	$(LINK) $^ $(PROGRAM_LIBS) $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 
+# nodelete: what the module sets up once, such as a locale, outlives any one Lua state.
 $(BUILD)/tracelua.so: $(SHARED_OBJECTS)
-	$(LINK) -shared $^ $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
+	$(LINK) -shared -Wl,-z,nodelete $^ $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 
 # The folders are prerequisites so that removing a file counts as a change.
 $(GEN)/embedded.c: scripts/embed.lua $(LUA_FILES) $(shell find lua -type d)

@@ -85,7 +85,7 @@ describe("an installation", function()
     end
     local lines = sh(('timeout 120 zsh %s "$P/share/zsh/site-functions" %s')
       :format(cli.quote(cli.ROOT .. "/tests/install/tab.zsh"), table.concat(words, " ")))
-    assert.equal(table.concat(expected, "\n"), (lines:gsub("[ /]\n", "\n")))
+    assert.equal(table.concat(expected, "\n"), (lines:gsub("[ /=]\n", "\n")))
   end)
 
   it("is removed by uninstall, which leaves what is not its own", function()
