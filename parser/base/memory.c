@@ -28,7 +28,8 @@ static bool may_grow(tl_ctx *ctx, tl_budget *budget, size_t bytes) {
            tl_fail(ctx, TL_OVER_BUDGET, "memory limit of %zu bytes reached", budget->limit);
 }
 
-/* Filling a large table in 4 KiB pages spends more time in page faults than in our code. The range
+/* An operator that fills a large column in 4 KiB pages spends half its time in page faults. Blocks
+ * that grow during a load measure slower in huge pages, so this is for new ones only. The range
  * covers the block's whole mapping: advising a part would split it, and realloc would then copy. */
 static void prefer_huge_pages(const header *head) {
     enum { PAGE = 4096, LARGE = 4 << 20 };
@@ -53,7 +54,7 @@ void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size) {
     if (!block) *head = old, tl_ref(old.budget);
     if (old.budget) old.budget->used += bytes - old.size;
     head->size = bytes;
-    prefer_huge_pages(head);
+    if (!block) prefer_huge_pages(head);
     return head + 1;
 }
 

@@ -7,7 +7,11 @@
 #include <pthread.h>
 #include <signal.h>
 
-enum { RING = 16, WORTH_A_THREAD = 256 << 10 };
+#ifndef TL_WORTH_A_THREAD /* bytes; the build for ThreadSanitizer makes it 0 */
+#define TL_WORTH_A_THREAD (1 << 20)
+#endif
+
+enum { RING = 16 };
 
 typedef struct {
     tl_merge *merge;
@@ -76,7 +80,7 @@ static bool start_thread(pthread_t *thread, ring *r) {
 static bool worth_a_thread(const tl_stream *stream) {
     uint64_t bytes = 0;
     TL_EACH (segment, &stream->segments) bytes += segment->len;
-    return bytes >= WORTH_A_THREAD;
+    return bytes > TL_WORTH_A_THREAD;
 }
 
 bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread,

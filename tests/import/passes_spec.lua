@@ -41,6 +41,8 @@ describe("a trace's tables #threads", function()
   for _, name in ipairs(cli.names("tests/traces")) do
     paths[#paths + 1] = "tests/traces/" .. name
   end
+  -- Only a megabyte or more gets a second thread.
+  paths[#paths + 1] = cli.write(cli.folder() .. "/joined.pb", cli.read(cli.TRACE):rep(3))
   for _, path in ipairs(paths) do
     it("are the same however they are built, for " .. path:match("[^/]*$"), function()
       local every = assert(tracelua.load(path)):tables()

@@ -27,7 +27,8 @@ local function reduce(value, note, cells)
   error(drawn, 0)
 end
 
---- `cells` is how finely a line or a timeline will be drawn.
+--- `cells` is how finely a line or a timeline will be drawn. For a timeline it may be a function
+--- of the lanes.
 function figure.of(value, cells)
   value = figure.checked(value)
   local notes = {}

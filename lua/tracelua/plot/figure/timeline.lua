@@ -84,6 +84,7 @@ return function(data, options, note, cells)
   local x = time.axis(data, ts:min(), (ts + data:col("dur")):max(), options.marks)
   local loss, work = time.loss(data, x, note), work_of(data, options)
   local figure = { x = x, lanes = lanes_of(data, options, note), marks = time.marks(options, note) }
+  if type(cells) == "function" then cells = math.max(cells(figure.lanes), 1) end
   figure.gaps, figure.thinned = time.gaps(loss, x, cells), #work > cells * ROWS_A_CELL
 
   local name, totals = namer(work, options.label), nil

@@ -3,7 +3,9 @@
 
 local ruler = require "tracelua.plot.terminal.ruler"
 
-local line = { CELLS = 2 }
+local line = {}
+
+function line.cells(page) return page.width * 2 end
 
 local BRAILLE, MARKED = 0x2800, { "┊", "red" }
 local DOTS = { { 0x40, 0x04, 0x02, 0x01 }, { 0x80, 0x20, 0x10, 0x08 } } -- by column, from below

@@ -11,7 +11,7 @@ local TICK_EVERY, MOST_NAMED_MARKS = 12, 8
 --- the cell that it covers.
 function ruler.cover(axis, interval, count, visit)
   local from, to = axis:share(interval.ts) * count, axis:share(interval.ts + interval.dur) * count
-  local first = axis:cell(interval.ts, count)
+  local first = math.min(math.floor(from) + 1, count)
   for cell = first, math.max(math.ceil(to - 1e-9), first) do
     visit(cell, math.min(to, cell) - math.max(from, cell - 1))
   end

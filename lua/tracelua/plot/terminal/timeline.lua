@@ -4,14 +4,23 @@
 local ruler = require "tracelua.plot.terminal.ruler"
 local units = require "tracelua.units"
 
-local timeline = { CELLS = 4 }
+local timeline = {}
 
 local HEIGHTS = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
+local SLIVER = 0.01 -- of a thinned span, which is whole nanoseconds long, in the next cell
+
+local function names_of(page, lanes) return page.column(lanes, "name", page.width // 3) end
+
+--- The cells that the lanes' names leave, so that a figure's cell is one of the terminal.
+function timeline.cells(page)
+  return function(lanes) return page.width - select(2, names_of(page, lanes)) - 2 end
+end
 
 local function cells_of(figure, lane, count, colours)
   local sums, cells = {}, {}
   for _, span in ipairs(lane.spans) do
     ruler.cover(figure.x, span, count, function(cell, share)
+      if figure.thinned and share < SLIVER then return end
       local sum, label = sums[cell] or { busy = 0, most = -1, by = {} }, span.label or ""
       local busy = share * span.busy
       sum.busy, sum.by[label] = sum.busy + busy, (sum.by[label] or 0) + busy
@@ -35,7 +44,7 @@ function timeline.draw(page, figure)
     colours[entry.name] = page.colour(i)
     legend[i] = { "■", page.colour(i), entry.name .. " " .. units.format(entry.dur, "ns") }
   end
-  local names, name_width = page.column(figure.lanes, "name", page.width // 3)
+  local names, name_width = names_of(page, figure.lanes)
   local count = page.width - name_width - 2
   for i, lane in ipairs(figure.lanes) do
     page:line(names[i] .. " │" .. page:cells(cells_of(figure, lane, count, colours), count))
