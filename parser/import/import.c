@@ -112,13 +112,8 @@ static inline void import_event(tl_import *im, const tl_event *ev) {
 }
 
 static void import_block(void *arg, const tl_event_block *block) {
-    enum { AHEAD = 12 }; /* the events were written by another core */
     tl_import *im = arg;
     for (size_t i = 0; i < block->count; i++) {
-        if (i + AHEAD < block->count) {
-            __builtin_prefetch(block->events[i + AHEAD]);
-            __builtin_prefetch((const char *)block->events[i + AHEAD] + 64);
-        }
         const tl_event *ev = block->events[i];
         if (ev->type) {
             import_event(im, ev);

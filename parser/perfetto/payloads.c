@@ -150,7 +150,7 @@ static void import_aside(tl_import *im, int64_t ts, const tl_payload *payload) {
 
 static void free_arena(void *arena) { tl_arena_free(arena); }
 
-/* The importers' thread unpacks, since the decoding one has more to do. */
+/* The importers' thread unpacks, so that one small arena serves every payload. */
 static void import_payload(tl_import *im, int64_t ts, const void *data) {
     static const tl_module scratch = {sizeof(tl_arena), NULL, free_arena};
     tl_arena *arena = tl_import_state(im, &scratch);

@@ -45,7 +45,8 @@ static bool reorder(tl_batch *batch, size_t count) {
     return true;
 }
 
-bool tl_batch_sort(tl_batch *batch, int64_t first_ts) {
+bool tl_batch_sort(tl_batch *batch) {
+    int64_t first_ts = batch->segment->first_ts;
     if (!batch->disordered && first_ts >= 0 && batch->last_ts <= TL_MAX_TS) return true;
     size_t count = 0;
     for (size_t at = 0; at < batch->events.len; count++) {

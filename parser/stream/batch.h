@@ -28,8 +28,20 @@ typedef struct tl_batch {
     int64_t last_ts; /* of the event appended last; at first the segment's first_ts */
     bool disordered;
 
-    struct tl_batch *link; /* the merge's */
+    const tl_segment *segment;
+    struct tl_batch *link; /* the next in whatever list it is in */
 } tl_batch;
+
+static inline void tl_batch_push(tl_batch **list, tl_batch *batch) {
+    batch->link = *list;
+    *list = batch;
+}
+
+static inline tl_batch *tl_batch_pop(tl_batch **list) {
+    tl_batch *batch = *list;
+    if (batch) *list = batch->link;
+    return batch;
+}
 
 /* Reads a segment's bytes, followed by TL_SLACK zeros, into memory that lasts as long as the
  * batch's events. Once for each batch; the reader may change them in place. */
@@ -66,6 +78,6 @@ static inline void tl_batch_drop(tl_batch *batch, const tl_event *last) {
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size);
 
 /* Puts the events in time order, stably, and fails if a time is out of range. */
-bool tl_batch_sort(tl_batch *batch, int64_t first_ts);
+bool tl_batch_sort(tl_batch *batch);
 
 #endif

@@ -1,16 +1,19 @@
-/* The merge of a stream's segments by time. All of it runs on one thread. */
+/* The merge of a stream's batches by time. */
 #ifndef TL_STREAM_MERGE_H
 #define TL_STREAM_MERGE_H
 
-#include "parser/stream/stream.h"
+#include "parser/stream/decoder.h"
 
 typedef struct tl_merge tl_merge;
 
-/* Reference-counted; it keeps using `ctx`, and owns every batch. */
-tl_merge *tl_merge_new(tl_ctx *ctx, const tl_stream *stream);
+/* Reference-counted; it keeps using `ctx`. */
+tl_merge *tl_merge_new(tl_ctx *ctx, const tl_stream *stream, tl_consume_fn *consume, void *arg);
 
-/* Fills a block, zeroed or used before, whose old events nobody reads any more. False if there was
- * nothing left, or on failure. */
-bool tl_merge_next(tl_merge *merge, tl_event_block *block);
+/* Takes a parcel's fresh batches, hands over the events that no later batch can precede, and leaves
+ * the spent batches in the parcel. */
+bool tl_merge_take(tl_merge *merge, tl_parcel *parcel);
+
+/* Hands over the rest, after the last parcel. */
+bool tl_merge_finish(tl_merge *merge);
 
 #endif

@@ -1,5 +1,6 @@
-/* Running a stream: a second thread decodes and merges into a ring of blocks while the caller's
- * imports them. A small recording is not worth a thread, and takes the same steps in turn. */
+/* Running a stream: a second thread decodes into a ring of parcels while the caller's merges and
+ * imports them, which gives the two about equal work. A small recording is not worth a thread, and
+ * takes the same steps in turn. */
 #include "parser/stream/stream.h"
 
 #include "parser/stream/merge.h"
@@ -14,8 +15,8 @@
 enum { RING = 16 };
 
 typedef struct {
-    tl_merge *merge;
-    tl_event_block *blocks;
+    tl_decoder *decoder;
+    tl_parcel parcels[RING];
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -24,7 +25,7 @@ typedef struct {
 } ring;
 
 /* Each side sleeps only at its end of the ring and is woken at the middle: waking a thread for
- * every block would cost as much as the block. */
+ * every parcel would cost as much as the parcel. */
 static void note_progress(ring *r, size_t *counter) {
     ++*counter;
     if (r->filled - r->consumed == RING / 2) pthread_cond_signal(&r->changed);
@@ -44,7 +45,7 @@ static void *decode_ahead(void *arg) {
             pthread_cond_wait(&r->changed, &r->lock);
         if (r->ended) break;
         pthread_mutex_unlock(&r->lock);
-        bool more = tl_merge_next(r->merge, &r->blocks[r->filled % RING]);
+        bool more = tl_decoder_fill(r->decoder, &r->parcels[r->filled % RING]);
         pthread_mutex_lock(&r->lock);
         if (!more) break;
         note_progress(r, &r->filled);
@@ -53,14 +54,13 @@ static void *decode_ahead(void *arg) {
     return NULL;
 }
 
-static void consume_ring(tl_ctx *ctx, ring *r, void (*consume)(void *, const tl_event_block *),
-                         void *arg) {
+static void merge_ring(tl_merge *merge, ring *r) {
     pthread_mutex_lock(&r->lock);
-    while (tl_ctx_ok(ctx)) {
+    for (bool ok = true; ok;) {
         while (r->filled == r->consumed && !r->ended) pthread_cond_wait(&r->changed, &r->lock);
         if (r->filled == r->consumed) break;
         pthread_mutex_unlock(&r->lock);
-        consume(arg, &r->blocks[r->consumed % RING]);
+        ok = tl_merge_take(merge, &r->parcels[r->consumed % RING]);
         pthread_mutex_lock(&r->lock);
         note_progress(r, &r->consumed);
     }
@@ -83,21 +83,20 @@ static bool worth_a_thread(const tl_stream *stream) {
     return bytes > TL_WORTH_A_THREAD;
 }
 
-bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread,
-                   void (*consume)(void *arg, const tl_event_block *block), void *arg) {
-    bool threaded = !one_thread && worth_a_thread(stream);
+bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread, tl_consume_fn *consume,
+                   void *arg) {
     tl_ctx decoding = {.cancel = ctx->cancel};
-    TL_AUTO tl_merge *merge = tl_merge_new(&decoding, stream);
-    TL_AUTO tl_event_block *blocks = tl_zeros(ctx, threaded ? RING : 1, sizeof *blocks);
-    if (!tl_ctx_adopt(ctx, &decoding) || !blocks) return false;
+    TL_AUTO tl_decoder *decoder = tl_decoder_new(&decoding, stream);
+    TL_AUTO tl_merge *merge = tl_merge_new(ctx, stream, consume, arg);
+    if (!tl_ctx_adopt(ctx, &decoding) || !merge) return false;
 
-    ring r = {merge, blocks, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    ring r = {decoder, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     pthread_t thread;
-    if (threaded && start_thread(&thread, &r)) {
-        consume_ring(ctx, &r, consume, arg);
+    if (!one_thread && worth_a_thread(stream) && start_thread(&thread, &r)) {
+        merge_ring(merge, &r);
         pthread_join(thread, NULL);
     } else {
-        while (tl_ctx_ok(ctx) && tl_merge_next(merge, blocks)) consume(arg, blocks);
+        while (tl_decoder_fill(decoder, r.parcels) && tl_merge_take(merge, r.parcels)) continue;
     }
-    return tl_ctx_adopt(ctx, &decoding) && tl_ctx_ok(ctx);
+    return tl_ctx_adopt(ctx, &decoding) && tl_ctx_ok(ctx) && tl_merge_finish(merge);
 }

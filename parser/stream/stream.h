@@ -21,12 +21,13 @@ enum { TL_EVENTS_AT_ONCE = 2048 };
 typedef struct {
     size_t count;
     double share_done;
-    tl_batch *spent; /* the batches whose last event is in this block */
     const tl_event *events[TL_EVENTS_AT_ONCE];
 } tl_event_block;
 
+typedef void tl_consume_fn(void *arg, const tl_event_block *block);
+
 /* Calls `consume`, on this thread, for each block until the end or a failure in `ctx`. */
-bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread,
-                   void (*consume)(void *arg, const tl_event_block *block), void *arg);
+bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread, tl_consume_fn *consume,
+                   void *arg);
 
 #endif
