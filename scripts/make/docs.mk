@@ -2,7 +2,7 @@
 
 .PHONY: docs
 docs: $(BUILD)/tracelua.so
-	LUA_CPATH='$(BUILD)/?.so' $(SPEC_ENV_$(FLAVOR)) $(LUA) scripts/docs.lua docs
+	LUA_CPATH='$(BUILD)/?.so' $(SPEC_LUA) scripts/docs.lua docs
 
 examples/android.pb: tests/support/phone.lua | $(BUILD)/tracelua.so
-	LUA_CPATH='$(BUILD)/?.so;;' $(SPEC_ENV_$(FLAVOR)) $(LUA) -e 'io.write(dofile "$<")' > $@
+	LUA_CPATH='$(BUILD)/?.so;;' $(SPEC_LUA) -e 'io.write(dofile "$<")' > $@

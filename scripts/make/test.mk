@@ -5,9 +5,11 @@ SPEC ?= tests
 BUSTED = $(shell command -v busted)
 CONFORMANCE := ../shared/conformance/check
 
-# A sanitizer's runtime must be loaded before the stock interpreter loads tracelua.so.
+# A sanitizer's runtime must be loaded before the stock interpreter loads tracelua.so. A shell
+# that inherits ThreadSanitizer's crashes, so that one does not go through the environment.
 SPEC_ENV_asan = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)
-SPEC_ENV_tsan = LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so)
+SPEC_ENV_tsan = ld.so --preload $(shell $(CC) -print-file-name=libtsan.so)
+SPEC_LUA = $(SPEC_ENV_$(FLAVOR)) $(shell command -v $(LUA))
 
 .PHONY: test specs conformance
 test:
@@ -19,7 +21,7 @@ $(BUILD)/refuse_malloc.so: tests/cli/refuse_malloc.c
 	$(CC) $(PREPROCESS) $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@
 
 specs: all $(BUILD)/refuse_malloc.so
-	TRACELUA_BUILD=$(BUILD) $(SPEC_ENV_$(FLAVOR)) $(LUA) $(BUSTED) $(BUSTED_FLAGS) $(SPEC)
+	TRACELUA_BUILD=$(BUILD) $(SPEC_LUA) $(BUSTED) $(BUSTED_FLAGS) $(SPEC)
 
 conformance: all
 ifneq ($(wildcard $(CONFORMANCE)),)
