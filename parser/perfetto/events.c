@@ -53,12 +53,6 @@ static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t ii
                                       PB_InternedData_kernel_symbols, iid));
 }
 
-static void set_argument(tl_event *ev, int first_slot, int64_t value) {
-    int slot = first_slot;
-    while (slot < first_slot + TL_SYSCALL_ARGUMENTS && tl_event_has(ev, slot)) slot++;
-    if (slot < first_slot + TL_SYSCALL_ARGUMENTS) tl_event_set_int(ev, slot, value);
-}
-
 static inline int64_t narrowed(int reading, uint64_t value) {
     static const uint64_t masks[] = {
         [TL_READ_INT32] = UINT32_MAX, [TL_READ_UINT32] = UINT32_MAX, [TL_READ_INT64] = UINT64_MAX};
@@ -66,15 +60,18 @@ static inline int64_t narrowed(int reading, uint64_t value) {
     return (int64_t)(((value & masks[reading]) ^ signs[reading]) - signs[reading]);
 }
 
+/* `arguments` counts those of a system call so far. The slots cannot tell: one may equal TL_NIL. */
 static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
-                      const tl_wire_field *f) {
+                      const tl_wire_field *f, int *arguments) {
     int slot = layout->fields[f->tag].slot, reading = layout->fields[f->tag].reading;
     int64_t value = (int64_t)f->value;
     switch (reading) {
     case TL_READ_NOTHING: break;
     case TL_READ_TEXT: tl_event_set_str(ev, slot, tl_wire_text(f)); break;
     case TL_READ_ZIGZAG: tl_event_set_int(ev, slot, (int64_t)(f->value >> 1) ^ -(value & 1)); break;
-    case TL_READ_ARGUMENT: set_argument(ev, slot, value); break;
+    case TL_READ_ARGUMENT:
+        if (*arguments < TL_SYSCALL_ARGUMENTS) tl_event_set_int(ev, slot + (*arguments)++, value);
+        break;
     case TL_READ_SYMBOL:
         if (slot < ev->width) set_symbol(d, ev, slot, value);
         break;
@@ -88,10 +85,10 @@ static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *e
 
 /* The payload after its next field; NULL at a fault. */
 static const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
-                                     tl_wire payload) {
+                                     tl_wire payload, int *arguments) {
     tl_wire_field field;
     if (!tl_wire_next(&payload, &field)) return NULL;
-    if (field.tag < TL_FIELD_TAGS) set_field(d, layout, ev, &field);
+    if (field.tag < TL_FIELD_TAGS) set_field(d, layout, ev, &field, arguments);
     return payload.at;
 }
 
@@ -99,6 +96,7 @@ static const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layo
  * integers and text under a tag of one byte are nearly all of them. */
 TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
                                 tl_wire payload) {
+    int arguments = 0;
     for (const int width = ev->width; !tl_wire_done(payload);) {
         int tag = *payload.at, slot = layout->fields[tag].slot;
         int reading = tag < 0x80 ? layout->fields[tag].reading : TL_READ_NOTHING;
@@ -114,7 +112,7 @@ TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, t
             if (slot < width)
                 ev->slots[slot] = (tl_value){(int64_t)value, (const char *)payload.at};
             payload.at += value;
-        } else if (!(payload.at = read_any_field(d, layout, ev, payload))) {
+        } else if (!(payload.at = read_any_field(d, layout, ev, payload, &arguments))) {
             return false;
         }
     }

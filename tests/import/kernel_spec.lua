@@ -63,6 +63,13 @@ describe("sys_enter and sys_exit", function()
     end)
   end
 
+  it("keep each argument in its place after one that stands for nil", function()
+    local trace = load { { 10, "sys_enter", { id = 3, args = { 0x7FF5A3C96E1B47D2, 2, 3 } } } }
+    local calls = trace:events("sys_enter")
+    assert.same({ { 2, 3 } }, rows(calls, "args[1] args[2]"))
+    assert.is_nil(calls[1]["args[0]"])
+  end)
+
   it("use numbers on an unknown machine, and skip impossible ones", function()
     local trace = load { { 10, "sys_enter", { id = 3 } }, { 20, "sys_enter", { id = -1 } } }
     assert.same({ { "sys_3" } }, rows(trace.slice, "name"))
