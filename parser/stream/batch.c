@@ -9,8 +9,9 @@ _Static_assert(sizeof(tl_record) <= sizeof(tl_value), "a record takes the place 
 
 uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, size_t len) {
     if (!TL_RESERVE(batch->ctx, &batch->bytes, len + TL_SLACK)) return NULL;
-    memset(batch->bytes.at + len, 0, TL_SLACK);
-    return tl_input_read(batch->ctx, input, offset, len, batch->bytes.at) ? batch->bytes.at : NULL;
+    uint8_t *bytes = batch->bytes.at;
+    memset(bytes + len, 0, TL_SLACK);
+    return tl_window_read(batch->ctx, batch->window, input, offset, len, bytes) ? bytes : NULL;
 }
 
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size) {

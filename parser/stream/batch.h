@@ -2,7 +2,7 @@
 #ifndef TL_STREAM_BATCH_H
 #define TL_STREAM_BATCH_H
 
-#include "parser/input/input.h"
+#include "parser/input/window.h"
 #include "parser/stream/event.h"
 
 /* A piece of a recording that can be decoded on its own, best some tens of KiB. Its events may be
@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct tl_batch {
     tl_ctx *ctx;           /* the decoding thread's */
+    tl_window *window;     /* likewise */
     TL_VEC(char) events;   /* end to end, each of tl_event_size(width) */
     TL_VEC(uint8_t) bytes; /* what tl_batch_read read */
     tl_arena arena;        /* for anything else that events point to */

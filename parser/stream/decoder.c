@@ -18,9 +18,10 @@ struct tl_decoder {
     pending *waiting; /* the segments by first_ts */
     size_t started;
     double bytes_started, bytes;
+    tl_window window;
 
     TL_VEC(tl_batch *) batches; /* all of them */
-    tl_batch *idle;
+    tl_batch *idle[32];         /* by the size of the segment that each last held */
 };
 
 static void destroy(void *block) {
@@ -28,6 +29,7 @@ static void destroy(void *block) {
     TL_EACH (batch, &decoder->batches) tl_unref(*batch);
     tl_unref(decoder->batches.at);
     tl_unref(decoder->waiting);
+    tl_unref(decoder->window.bytes);
 }
 
 static void destroy_batch(void *block) {
@@ -57,8 +59,14 @@ tl_decoder *tl_decoder_new(tl_ctx *ctx, const tl_stream *stream) {
     return tl_ref(decoder);
 }
 
-static tl_batch *empty_batch(tl_decoder *decoder) {
-    tl_batch *batch = tl_batch_pop(&decoder->idle);
+/* A batch is used again for a segment of like size. Were any to take any, each would grow to fit
+ * the largest, and together they would outgrow the cache. */
+static tl_batch **idle_for(tl_decoder *decoder, const tl_segment *segment) {
+    return &decoder->idle[__builtin_clz(segment->len | 1)];
+}
+
+static tl_batch *empty_batch(tl_decoder *decoder, const tl_segment *segment) {
+    tl_batch *batch = tl_batch_pop(idle_for(decoder, segment));
     if (batch) {
         batch->events.len = 0;
         tl_arena_reset(&batch->arena);
@@ -68,24 +76,26 @@ static tl_batch *empty_batch(tl_decoder *decoder) {
     batch = tl_new(decoder->ctx, sizeof *batch, destroy_batch);
     if (!batch) return NULL;
     batch->ctx = decoder->ctx;
+    batch->window = &decoder->window;
     return decoder->batches.at[decoder->batches.len++] = batch;
 }
 
 static tl_batch *decode_next(tl_decoder *decoder) {
     const tl_stream *stream = decoder->stream;
-    tl_batch *batch = empty_batch(decoder);
+    const tl_segment *segment = &stream->segments.at[decoder->waiting[decoder->started++].order];
+    tl_batch *batch = empty_batch(decoder, segment);
     if (!batch) return NULL;
-    batch->segment = &stream->segments.at[decoder->waiting[decoder->started++].order];
-    batch->last_ts = batch->segment->first_ts;
+    batch->segment = segment;
+    batch->last_ts = segment->first_ts;
     batch->disordered = false;
-    decoder->bytes_started += batch->segment->len;
-    stream->decode(stream->reader, batch->segment, batch);
+    decoder->bytes_started += segment->len;
+    stream->decode(stream->reader, segment, batch);
     return tl_ctx_ok(decoder->ctx) && tl_batch_sort(batch) ? batch : NULL;
 }
 
 bool tl_decoder_fill(tl_decoder *decoder, tl_parcel *parcel) {
     for (tl_batch *batch; (batch = tl_batch_pop(&parcel->spent));)
-        tl_batch_push(&decoder->idle, batch);
+        tl_batch_push(idle_for(decoder, batch->segment), batch);
     tl_batch **last = &parcel->fresh;
     size_t bytes = 0;
     while (bytes < PARCEL_BYTES && decoder->started < decoder->stream->segments.len) {
@@ -95,7 +105,7 @@ bool tl_decoder_fill(tl_decoder *decoder, tl_parcel *parcel) {
         if (batch->events.len)
             *last = batch, last = &batch->link;
         else
-            tl_batch_push(&decoder->idle, batch);
+            tl_batch_push(idle_for(decoder, batch->segment), batch);
     }
     *last = NULL;
     parcel->share_done = decoder->bytes_started / TL_MAX(decoder->bytes, 1);

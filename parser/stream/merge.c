@@ -166,8 +166,13 @@ static bool emit_before(tl_merge *merge, int64_t until) {
 
 bool tl_merge_take(tl_merge *merge, tl_parcel *parcel) {
     merge->block.share_done = parcel->share_done;
-    for (tl_batch *batch; (batch = tl_batch_pop(&parcel->fresh));)
+    for (tl_batch *batch; (batch = tl_batch_pop(&parcel->fresh));) {
+        /* Another core wrote these. They arrive while earlier events are handed on. */
+        __builtin_prefetch(parcel->fresh);
+        for (size_t at = 0; at < TL_MIN(batch->events.len, 384); at += 64)
+            __builtin_prefetch(batch->events.at + at);
         if (!emit_before(merge, batch->segment->first_ts) || !enter(merge, batch)) return false;
+    }
     parcel->spent = merge->spent;
     merge->spent = NULL;
     return hand_over(merge);

@@ -49,6 +49,29 @@ describe("events", function()
     assert.same({ 5, 50 }, { trace.start_ts, trace.end_ts })
   end)
 
+  -- Small bundles are read through a window, which this file is several times as large as.
+  it("are all read from many small bundles, in order, nearly so, shuffled or reversed", function()
+    local count, expected = 12000, {}
+    for ts = 1, count do
+      expected[ts] = ts
+    end
+    math.randomseed(1)
+    for _, place in ipairs {
+      function(ts) return ts end,
+      function(ts) return ts + math.random(2000) end,
+      function() return math.random() end,
+      function(ts) return -ts end,
+    } do
+      local bundles, places = {}, {}
+      for ts = 1, count do
+        bundles[ts] = bundle({ cpu = ts % 4 }, tick(ts))
+        places[bundles[ts]] = place(ts)
+      end
+      table.sort(bundles, function(a, b) return places[a] < places[b] end)
+      assert.same(expected, times(load(bundles)))
+    end
+  end)
+
   it("of one time let the queue before them go on, and else packets go first", function()
     local trace = load { tick(10, 1), tick(20, 1), tick(30, 2), poll(10), poll(30), tick(20, 2) }
     assert.same({
