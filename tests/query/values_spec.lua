@@ -1,3 +1,4 @@
+local cli = require "tests.support.cli"
 local tracelua = require "tracelua"
 
 local function column_of(name, values)
@@ -159,12 +160,16 @@ describe("our userdata", function()
     assert.equal(7, deep[1].v)
   end)
 
+  -- In a process of its own: the wait for a collection grows with the heap that other specs leave.
   it("are collected because of their native size", function()
-    local wide = tracelua.table { { ts = 0, dur = 1 << 18 } }:bucket(1):col("ts")
-    local alive = setmetatable({}, { __mode = "k" })
-    for _ = 1, 100 do alive[wide + 1] = true end
-    local count = 0
-    for _ in pairs(alive) do count = count + 1 end
+    local count = cli.eval [[
+      local wide = tracelua.table { { ts = 0, dur = 1 << 18 } }:bucket(1):col("ts")
+      local alive = setmetatable({}, { __mode = "v" })
+      for i = 1, 100 do alive[i] = wide + 1 end
+      local count = 0
+      for _ in pairs(alive) do count = count + 1 end
+      return count
+    ]]
     assert.is_true(count < 50, count .. " columns of 2 MiB are still there")
   end)
 
