@@ -146,21 +146,24 @@ bool tl_input_unchanged(tl_ctx *ctx, const tl_input *input) {
            changed(ctx);
 }
 
+bool tl_peeker_fill(tl_ctx *ctx, tl_peeker *peeker, uint64_t offset, size_t len) {
+    peeker->buffer.len = 0;
+    if (!TL_RESERVE(ctx, &peeker->buffer, len + TL_SLACK)) return false;
+    assert(peeker->buffer.at);
+    if (len && !tl_input_read(ctx, peeker->input, offset, len, peeker->buffer.at)) return false;
+    memset(peeker->buffer.at + len, 0, TL_SLACK);
+    peeker->offset = offset;
+    peeker->buffer.len = len;
+    return true;
+}
+
 const uint8_t *tl_peek(tl_ctx *ctx, tl_peeker *peeker, uint64_t offset, size_t len) {
     uint64_t left = peeker->input->size - TL_MIN(offset, peeker->input->size);
     len = TL_MIN(len, left);
-    if (peeker->buffer.at && offset >= peeker->offset &&
-        offset + len <= peeker->offset + peeker->buffer.len)
-        return peeker->buffer.at + (offset - peeker->offset);
+    const uint8_t *held = tl_peeker_held(peeker, offset, len);
+    if (held) return held;
 
     /* Reading half as much again keeps a search that creeps forward with long peeks linear. */
     size_t size = TL_MIN(left, len + len / 2 + READ_AHEAD);
-    peeker->buffer.len = 0;
-    if (!TL_RESERVE(ctx, &peeker->buffer, size + TL_SLACK)) return NULL;
-    assert(peeker->buffer.at);
-    if (size && !tl_input_read(ctx, peeker->input, offset, size, peeker->buffer.at)) return NULL;
-    memset(peeker->buffer.at + size, 0, TL_SLACK);
-    peeker->offset = offset;
-    peeker->buffer.len = size;
-    return peeker->buffer.at;
+    return tl_peeker_fill(ctx, peeker, offset, size) ? peeker->buffer.at : NULL;
 }

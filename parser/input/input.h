@@ -46,6 +46,17 @@ typedef struct {
     TL_VEC(uint8_t) buffer;
 } tl_peeker;
 
+/* Those bytes if the buffer has them all, else NULL. */
+static inline const uint8_t *tl_peeker_held(const tl_peeker *peeker, uint64_t offset, size_t len) {
+    uint64_t skip = offset - peeker->offset;
+    bool held = peeker->buffer.at && offset >= peeker->offset && skip <= peeker->buffer.len &&
+                len <= peeker->buffer.len - skip;
+    return held ? peeker->buffer.at + skip : NULL;
+}
+
+/* Makes the buffer hold exactly those bytes, which lie within the input. */
+bool tl_peeker_fill(tl_ctx *ctx, tl_peeker *peeker, uint64_t offset, size_t len);
+
 /* The bytes from `offset`: `len` of them, or all that the input has left if that is fewer. At least
  * TL_SLACK readable bytes follow. They stay valid until the next call. NULL on failure. */
 const uint8_t *tl_peek(tl_ctx *ctx, tl_peeker *peeker, uint64_t offset, size_t len);

@@ -11,24 +11,24 @@ enum {
 };
 
 static bool move(tl_ctx *ctx, tl_window *window, const tl_input *input, uint64_t offset) {
-    if (!window->bytes && !(window->bytes = tl_array(ctx, SIZE, 1))) return false;
-    uint64_t start = offset - TL_MIN(offset, BEHIND), end = TL_MIN(start + SIZE, input->size);
-    *window = (tl_window){NULL, start, end, window->bytes};
-    if (!tl_input_read(ctx, input, start, end - start, window->bytes)) return false;
-    window->input = input;
-    return true;
+    uint64_t start = offset - TL_MIN(offset, BEHIND);
+    window->asked = 0;
+    window->peeker.input = input;
+    return tl_peeker_fill(ctx, &window->peeker, start, TL_MIN(SIZE, input->size - start));
 }
 
 bool tl_window_read(tl_ctx *ctx, tl_window *window, const tl_input *input, uint64_t offset,
                     size_t len, void *out) {
-    bool beyond = input != window->input || offset + len > window->end;
-    if (len < SMALL) window->asked += len;
-    if (beyond && len < SMALL && window->asked >= WORTH_A_MOVE && offset < input->size &&
-        !move(ctx, window, input, offset))
-        return false;
-    if (input != window->input || offset < window->start || offset > window->end ||
-        len > window->end - offset)
-        return tl_input_read(ctx, input, offset, len, out);
-    memcpy(out, window->bytes + (offset - window->start), len);
+    const tl_peeker *peeker = &window->peeker;
+    if (len < SMALL) {
+        window->asked += len;
+        bool beyond = input != peeker->input || offset + len > peeker->offset + peeker->buffer.len;
+        if (beyond && window->asked >= WORTH_A_MOVE && offset < input->size &&
+            !move(ctx, window, input, offset))
+            return false;
+    }
+    const uint8_t *held = input == peeker->input ? tl_peeker_held(peeker, offset, len) : NULL;
+    if (!held) return tl_input_read(ctx, input, offset, len, out);
+    memcpy(out, held, len);
     return true;
 }

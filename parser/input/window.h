@@ -5,11 +5,9 @@
 
 #include "parser/input/input.h"
 
-/* Zeros are an empty window. It serves one thread. Free with tl_unref(bytes). */
+/* Zeros are an empty window. It serves one thread. Free it as its peeker. */
 typedef struct {
-    const tl_input *input;
-    uint64_t start, end; /* what `bytes` hold of it */
-    uint8_t *bytes;
+    tl_peeker peeker;
     size_t asked; /* the bytes of the small reads since it last moved */
 } tl_window;
 

@@ -29,7 +29,7 @@ static void destroy(void *block) {
     TL_EACH (batch, &decoder->batches) tl_unref(*batch);
     tl_unref(decoder->batches.at);
     tl_unref(decoder->waiting);
-    tl_unref(decoder->window.bytes);
+    tl_unref(decoder->window.peeker.buffer.at);
 }
 
 static void destroy_batch(void *block) {
