@@ -1,6 +1,8 @@
 /* Stats, entries and notes. */
 #include "parser/import/facts.h"
 
+#include "parser/import/drops.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +42,30 @@ void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t 
     if (row) row->value = value;
 }
 
+void tl_tally(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t count,
+              tl_harm harm) {
+    tl_stat_add(im, name, severity, idx, count);
+    if (harm.tables && count > 0) tl_drops_add(im, TL_NIL, count, harm);
+}
+
+void tl_tally_set(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t value,
+                  tl_harm harm) {
+    tl_stat_row *row = stat_row(im, name, severities[severity], idx);
+    int64_t before = row ? TL_MAX(row->value, 0) : 0;
+    if (row) row->value = value;
+    if (harm.tables && value > before) tl_drops_add(im, TL_NIL, value - before, harm);
+}
+
+void tl_discard_many(tl_import *im, int64_t ts, const char *name, tl_severity severity,
+                     int64_t count, tl_harm harm) {
+    tl_stat_add(im, name, severity, TL_NIL, count);
+    if (harm.tables && count > 0) tl_drops_add(im, ts, count, harm);
+}
+
+void tl_discard(tl_import *im, int64_t ts, const char *name, tl_harm harm) {
+    tl_discard_many(im, ts, name, TL_ERROR, 1, harm);
+}
+
 void tl_stats_resume(tl_import *im) {
     const tl_recording *recording = im->recording;
     for (size_t i = 0; i < recording->stats_len; i++) {
@@ -71,12 +97,18 @@ typedef struct {
     const char *name;
     tl_severity severity;
     int64_t count;
+    tl_harm harm;
 } skipped;
 
 static void import_skipped(tl_import *im, int64_t ts, const void *data) {
-    (void)ts;
     const skipped *skip = data;
-    tl_stat_add(im, skip->name, skip->severity, TL_NIL, skip->count);
+    tl_discard_many(im, ts, skip->name, skip->severity, skip->count, skip->harm);
+}
+
+void tl_batch_discard(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,
+                      int64_t count, tl_harm harm) {
+    skipped *skip = tl_batch_record(batch, ts, import_skipped, sizeof *skip);
+    if (skip) *skip = (skipped){name, severity, count, harm};
 }
 
 void tl_batch_skip(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,

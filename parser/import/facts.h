@@ -6,7 +6,38 @@
 
 typedef enum { TL_INFO, TL_ERROR, TL_DATA_LOSS } tl_severity;
 
-/* `idx` is a CPU, a buffer or the like, or TL_NIL. */
+/* What skipping some input does to the tables. Every count says so, with one of the two macros.
+ *
+ * A harmful count is also a row of `loss` for each table, of layer `import`, and a warning. Those
+ * of one harm become one row, from the first to the last. `what` is the start of the warning, such
+ * as "Track events were dropped because no clock could place them"; the count is put after it. Name
+ * the public table that is harmed first: those built from it follow (tl_schema_sources). */
+typedef struct {
+    tl_table_set tables;
+    const char *what; /* static */
+} tl_harm;
+
+#define TL_HARMS(tables, what) ((tl_harm){(tables), (what)})
+/* Nothing is missing from any table, or the caller adds the row of `loss` itself. */
+#define TL_HARMLESS ((tl_harm){0, NULL})
+
+/* Adds to a stat, or sets it. `idx` is a CPU, a buffer or the like, or TL_NIL. The harm has no
+ * place in time, and a count of 0 does none. */
+void tl_tally(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t count,
+              tl_harm harm);
+void tl_tally_set(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t value,
+                  tl_harm harm);
+
+/* Counts one record at `ts`, or TL_NIL, that was skipped because something is wrong with it. */
+void tl_discard(tl_import *im, int64_t ts, const char *name, tl_harm harm);
+
+/* The same for `count` records, and then from a reader's decode. `name` must outlive the batch. */
+void tl_discard_many(tl_import *im, int64_t ts, const char *name, tl_severity severity,
+                     int64_t count, tl_harm harm);
+void tl_batch_discard(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,
+                      int64_t count, tl_harm harm);
+
+/* These two, tl_skip and tl_batch_skip do not state the harm, and are on their way out. */
 void tl_stat_add(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t count);
 void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t value);
 

@@ -2,6 +2,7 @@
 #include "parser/import/import.h"
 
 #include "parser/import/cpus.h"
+#include "parser/import/drops.h"
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
@@ -21,6 +22,7 @@ static void destroy(void *block) {
     for (int id = 0; id < TL_TABLES; id++) tl_unref(im->rows[id].at);
     TL_EACH (used, &im->modules) tl_unref(used->state);
     tl_unref(im->modules.at);
+    tl_unref(im->drops.at);
     tl_unref(im->threads);
     tl_unref(im->tracks);
     tl_unref(im->slices);
@@ -148,6 +150,8 @@ bool tl_import_run(tl_import *im) {
         im->counts = true;
         if (recording->finish) recording->finish(im);
         im->counts = tl_import_has_tracks(im);
+        tl_recording_settle(im->ctx, recording);
+        tl_drops_finish(im);
         tl_loss_finish(im);
         tl_cpus_finish(im);
     }

@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const layers[] = {"kernel", "buffer", "file"};
+static const char *const layers[] = {"kernel", "buffer", "file", "import"};
 
 static tl_loss_row *loss_rows(const tl_import *im) { return im->rows[TL_TABLE_LOSS].at; }
 
-void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
+static void add_row(tl_import *im, tl_loss loss, tl_string_id affects, int64_t from, int64_t to) {
     tl_loss_row *row = tl_import_row(im, TL_TABLE_LOSS);
     if (!row) return;
     if (loss.cpu >= 0 && loss.cpu < TL_MAX_CPUS) im->cpus[loss.cpu].lost = true;
@@ -19,7 +19,25 @@ void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
                          .events = loss.events,
                          .layer = tl_import_text(im, tl_str_of(layers[loss.layer])),
                          .reason = tl_import_text(im, tl_str_of(loss.reason)),
-                         .cpu = (int16_t)loss.cpu};
+                         .affects = affects,
+                         .cpu = (int16_t)loss.cpu,
+                         .flags_no_rows = loss.flags_no_rows};
+}
+
+void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
+    if (!loss.affects || loss.affects == TL_EVERY_TABLE) {
+        add_row(im, loss, TL_NO_STRING, from, to);
+        return;
+    }
+    for (int id = 0; id < TL_PUBLIC_TABLES; id++)
+        if (loss.affects & TL_SET(id))
+            add_row(im, loss, tl_import_text(im, tl_str_of(tl_schema[id].name)), from, to);
+}
+
+bool tl_loss_affects(const tl_recording *recording, const tl_loss_row *row, tl_table_set tables) {
+    if (row->affects == TL_NO_STRING) return true;
+    int harmed = tl_schema_find(tl_pool_get(recording->pool, row->affects).at);
+    return harmed >= 0 && (tl_schema_sources(tables) & TL_SET(harmed));
 }
 
 void tl_gap_open(tl_import *im, tl_loss loss) {
@@ -123,14 +141,15 @@ static int by_cpu_and_start(const void *left, const void *right) {
     return a->cpu != b->cpu ? a->cpu - b->cpu : (a->from > b->from) - (a->from < b->from);
 }
 
-tl_gaps *tl_gaps_new(tl_import *im) {
+tl_gaps *tl_gaps_new(tl_import *im, tl_table_id table) {
     const tl_recording *recording = im->recording;
     TL_AUTO tl_gaps *gaps =
         tl_zeros(im->ctx, 1, sizeof *gaps + 2 * recording->loss_len * sizeof(span));
     if (!gaps) return NULL;
     for (size_t i = 0; i < recording->loss_len; i++) {
         const tl_loss_row *row = &recording->loss[i];
-        if (!row->dur) continue;
+        if (!row->dur || row->flags_no_rows) continue;
+        if (!tl_loss_affects(recording, row, TL_SET(table))) continue;
         gaps->spans[gaps->len++] = (span){row->cpu, row->ts, row->ts + row->dur};
         gaps->spans[gaps->len++] = (span){ANY_CPU, row->ts, row->ts + row->dur};
     }

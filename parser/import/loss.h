@@ -4,7 +4,7 @@
 
 #include "parser/import/import.h"
 
-typedef enum { TL_LAYER_KERNEL, TL_LAYER_BUFFER, TL_LAYER_FILE } tl_layer;
+typedef enum { TL_LAYER_KERNEL, TL_LAYER_BUFFER, TL_LAYER_FILE, TL_LAYER_IMPORT } tl_layer;
 
 enum { TL_ALL_CPUS = TL_NIL16 };
 
@@ -15,10 +15,13 @@ typedef struct {
     int cpu;        /* or TL_ALL_CPUS */
     int64_t events; /* or TL_NIL */
     const char *reason;
+    tl_table_set affects; /* public tables, each of which gets a row; 0 for all */
+    bool flags_no_rows;   /* the caller sets `lossy` on the few rows that it touches */
 } tl_loss;
 
 /* A loss in [from, to), which is later cut to the trace's bounds, so 0 and TL_MAX_TS stand for its
- * start and end. `from` is TL_NIL for one that cannot be placed. */
+ * start and end. `from` is TL_NIL for one that cannot be placed. Only the first pass keeps it, so
+ * it must not depend on which tables are wanted; a drop that does is told to tl_discard. */
 void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to);
 
 /* A gap from the latest kernel event of `loss.cpu` to its next; failing those, from the trace's
@@ -37,12 +40,16 @@ void tl_batch_damage(tl_batch *batch, int64_t ts, const char *format, ...) TL_PR
 /* The reason of the first damage, or NULL. */
 const char *tl_first_damage(const tl_import *im);
 
+/* Whether a row of the recording's `loss` harms any of `tables`. */
+bool tl_loss_affects(const tl_recording *recording, const tl_loss_row *row, tl_table_set tables);
+
 /* Ends the open gaps, and gives the table to the recording. */
 void tl_loss_finish(tl_import *im);
 
-/* An index of the recording's gaps, once they are finished. NULL if it has none, and on failure. */
+/* An index of the gaps that affect a table, once they are finished. NULL if it has none, and on
+ * failure. */
 typedef struct tl_gaps tl_gaps;
-tl_gaps *tl_gaps_new(tl_import *im);
+tl_gaps *tl_gaps_new(tl_import *im, tl_table_id table);
 
 /* Whether [ts, ts + dur) overlaps a gap of `cpu`; of any CPU, for TL_ALL_CPUS. */
 bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur);

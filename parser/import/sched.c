@@ -81,7 +81,7 @@ void tl_sched_finish(tl_import *im) {
         tl_sched_row *last = &rows[im->cpus[cpu].sched_row];
         last->dur = TL_MAX(tl_thread_end_ts(im, last->utid) - last->ts, 0);
     }
-    TL_AUTO tl_gaps *gaps = tl_gaps_new(im);
+    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_SCHED);
     for (size_t i = 0; gaps && i < im->rows[TL_TABLE_SCHED].len; i++)
         rows[i].lossy = tl_gaps_overlap(gaps, rows[i].cpu, rows[i].ts, rows[i].dur);
 }

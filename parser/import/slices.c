@@ -169,7 +169,7 @@ static int64_t end_of_open(const tl_import *im, const tl_slice_row *rows, const 
 void tl_slices_finish(tl_import *im) {
     if (im->slices->stray_ends)
         tl_stat_add(im, "slice_end_without_begin", TL_INFO, TL_NIL, im->slices->stray_ends);
-    TL_AUTO tl_gaps *gaps = tl_gaps_new(im);
+    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_SLICE);
     tl_slice_row *rows = im->rows[TL_TABLE_SLICE].at;
     for (size_t i = 0; i < im->rows[TL_TABLE_SLICE].len; i++) {
         tl_slice_row *row = &rows[i];

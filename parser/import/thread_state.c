@@ -94,7 +94,7 @@ static bool is_dead(const tl_import *im, const tl_thread_state_row *row) {
 void tl_thread_state_finish(tl_import *im) {
     if (!im->rows[TL_TABLE_THREAD_STATE].len) return;
     size_t threads = im->threads->tasks.len;
-    TL_AUTO tl_gaps *gaps = tl_gaps_new(im);
+    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_THREAD_STATE);
     TL_AUTO int16_t *next_cpu = tl_array(im->ctx, threads, sizeof *next_cpu);
     if (!next_cpu) return;
     for (size_t utid = 0; utid < threads; utid++) next_cpu[utid] = TL_NIL16;

@@ -148,8 +148,9 @@ typedef struct {
 
 typedef struct {
     int64_t ts, dur, events;
-    tl_string_id layer, reason;
+    tl_string_id layer, reason, affects;
     int16_t cpu;
+    bool flags_no_rows; /* no column: rows are not `lossy` merely for overlapping it */
 } tl_loss_row;
 
 typedef struct {

@@ -259,9 +259,11 @@ static const tl_column_def loss[] = {
     INT(ts, "ts", "Start of the gap; nil if the loss cannot be placed"),
     INT(dur, "ns", "Its length; 0 if it cannot be placed"),
     ID(cpu, "Nil for all"),
-    TEXT(layer, "`kernel` (its buffers), `buffer` (the recorder's) or `file` (damage)"),
+    TEXT(layer, "`kernel` (its buffers), `buffer` (the recorder's), `file` (damage) or `import` "
+                "(input that traceLua could not use)"),
     TEXT(reason, "What happened, and for damage at which byte"),
     INT(events, "", "How many were lost; nil if unknown"),
+    TEXT(affects, "The table that it harms, along with those built from it; nil for all"),
     {0},
 };
 #undef ROW
@@ -453,6 +455,32 @@ int tl_schema_find(const char *name) {
     for (int id = 0; id < TL_PUBLIC_TABLES; id++)
         if (strcmp(tl_schema[id].name, name) == 0) return id;
     return -1;
+}
+
+#define OF(name) TL_SET(TL_TABLE_##name)
+
+/* What each table is built from. `ftrace_event` stands for the kernel's events. */
+static const tl_table_set sources[TL_TABLES] = {
+    [TL_TABLE_SCHED] = OF(FTRACE_EVENT),
+    [TL_TABLE_WAKEUP] = OF(FTRACE_EVENT),
+    [TL_TABLE_THREAD_STATE] = OF(FTRACE_EVENT) | OF(SCHED) | OF(WAKEUP),
+    [TL_TABLE_SLICE] = OF(FTRACE_EVENT),
+    [TL_TABLE_COUNTER] = OF(FTRACE_EVENT),
+    [TL_TABLE_BINDER] = OF(FTRACE_EVENT),
+    [TL_TABLE_MEMORY] = OF(FTRACE_EVENT),
+    [TL_TABLE_KILL] = OF(FTRACE_EVENT),
+    [TL_TABLE_SUSPEND] = OF(FTRACE_EVENT),
+    [TL_TABLE_STACK_FRAME] = OF(SAMPLE),
+    [TL_TABLE_DSO] = OF(SAMPLE),
+    [TL_TABLE_SLICE_ARGS] = OF(FTRACE_EVENT) | OF(SLICE),
+    [TL_TABLE_COUNTER_ARGS] = OF(FTRACE_EVENT) | OF(COUNTER),
+};
+
+tl_table_set tl_schema_sources(tl_table_set tables) {
+    tl_table_set all = tables;
+    for (int id = 0; id < TL_TABLES; id++)
+        if (tables & TL_SET(id)) all |= sources[id];
+    return all;
 }
 
 static tl_column *own_column(tl_ctx *ctx, const tl_table_def *table, const tl_column_def *def,

@@ -47,6 +47,7 @@ typedef enum {
 
 typedef uint64_t tl_table_set;
 #define TL_SET(id) ((tl_table_set)1 << (id))
+#define TL_EVERY_TABLE (~(tl_table_set)0)
 
 typedef struct {
     const char *name;
@@ -66,6 +67,9 @@ extern const tl_table_def tl_schema[TL_TABLES];
 
 /* The id of the public table of that name, or -1. */
 int tl_schema_find(const char *name);
+
+/* `tables` and those that they are built from: a loss that affects any of these harms them. */
+tl_table_set tl_schema_sources(tl_table_set tables);
 
 /* The table over a block of `len` rows, which may be NULL if there are none. `tracks` is needed for
  * `slice` and `counter`. The result belongs to no trace. */

@@ -12,6 +12,11 @@
 #include "parser/table/rows.h"
 #include "parser/trace/load.h"
 
+typedef struct {
+    const char *source;
+    tl_string_id name; /* in the recording's pool */
+} tl_request;
+
 typedef struct tl_recording {
     tl_input *input; /* already freed of gzip or zstd around the whole file */
     char *symfs, *kallsyms;
@@ -28,7 +33,9 @@ typedef struct tl_recording {
     tl_pool *pool; /* of every table's strings; the importers' thread's */
     tl_pool *recorded_events;
     tl_table_set recorded_tables;
-    tl_loss_row *loss; /* the first import's, for the later ones */
+    TL_VEC(tl_request) requests;
+    tl_pool *ran, *failed; /* names of sources; and of sources and events */
+    tl_loss_row *loss;     /* the first import's, for the later ones */
     size_t loss_len;
     tl_stat_row *stats; /* likewise, if it left them unfinished */
     size_t stats_len;
@@ -50,8 +57,20 @@ const tl_reader *tl_reader_for(tl_ctx *ctx, const tl_input *input);
 /* Reference-counted. */
 tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options);
 
-/* Notes that a table or event was recorded even if nothing comes of it, as when a config or the
- * file's header says that it was switched on. */
+/* What `has` answers for a table or event that is never seen. It was recorded if it was asked of a
+ * source that ran, and neither it nor the source failed. What always fires, such as sched_switch,
+ * must be seen all the same. `source` is any static name, such as "ftrace" or "atrace". These may
+ * be called in any order, from the scan until the reader's `finish`. */
+void tl_recording_asked(tl_ctx *ctx, tl_recording *recording, const char *source,
+                        tl_str table_or_event);
+void tl_recording_ran(tl_ctx *ctx, tl_recording *recording, const char *source);
+void tl_recording_failed(tl_ctx *ctx, tl_recording *recording, tl_str source_or_event);
+
+/* Weighs those, after the first pass has met every event. */
+void tl_recording_settle(tl_ctx *ctx, tl_recording *recording);
+
+/* Notes that a table or event was recorded even if nothing comes of it, on evidence that the caller
+ * has already weighed. */
 void tl_recording_expect(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event);
 
 #endif
