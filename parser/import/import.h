@@ -29,6 +29,8 @@ typedef struct {
     bool has_switched; /* the members below are known */
     int32_t running_tid, running_priority;
     tl_utid running;
+    int64_t switch_ts;  /* of its latest switch */
+    int32_t state_row;  /* one more than that switch's `Running` row of thread_state, or 0 */
     int32_t sched_row;  /* or -1 */
     int64_t kernel_khz; /* its frequency, if the kernel told of that last; or 0 */
 } tl_cpu;

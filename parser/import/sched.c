@@ -75,6 +75,11 @@ static void on_sched_switch(tl_import *im, const tl_event *ev) {
 }
 
 void tl_sched_finish(tl_import *im) {
+    for (size_t i = 0; i < im->rows[TL_TABLE_CPU].len; i++) {
+        tl_cpu_row *row = (tl_cpu_row *)im->rows[TL_TABLE_CPU].at + i;
+        row->lead_in_utid = TL_NIL32;
+        row->lead_in_ts = row->lead_in_dur = TL_NIL;
+    }
     tl_sched_row *rows = im->rows[TL_TABLE_SCHED].at;
     for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) {
         if (im->cpus[cpu].sched_row < 0) continue;

@@ -29,6 +29,8 @@ typedef struct {
     int64_t capacity;
     tl_string_id processor;
     int16_t cpu, cluster_id, time_in_state_cpu_id;
+    tl_utid lead_in_utid; /* tl_sched_finish sets these three */
+    int64_t lead_in_ts, lead_in_dur;
 } tl_cpu_row;
 
 typedef struct {
@@ -55,7 +57,7 @@ typedef struct {
     tl_string_id state, blocked_function;
     int16_t cpu, next_cpu;
     int8_t io_wait, irq_context;
-    bool open, lossy;
+    bool open, lossy, woken;
 } tl_thread_state_row;
 
 typedef struct {
@@ -106,7 +108,7 @@ typedef struct {
 typedef struct {
     int64_t ts, dur, code, flags, data_size, server_ts, server_dur;
     tl_utid utid, server_utid;
-    bool open, oneway;
+    bool open, oneway, answered;
 } tl_binder_row;
 
 typedef struct {

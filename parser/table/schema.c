@@ -69,6 +69,9 @@ static const tl_column_def cpu[] = {
     TEXT(processor, "Its model"),
     INT(capacity, "", "The scheduler's measure of its speed, up to 1024"),
     ID(time_in_state_cpu_id, "The CPU under which `time_in_state` counts its time"),
+    ID(lead_in_utid, "The thread that ran before its first switch, if known and nothing was lost"),
+    INT(lead_in_ts, "ts", "From when that is inferred: the trace's first switch"),
+    INT(lead_in_dur, "ns", "From then until its own first switch"),
     {0},
 };
 #undef ROW
@@ -107,6 +110,7 @@ static const tl_column_def thread_state[] = {
     ID(waker_utid, "The thread that woke or created it"),
     ID(waker_id, "The waker's `Running` row"),
     FLAG(irq_context, "It was woken from an interrupt"),
+    FLAG(woken, "Its waking came just before this sleep began, so the thread was runnable"),
     {0},
 };
 #undef ROW
@@ -169,6 +173,7 @@ static const tl_column_def counter[] = {
 static const tl_column_def binder[] = {
     INTERVAL,
     FLAG(oneway, "The client did not wait"),
+    FLAG(answered, "A server received it and replied"),
     ID(code, "The method's number"),
     ID(flags, "The transaction's flags"),
     INT(data_size, "bytes", "Of the request"),
