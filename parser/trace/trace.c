@@ -51,9 +51,9 @@ bool tl_trace_has(const tl_trace *trace, const char *table_or_event) {
     return trace->provider->has(trace, table_or_event);
 }
 
-enum { TID, THREAD_NAME, UPID, PID, PROCESS_NAME, LOOKED_UP };
+enum { TID, THREAD_NAME, UPID, IS_MAIN_THREAD, PID, PROCESS_NAME, LOOKED_UP };
 
-const char *const tl_looked_up_names[] = {"tid", "thread_name",  "upid",
+const char *const tl_looked_up_names[] = {"tid", "thread_name",  "upid", "is_main_thread",
                                           "pid", "process_name", NULL};
 
 /* Reorders a table so that its row number is its `key`. Those of a loaded trace already are. */
@@ -78,9 +78,10 @@ static tl_table *by_id(tl_ctx *ctx, tl_table *table, const char *key) {
     return order ? tl_table_take(ctx, table, order) : NULL;
 }
 
-/* A holder for the five columns, each indexed by its id; their lengths differ. */
+/* A holder for the looked-up columns, each indexed by its id; their lengths differ. */
 static tl_table *gather_names(tl_ctx *ctx, tl_trace *trace) {
-    static const char *const sources[LOOKED_UP] = {"tid", "name", "upid", "pid", "name"};
+    static const char *const sources[LOOKED_UP] = {"tid", "name", "upid", "is_main_thread",
+                                                   "pid", "name"};
     tl_table *threads = kept_table(ctx, trace, TL_TABLE_THREAD);
     tl_table *processes = kept_table(ctx, trace, TL_TABLE_PROCESS);
     if (!threads || !processes) return NULL;

@@ -100,10 +100,19 @@ static int core_schema(lua_State *L) {
 
 int luaopen_tracelua_core(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"load", tl_lua_load},       {"table", tl_lua_make_table}, {"fixture", tl_lua_make_fixture},
-        {"duration", core_duration}, {"type", core_type},          {"trace_of", core_trace_of},
-        {"methods", core_methods},   {"nearest", core_nearest},    {"unknown", core_unknown},
-        {"glob", core_glob},         {"schema", core_schema},      {0},
+        {"load", tl_lua_load},
+        {"table", tl_lua_make_table},
+        {"fixture", tl_lua_make_fixture},
+        {"duration", core_duration},
+        {"type", core_type},
+        {"trace_of", core_trace_of},
+        {"methods", core_methods},
+        {"nearest", core_nearest},
+        {"unknown", core_unknown},
+        {"glob", core_glob},
+        {"schema", core_schema},
+        {"on_warning", tl_lua_on_warning},
+        {0},
     };
     luaL_newlib(L, functions);
     tl_lua_push_null(L);

@@ -13,7 +13,7 @@
 typedef struct {
     const char *name;
     const luaL_Reg *meta;       /* each has the table of methods as its upvalue */
-    const luaL_Reg *methods[4]; /* lists, up to a NULL */
+    const luaL_Reg *methods[5]; /* lists, up to a NULL */
     bool borrows;               /* holds no reference, so it needs no finalizer */
 } tl_lua_class;
 
@@ -62,6 +62,11 @@ int tl_lua_end(lua_State *L, tl_call *call, void *object);
 
 /* Like luaL_error, but it finds the script's line through pcall too. */
 int tl_lua_fail(lua_State *L, const char *format, ...) TL_PRINTF(2);
+
+/* Hands a warning to the function that core.on_warning was given, if it was given one. That runs
+ * Lua, and may raise. */
+void tl_lua_warn(lua_State *L, const char *format, ...) TL_PRINTF(2);
+int tl_lua_on_warning(lua_State *L);
 
 /* Runs the collector once native memory has grown enough to be worth it. `uncounted` is for bytes
  * that no budget has seen. */

@@ -31,13 +31,6 @@ static int table_derive(lua_State *L) {
     return tl_lua_end(L, &call, tl_query_derive(&call.ctx, table, name, column, unit));
 }
 
-static int table_args(lua_State *L) {
-    const tl_table *table = tl_lua_self(L);
-    tl_names keys = tl_lua_check_names(L, 2, "args needs the keys to add as columns");
-    tl_call call = tl_lua_begin(L, &tl_table_class);
-    return tl_lua_end(L, &call, tl_query_args(&call.ctx, table, keys));
-}
-
 static int table_sort(lua_State *L) {
     tl_table *table = tl_lua_self(L);
     tl_names names = tl_lua_check_names(L, 2, "sort needs columns, as in sort(\"-dur\", \"ts\")");
@@ -125,7 +118,7 @@ const tl_lua_class tl_groups_class = {"groups", groups_meta, {groups_methods}};
 
 const luaL_Reg tl_shape_methods[] = {
     {"where", tl_lua_where},      {"select", table_select}, {"derive", table_derive},
-    {"args", table_args},         {"sort", table_sort},     {"head", table_head},
+    {"sort", table_sort},         {"head", table_head},     {"top", tl_lua_top},
     {"distinct", table_distinct}, {"concat", table_concat}, {"agg", table_agg},
     {"group_by", table_group_by}, {"pivot", table_pivot},   {0},
 };

@@ -124,3 +124,28 @@ int tl_lua_fail(lua_State *L, const char *format, ...) {
     va_end(args);
     return raise_at_caller(L, message);
 }
+
+static const char warning_key;
+
+/* core.on_warning(function) */
+int tl_lua_on_warning(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_settop(L, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &warning_key);
+    return 0;
+}
+
+void tl_lua_warn(lua_State *L, const char *format, ...) {
+    char message[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    luaL_checkstack(L, 2, NULL);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &warning_key) != LUA_TFUNCTION) {
+        lua_pop(L, 1);
+        return;
+    }
+    lua_pushstring(L, message);
+    lua_call(L, 1, 0);
+}

@@ -4,7 +4,7 @@
 
 #include "runtime/bind/arguments.h"
 
-extern const luaL_Reg tl_shape_methods[], tl_time_methods[];
+extern const luaL_Reg tl_shape_methods[], tl_time_methods[], tl_slice_methods[];
 
 /* The table on which a method was called. */
 static inline tl_table *tl_lua_self(lua_State *L) { return tl_lua_check(L, 1, &tl_table_class); }
@@ -24,6 +24,7 @@ tl_builder *tl_lua_push_builder(lua_State *L, size_t expected);
 tl_column *tl_lua_finish_builder(lua_State *L);
 
 int tl_lua_each(lua_State *L);
+int tl_lua_top(lua_State *L);
 int tl_lua_where(lua_State *L);
 int tl_lua_make_table(lua_State *L);
 int tl_lua_make_fixture(lua_State *L);

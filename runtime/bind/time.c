@@ -2,7 +2,7 @@
 #include "runtime/bind/table.h"
 
 /* Where TL_OPTIONS leaves those of an operator whose argument is another table. */
-enum { OTHER = 2, OPTIONS, BY, PREFIX, CHOICE, TOLERANCE };
+enum { OTHER = 2, OPTIONS, BY, PREFIX, CHOICE, TOLERANCE, ON };
 
 static tl_sides check_sides(lua_State *L, bool has_prefix) {
     tl_sides sides = {.left = tl_lua_self(L), .prefix = "other_"};
@@ -27,7 +27,8 @@ static int table_join(lua_State *L) {
 static int table_asof(lua_State *L) {
     static const char *const directions[] = {"backward", "forward", NULL};
     tl_lua_self(L);
-    TL_OPTIONS(L, OPTIONS, "by", "prefix", "direction", "tolerance");
+    TL_OPTIONS(L, OPTIONS, "by", "prefix", "direction", "tolerance", "on");
+    const char *on = lua_isnil(L, ON) ? "ts" : tl_lua_check_name(L, ON, "`on`");
     tl_sides sides = check_sides(L, true);
     bool forward = tl_lua_check_choice(L, CHOICE, "direction", directions),
          any = lua_isnil(L, TOLERANCE);
@@ -36,7 +37,7 @@ static int table_asof(lua_State *L) {
     tl_call call = tl_lua_begin(L, &tl_table_class);
     return tl_lua_end(
         L, &call,
-        tl_query_asof(&call.ctx, &sides, forward, any ? UINT64_MAX : (uint64_t)tolerance));
+        tl_query_asof(&call.ctx, &sides, on, forward, any ? UINT64_MAX : (uint64_t)tolerance));
 }
 
 static int table_pair(lua_State *L) {

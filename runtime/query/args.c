@@ -1,4 +1,4 @@
-/* `args`: the args of slices and counter readings, as columns. */
+/* `args` and `arg_keys`: the args of slices and counter readings, as columns and as a list. */
 #include "runtime/query/query.h"
 
 #include "runtime/query/entries.h"
@@ -62,22 +62,51 @@ static bool in_schema(tl_table_id id, const char *name) {
     return false;
 }
 
-tl_table *tl_query_args(tl_ctx *ctx, const tl_table *table, tl_names keys) {
+char *tl_query_arg_name(tl_ctx *ctx, const tl_table *table, const char *key) {
+    return tl_format(ctx, "%s%s", in_schema(table->source, key) ? "arg_" : "", key);
+}
+
+/* The entries of the whole table that these rows come from. */
+static tl_table *args_of(tl_ctx *ctx, const tl_table *table) {
     if (!table->source_rows || !table->trace) {
         tl_fail(ctx, TL_MISUSE, "only rows that come from trace.slice or trace.counter have args");
         return NULL;
     }
     tl_table_id id = table->source == TL_TABLE_SLICE ? TL_TABLE_SLICE_ARGS : TL_TABLE_COUNTER_ARGS;
-    TL_AUTO tl_table *args = tl_trace_table(ctx, tl_trace_root(table->trace), id);
+    return tl_trace_table(ctx, tl_trace_root(table->trace), id);
+}
+
+tl_table *tl_query_args(tl_ctx *ctx, const tl_table *table, tl_names keys) {
+    TL_AUTO tl_table *args = args_of(ctx, table);
     TL_AUTO tl_table *result = tl_table_copy(ctx, table);
     if (!args || !result) return NULL;
     tl_entries entries = tl_entries_of(args);
     for (size_t i = 0; i < keys.len; i++) {
         const char *key = keys.at[i];
-        TL_AUTO char *name =
-            tl_format(ctx, "%s%s", in_schema(table->source, key) ? "arg_" : "", key);
+        TL_AUTO char *name = tl_query_arg_name(ctx, table, key);
         if (!name || !tl_table_put(ctx, result, name, arg_column(ctx, table, &entries, key)))
             return NULL;
     }
     return tl_ref(result);
+}
+
+/* One row for each key of each of the table's rows. An owner can hold a key twice, and a table can
+ * hold an owner twice; only the second counts twice. */
+static tl_table *keys_of_rows(tl_ctx *ctx, const tl_table *table, tl_table *args) {
+    static const char *const pair[] = {"owner", "key"};
+    const tl_by by_owner = {{pair, 1}, pair};
+    TL_AUTO tl_table *owners = tl_table_new(ctx, NULL, table->len);
+    if (!owners || !tl_table_put(ctx, owners, "owner", tl_ref(table->source_rows))) return NULL;
+    TL_AUTO tl_table *own = tl_query_join(ctx, &(tl_sides){args, owners, by_owner, ""}, TL_SEMI);
+    TL_AUTO tl_table *once = own ? tl_query_distinct(ctx, own, (tl_names){pair, 2}) : NULL;
+    return once ? tl_query_join(ctx, &(tl_sides){owners, once, by_owner, ""}, TL_INNER) : NULL;
+}
+
+tl_table *tl_query_arg_keys(tl_ctx *ctx, const tl_table *table) {
+    static const char *const key = "key", *const count = "count = count()";
+    TL_AUTO tl_table *args = args_of(ctx, table);
+    TL_AUTO tl_table *keys = args ? keys_of_rows(ctx, table, args) : NULL;
+    if (!keys) return NULL;
+    TL_AUTO tl_table *counts = tl_query_agg(ctx, keys, (tl_names){&key, 1}, (tl_names){&count, 1});
+    return counts ? tl_query_sort(ctx, counts, (tl_names){&key, 1}) : NULL;
 }

@@ -1,5 +1,6 @@
 /* `asof`: both sides are walked together in time. */
 #include "runtime/query/combine.h"
+#include "runtime/query/convert.h"
 #include "runtime/query/timeline.h"
 
 static void match_group(const tl_timeline *left, const tl_timeline *right, size_t group,
@@ -17,10 +18,31 @@ static void match_group(const tl_timeline *left, const tl_timeline *right, size_
     }
 }
 
-tl_table *tl_query_asof(tl_ctx *ctx, const tl_sides *sides, bool forward, uint64_t tolerance) {
+/* A table whose only column, ts, is the column `on`. */
+static tl_table *times_of(tl_ctx *ctx, const tl_table *table, const char *on) {
+    TL_AUTO tl_table *times = tl_table_new(ctx, NULL, table->len);
+    if (!times || !tl_table_put(ctx, times, "ts", tl_query_integers(ctx, table, on))) return NULL;
+    return tl_ref(times);
+}
+
+static bool timelines_on(tl_ctx *ctx, const tl_sides *sides, const char *on, tl_timeline **left,
+                         tl_timeline **right) {
+    TL_AUTO tl_groups *mine = NULL;
+    TL_AUTO tl_groups *theirs = NULL;
+    TL_AUTO tl_table *left_times = times_of(ctx, sides->left, on);
+    TL_AUTO tl_table *right_times = times_of(ctx, sides->right, on);
+    if (!left_times || !right_times) return false;
+    if (!tl_groups_match(ctx, sides->left, sides->right, &sides->by, &mine, &theirs)) return false;
+    *left = tl_timeline_new(ctx, left_times, mine, TL_INSTANTS);
+    *right = tl_timeline_new(ctx, right_times, theirs, TL_INSTANTS);
+    return *left && *right;
+}
+
+tl_table *tl_query_asof(tl_ctx *ctx, const tl_sides *sides, const char *on, bool forward,
+                        uint64_t tolerance) {
     TL_AUTO tl_timeline *left = NULL;
     TL_AUTO tl_timeline *right = NULL;
-    if (!tl_timeline_match(ctx, sides, TL_INSTANTS, &left, &right)) return NULL;
+    if (!timelines_on(ctx, sides, on, &left, &right)) return NULL;
     TL_AUTO int32_t *matches = tl_nil_rows(ctx, sides->left->len);
     TL_AUTO tl_table *result = tl_table_copy(ctx, sides->left);
     if (!matches || !result) return NULL;

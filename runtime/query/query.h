@@ -34,10 +34,24 @@ tl_table *tl_query_derive(tl_ctx *ctx, const tl_table *table, const char *name, 
 
 /* A name with `-` in front descends. */
 tl_table *tl_query_sort(tl_ctx *ctx, tl_table *table, tl_names names);
+
+/* The column that one of sort's names stands for, and its direction. */
+tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const char *name,
+                             bool *descending);
+
+/* As sort and then head, but a `count` of 0 keeps every row. There is at least one name. */
+tl_table *tl_query_top(tl_ctx *ctx, tl_table *table, size_t count, tl_names names, tl_names by);
 tl_table *tl_query_head(tl_ctx *ctx, tl_table *table, size_t count, tl_names by);
 tl_table *tl_query_distinct(tl_ctx *ctx, const tl_table *table, tl_names names);
 tl_table *tl_query_concat(tl_ctx *ctx, const tl_table *first, const tl_table *second);
 tl_table *tl_query_args(tl_ctx *ctx, const tl_table *table, tl_names keys);
+tl_table *tl_query_arg_keys(tl_ctx *ctx, const tl_table *table);
+
+/* The name of the column that tl_query_args adds for `key`, as a new block. */
+char *tl_query_arg_name(tl_ctx *ctx, const tl_table *table, const char *key);
+
+/* The descendants or the ancestors of the slices that the table's `id` names. */
+tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards);
 
 /* A view of the rows that a block numbers, or the table itself if they are all of its rows, in
  * order. */
@@ -75,7 +89,10 @@ typedef struct {
 } tl_sides;
 
 tl_table *tl_query_join(tl_ctx *ctx, const tl_sides *sides, tl_how how);
-tl_table *tl_query_asof(tl_ctx *ctx, const tl_sides *sides, bool forward, uint64_t tolerance);
+
+/* `on` is the column of both sides that holds their times. */
+tl_table *tl_query_asof(tl_ctx *ctx, const tl_sides *sides, const char *on, bool forward,
+                        uint64_t tolerance);
 tl_table *tl_query_pair(tl_ctx *ctx, const tl_sides *sides, bool fifo);
 
 /* `how` is TL_INNER or TL_LEFT. */

@@ -52,9 +52,15 @@ static size_t set_nils_aside(tl_ctx *ctx, tl_cell *cells, int32_t *rows, size_t 
     return kept;
 }
 
+tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const char *name,
+                             bool *descending) {
+    *descending = name[0] == '-' && !tl_table_column(table, name);
+    return tl_query_column(ctx, table, name + *descending);
+}
+
 static bool sort_by(tl_ctx *ctx, const tl_table *table, const char *name, int32_t *rows) {
-    bool descending = name[0] == '-' && !tl_table_column(table, name);
-    TL_AUTO tl_column *column = tl_query_column(ctx, table, name + descending);
+    bool descending;
+    TL_AUTO tl_column *column = tl_query_sort_key(ctx, table, name, &descending);
     TL_AUTO int64_t *keys = column ? tl_array(ctx, table->len, sizeof *keys) : NULL;
     if (!keys) return false;
     TL_BLOCKS (ctx, at, count, table->len) {

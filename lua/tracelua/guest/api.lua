@@ -2,6 +2,7 @@
 -- and giving up for want of data. This runs inside a box.
 
 local box = require "tracelua.box"
+local core = require "tracelua.core"
 
 local api = {}
 
@@ -33,6 +34,8 @@ end
 local functions = {}
 
 function functions.warn(...) box.ask("warn", (sentence(...))) end
+
+core.on_warning(functions.warn) -- those of operators go the same way
 
 function functions.inconclusive(...) give_up((sentence(...))) end
 

@@ -16,7 +16,8 @@ return {
   class = TABLE,
   doc = "Named columns of one length. A table never changes: each operator returns another. `#t` "
     .. "is the number of rows and `t[i]` a row, counting from 1. A table with `utid` also answers "
-    .. "to `tid`, `thread_name`, `upid`, `pid` and `process_name`, and one with `upid` to the last "
+    .. "to `tid`, `thread_name`, `is_main_thread`, `upid`, `pid` and `process_name`, and one with "
+    .. "`upid` to the last "
     .. "two. Wherever a method takes several names, it also takes one list of them.",
   operators = { { "len", false, "integer" } },
   entries = {
@@ -83,8 +84,29 @@ return {
       name = "args", params = { NAMES }, returns = TABLE,
       doc = "Adds args as columns, to rows that come from `slice` or `counter`. A row without the "
         .. "key gets nil. If the values mix numbers and strings, all become strings. A key that is "
-        .. "also one of those tables' columns gets `arg_` in front.",
+        .. "also one of those tables' columns gets `arg_` in front. A key that no row has gives "
+        .. "a warning.",
       example = 'trace.slice:args("cookie")',
+    },
+    {
+      name = "arg_keys", params = {}, returns = TABLE,
+      doc = "Each `key` that `args` would find in these rows, sorted, with the `count` of rows "
+        .. "that have it.",
+      example = "trace.slice:arg_keys()",
+    },
+    {
+      name = "ancestors", params = {}, returns = TABLE,
+      doc = "For each row, the rows of `trace.slice` that enclose it, nearest first, with the "
+        .. "row's `id` as `origin_id`. The input needs only its `id` column. In a window, the "
+        .. "result has the window's clipped slices.",
+      example = 'trace.slice:top(1, "-depth"):ancestors()',
+    },
+    {
+      name = "descendants", params = {}, returns = TABLE,
+      doc = "For each row, the rows of `trace.slice` inside it at any depth, each before its own "
+        .. "children, with the row's `id` as `origin_id`. A slice inside several of the rows comes "
+        .. "once for each. The input and windows are as for `ancestors`.",
+      example = 'trace.slice:top(1, "-dur"):descendants()',
     },
     {
       name = "sort", params = { NAMES }, returns = TABLE,
@@ -96,6 +118,12 @@ return {
       name = "head", params = { { "n", "integer" } }, options = { BY }, returns = TABLE,
       doc = "The first `n` rows, or the first `n` of each key, in their order.",
       example = 'trace.sched:sort("-dur"):head(2, { by = "cpu" })',
+    },
+    {
+      name = "top", params = { { "n", "integer" }, NAMES }, returns = TABLE,
+      doc = "What `sort(...)` and then `head(n)` give, without sorting every row. An `n` of 0 "
+        .. "gives all rows, sorted. A last argument of `{ by = keys }` keeps `n` rows of each key.",
+      example = 'trace.sched:top(2, "-dur", { by = "cpu" })',
     },
     {
       name = "distinct", params = { NAMES }, returns = TABLE,
@@ -157,6 +185,7 @@ return {
         MATCH_BY,
         { "direction", '"backward"|"forward"', "`forward` takes the earliest row at or after" },
         { "tolerance", "integer|string", "The greatest distance that still matches" },
+        { "on", "string", "A column of integers in both tables that takes the place of `ts`" },
         PREFIX,
       },
       returns = TABLE,

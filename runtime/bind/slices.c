@@ -1,0 +1,70 @@
+/* Binds the operators that only rows of `slice` or `counter` have: their args, and their trees. */
+#include "runtime/bind/table.h"
+
+#include "runtime/query/entries.h"
+
+static const tl_table *push_arg_keys(lua_State *L, const tl_table *table) {
+    tl_call call = tl_lua_begin(L, &tl_table_class);
+    tl_lua_end(L, &call, tl_query_arg_keys(&call.ctx, table));
+    return call.result->object;
+}
+
+static void warn_of_key(lua_State *L, const tl_table *table, const char *key) {
+    int top = lua_gettop(L);
+    const tl_column *known = tl_table_column(push_arg_keys(L, table), "key");
+    lua_newtable(L);
+    for (size_t row = 0; row < known->len; row++) {
+        tl_value text = tl_value_at(known, (tl_cell)row);
+        if (text.type == TL_NONE || memchr(text.text.at, 0, text.text.len)) continue;
+        tl_lua_push_value(L, text);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    const char *meant = tl_names_nearest(tl_lua_check_list(L, -1), key);
+    if (meant)
+        tl_lua_warn(L, "no row has the arg '%.80s'; did you mean '%.80s'?", key, meant);
+    else
+        tl_lua_warn(L, "no row has the arg '%.80s'; arg_keys() lists those that they have", key);
+    lua_settop(L, top);
+}
+
+/* Whether `result`, which tl_query_args gave, has only nils for the key. */
+static bool is_absent(lua_State *L, const tl_table *result, const char *key) {
+    tl_call call = tl_lua_begin(L, &tl_block_class);
+    tl_lua_end(L, &call, tl_query_arg_name(&call.ctx, result, key));
+    bool absent = tl_table_column(result, call.result->object)->kind.type == TL_NONE;
+    lua_pop(L, 1);
+    return absent;
+}
+
+static int table_args(lua_State *L) {
+    const tl_table *table = tl_lua_self(L);
+    tl_names keys = tl_lua_check_names(L, 2, "args needs the keys to add as columns");
+    tl_call call = tl_lua_begin(L, &tl_table_class);
+    tl_lua_end(L, &call, tl_query_args(&call.ctx, table, keys));
+    for (size_t i = 0; i < keys.len && table->len > 0; i++)
+        if (is_absent(L, call.result->object, keys.at[i])) warn_of_key(L, table, keys.at[i]);
+    return 1;
+}
+
+static int table_arg_keys(lua_State *L) {
+    push_arg_keys(L, tl_lua_self(L));
+    return 1;
+}
+
+static int push_relatives(lua_State *L, bool downwards) {
+    const tl_table *table = tl_lua_self(L);
+    if (lua_gettop(L) > 1) return tl_lua_fail(L, "this takes no arguments; chain a where after it");
+    tl_call call = tl_lua_begin(L, &tl_table_class);
+    return tl_lua_end(L, &call, tl_query_relatives(&call.ctx, table, downwards));
+}
+
+static int table_ancestors(lua_State *L) { return push_relatives(L, false); }
+static int table_descendants(lua_State *L) { return push_relatives(L, true); }
+
+const luaL_Reg tl_slice_methods[] = {
+    {"args", table_args},
+    {"arg_keys", table_arg_keys},
+    {"ancestors", table_ancestors},
+    {"descendants", table_descendants},
+    {0},
+};
