@@ -12,7 +12,7 @@ WERROR ?=
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers $(WERROR)
 SANITIZE_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SANITIZE_tsan := -fsanitize=thread -DTL_WORTH_A_THREAD=0
+SANITIZE_tsan := -fsanitize=thread -DTL_PARCEL_BYTES=1024
 
 PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf
 PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -liberty -pthread -lm

@@ -143,7 +143,8 @@ bool tl_import_run(tl_import *im) {
     tl_recording *recording = im->recording;
     if (!im->first) tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
-    if (!tl_stream_run(im->ctx, &recording->stream, recording->one_thread, import_block, im))
+    if (!tl_stream_run(im->ctx, &recording->stream, recording->one_thread ? 1 : 0, import_block,
+                       im))
         return false;
     settle_bounds(im);
     if (im->first) {

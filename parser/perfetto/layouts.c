@@ -4,6 +4,8 @@
 #include "protos/ftrace.pb-c.h"
 #include "protos/numbers.h"
 
+#include <pthread.h>
+
 /* Declared here, since its header is huge. */
 extern const ProtobufCMessageDescriptor pb__ftrace_event__descriptor;
 
@@ -197,5 +199,10 @@ const tl_layout *tl_layout_find(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *ca
     const ProtobufCFieldDescriptor *payload =
         protobuf_c_message_descriptor_get_field(&pb__ftrace_event__descriptor, number);
     if (!outline_known(payload, &event)) return NULL;
-    return layouts->known[number] = lay_out(ctx, layouts, catalog, &event);
+
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!layouts->known[number]) layouts->known[number] = lay_out(ctx, layouts, catalog, &event);
+    pthread_mutex_unlock(&lock);
+    return layouts->known[number];
 }

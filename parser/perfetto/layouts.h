@@ -32,7 +32,7 @@ typedef struct {
 
 /* Zeros are empty. */
 typedef struct {
-    tl_layout *known[TL_KNOWN_EVENTS]; /* made at first sight */
+    _Atomic(tl_layout *) known[TL_KNOWN_EVENTS]; /* made at first sight, by any thread */
     TL_VEC(tl_layout *) described;
     tl_map described_index;
     tl_event_type *compact_switch, *compact_waking;
@@ -57,7 +57,11 @@ const tl_layout *tl_layout_find(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *ca
 /* NULL for an unknown number, and on failure. */
 static inline const tl_layout *tl_layout_of(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog,
                                             uint32_t number) {
-    if (number < TL_KNOWN_EVENTS && layouts->known[number]) return layouts->known[number];
+    if (number < TL_KNOWN_EVENTS) {
+        const tl_layout *known =
+            atomic_load_explicit(&layouts->known[number], memory_order_acquire);
+        if (known) return known;
+    }
     return tl_layout_find(ctx, layouts, catalog, number);
 }
 

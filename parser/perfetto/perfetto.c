@@ -105,6 +105,7 @@ static bool scan_trace(tl_import *im) {
     if (!reader || !scan) return false;
     recording->stream.decode = decode;
     recording->stream.sticky = true;
+    recording->stream.concurrent = true;
     reader->file = scan->in_file.input = recording->input;
     reader->catalog = &recording->catalog;
     reader->kernel = TL_KERNEL(4, 4); /* what recorders ran on before they named the kernel */

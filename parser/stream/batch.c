@@ -41,6 +41,7 @@ static bool reorder(tl_batch *batch, size_t count) {
     qsort(order, count, sizeof *order, by_time_and_place);
     for (size_t i = 0, at = 0; i < count; at += tl_event_size(order[i++]->width))
         memcpy(sorted + at, order[i], tl_event_size(order[i]->width));
+    if (count) batch->last_ts = order[count - 1]->ts;
     tl_unref(batch->events.at);
     batch->events.at = tl_ref(sorted);
     return true;

@@ -26,22 +26,20 @@ typedef struct tl_batch {
     TL_VEC(uint8_t) bytes; /* what tl_batch_read read */
     tl_arena arena;        /* for anything else that events point to */
 
-    int64_t last_ts; /* of the event appended last; at first the segment's first_ts */
+    int64_t
+        last_ts; /* of the event appended last, at first the segment's first_ts; then the latest */
     bool disordered;
 
     const tl_segment *segment;
-    struct tl_batch *link; /* the next in whatever list it is in */
+    struct tl_decoder *decoder; /* its owner */
+    struct tl_batch *link;      /* the next in whatever list it is in */
 } tl_batch;
 
-static inline void tl_batch_push(tl_batch **list, tl_batch *batch) {
-    batch->link = *list;
-    *list = batch;
-}
+/* A batch's events lie end to end, and these two step through them. */
+static inline const tl_event *tl_event_at(const char *at) { return (const tl_event *)at; }
 
-static inline tl_batch *tl_batch_pop(tl_batch **list) {
-    tl_batch *batch = *list;
-    if (batch) *list = batch->link;
-    return batch;
+static inline const char *tl_event_after(const char *at) {
+    return at + tl_event_size(tl_event_at(at)->width);
 }
 
 /* Reads a segment's bytes, followed by TL_SLACK zeros, into memory that lasts as long as the

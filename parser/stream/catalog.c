@@ -4,6 +4,8 @@
 #include "parser/base/limits.h"
 #include "parser/import/registry.h"
 
+#include <pthread.h>
+
 static bool append(tl_ctx *ctx, tl_catalog *catalog, tl_str text, char end) {
     size_t len = catalog->scratch.len + text.len + 2;
     if (!TL_RESERVE(ctx, &catalog->scratch, len)) return false;
@@ -87,8 +89,8 @@ static tl_event_type *make_type(tl_ctx *ctx, tl_catalog *catalog, const char *si
     return TL_PUSH(ctx, &catalog->types, type) ? type : NULL;
 }
 
-tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
-                               const tl_event_field *fields, int field_count) {
+static tl_event_type *find_or_make(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
+                                   const tl_event_field *fields, int field_count) {
     if (field_count > TL_MAX_EVENT_FIELDS) {
         tl_fail(ctx, TL_BAD_TRACE, "the event '%.*s' has more fields than the limit of %d",
                 TL_STR_ARGS(name), TL_MAX_EVENT_FIELDS);
@@ -103,6 +105,15 @@ tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
         return NULL;
     }
     return make_type(ctx, catalog, tl_pool_get(catalog->signatures, id).at, fields, field_count);
+}
+
+tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
+                               const tl_event_field *fields, int field_count) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    tl_event_type *type = find_or_make(ctx, catalog, name, fields, field_count);
+    pthread_mutex_unlock(&lock);
+    return type;
 }
 
 int tl_event_slot(const tl_event_type *type, const char *field) {

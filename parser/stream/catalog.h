@@ -1,5 +1,6 @@
 /* The event types of one recording, each bound by name to the fields that its handler reads. During
- * a pass the catalog belongs to the decoding thread; the types themselves never move. */
+ * a pass the decoding threads may add types, and nothing else reads the list; a type never moves.
+ */
 #ifndef TL_STREAM_CATALOG_H
 #define TL_STREAM_CATALOG_H
 
@@ -15,7 +16,8 @@ typedef struct {
 } tl_catalog;
 
 /* The type with this name and these fields, made if it is new; the arguments are copied. Fields
- * beyond TL_MAX_EVENT_FIELDS are an error. A reader sets `compact` and `has_flags` afterwards. */
+ * beyond TL_MAX_EVENT_FIELDS are an error. Any thread may call it. A reader sets `compact` and
+ * `has_flags` afterwards. */
 tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
                                const tl_event_field *fields, int field_count);
 

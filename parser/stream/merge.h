@@ -1,19 +1,33 @@
-/* The merge of a stream's batches by time. */
+/* The second step of a parcel: putting the runs of its stretch into one order. */
 #ifndef TL_STREAM_MERGE_H
 #define TL_STREAM_MERGE_H
 
 #include "parser/stream/decoder.h"
 
-typedef struct tl_merge tl_merge;
+/* Stand-ins for the queue of the last event before a stretch. */
+#define TL_QUEUE_NONE UINT32_MAX
+#define TL_QUEUE_UNKNOWN TL_QUEUE_ASIDE
 
-/* Reference-counted; it keeps using `ctx`. */
-tl_merge *tl_merge_new(tl_ctx *ctx, const tl_stream *stream, tl_consume_fn *consume, void *arg);
+/* The buffers for one stretch at a time. Zeros are empty. */
+typedef struct {
+    TL_VEC(const tl_event *) events; /* the result */
+    uint32_t last_queue;             /* of its last event that is not aside; else as it was given */
 
-/* Takes a parcel's fresh batches, hands over the events that no later batch can precede, and leaves
- * the spent batches in the parcel. */
-bool tl_merge_take(tl_merge *merge, tl_parcel *parcel);
+    TL_VEC(const tl_run *) runs;
+    TL_VEC(const tl_event *) unsorted; /* run after run */
+    TL_VEC(uint32_t) queues;           /* of those */
+    TL_VEC(uint64_t) keys,
+        spare_keys; /* a part of each one's time, above its place in `unsorted` */
+} tl_merge;
 
-/* Hands over the rest, after the last parcel. */
-bool tl_merge_finish(tl_merge *merge);
+void tl_merge_free(tl_merge *merge);
+
+/* Sorts the events of a list of runs by time, then by queue, then by segment. */
+bool tl_merge_sort(tl_ctx *ctx, tl_merge *merge, const tl_run *runs);
+
+/* Fills `events` after a sort. In a sticky stream the order of a tie depends on the event before
+ * it, which at first is the earlier stretch's last, of `last_queue`. Returns false if that was
+ * TL_QUEUE_UNKNOWN and is needed; call it again once it is known. */
+bool tl_merge_finish(tl_merge *merge, bool sticky, uint32_t last_queue);
 
 #endif

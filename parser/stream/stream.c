@@ -1,102 +1,215 @@
-/* Running a stream: a second thread decodes into a ring of parcels while the caller's merges and
- * imports them, which gives the two about equal work. A small recording is not worth a thread, and
- * takes the same steps in turn. */
+/* Sharing out the steps of a stream's parcels among threads.
+ *
+ * Every thread takes the most urgent step that is ready: consuming, if it is the caller's; else
+ * merging; else decoding. So the cores stay evenly loaded whatever the steps cost, and one thread
+ * alone simply takes them in turn. Decoding runs only a few parcels ahead of consuming, which
+ * bounds the memory and keeps the events in the cache. */
 #include "parser/stream/stream.h"
 
+#include "parser/base/workers.h"
 #include "parser/stream/merge.h"
 
 #include <pthread.h>
-#include <signal.h>
 
-#ifndef TL_WORTH_A_THREAD /* bytes; the build for ThreadSanitizer makes it 0 */
-#define TL_WORTH_A_THREAD (1 << 20)
-#endif
+/* From so many threads on, consuming is the slowest step, and the caller's does nothing else. */
+enum { THREADS_FOR_A_PURE_CONSUMER = 6 };
 
-enum { RING = 16 };
+typedef enum { WAITING, DECODED, MERGED, FAILED } progress;
+
+/* What a parcel has while it is under way. */
+typedef struct {
+    progress progress;
+    tl_ctx failure;
+    tl_merge merge;
+    bool ordered; /* false if its first tie had to wait for the stretch before */
+} slot;
 
 typedef struct {
+    tl_ctx ctx;
     tl_decoder *decoder;
-    tl_parcel parcels[RING];
+} worker;
 
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t changed;
-    size_t filled, consumed;
-    bool ended; /* by either side */
-} ring;
+typedef struct {
+    tl_ctx *ctx;
+    tl_plan *plan;
+    tl_consume_fn *consume;
+    void *arg;
+    TL_VEC(worker) workers;
+    TL_VEC(slot) slots;  /* parcel k has slot k modulo their number */
+    uint32_t last_queue; /* of the events consumed so far */
 
-/* Each side sleeps only at its end of the ring and is woken at the middle: waking a thread for
- * every parcel would cost as much as the parcel. */
-static void note_progress(ring *r, size_t *counter) {
-    ++*counter;
-    if (r->filled - r->consumed == RING / 2) pthread_cond_signal(&r->changed);
+    pthread_mutex_t lock; /* guards the rest, and each slot's progress */
+    pthread_cond_t work_is_ready, block_is_ready;
+    tl_run **runs;                                /* the list of each parcel's stretch */
+    size_t next_decode, next_merge, next_consume; /* parcels */
+    int decoding;                                 /* how many threads are */
+    int helpers;                                  /* threads that run, besides the caller's */
+    bool ended;
+} pipeline;
+
+static void destroy(void *block) {
+    pipeline *p = block;
+    TL_EACH (each, &p->workers) tl_unref(each->decoder);
+    TL_EACH (each, &p->slots) tl_merge_free(&each->merge);
+    tl_unref(p->workers.at);
+    tl_unref(p->slots.at);
+    tl_unref(p->runs);
+    tl_unref(p->plan);
 }
 
-static void end(ring *r) {
-    r->ended = true;
-    pthread_cond_signal(&r->changed);
-    pthread_mutex_unlock(&r->lock);
+static slot *slot_of(const pipeline *p, size_t parcel) {
+    return &p->slots.at[parcel % p->slots.len];
 }
 
-static void *decode_ahead(void *arg) {
-    ring *r = arg;
-    pthread_mutex_lock(&r->lock);
-    for (;;) {
-        while (r->filled - r->consumed == RING && !r->ended)
-            pthread_cond_wait(&r->changed, &r->lock);
-        if (r->ended) break;
-        pthread_mutex_unlock(&r->lock);
-        bool more = tl_decoder_fill(r->decoder, &r->parcels[r->filled % RING]);
-        pthread_mutex_lock(&r->lock);
-        if (!more) break;
-        note_progress(r, &r->filled);
+/* A failure is reported when its parcel's turn comes, so it is the same with any number of threads.
+ */
+static void note_progress(pipeline *p, size_t parcel, worker *self, progress reached) {
+    slot *own = slot_of(p, parcel);
+    own->progress = reached;
+    if (self->ctx.status != TL_OK) {
+        own->progress = FAILED;
+        own->failure = self->ctx;
+        self->ctx.status = TL_OK;
     }
-    end(r);
-    return NULL;
+    if (parcel == p->next_consume) pthread_cond_signal(&p->block_is_ready);
 }
 
-static void merge_ring(tl_merge *merge, ring *r) {
-    pthread_mutex_lock(&r->lock);
-    for (bool ok = true; ok;) {
-        while (r->filled == r->consumed && !r->ended) pthread_cond_wait(&r->changed, &r->lock);
-        if (r->filled == r->consumed) break;
-        pthread_mutex_unlock(&r->lock);
-        ok = tl_merge_take(merge, &r->parcels[r->consumed % RING]);
-        pthread_mutex_lock(&r->lock);
-        note_progress(r, &r->consumed);
+static bool can_decode(const pipeline *p) {
+    return p->next_decode < p->plan->parcels.len &&
+           p->next_decode < p->next_consume + p->slots.len &&
+           (p->plan->stream->concurrent || !p->decoding);
+}
+
+/* Parcels are merged in order of their start, so all the earlier ones are decoded too. */
+static bool can_merge(const pipeline *p) {
+    return p->next_merge < p->next_decode && slot_of(p, p->next_merge)->progress == DECODED;
+}
+
+/* Each of the three steps is called with the lock, and gives it up while it works. */
+
+static void decode(pipeline *p, worker *self) {
+    size_t parcel = p->next_decode++;
+    p->decoding++;
+    if (can_decode(p)) pthread_cond_signal(&p->work_is_ready);
+    pthread_mutex_unlock(&p->lock);
+    tl_run *run = tl_decoder_decode(self->decoder, parcel);
+    pthread_mutex_lock(&p->lock);
+    p->decoding--;
+    while (run) {
+        tl_run *next = run->next;
+        run->next = p->runs[run->parcel];
+        p->runs[run->parcel] = run;
+        run = next;
     }
-    end(r);
+    note_progress(p, parcel, self, DECODED);
 }
 
-/* Signals stay with the caller's thread, whose handlers may touch a Lua state. */
-static bool start_thread(pthread_t *thread, ring *r) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    bool started = pthread_create(thread, NULL, decode_ahead, r) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
+static void merge(pipeline *p, worker *self) {
+    size_t parcel = p->next_merge++;
+    slot *own = slot_of(p, parcel);
+    if (can_merge(p) || can_decode(p)) pthread_cond_signal(&p->work_is_ready);
+    pthread_mutex_unlock(&p->lock);
+    if (tl_merge_sort(&self->ctx, &own->merge, p->runs[parcel]))
+        own->ordered = tl_merge_finish(&own->merge, p->plan->stream->sticky, TL_QUEUE_UNKNOWN);
+    pthread_mutex_lock(&p->lock);
+    note_progress(p, parcel, self, MERGED);
 }
 
-static bool worth_a_thread(const tl_stream *stream) {
-    uint64_t bytes = 0;
-    TL_EACH (segment, &stream->segments) bytes += segment->len;
-    return bytes > TL_WORTH_A_THREAD;
+static void give_back_batches(const tl_run *run) {
+    while (run) {
+        const tl_run *next = run->next; /* the run goes with its batch */
+        if (run->ends_batch) tl_decoder_give_back(run->batch);
+        run = next;
+    }
 }
 
-bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, bool one_thread, tl_consume_fn *consume,
+static void consume(pipeline *p) {
+    size_t parcel = p->next_consume;
+    slot *own = slot_of(p, parcel);
+    pthread_mutex_unlock(&p->lock);
+    if (!own->ordered) tl_merge_finish(&own->merge, true, p->last_queue);
+    if (own->merge.last_queue != TL_QUEUE_UNKNOWN) p->last_queue = own->merge.last_queue;
+    tl_event_block block = {own->merge.events.at, own->merge.events.len,
+                            p->plan->parcels.at[parcel].share_done};
+    p->consume(p->arg, &block);
+    give_back_batches(p->runs[parcel]);
+    pthread_mutex_lock(&p->lock);
+    own->progress = WAITING;
+    p->next_consume++;
+    if (can_decode(p)) pthread_cond_signal(&p->work_is_ready);
+}
+
+/* Returns whether there was anything to do. */
+static bool take_a_step(pipeline *p, worker *self) {
+    if (can_merge(p))
+        merge(p, self);
+    else if (can_decode(p))
+        decode(p, self);
+    else
+        return false;
+    return true;
+}
+
+static void lead(pipeline *p, worker *self) {
+    while (p->next_consume < p->plan->parcels.len && tl_ctx_ok(p->ctx)) {
+        slot *next = slot_of(p, p->next_consume);
+        bool only_consumes = p->helpers + 1 >= THREADS_FOR_A_PURE_CONSUMER;
+        if (next->progress == FAILED)
+            tl_ctx_adopt(p->ctx, &next->failure);
+        else if (next->progress == MERGED)
+            consume(p);
+        else if (only_consumes || !take_a_step(p, self))
+            pthread_cond_wait(&p->block_is_ready, &p->lock);
+    }
+    p->ended = true;
+    pthread_cond_broadcast(&p->work_is_ready);
+}
+
+static void help(pipeline *p, worker *self) {
+    p->helpers++;
+    while (!p->ended)
+        if (!take_a_step(p, self)) pthread_cond_wait(&p->work_is_ready, &p->lock);
+}
+
+static void work(void *arg, int index) {
+    pipeline *p = arg;
+    pthread_mutex_lock(&p->lock);
+    if (index == 0)
+        lead(p, &p->workers.at[index]);
+    else
+        help(p, &p->workers.at[index]);
+    pthread_mutex_unlock(&p->lock);
+}
+
+static bool prepare(tl_ctx *ctx, pipeline *p, int threads) {
+    size_t slots = threads == 1 ? 1 : 2 * (size_t)threads + 2;
+    p->runs = tl_zeros(ctx, p->plan->parcels.len, sizeof(tl_run *));
+    if (!p->runs || !TL_EXTEND(ctx, &p->slots, slots) ||
+        !TL_EXTEND(ctx, &p->workers, (size_t)threads))
+        return false;
+    TL_EACH (each, &p->workers) {
+        each->ctx.cancel = ctx->cancel;
+        each->decoder = tl_decoder_new(&each->ctx, p->plan);
+        if (!tl_ctx_adopt(ctx, &each->ctx)) return false;
+    }
+    return true;
+}
+
+bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, int threads, tl_consume_fn *consumer,
                    void *arg) {
-    tl_ctx decoding = {.cancel = ctx->cancel};
-    TL_AUTO tl_decoder *decoder = tl_decoder_new(&decoding, stream);
-    TL_AUTO tl_merge *merge = tl_merge_new(ctx, stream, consume, arg);
-    if (!tl_ctx_adopt(ctx, &decoding) || !merge) return false;
-
-    ring r = {decoder, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    pthread_t thread;
-    if (!one_thread && worth_a_thread(stream) && start_thread(&thread, &r)) {
-        merge_ring(merge, &r);
-        pthread_join(thread, NULL);
-    } else {
-        while (tl_decoder_fill(decoder, r.parcels) && tl_merge_take(merge, r.parcels)) continue;
-    }
-    return tl_ctx_adopt(ctx, &decoding) && tl_ctx_ok(ctx) && tl_merge_finish(merge);
+    TL_AUTO pipeline *p = tl_new(ctx, sizeof *p, destroy);
+    if (!p) return false;
+    *p = (pipeline){.ctx = ctx,
+                    .plan = tl_plan_new(ctx, stream),
+                    .consume = consumer,
+                    .arg = arg,
+                    .last_queue = TL_QUEUE_NONE,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .work_is_ready = PTHREAD_COND_INITIALIZER,
+                    .block_is_ready = PTHREAD_COND_INITIALIZER};
+    if (!p->plan) return false;
+    threads = tl_workers_for(threads, p->plan->bytes);
+    if (!prepare(ctx, p, threads)) return false;
+    tl_workers_run(threads, work, p);
+    return tl_ctx_ok(ctx);
 }
