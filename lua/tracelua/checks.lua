@@ -1,16 +1,25 @@
 -- --check: Lua conditions over a result's keys. They are the user's own, so they run in the host.
 
 local fail = require "tracelua.fail"
+local hints = require "tracelua.hints"
 local names = require "tracelua.names"
 local shape = require "tracelua.shape"
+local strict = require "tracelua.strict"
+local tracelua = require "tracelua"
 
 local checks = {}
 
+-- `return` takes a list, and brackets alone take "a) or (b". Only one expression suits both.
 local function compile(text, globals)
-  local chunk, problem = load("return " .. text, "=check", "t", globals)
+  local listed, problem = load("return " .. text, "=check", "t", globals)
+  if not listed then
+    fail.usage("--check '%s': %s", text, hints.syntax(problem:gsub("^check:%d+: ", ""), text))
+  end
+  local chunk = load("return (" .. text .. "\n)", "=check", "t", globals)
   if chunk then return chunk end
-  problem = require("tracelua.hints").syntax(problem:gsub("^check:%d+: ", ""), text)
-  fail.usage("--check '%s': %s", text, problem)
+  local advice = "join conditions with 'and'"
+  if text:find("%d,%d") then advice = "write numbers without commas, as in 0.9 or 1000000" end
+  fail.usage("--check '%s': a check is exactly one expression; %s", text, advice)
 end
 
 --- Raises if one of the conditions does not compile.
@@ -20,21 +29,38 @@ function checks.validate(conditions)
   end
 end
 
+-- shape.kind would look for keys in a strict table.
+local function is_scalar(value) return type(value) ~= "table" and shape.kind(value) == "scalar" end
+
+--- What a name means in every condition, if the result does not have it: `tracelua` and Lua's
+--- library. Else nil.
+function checks.library(name)
+  return strict.library(name == "tracelua" and tracelua or _G[name], name)
+end
+
 -- The names that a condition sees. `seen` collects "key = value" for the scalars that it reads.
 local function globals_for(record, seen)
   local result = shape.kind(record.result) == "object" and record.result or {}
   local outputs = record.declaration and record.declaration.outputs or {}
-  local others = { result = record.result, quality = record.quality, tracelua = require "tracelua" }
+  local function find(name)
+    if name == "quality" then return strict.copy(record.quality, name, nil, { coverage = true }) end
+    if result[name] ~= nil then
+      return strict.copy(result[name], name, outputs[name] and outputs[name].columns)
+    end
+    if name == "result" and record.result ~= nil then
+      return strict.copy(record.result, name, outputs)
+    end
+    if outputs[name] then fail.with(fail.INCONCLUSIVE, "this trace gives no '%s'", name) end
+  end
+  local found = {}
   local function look_up(_, name)
-    local value = result[name]
-    if value == nil then value = others[name] end
-    if value == nil and outputs[name] then
-      fail.with(fail.INCONCLUSIVE, "this trace gives no '%s'", name)
-    elseif value == nil then
-      return _G[name]
+    if found[name] == nil then found[name] = find(name) end
+    local value = found[name]
+    if value == nil then
+      return checks.library(name)
         or fail.usage("the result has %s", names.unknown("key", name, names.of(result)))
     end
-    if shape.kind(value) == "scalar" and not seen[name] then
+    if is_scalar(value) and not seen[name] then
       seen[#seen + 1], seen[name] = ("%s = %s"):format(name, value), true
     end
     return value
@@ -59,7 +85,7 @@ local function left_side(text, globals)
   local chunk = path and load("return " .. path, "=check", "t", globals)
   if not chunk then return nil end
   local ran, value = pcall(chunk)
-  return ran and shape.kind(value) == "scalar" and ("%s = %s"):format(path, value) or nil
+  return ran and is_scalar(value) and ("%s = %s"):format(path, value) or nil
 end
 
 --- The exit status of a condition, and a detail. `make_globals(seen)` gives the names that it sees,
@@ -67,7 +93,7 @@ end
 function checks.evaluate(text, make_globals, doubt)
   local seen = {}
   local globals = make_globals(seen)
-  local ran, value = pcall(compile(text, globals))
+  local ran, value = strict.call(compile(text, globals))
   if not ran then
     local status, message = fail.explain(value)
     return status == fail.SCRIPT and fail.USAGE or status, (message:gsub("^check:%d+: ", ""))

@@ -28,6 +28,31 @@ describe("--check", function()
     cli.assert_says("gives no 'rare'", detail("rare ~= 1", 5))
   end)
 
+  it("is exactly one expression", function()
+    for _, text in ipairs { "n > 0,9", "n > 0, n > 5", "n > 5) or (true", "" } do
+      local ran = cli.run { "-e", "{ n = 2 }", "--check", text, scripts.TINY }
+      assert.equal(2, ran.status, text)
+    end
+    check { "--check", "math.max(n, 1) == 2 -- a comment, with a comma" }
+  end)
+
+  describe("on nested keys", function()
+    local source = scripts.metric("outputs = { disk = { columns = { rare = {} } } },", [[return {
+      disk = { io = { reads = 1 } }, list = { { a = 1 }, { b = 2 } }, quality = { status = "own" },
+    }]])
+    for text, status in pairs {
+      ['quality.statu ~= "lossy"'] = 2, ["result.dsk ~= 0"] = 2, ["disk.io.raeds ~= 0"] = 2,
+      ["list[1].c == nil"] = 2, ["list.a ~= 0"] = 2, ["quality.status.x ~= 0"] = 2,
+      ["disk.io.reads ~= math.hug"] = 2, ["disk.rare ~= 0"] = 5,
+      ["list[1].b == nil and list[3] == nil and #list == 2 and next(disk) == 'io'"] = 0,
+      ['quality.status == "complete" and result.quality.status:upper() == "OWN"'] = 0,
+    } do
+      it(("exits %d for %s"):format(status, text), function()
+        scripts.run(source, { "--check", text, status = status })
+      end)
+    end
+  end)
+
   it("is inconclusive on a lossy trace, unless it is covered well enough", function()
     check { "--check", "n == 2", trace = LOSSY, status = 5 }
     check { "--check", "n == 3", trace = LOSSY, status = 5 }
