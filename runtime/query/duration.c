@@ -11,6 +11,7 @@ static int64_t unit_in_ns(const char *name) {
     } units[] = {
         {"ns", 1},         {"us", 1000},       {"\u00b5s", 1000},    {"ms", 1000000},
         {"s", 1000000000}, {"m", 60000000000}, {"min", 60000000000}, {"h", 3600000000000},
+        {"\u03bcs", 1000}, /* the Greek letter, which looks like the micro sign */
     };
     for (size_t i = 0; i < TL_COUNT(units); i++)
         if (strcmp(units[i].name, name) == 0) return units[i].ns;

@@ -1,5 +1,8 @@
 -- The copies of a lock's packs. A copy is written aside and renamed into place, and an old one goes
 -- only after the lock has stopped naming it: an interrupted command leaves both whole.
+--
+-- A run reads the lock first and a copy only when it needs it. So it holds a shared lock on the
+-- folder of copies until it ends, and while any run does, old copies are left for a later sweep.
 
 local content = require "tracelua.packs.content"
 local fail = require "tracelua.fail"
@@ -20,6 +23,18 @@ function store.read(pins, name, entry)
     folder, lock.FILE, read and "" or (" (%s)"):format(texts), sync)
 end
 
+local held = {} -- the folders of copies that this process keeps from being swept, open
+
+--- Reads the lock, and keeps the copies that it names in place until the process ends.
+function store.hold(pins)
+  if files.kind(pins.store) == "directory" and not held[pins.store] then
+    local folder = io.open(pins.store, "r") -- reading a copy will say what is wrong
+    if folder then system.lock(folder, "shared") end
+    held[pins.store] = folder
+  end
+  return lock.read(pins)
+end
+
 local Store = {}
 Store.__index = Store
 
@@ -28,7 +43,7 @@ Store.__index = Store
 function store.open(pins)
   files.make_folder(pins.folder)
   local mutex = files.open(pins.folder, "r")
-  system.lock(mutex) -- a file system without locks leaves us to take our chances
+  system.lock(mutex, "wait") -- a file system without locks leaves us to take our chances
   -- It may have come with a clone, and we are about to write and delete there.
   if files.is_link(pins.store) then fail.usage("%s is a symlink; remove it", pins.store) end
   return setmetatable({ lock = lock.read(pins), mutex = mutex }, Store)
@@ -57,7 +72,11 @@ end
 
 --- Removes the copies that the lock does not name. Those of a damaged entry stay.
 function Store:sweep()
-  for _, copy in ipairs(files.exists(self.lock.store) and files.names(self.lock.store) or {}) do
+  if not files.exists(self.lock.store) then return end
+  local copies <close> = files.open(self.lock.store, "r")
+  local _, _, code = system.lock(copies, "try")
+  if code == system.EWOULDBLOCK then return end
+  for _, copy in ipairs(files.names(self.lock.store)) do
     local name = copy:match("^(.+)%-" .. ("%x"):rep(16) .. "$")
     local folder = self.lock.store .. "/" .. copy
     local entry = name and lock.entry(self.lock, name)

@@ -23,6 +23,7 @@ local function parse(wanted)
 end
 
 --- Whether it is "*" (any), "1.2" (that or a later 1.x) or ">= 1.2" (that or any later).
+--- Below 1.0 each minor version may break its users, so "0.4" is that or a later 0.4.x.
 function versions.is_range(wanted)
   return wanted == "*" or type(wanted) == "string" and parse(wanted) ~= nil
 end
@@ -30,7 +31,10 @@ end
 function versions.satisfies(version, wanted)
   if wanted == "*" then return true end
   local has, least, any_major = numbers(version), parse(wanted)
-  if has[1] ~= least[1] and not any_major then return false end
+  if not any_major then
+    if has[1] ~= least[1] then return false end
+    if least[1] == 0 and least[2] and has[2] ~= least[2] then return false end
+  end
   for i, number in ipairs(least) do
     if has[i] ~= number then return has[i] > number end
   end

@@ -10,6 +10,7 @@ local files = require "tracelua.files"
 local lock = require "tracelua.packs.lock"
 local manifest = require "tracelua.packs.manifest"
 local names = require "tracelua.names"
+local store = require "tracelua.packs.store"
 local versions = require "tracelua.packs.versions"
 
 local visible = {}
@@ -35,7 +36,7 @@ local function from_folder(folder, scope)
 end
 
 local function add_locked(list, pins)
-  for _, name in ipairs(names.of(lock.read(pins).packs)) do
+  for _, name in ipairs(names.of(store.hold(pins).packs)) do
     local entry, problem = lock.entry(pins, name)
     local pack = { name = name, scope = pins.user and "user" or "project", problem = problem }
     pack.pins, pack.entry, pack.metrics = pins, entry, entry and entry.metrics or {}
@@ -94,7 +95,7 @@ function visible.work_on(folder)
 end
 
 local function read_copy(pack)
-  local name = fill(pack, require("tracelua.packs.store").read(pack.pins, pack.name, pack.entry))
+  local name = fill(pack, store.read(pack.pins, pack.name, pack.entry))
   if name ~= pack.name then fail.with(fail.SCRIPT, "the lock pins the pack '%s' there", name) end
 end
 
