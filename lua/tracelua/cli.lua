@@ -11,6 +11,7 @@ local console = require "tracelua.console"
 local embedded = require "tracelua.embedded"
 local fail = require "tracelua.fail"
 local output = require "tracelua.output"
+local protect = require "tracelua.protect"
 local style = require "tracelua.style"
 
 local cli = {}
@@ -51,6 +52,7 @@ local function run(words)
   console.quiet = options.quiet
   if options.version then return show("traceLua " .. embedded.version .. "\n") end
   if options.help then return show_help(name, rest[1], options) end
+  if options.kallsyms then protect.input(options.kallsyms, "the file of --kallsyms") end
   console.watch_replays()
   return command.main(options, rest)
 end

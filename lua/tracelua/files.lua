@@ -77,7 +77,7 @@ end
 --- Writes a file whole or not at all, and the folders that lead to it.
 function files.write(path, text)
   files.make_folder(path:match("^(.*/)") or ".")
-  local out <close> = output.open(path)
+  local out <close> = output.own(path)
   out:write(text)
   out:commit()
 end

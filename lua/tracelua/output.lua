@@ -2,6 +2,8 @@
 -- fails raises, so nothing is lost in silence.
 
 local fail = require "tracelua.fail"
+local lfs = require "lfs"
+local protect = require "tracelua.protect"
 local style = require "tracelua.style"
 local system = require "tracelua.system"
 
@@ -32,31 +34,54 @@ end
 function Output:__close()
   if self.file ~= io.stdout then self.file:close() end
   if self.draft then system.discard(self.draft) end
+  if self.claim then protect.release(self.claim) end
 end
 
-local function open_file(path)
-  local mode = require("lfs").attributes(path, "mode")
-  if mode == "directory" then fail.usage("cannot write %s: it is a folder", path) end
-  local out = { name = path, path = system.real_path(path) or path }
-  local file, detail, code
-  if mode and mode ~= "file" then -- a device or a pipe cannot be replaced
-    file, detail, code = io.open(path, "w")
-  else
-    file, detail, code = system.draft(out.path)
-    out.draft = detail
-  end
-  local status = (code == system.ENOMEM or code == system.ENOSPC) and fail.SCRIPT or fail.USAGE
-  out.file = file or fail.with(status, "cannot write %s: %s", path, detail)
-  return out
-end
-
---- An output, to be held in a <close> variable; standard output for nil or "-". Its `context` says
---- whether it is a terminal, and how wide.
-function output.open(path)
-  local is_stdout = not path or path == "-" or path == "/dev/stdout"
-  local out = is_stdout and { name = "standard output", file = io.stdout } or open_file(path)
+local function new(out)
   out.context = style.context(out.file)
   return setmetatable(out, Output)
+end
+
+local function cannot_open(path, problem, code)
+  local status = (code == system.ENOMEM or code == system.ENOSPC) and fail.SCRIPT or fail.USAGE
+  fail.with(status, "cannot write %s: %s", path, problem)
+end
+
+local function is_special(path)
+  local mode = lfs.attributes(path, "mode")
+  return mode ~= nil and mode ~= "file"
+end
+
+--- An output for a file of traceLua's own, such as a lock, which is replaced whatever it holds.
+function output.own(path)
+  if lfs.attributes(path, "mode") == "directory" then cannot_open(path, "it is a folder") end
+  protect.check_writable(path)
+  if is_special(path) then -- a device or a pipe cannot be replaced
+    local file, problem, code = io.open(path, "w")
+    return new { name = path, file = file or cannot_open(path, problem, code) }
+  end
+  local destination = protect.destination(path)
+  local file, draft, code = system.draft(destination)
+  if not file then cannot_open(path, draft, code) end
+  return new { name = path, path = destination, file = file, draft = draft }
+end
+
+--- An output that the user named, to be held in a <close> variable; standard output for nil or "-".
+--- Raises if tracelua.protect keeps the file; `is_script` is for that. The output's `context` says
+--- whether it is a terminal, and how wide.
+function output.open(path, is_script)
+  if not path or path == "-" or path == "/dev/stdout" then
+    return new { name = "standard output", file = io.stdout, claim = protect.standard_output() }
+  end
+  local out = output.own(path)
+  if not out.draft then return out end
+  local allowed, claim = pcall(protect.output, path, is_script)
+  if not allowed then
+    local _ <close> = out
+    error(claim, 0)
+  end
+  out.claim = claim
+  return out
 end
 
 local Buffer = { flush = function() end }

@@ -7,6 +7,7 @@ local core = require "tracelua.core"
 local embedded = require "tracelua.embedded"
 local fail = require "tracelua.fail"
 local names = require "tracelua.names"
+local protect = require "tracelua.protect"
 
 local scripts = {}
 
@@ -91,6 +92,7 @@ function scripts.read(path)
   if start:find("\0", 1, true) or start:find("^# tracer:") then
     fail.usage("%s is not a Lua script; the script comes first, then the traces", path)
   end
+  protect.input(path, "the script")
   local source = scripts.source(start .. file:read("a"), path)
   local name = path:match("[^/]*$"):gsub("%.lua$", "")
   return { name = name, source = source, chunk = "@" .. path }

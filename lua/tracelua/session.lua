@@ -113,10 +113,10 @@ function Session:tell(digest)
     table.insert(self.cases, check)
   end
   self.suite, self.status = digest.metric, fail.worse(self.status, digest.status)
-  self.answered = self.answered or not digest.error or digest.status == fail.INCONCLUSIVE
+  self.answered = self.answered or not digest.error
 end
 
---- Finishes the files, and returns the exit status. If every run failed, -o's old file stays.
+--- Finishes the files, and returns the exit status. Without a result, -o's old file stays.
 function Session:finish()
   begin(self)
   if self.format.tail then self.format.tail(self.out, self.context) end

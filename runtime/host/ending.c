@@ -30,8 +30,9 @@ void tl_ending_die(int number) {
     remove_files();
     if (!is_worker) {
         if (on_terminal) say(STDERR_FILENO, TL_STR("\r\033[K")); /* the progress bar */
-        say(STDERR_FILENO, number == SIGINT ? TL_STR("traceLua: interrupted\n")
-                                            : TL_STR("traceLua: terminated\n"));
+        if (number == SIGINT) say(STDERR_FILENO, TL_STR("traceLua: interrupted\n"));
+        if (number == SIGTERM || number == SIGHUP)
+            say(STDERR_FILENO, TL_STR("traceLua: terminated\n"));
     }
     signal(number, SIG_DFL);
     raise(number);
@@ -39,11 +40,20 @@ void tl_ending_die(int number) {
 
 static void do_nothing(int number) { (void)number; }
 
+/* A signal that is ignored, as under nohup, or that a sanitizer or profiler handles, stays so. */
+static void die_of(int number) {
+    struct sigaction before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+        signal(number, tl_ending_die);
+}
+
 void tl_ending_install(void) {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < TL_COUNT(fatal); i++)
-        if (signal(fatal[i], tl_ending_die) == SIG_IGN)
-            signal(fatal[i], SIG_IGN); /* as under nohup */
+    static const int fatal[] = {
+        SIGHUP,  SIGINT,  SIGQUIT, SIGILL,    SIGTRAP, SIGABRT,   SIGBUS,  SIGFPE, SIGUSR1, SIGSEGV,
+        SIGUSR2, SIGALRM, SIGTERM, SIGSTKFLT, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,  SIGPWR,  SIGSYS,
+    };
+    for (size_t i = 0; i < TL_COUNT(fatal); i++) die_of(fatal[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++) die_of(number);
     /* A handler, because SIG_IGN would pass on to the programs that we start. */
     signal(SIGPIPE, do_nothing);
     signal(SIGXFSZ, do_nothing);

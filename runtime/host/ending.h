@@ -11,7 +11,7 @@ enum {
     TL_EXIT_STUCK = 124, /* a worker that tl_ending_stuck ended; its parent reports it */
 };
 
-/* Handles SIGINT, SIGTERM and SIGHUP, and turns SIGPIPE and SIGXFSZ into failed writes. */
+/* Handles every signal that ends a process, but turns SIGPIPE and SIGXFSZ into failed writes. */
 void tl_ending_install(void);
 
 /* Creates a file from a mkstemp template, to be removed unless it is released. Returns its

@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "parser/trace/identify.h"
 #include "parser/trace/load.h"
 #include "runtime/host/ending.h"
 #include "runtime/host/modules.h"
@@ -104,11 +105,36 @@ static int system_discard(lua_State *L) {
     return 0;
 }
 
-/* system.lock(file) waits until no other process has the file locked. Closing it unlocks it. */
+/* system.lock(file, how) locks a file until it is closed. "wait" waits until no other process has
+ * it locked, "try" fails with EWOULDBLOCK instead, and "shared" admits other shared locks. */
 static int system_lock(lua_State *L) {
+    static const char *const names[] = {"wait", "try", "shared", NULL};
+    static const int operations[] = {LOCK_EX, LOCK_EX | LOCK_NB, LOCK_SH};
     int fd = fileno(tl_check_file(L, 1));
+    int operation = operations[luaL_checkoption(L, 2, NULL, names)];
     fcntl(fd, F_SETFD, FD_CLOEXEC); /* or a daemon that git starts would keep it */
-    return luaL_fileresult(L, TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0, NULL);
+    return luaL_fileresult(L, TEMP_FAILURE_RETRY(flock(fd, operation)) == 0, NULL);
+}
+
+/* system.identify(path) -> "other", "text", "trace" or "archive", as tl_identify tells; or nil, a
+ * message and "memory" or "file". */
+static int system_identify(lua_State *L) {
+    static const char *const names[] = {
+        [TL_FILE_OTHER] = "other",
+        [TL_FILE_TEXT] = "text",
+        [TL_FILE_TRACE] = "trace",
+        [TL_FILE_ARCHIVE] = "archive",
+    };
+    tl_ctx ctx = {0};
+    tl_file_kind kind;
+    if (tl_identify(&ctx, luaL_checkstring(L, 1), &kind)) {
+        lua_pushstring(L, names[kind]);
+        return 1;
+    }
+    lua_pushnil(L);
+    lua_pushstring(L, ctx.message);
+    lua_pushstring(L, ctx.status == TL_NO_MEMORY ? "memory" : "file");
+    return 3;
 }
 
 /* system.sha256(text) -> its digest in hexadecimal. */
@@ -163,6 +189,7 @@ int tl_open_system(lua_State *L) {
         {"publish", system_publish},
         {"discard", system_discard},
         {"lock", system_lock},
+        {"identify", system_identify},
         {"sha256", system_sha256},
         {"watch_replays", system_watch_replays},
         {0},
@@ -174,5 +201,7 @@ int tl_open_system(lua_State *L) {
     lua_setfield(L, -2, "ENOMEM");
     lua_pushinteger(L, ENOSPC);
     lua_setfield(L, -2, "ENOSPC");
+    lua_pushinteger(L, EWOULDBLOCK);
+    lua_setfield(L, -2, "EWOULDBLOCK");
     return 1;
 }

@@ -174,7 +174,7 @@ describe("a dot command:", function()
     local dir = cli.folder { ["a.csv"] = "old", ["t.json"] = cli.read(TWO) }
     local lines = { ".export a.csv", ".save a.csv", "1", ".export a.xls", ".save t.json" }
     local ran = feed(lines, { dir = dir, trace = "t.json" })
-    for _, part in ipairs { "no value", "nothing to save", "must end in .csv", "is an input" } do
+    for _, part in ipairs { "no value", "nothing to save", "must end in .csv", "it is a trace" } do
       says(part, ran.err)
     end
     assert.same({ "a.csv", "t.json" }, cli.names(dir))

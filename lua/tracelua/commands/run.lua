@@ -5,6 +5,7 @@ local console = require "tracelua.console"
 local fail = require "tracelua.fail"
 local inputs = require "tracelua.inputs"
 local output = require "tracelua.output"
+local protect = require "tracelua.protect"
 local scripts = require "tracelua.scripts"
 local session = require "tracelua.session"
 
@@ -79,6 +80,7 @@ function command.main(options, words)
   if options.interactive or not (name or options.eval) then
     return require("tracelua.repl").main(options, name, words)
   end
+  if options.bundle and name then protect.input(name, "the bundle") end
   local find = options.bundle and require("tracelua.fleet.bundle").open or scripts.find
   local script = name and find(name) or scripts.inline(options.eval)
   local paths, any_folder = inputs.expand(words, options)

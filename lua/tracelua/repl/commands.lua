@@ -106,16 +106,11 @@ local function format_of(path)
   fail.usage("the name must end in .csv, .json, .html, .md or .txt, which tells the format")
 end
 
-local function open_output(repl, path)
-  require("tracelua.inputs").expand({ repl.loaded.path }, { output = path }) -- refuses the trace
-  return output.open(path)
-end
-
 local function export(repl, argument)
   local path = commands.path_of(argument)
   local format, last = format_of(path), repl:call("last")
   if last.result == nil then fail.usage("there is no value to export yet") end
-  local out <close> = open_output(repl, path)
+  local out <close> = output.open(path)
   show.document(state.stoppable(out), format, repl:record(last.result, last.metric), out.context)
   out:commit()
   if repl.interactive then console.say("wrote " .. path) end
@@ -130,9 +125,10 @@ local function save(repl, argument)
     needs_trust = needs_trust or uses[name] and text:find("%f[%w_.]" .. name .. "%s*[.(]")
   end
   local how = ("traceLua %s%s TRACE"):format(needs_trust and "--trust " or "", path)
-  local out <close> = open_output(repl, path)
+  local out <close> = output.open(path, path == repl.saved_to)
   out:write("-- Run with: " .. how .. "\n" .. text)
   out:commit()
+  repl.saved_to = path -- the one Lua file that it may replace
   if repl.interactive then console.say(("wrote %s; run it with: %s"):format(path, how)) end
 end
 

@@ -18,7 +18,7 @@ local function find_path()
 end
 
 local function shorten(lines)
-  local out <close> = output.open(path)
+  local out <close> = output.own(path)
   out:write(table.concat(lines, "\n", #lines - history.SIZE + 1) .. "\n")
   out:commit()
 end

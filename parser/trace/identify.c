@@ -1,0 +1,54 @@
+/* The first steps of a load, as far as the choice of a reader. */
+#include "parser/trace/identify.h"
+
+#include "parser/trace/load.h"
+#include "parser/trace/mend.h"
+#include "parser/trace/recording.h"
+#include "parser/trace/unwrap.h"
+
+enum { HEAD = 64 << 10, TAR_MAGIC_AT = 257 };
+
+static bool is_archive(tl_str head) {
+    static const tl_str magics[] = {
+        TL_MAGIC("PK\3\4"),   TL_MAGIC("\3757zXZ"),         TL_MAGIC("BZh"),
+        TL_MAGIC("\x1F\x8B"), TL_MAGIC("\x28\xB5\x2F\xFD"), TL_MAGIC("\x04\x22\x4D\x18"), /* LZ4 */
+    };
+    for (size_t i = 0; i < TL_COUNT(magics); i++)
+        if (tl_str_starts(head, magics[i])) return true;
+    if (head.len < TAR_MAGIC_AT + 5 || !memchr(head.at, '\0', TAR_MAGIC_AT)) return false;
+    return memcmp(head.at + TAR_MAGIC_AT, "ustar", 5) == 0;
+}
+
+/* Text in UTF-16 has NULs too. */
+static bool is_binary(tl_str head) {
+    if (tl_str_starts(head, TL_STR("\xFF\xFE")) || tl_str_starts(head, TL_STR("\xFE\xFF")))
+        return false;
+    return memchr(head.at, '\0', head.len) != NULL;
+}
+
+static bool identify_input(tl_ctx *ctx, const tl_input *input, tl_file_kind *kind) {
+    size_t len = TL_MIN(input->size, HEAD);
+    TL_AUTO char *bytes = tl_array(ctx, len + TL_SLACK, 1);
+    if (!bytes || !tl_input_read(ctx, input, 0, len, bytes)) return false;
+    tl_str head = {bytes, len};
+
+    tl_ctx choice = {0};
+    if (tl_reader_for(&choice, input)) {
+        bool certain = is_binary(head) || tl_str_starts(head, TL_STR("# tracer: "));
+        *kind = certain ? TL_FILE_TRACE : TL_FILE_TEXT;
+        return true;
+    }
+    if (choice.status != TL_BAD_TRACE) return tl_fail(ctx, choice.status, "%s", choice.message);
+    *kind = is_archive(head) ? TL_FILE_ARCHIVE : TL_FILE_OTHER;
+    return true;
+}
+
+bool tl_identify(tl_ctx *ctx, const char *path, tl_file_kind *kind) {
+    const tl_load_options options = {.one_thread = true};
+    TL_AUTO tl_recording *recording = tl_recording_new(ctx, &options);
+    if (!recording) return false;
+    TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, 0);
+    if (!im) return false;
+    recording->input = tl_open_unwrapped(im, path);
+    return recording->input && identify_input(ctx, recording->input, kind);
+}
