@@ -1,4 +1,4 @@
-/* Arenas: a list of chunks that double in size, up to a megabyte. */
+/* Arenas: a list of chunks that double in size, up to a few megabytes. */
 #include "parser/base/arena.h"
 
 #include "parser/base/memory.h"
@@ -9,7 +9,7 @@ typedef struct tl_arena_chunk {
     char bytes[];
 } chunk;
 
-enum { FIRST_CHUNK = 256, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 256, LARGEST_CHUNK = 4 << 20 };
 
 void *tl_arena_alloc(tl_ctx *ctx, tl_arena *arena, size_t size) {
     size = (TL_MIN(size, (size_t)PTRDIFF_MAX) + 7) & ~(size_t)7;

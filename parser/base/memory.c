@@ -1,5 +1,9 @@
-/* Reference-counted, budgeted blocks on top of malloc. */
+/* Reference-counted, budgeted blocks. They come from malloc, except that large ones spill into
+ * temporary files once they would take half of the memory that the process may have. */
 #include "parser/base/memory.h"
+
+#include "parser/base/platform.h"
+#include "parser/base/temporary.h"
 
 #include <stdalign.h>
 #include <stdarg.h>
@@ -10,10 +14,19 @@
 
 typedef struct {
     alignas(max_align_t) size_t size; /* with this header */
-    size_t refs;
+    uint32_t refs;
+    bool spilled;
     tl_budget *budget;
     void (*destroy)(void *);
 } header;
+
+enum { SPILLABLE = 1 << 20 }; /* the size of the smallest block that is worth a file */
+
+/* No column is larger, so a larger block is a mistake, which must not fill the disk. */
+#define LARGEST_SPILL (UINT64_C(1) << 35)
+
+/* The bytes in such blocks, by where they are. */
+static atomic_size_t bytes_in_memory, bytes_spilled;
 
 static header *header_of(void *block) { return (header *)block - 1; }
 
@@ -33,9 +46,49 @@ static bool may_grow(tl_ctx *ctx, tl_budget *budget, size_t bytes) {
  * covers the block's whole mapping: advising a part would split it, and realloc would then copy. */
 static void prefer_huge_pages(const header *head) {
     enum { PAGE = 4096, LARGE = 4 << 20 };
-    if (head->size < LARGE) return;
+    if (head->size < LARGE || head->spilled) return;
     size_t lead = (uintptr_t)head % PAGE;
-    madvise((char *)head - lead, lead + head->size, MADV_HUGEPAGE);
+    tl_platform_prefer_huge_pages((char *)head - lead, lead + head->size);
+}
+
+/* The count of bytes that a block adds to, or NULL for a small one. */
+static atomic_size_t *tally_of(const header *head) {
+    if (head->size < SPILLABLE) return NULL;
+    return head->spilled ? &bytes_spilled : &bytes_in_memory;
+}
+
+static bool must_spill(const header *old, size_t bytes) {
+    static _Atomic uint64_t allowance;
+    if (bytes < SPILLABLE) return false;
+    if (!allowance) allowance = tl_platform_memory() / 2;
+    size_t held = tally_of(old) == &bytes_in_memory ? old->size : 0;
+    return bytes_in_memory - held + bytes > allowance;
+}
+
+static void release(header *head) {
+    if (head->spilled)
+        munmap(head, head->size);
+    else
+        free(head);
+}
+
+/* As realloc, which it is unless a file is involved. `head` may be NULL. */
+static header *reallocate(tl_ctx *ctx, header *head, size_t bytes, bool spill) {
+    bool stays_in_memory = !spill && !(head && head->spilled);
+    header *moved;
+    if (spill)
+        moved = tl_temporary_map(ctx, bytes);
+    else
+        moved = realloc(stays_in_memory ? head : NULL, bytes);
+    if (!moved) {
+        tl_fail(ctx, TL_NO_MEMORY, "out of memory (asked for %zu bytes)", bytes);
+        return NULL;
+    }
+    if (head && !stays_in_memory) {
+        memcpy(moved, head, TL_MIN(head->size, bytes));
+        release(head);
+    }
+    return moved;
 }
 
 void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size) {
@@ -46,17 +99,23 @@ void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size) {
     bytes += sizeof(header);
     if (bytes > old.size && !may_grow(ctx, old.budget, bytes - old.size)) return NULL;
 
-    header *head = realloc(block ? header_of(block) : NULL, bytes);
-    if (!head) {
-        tl_fail(ctx, TL_NO_MEMORY, "out of memory (asked for %zu bytes)", bytes);
-        return NULL;
-    }
-    if (!block) *head = old, tl_ref(old.budget);
-    if (old.budget) old.budget->used += bytes - old.size;
+    bool spill = bytes < LARGEST_SPILL && must_spill(&old, bytes);
+    header *head = reallocate(ctx, block ? header_of(block) : NULL, bytes, spill);
+    if (!head) return NULL;
+    *head = old;
     head->size = bytes;
-    if (!block) prefer_huge_pages(head);
+    head->spilled = spill;
+    if (tally_of(&old)) *tally_of(&old) -= old.size;
+    if (tally_of(head)) *tally_of(head) += bytes;
+    if (old.budget) old.budget->used += bytes - old.size;
+    if (!block) {
+        tl_ref(old.budget);
+        prefer_huge_pages(head);
+    }
     return head + 1;
 }
+
+bool tl_memory_is_short(void) { return bytes_spilled > 0; }
 
 void *tl_array(tl_ctx *ctx, size_t count, size_t size) { return tl_resize(ctx, NULL, count, size); }
 
@@ -96,7 +155,8 @@ void tl_unref(void *block) {
     if (head->destroy) head->destroy(block);
     tl_budget *budget = head->budget;
     if (budget) budget->used -= head->size;
-    free(head);
+    if (tally_of(head)) *tally_of(head) -= head->size;
+    release(head);
     tl_unref(budget);
 }
 

@@ -17,6 +17,10 @@ void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size);
 
 char *tl_format(tl_ctx *ctx, const char *format, ...) TL_PRINTF(2);
 
+/* Whether any block has spilled into a file. A forked process would share such a block with its
+ * parent, so it must not be forked then. */
+bool tl_memory_is_short(void);
+
 /* Both take NULL. */
 void *tl_ref(void *block);
 void tl_unref(void *block);

@@ -1,6 +1,8 @@
 /* Opening files and pipes, spooling, and reading. */
 #include "parser/input/input.h"
 
+#include "parser/base/temporary.h"
+
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -27,21 +29,11 @@ tl_input *tl_spool_new(tl_ctx *ctx) {
     return spool;
 }
 
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
-static bool cannot_spool(tl_ctx *ctx) {
-    return tl_fail(ctx, TL_NO_MEMORY, "cannot write a temporary file in %s: %s (TMPDIR moves it)",
-                   temporary_folder(), strerror(errno));
-}
-
 static bool write_all(tl_ctx *ctx, int fd, const uint8_t *bytes, size_t len) {
     while (len) {
         ssize_t written = write(fd, bytes, len);
         if (written < 0 && errno == EINTR) continue;
-        if (written < 0) return cannot_spool(ctx);
+        if (written < 0) return tl_temporary_fail(ctx);
         bytes += written;
         len -= (size_t)written;
     }
@@ -49,11 +41,8 @@ static bool write_all(tl_ctx *ctx, int fd, const uint8_t *bytes, size_t len) {
 }
 
 static bool move_to_file(tl_ctx *ctx, tl_input *spool) {
-    TL_AUTO char *path = tl_format(ctx, "%s/traceLua-XXXXXX", temporary_folder());
-    if (!path) return false;
-    spool->fd = mkostemp(path, O_CLOEXEC);
-    if (spool->fd < 0) return cannot_spool(ctx);
-    unlink(path);
+    spool->fd = tl_temporary_open(ctx);
+    if (spool->fd < 0) return false;
     TL_AUTO uint8_t *held = spool->memory.at;
     spool->memory.at = NULL;
     return write_all(ctx, spool->fd, held, spool->size);
