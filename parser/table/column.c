@@ -26,7 +26,7 @@ static tl_column *make(tl_ctx *ctx, tl_column model) {
     return column;
 }
 
-static tl_cell stored_nil(tl_type type, size_t width) {
+tl_cell tl_stored_nil(tl_type type, size_t width) {
     if (width == sizeof(tl_cell)) return TL_NIL;
     return type == TL_STRING ? TL_NO_STRING : -(INT64_C(1) << (width * 8 - 1));
 }
@@ -39,7 +39,13 @@ tl_column *tl_column_wrap(tl_ctx *ctx, tl_kind kind, size_t len, void *owner, si
                                  .data = len ? (const char *)owner + offset : "",
                                  .stride = stride,
                                  .width = width,
-                                 .nil = stored_nil(kind.type, width)});
+                                 .nil = tl_stored_nil(kind.type, width)});
+}
+
+tl_column *tl_column_of_chunks(tl_ctx *ctx, tl_kind kind, size_t len, void *owner,
+                               const tl_chunk *chunks) {
+    if (!len) return tl_column_wrap(ctx, kind, 0, NULL, 0, sizeof(tl_cell), sizeof(tl_cell));
+    return make(ctx, (tl_column){.kind = kind, .len = len, .owner = owner, .chunks = chunks});
 }
 
 tl_column *tl_column_of_cells(tl_ctx *ctx, tl_kind kind, tl_cell *cells, size_t len) {
@@ -103,9 +109,38 @@ static inline void gather_stored(const tl_column *column, size_t width, tl_cell 
     }
 }
 
+static void read_chunks(const tl_column *column, size_t start, size_t count, tl_cell *out) {
+    for (size_t done = 0; done < count;) {
+        size_t row = start + done, at = row % TL_CHUNK_ROWS;
+        size_t part = TL_MIN(count - done, TL_CHUNK_ROWS - at);
+        tl_chunk_read(&column->chunks[row / TL_CHUNK_ROWS], at, part, out + done);
+        done += part;
+    }
+}
+
+/* The rows of a filter ascend, so many in a row lie in one chunk. Those of a sort do not. */
+static void gather_chunks(const tl_column *column, tl_cell *rows, size_t count) {
+    for (size_t done = 0; done < count;) {
+        size_t row = (size_t)rows[done];
+        if (row >= column->len) {
+            rows[done++] = TL_NIL;
+            continue;
+        }
+        const tl_chunk *chunk = &column->chunks[row / TL_CHUNK_ROWS];
+        size_t first = row - row % TL_CHUNK_ROWS;
+        rows[done++] = tl_chunk_get(chunk, row - first);
+        if (done < count && (size_t)rows[done] - first < TL_CHUNK_ROWS) {
+            size_t len = TL_MIN(column->len - first, TL_CHUNK_ROWS);
+            done += tl_chunk_gather(chunk, first, len, rows + done, count - done);
+        }
+    }
+}
+
 void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell *out) {
     if (column->data) {
         FOR_WIDTH(read_stored, column, start, count, out)
+    } else if (column->chunks) {
+        read_chunks(column, start, count, out);
     } else if (column->base) {
         tl_column_read(column->index, start, count, out);
         tl_column_gather(column->base, out, count);
@@ -117,6 +152,8 @@ void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell
 void tl_column_gather(const tl_column *column, tl_cell *rows, size_t count) {
     if (column->data) {
         FOR_WIDTH(gather_stored, column, rows, count)
+    } else if (column->chunks) {
+        gather_chunks(column, rows, count);
     } else if (column->base) {
         tl_column_gather(column->index, rows, count);
         tl_column_gather(column->base, rows, count);
@@ -148,26 +185,17 @@ static size_t narrowest_width(const tl_column *column) {
     return bits <= INT8_MAX ? 1 : bits <= INT16_MAX ? 2 : bits <= INT32_MAX ? 4 : 8;
 }
 
-static void store(void *data, size_t width, size_t row, tl_cell cell) {
-    switch (width) {
-    case 1: ((int8_t *)data)[row] = (int8_t)cell; break;
-    case 2: ((int16_t *)data)[row] = (int16_t)cell; break;
-    case 4: ((int32_t *)data)[row] = (int32_t)cell; break;
-    default: ((int64_t *)data)[row] = cell; break;
-    }
-}
-
 tl_column *tl_column_pack(tl_ctx *ctx, const tl_column *column) {
     size_t width = narrowest_width(column);
-    tl_cell nil = stored_nil(column->kind.type, width), cells[TL_BLOCK];
-    TL_AUTO void *data = tl_array(ctx, column->len, width);
+    tl_cell nil = tl_stored_nil(column->kind.type, width), cells[TL_BLOCK];
+    TL_AUTO char *data = tl_array(ctx, column->len, width);
     if (!data) return NULL;
     for (size_t at = 0; at < column->len; at += TL_BLOCK) {
         if (!tl_ctx_ok(ctx)) return NULL;
         size_t count = TL_MIN(TL_BLOCK, column->len - at);
         tl_column_read(column, at, count, cells);
         for (size_t i = 0; i < count; i++)
-            store(data, width, at + i, cells[i] == TL_NIL ? nil : cells[i]);
+            tl_cell_store(data + (at + i) * width, width, cells[i] == TL_NIL ? nil : cells[i]);
     }
     return tl_column_wrap(ctx, column->kind, column->len, data, 0, width, width);
 }

@@ -1,22 +1,13 @@
 /* Immutable, reference-counted columns.
  *
  * Whatever its type and however narrowly it is stored, a column is read as 64-bit cells, a block at
- * a time, so an operator is written once for every layout. A column is one of three things: stored
- * (`data`), a view (`base` and `index`), or the row numbers from 0 (neither). */
+ * a time, so an operator is written once for every layout. A column is one of four things: an array
+ * (`data`), packed (`chunks`), a view (`base` and `index`), or the row numbers from 0 (none). */
 #ifndef TL_TABLE_COLUMN_H
 #define TL_TABLE_COLUMN_H
 
 #include "parser/base/pool.h"
-
-/* An integer, 0 or 1, the bits of a double, or a string's id in the column's pool; or TL_NIL. */
-typedef int64_t tl_cell;
-
-/* One bit pattern is given up so that nil needs no second array. As a double it is a signalling NaN
- * that no arithmetic yields; as an integer it is neither a limit, a mask nor an address. */
-#define TL_NIL INT64_C(0x7FF5A3C96E1B47D2)
-
-/* How nil is stored in fewer bytes. A stored string uses TL_NO_STRING. */
-enum { TL_NIL8 = INT8_MIN, TL_NIL16 = INT16_MIN, TL_NIL32 = INT32_MIN };
+#include "parser/table/chunk.h"
 
 enum {
     TL_BLOCK = 1024, /* cells to read at once: few enough for the stack and the first-level cache */
@@ -44,11 +35,13 @@ typedef struct tl_column {
     tl_kind kind;
     size_t len;
 
-    void *owner; /* the block that `data` points into */
+    void *owner; /* the block that `data` or `chunks` points into */
     const char *data;
     uint32_t stride; /* 0 repeats one cell */
     uint32_t width;  /* 1, 2, 4 or 8 bytes, signed */
     tl_cell nil;     /* the stored value that stands for nil */
+
+    const tl_chunk *chunks;
 
     struct tl_column *base, *index; /* cell i is base[index[i]]; nil if that is out of range */
 } tl_column;
@@ -58,6 +51,10 @@ typedef struct tl_column {
 /* Cells of `width` bytes, `stride` apart, from `offset` in the block `owner`. */
 tl_column *tl_column_wrap(tl_ctx *ctx, tl_kind kind, size_t len, void *owner, size_t offset,
                           size_t stride, size_t width);
+
+/* `owner` holds the chunks and their data. */
+tl_column *tl_column_of_chunks(tl_ctx *ctx, tl_kind kind, size_t len, void *owner,
+                               const tl_chunk *chunks);
 
 /* A column over a block of whole cells, or over one of row numbers (TL_NIL32 for none). */
 tl_column *tl_column_of_cells(tl_ctx *ctx, tl_kind kind, tl_cell *cells, size_t len);
@@ -82,19 +79,11 @@ void tl_column_gather(const tl_column *column, tl_cell *rows, size_t count);
 /* Every cell, in a new block. */
 tl_cell *tl_column_cells(tl_ctx *ctx, const tl_column *column);
 
-static inline tl_cell tl_cell_load(const char *at, size_t width) {
-    union {
-        int8_t i8;
-        int16_t i16;
-        int32_t i32;
-        int64_t i64;
-    } cell;
-    switch (width) {
-    case 1: memcpy(&cell, at, 1); return cell.i8;
-    case 2: memcpy(&cell, at, 2); return cell.i16;
-    case 4: memcpy(&cell, at, 4); return cell.i32;
-    default: memcpy(&cell, at, 8); return cell.i64;
-    }
+/* The value that stands for nil in an array of that type and width. */
+tl_cell tl_stored_nil(tl_type type, size_t width);
+
+static inline bool tl_column_is_row_numbers(const tl_column *column) {
+    return !column->data && !column->chunks && !column->base;
 }
 
 /* One cell; nil if `row` is out of range. */
@@ -104,22 +93,13 @@ static inline tl_cell tl_column_get(const tl_column *column, tl_cell row) {
             tl_cell cell = tl_cell_load(column->data + row * column->stride, column->width);
             return cell == column->nil ? TL_NIL : cell;
         }
+        if (column->chunks)
+            return tl_chunk_get(&column->chunks[(size_t)row / TL_CHUNK_ROWS],
+                                (size_t)row % TL_CHUNK_ROWS);
         if (!column->base) return row;
         row = tl_column_get(column->index, row);
     }
     return TL_NIL;
-}
-
-static inline double tl_cell_to_real(tl_cell cell) {
-    double real;
-    memcpy(&real, &cell, sizeof real);
-    return real;
-}
-
-static inline tl_cell tl_cell_of_real(double real) {
-    tl_cell cell;
-    memcpy(&cell, &real, sizeof cell);
-    return cell;
 }
 
 #endif

@@ -55,7 +55,7 @@ static int32_t *rows_by_matching(tl_ctx *ctx, tl_column *ids, const tl_table *sl
 /* A block with the row of `slices` that has each id, or NO_ROW. */
 static int32_t *rows_with_ids(tl_ctx *ctx, tl_column *ids, const tl_table *slices) {
     const tl_column *own = tl_table_column(slices, "id");
-    bool are_row_numbers = !own->data && !own->base;
+    bool are_row_numbers = tl_column_is_row_numbers(own);
     if (!are_row_numbers) return rows_by_matching(ctx, ids, slices);
 
     TL_AUTO int32_t *rows = tl_array(ctx, ids->len, sizeof *rows);
