@@ -5,7 +5,7 @@
 --   facts      what the trace is: a list of { name, value, unit, noun }
 --   findings   a list of { metric, text }
 --   activity   a plot of what the CPUs ran, if the trace tells
---   records    of the metrics that ran or failed; warnings that are the trace's are left out
+--   records    of the metrics that ran or failed: { metric, status, error, findings, text }
 --   left_out   a list of { metric, reason }
 
 local analysis = require "tracelua.analysis"
@@ -14,7 +14,7 @@ local names = require "tracelua.names"
 local plot = require "tracelua.plot"
 local runner = require "tracelua.runner"
 local scripts = require "tracelua.scripts"
-local shape = require "tracelua.shape"
+local share = require "tracelua.share"
 
 local report = {}
 
@@ -41,14 +41,20 @@ local function plan_of(name, options, settings)
     options = setmetatable({ param = { findings = false } }, { __index = options })
   end
   local plan = { script = { name = name }, options = options, settings = settings }
-  local found, declared, outcome = pcall(function()
+  local function describe(limits)
+    local declared, outcome = runner.describe(plan.script, limits)
+    return declared or fail.with(fail.SCRIPT, "%s", outcome.error or "it declares no metric")
+  end
+  local found, declared = pcall(function()
     plan.script = scripts.metric(name)
-    return runner.describe(plan.script, settings)
+    if not share.is_packed(name) then return describe(settings) end
+    local declared, failure = share.call(share.header_time(settings), settings, describe)
+    return declared or fail.with(failure.status, "%s", failure.message)
   end)
-  if found and declared then
+  if found then
     plan.declaration, plan.reason = declared, reason_against(name, declared)
   else
-    plan.error = found and (outcome.error or "it declares no metric") or tostring(declared)
+    plan.error = tostring(declared)
   end
   plan.name = name
   return plan
@@ -82,12 +88,9 @@ end
 local function findings_of(records)
   local list, ranks = {}, {}
   for _, record in ipairs(records) do
-    local findings = shape.kind(record.result) == "object" and record.result.findings
-    for _, text in ipairs(type(findings) == "table" and findings or { findings or nil }) do
-      if type(text) == "string" then
-        list[#list + 1] = { metric = record.metric, text = text }
-        ranks[list[#list]] = (FIRST_FINDINGS[record.metric] or 3) << 32 | #list
-      end
+    for _, text in ipairs(record.findings) do
+      list[#list + 1] = { metric = record.metric, text = text }
+      ranks[list[#list]] = (FIRST_FINDINGS[record.metric] or 3) << 32 | #list
     end
   end
   table.sort(list, function(a, b) return ranks[a] < ranks[b] end)
@@ -134,8 +137,25 @@ local function open(path, options, plans)
   return trace, windows[1]
 end
 
---- The report on a file. `take(record)` sees each record as it is made, and may give it an error.
-function report.make(path, options, take)
+-- All that the report keeps of a record, as plain data. Drawing it may give it an error.
+local function entry_of(plan, record, told, draw)
+  if record.status == fail.INCONCLUSIVE then
+    local reason = record.error:gsub("^%S+ (needs .*), which this trace.*", "%1")
+    return { metric = plan.name, reason = reason }
+  end
+  record.metric = plan.name
+  if plan.name == "cpu" and record.result then record.result.timeline = nil end -- `activity`
+  drop_warnings(record, told)
+  local text = draw(record)
+  return {
+    metric = plan.name, status = record.status, error = record.error, text = text,
+    findings = share.findings(record.result),
+  }
+end
+
+--- The report on a file. `draw(record)` gives a record's text as a spool, perhaps in another
+--- process. It does not see the warnings that are the trace's.
+function report.make(path, options, draw)
   local plans, settings = {}, analysis.settings(options)
   for i, name in ipairs(scripts.names()) do
     plans[i] = plan_of(name, options, settings)
@@ -152,19 +172,23 @@ function report.make(path, options, take)
     told[warning] = true
   end
 
-  for _, plan in ipairs(plans) do
-    local record = plan.error and analysis.failure(plan, path, fail.SCRIPT, plan.error)
-      or not plan.reason and analysis.run(plan, path, trace, window)
-    if not record or record.status == fail.INCONCLUSIVE then
-      local reason = plan.reason or record.error:gsub("^%S+ (needs .*), which this trace.*", "%1")
-      table.insert(made.left_out, { metric = plan.name, reason = reason })
-    else
-      record.metric = plan.name
-      if plan.name == "cpu" and record.result then record.result.timeline = nil end -- `activity`
-      drop_warnings(record, told)
-      take(record)
-      table.insert(made.records, record)
+  local function failed(plan, message)
+    return entry_of(plan, analysis.failure(plan, path, fail.SCRIPT, message), told, draw)
+  end
+  local function run(plan)
+    if plan.error then return failed(plan, plan.error) end
+    if plan.reason then return { metric = plan.name, reason = plan.reason } end
+    local function work(limits)
+      plan.settings = limits
+      return entry_of(plan, analysis.run(plan, path, trace, window), told, draw)
     end
+    if not share.is_packed(plan.name) then return work(settings) end
+    local entry, failure = share.call(share.time(settings), settings, work)
+    return entry or failed(plan, failure.message)
+  end
+  for _, plan in ipairs(plans) do
+    local entry = run(plan)
+    table.insert(entry.reason and made.left_out or made.records, entry)
   end
   made.findings = findings_of(made.records)
   summarise(made)

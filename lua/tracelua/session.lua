@@ -66,13 +66,13 @@ function Session:printer(out)
   return function(line) out:write(unicode.clean(line, true) .. "\n") end
 end
 
---- Writes a record that was rendered elsewhere.
+--- Writes a record that was rendered elsewhere, into a spool.
 function Session:append(text)
-  if text == "" then return end
+  if text.size == 0 then return end
   begin(self)
   if self.format.merge then return self.format.merge(self.out, text, self.context) end
   self.out:write(self.started and self.format.separator or "")
-  self.out:write(text)
+  text:copy_to(self.out)
   self.started = true
 end
 

@@ -1,4 +1,4 @@
-/* "tracelua.process": forked workers, each of which sends one string back through a pipe. */
+/* "tracelua.process": forked workers, each of which sends its answer back through a pipe. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,20 +9,19 @@
 
 #include "runtime/host/ending.h"
 #include "runtime/host/modules.h"
+#include "runtime/sandbox/limits.h"
 
 static _Noreturn void work(lua_State *L, pid_t parent, int fd) {
     tl_ending_become_worker();
+    tl_limits_detach();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent || lua_pcall(L, 0, 1, 0) != LUA_OK || !lua_isstring(L, -1))
-        _exit(TL_EXIT_FAILED);
-    size_t len;
-    const char *text = lua_tolstring(L, -1, &len);
-    FILE *pipe = fdopen(fd, "w");
-    _exit(pipe && fwrite(text, 1, len, pipe) == len && fflush(NULL) == 0 ? 0 : TL_EXIT_FAILED);
+    lua_pushinteger(L, fd);
+    bool done = getppid() == parent && lua_pcall(L, 1, 0, 0) == LUA_OK && fflush(NULL) == 0;
+    _exit(done ? 0 : TL_EXIT_FAILED);
 }
 
-/* process.start(fn) -> the pid of a worker that calls `fn`, and the descriptor on which its string
- * arrives; or nil and a message. A worker dies with its parent. */
+/* process.start(fn) -> the pid of a worker that calls `fn` with a descriptor to write to, and the
+ * descriptor on which that arrives; or nil and a message. A worker dies with its parent. */
 static int process_start(lua_State *L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     lua_settop(L, 1);
@@ -36,6 +35,28 @@ static int process_start(lua_State *L) {
     lua_pushinteger(L, pid);
     lua_pushinteger(L, ends[0]);
     return 2;
+}
+
+/* process.write(descriptor, text) -> true once all of it is written, or nil and a message. */
+static int process_write(lua_State *L) {
+    int fd = (int)luaL_checkinteger(L, 1);
+    size_t len;
+    const char *text = luaL_checklstring(L, 2, &len);
+    while (len) {
+        ssize_t wrote = TEMP_FAILURE_RETRY(write(fd, text, len));
+        if (wrote < 0) break;
+        text += wrote;
+        len -= wrote;
+    }
+    return luaL_fileresult(L, len == 0, NULL);
+}
+
+/* process.kill(pid) ends a worker, which must still be finished. */
+static int process_kill(lua_State *L) {
+    pid_t pid = (pid_t)luaL_checkinteger(L, 1);
+    luaL_argcheck(L, pid > 0, 1, "not a worker");
+    kill(pid, SIGKILL);
+    return 0;
 }
 
 /* process.read(descriptors, milliseconds) -> the position of one that is ready and its next bytes,
@@ -75,8 +96,9 @@ static int process_finish(lua_State *L) {
 }
 
 int tl_open_process(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"start", process_start}, {"read", process_read}, {"finish", process_finish}, {0}};
+    static const luaL_Reg functions[] = {{"start", process_start},   {"write", process_write},
+                                         {"read", process_read},     {"kill", process_kill},
+                                         {"finish", process_finish}, {0}};
     luaL_newlib(L, functions);
     return 1;
 }

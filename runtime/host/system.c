@@ -88,6 +88,28 @@ static int system_draft(lua_State *L) {
     return 2;
 }
 
+/* system.scratch() -> an unlinked file in $TMPDIR, to write and read; or nil and a message. It has
+ * no buffer, so that a forked worker's copy of it never moves its position. */
+static int system_scratch(lua_State *L) {
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/tmp";
+    char name[PATH_MAX + 32];
+    snprintf(name, sizeof name, "%s/traceLua-XXXXXX", folder);
+
+    luaL_Stream *stream = lua_newuserdatauv(L, sizeof *stream, 0);
+    stream->closef = NULL;
+    luaL_setmetatable(L, LUA_FILEHANDLE);
+    int fd = tl_ending_create(name);
+    if (fd < 0) return luaL_fileresult(L, 0, folder);
+    unlink(name);
+    tl_ending_release(name);
+    stream->f = fdopen(fd, "w+");
+    if (!stream->f) return luaL_fileresult(L, 0, folder);
+    stream->closef = close_stream;
+    setvbuf(stream->f, NULL, _IONBF, 0);
+    return 1;
+}
+
 /* system.publish(file, name, path) puts a draft in the place of `path`, once it is on the disk. */
 static int system_publish(lua_State *L) {
     FILE *file = tl_check_file(L, 1);
@@ -186,6 +208,7 @@ int tl_open_system(lua_State *L) {
         {"cores", system_cores},
         {"real_path", system_real_path},
         {"draft", system_draft},
+        {"scratch", system_scratch},
         {"publish", system_publish},
         {"discard", system_discard},
         {"lock", system_lock},

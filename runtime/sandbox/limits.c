@@ -210,3 +210,10 @@ tl_stop tl_limits_end(tl_limits *limits) {
     running = limits->outer;
     return limits->outer ? (tl_stop)stop : (tl_stop)atomic_exchange(&stop, TL_RUNNING);
 }
+
+void tl_limits_detach(void) {
+    const tl_limits *outermost = running;
+    while (outermost && outermost->outer) outermost = outermost->outer;
+    if (outermost && outermost->interruptible) sigaction(SIGINT, &interrupt_before, NULL);
+    running = NULL;
+}

@@ -48,6 +48,9 @@ void tl_limits_configure(tl_limits *limits, tl_trace *trace);
 void tl_limits_begin(tl_limits *limits);
 tl_stop tl_limits_end(tl_limits *limits);
 
+/* In a forked worker: the runs that are under way are the parent's, so the next is outermost. */
+void tl_limits_detach(void);
+
 /* Tells the current run to stop, unless it has been told already; and whether it has. */
 void tl_limits_stop(tl_stop why);
 bool tl_limits_stopped(void);

@@ -64,3 +64,11 @@ describe("--during and --each", function()
     assert.equal("missing", line.quality.status)
   end)
 end)
+
+describe("a time in microseconds", function()
+  it("may have the micro sign or the Greek letter", function()
+    for _, unit in ipairs { "\u{B5}s", "\u{3BC}s" } do
+      assert.equal(16000, cli.json({ "-e", "trace.dur", "--to", "16" .. unit, cli.TRACE }).result)
+    end
+  end)
+end)

@@ -7,6 +7,7 @@ local inputs = require "tracelua.inputs"
 local output = require "tracelua.output"
 local render = require "tracelua.render"
 local report = require "tracelua.report"
+local spool = require "tracelua.spool"
 
 local FORMATS = { "html", "markdown", "table" }
 
@@ -47,15 +48,16 @@ end
 
 -- A result that cannot be drawn is one more way for its metric to fail.
 local function text_of(record, format, context)
-  local text = output.buffer()
+  local text = spool.new()
   local drawn, problem = pcall(format.record, text, record, context)
-  if drawn then return text:text() end
+  if drawn then return text end
+  text:discard()
   assert(not record.error, problem)
   record.result, record.status, record.error = nil, fail.explain(problem)
   return text_of(record, format, context)
 end
 
-local function write(out, format, made, texts)
+local function write(out, format, made)
   local context = out.context
   if format.head then format.head(out, context) end
   if format.opening then
@@ -63,9 +65,9 @@ local function write(out, format, made, texts)
   else
     format.record(out, made.overview, context)
   end
-  for _, text in ipairs(texts) do
-    out:write(text ~= "" and format.separator or "")
-    out:write(text)
+  for _, record in ipairs(made.records) do
+    out:write(record.text.size > 0 and format.separator or "")
+    record.text:copy_to(out)
   end
   if format.closing then format.closing(out, made) end
   if format.tail then format.tail(out, context) end
@@ -88,12 +90,12 @@ function command.main(options, words)
   analysis.check_window(options)
   local path = path_of(options, words)
   local out <close> = output.open(options.output)
-  local format, context, texts = format_of(options, out), out.context, {}
+  local format, context = format_of(options, out), out.context
   context.title, context.in_report = path:match("[^/]*$") .. " · traceLua", true
   local made = report.make(path, options, function(record)
-    texts[#texts + 1] = text_of(record, format, context)
+    return text_of(record, format, context)
   end)
-  write(out, format, made, texts)
+  write(out, format, made)
   return tell(made, context.terminal)
 end
 

@@ -8,6 +8,7 @@ local output = require "tracelua.output"
 local protect = require "tracelua.protect"
 local scripts = require "tracelua.scripts"
 local session = require "tracelua.session"
+local spool = require "tracelua.spool"
 
 local command = {
   summary = "Ask questions of Perfetto, ftrace and perf traces, in Lua.",
@@ -56,12 +57,13 @@ end
 local function run_many(plan, paths, shown)
   local text
   local function start_text()
-    text = output.buffer()
+    text = spool.new()
     plan.settings.print = shown:printer(text)
   end
   local function reduce(record)
     local digest = shown:render(record, text)
-    digest.text = text:text()
+    text:flush()
+    digest.text = text
     start_text()
     return digest
   end

@@ -4,6 +4,7 @@
 
 local encode = require "tracelua.encode"
 local shape = require "tracelua.shape"
+local spool = require "tracelua.spool"
 
 local format = {}
 
@@ -95,24 +96,40 @@ function format.record(out, record, context)
   end
 end
 
--- Blocks with one header make one table, whichever runs they came from. The first table is written
--- as it comes, and the others wait for the end.
+-- Where the rows under a header go. The first table is written as it comes, and the others wait.
+local function table_for(header, out, tables)
+  if not tables[header] then
+    tables[header] = tables[1] and spool.new() or out
+    table.insert(tables, tables[header])
+    tables[header]:write(header)
+  end
+  return tables[header]
+end
+
+-- Blocks with one header make one table, whichever runs they came from.
 function format.merge(out, text, context)
   context.tables = context.tables or {}
-  local tables = context.tables
-  for header, rows in text:gmatch("([^\n]*\n)([^\0]*)\0?") do
-    if not tables[header] then
-      tables[header] = { header }
-      tables[#tables + 1] = tables[header]
-      if #tables == 1 then out:write(header) end
+  local header, rows = "", nil -- `rows` is nil until the block's header is whole
+  for piece in text:drain() do
+    local at = 1
+    while at <= #piece do
+      local stop = piece:find(rows and "\0" or "\n", at, true)
+      if rows then
+        rows:write(piece:sub(at, stop and stop - 1))
+        if stop then header, rows = "", nil end
+      else
+        header = header .. piece:sub(at, stop)
+        rows = stop and table_for(header, out, context.tables)
+      end
+      at = (stop or #piece) + 1
     end
-    if tables[header] == tables[1] then out:write(rows) else table.insert(tables[header], rows) end
   end
 end
 
 function format.tail(out, context)
   for i = 2, #(context.tables or {}) do
-    out:write("\n" .. table.concat(context.tables[i]))
+    out:write("\n")
+    context.tables[i]:copy_to(out)
   end
 end
 

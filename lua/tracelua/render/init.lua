@@ -3,7 +3,7 @@
 --                                  called in a worker, so it keeps nothing between calls
 --   head(out, context), tail(out, context)   optional: what goes before and after all records
 --   separator                      optional: text between two records
---   merge(out, text, context)      optional: with `many`, takes each rendered record to write
+--   merge(out, text, context)      optional: with `many`, takes each rendered record, a spool
 --   opening(out, report), closing(out, report)   optional: what stands around a report's records,
 --                                  in place of its overview record (see tracelua.report)
 --   shows_print                    true if a script's `print` belongs in the output

@@ -1,0 +1,67 @@
+local background = require "tests.support.background"
+local cli = require "tests.support.cli"
+local packs = require "tests.support.packs"
+
+-- A machine whose pack has that metric, and after it one with a finding.
+local function machine_with(source)
+  local user = packs.machine()
+  user.env.TRACELUA_PATH = packs.folder("acme", 1, {
+    ["metrics/bad.lua"] = source,
+    ["metrics/probe.lua"] = packs.metric("return { findings = { 'still here' } }"),
+  })
+  return user
+end
+
+local BAD = {
+  loops = packs.metric("while true do end"),
+  ["loops before it declares itself"] = packs.metric("return 1", "while true do end"),
+  ["loops in Lua's library"] = packs.metric("return ('a'):rep(99):find(('a-'):rep(20) .. 'b')"),
+  ["fills its memory"] = packs.metric("return ('a'):rep(1 << 30)"),
+}
+local LIMITS = "--timeout=" .. (cli.SANITIZED and "8s" or "3s")
+
+for what, source in pairs(BAD) do
+  describe("a pack's metric that " .. what .. " #slow", function()
+    it("costs a report only its own section", function()
+      local ran = machine_with(source)
+        :run { "report", "-f", "markdown", LIMITS, "--max-memory=99M", packs.TRACE, status = 4 }
+      cli.assert_says("still here", ran.out)
+      assert.matches("^traceLua: acme/bad failed: [^\n]*\n$", ran.err)
+      cli.assert_says(what:find("loops") and "its share of the time" or "memory limit", ran.err)
+    end)
+  end)
+end
+
+describe("a run that began before pack update", function()
+  it("keeps the copy that its lock named, until a later command sweeps it", function()
+    local user, folder = packs.machine(), packs.folder("acme", 1)
+    user:pack("add", folder)
+    user:pack("add", packs.folder("first", 0))
+    packs.sh(user.dir, "mkfifo go")
+    local code = "require 'first.number'; io.open('began', 'w'):close(); io.open('go'):read('a')"
+      .. "; return require 'acme.number'"
+    local run = background.start("run", user.dir, cli.line { "-e", code, packs.TRACE })
+    finally(background.kill_all)
+    background.await("the run", function() return io.open(user.dir .. "/began") end):close()
+    cli.write(folder .. "/lib/number.lua", "return 2")
+    user:pack("update")
+    packs.sh(user.dir, ": > go")
+    assert.same({ 0, "1\n" }, { run:finish() })
+
+    assert.equal(2, user:result("acme/probe"))
+    user:pack("sync")
+    assert.equal("1", packs.sh(user.dir, "ls -d .tracelua/acme-* | wc -l"))
+  end)
+end)
+
+describe("requires, below version 1.0", function()
+  for wanted, status in pairs { ["0.1"] = 4, ["0.1.5"] = 4, ["0.2"] = 0, [">= 0.1"] = 0 } do
+    it(("exits %d if %s meets 0.2.3"):format(status, wanted), function()
+      local user, requires = packs.machine(), ("requires = { base = %q }"):format(wanted)
+      user.env.TRACELUA_PATH =
+        packs.folder("app", 1, { ["pack.lua"] = packs.manifest("app", "1.0.0", requires) })
+        .. ":" .. packs.folder("base", 1, { ["pack.lua"] = packs.manifest("base", "0.2.3") })
+      user:run { "app/probe", packs.TRACE, status = status }
+    end)
+  end
+end)
