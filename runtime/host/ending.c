@@ -1,6 +1,7 @@
 /* Signal handlers, and the temporary files that they must remove. */
 #include "runtime/host/ending.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -11,11 +12,32 @@
 #include "parser/base/ctx.h"
 
 static char temporary[8][PATH_MAX]; /* an empty one is free */
+static char temporary_folder[PATH_MAX];
 static bool is_worker, on_terminal;
+
+/* Follows no link. It is for a handler, where readdir and nftw may not allocate. */
+static void remove_tree(int parent, const char *name) {
+    if (unlinkat(parent, name, 0) == 0) return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0) return;
+    _Alignas(struct dirent64) char entries[1024];
+    ssize_t len;
+    while ((len = getdents64(folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < len;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_tree(folder, entry->d_name);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
 
 static void remove_files(void) {
     for (size_t i = 0; i < TL_COUNT(temporary); i++)
         if (temporary[i][0]) unlink(temporary[i]);
+    if (temporary_folder[0]) remove_tree(AT_FDCWD, temporary_folder);
 }
 
 static void say(int fd, tl_str text) {
@@ -76,6 +98,16 @@ int tl_ending_create(char *template) {
     return fd;
 }
 
+void tl_ending_own_folder(const char *path) {
+    size_t size = strlen(path) + 1;
+    if (size > PATH_MAX) return; /* no such folder can be made */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    memcpy(temporary_folder, path, size);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void tl_ending_release(const char *path) {
     for (size_t i = 0; i < TL_COUNT(temporary); i++)
         if (strcmp(temporary[i], path) == 0) temporary[i][0] = '\0';
@@ -83,6 +115,7 @@ void tl_ending_release(const char *path) {
 
 void tl_ending_become_worker(void) {
     is_worker = true;
+    temporary_folder[0] = '\0';
     for (size_t i = 0; i < TL_COUNT(temporary); i++) temporary[i][0] = '\0';
 }
 

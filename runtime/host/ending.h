@@ -19,6 +19,9 @@ void tl_ending_install(void);
 int tl_ending_create(char *template);
 void tl_ending_release(const char *path);
 
+/* Names the one folder that is to be removed too, with all that it holds; "" for none. */
+void tl_ending_own_folder(const char *path);
+
 /* In a forked worker: the parent owns the files, and does the talking. */
 void tl_ending_become_worker(void);
 

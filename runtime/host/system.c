@@ -127,6 +127,12 @@ static int system_discard(lua_State *L) {
     return 0;
 }
 
+/* system.temporary_folder(path) has that folder removed if the process ends; nil cancels that. */
+static int system_temporary_folder(lua_State *L) {
+    tl_ending_own_folder(luaL_optstring(L, 1, ""));
+    return 0;
+}
+
 /* system.lock(file, how) locks a file until it is closed. "wait" waits until no other process has
  * it locked, "try" fails with EWOULDBLOCK instead, and "shared" admits other shared locks. */
 static int system_lock(lua_State *L) {
@@ -211,6 +217,7 @@ int tl_open_system(lua_State *L) {
         {"scratch", system_scratch},
         {"publish", system_publish},
         {"discard", system_discard},
+        {"temporary_folder", system_temporary_folder},
         {"lock", system_lock},
         {"identify", system_identify},
         {"sha256", system_sha256},

@@ -53,6 +53,7 @@ end
 function Store:scratch()
   local folder, ignore = self.lock.store .. "/.scratch", self.lock.store .. "/.gitignore"
   if not files.exists(ignore) then files.write(ignore, "*\n") end
+  system.temporary_folder(folder)
   files.remove(folder)
   files.make_folder(folder)
   return folder
@@ -89,6 +90,7 @@ function Store:__close()
   local _ <close> = self.mutex
   local folder = self.lock.store
   files.remove(folder .. "/.scratch")
+  system.temporary_folder(nil) -- once the mutex is free, it may be another command's
   if files.exists(folder) and table.concat(files.names(folder, true), "/") == ".gitignore" then
     files.remove(folder)
   end

@@ -65,3 +65,18 @@ describe("requires, below version 1.0", function()
     end)
   end
 end)
+
+describe("a signal during pack add", function()
+  it("leaves no half of a clone", function()
+    -- This git leaves some files where it was to clone, and signals the traceLua that ran it.
+    local dir = cli.folder { ["bin/git"] = [[#!/bin/sh
+      mkdir -p .tracelua/.scratch/deep/er && touch .tracelua/.scratch/deep/er/file
+      ln -s "$PWD/bin" .tracelua/.scratch/link
+      kill -TERM "$(cat pid)"]] }
+    local line = "chmod +x bin/git; echo $$ > pid; PATH=$PWD/bin:$PATH exec "
+    local ran = cli.shell(line .. cli.line { "pack", "add", "file:///absent.git" }, { dir = dir })
+    assert.equal(143, ran.status, ran.err)
+    assert.same({ ".gitignore" }, cli.names(dir .. "/.tracelua"))
+    assert.same({ "git" }, cli.names(dir .. "/bin"))
+  end)
+end)
