@@ -5,12 +5,14 @@
 --   trace, format, origin                the file's path and format, and the trace's start
 --   window, slice                        { ts, dur } and { name, ts, dur }, if time was restricted
 --   result, or error and maybe missing   the latter lists the unmet needs
+--   settings, libraries, cut             what produced a result; see tracelua.fleet.provenance
 --   quality, checks, status              `status` is an exit status
 
 local console = require "tracelua.console"
 local core = require "tracelua.core"
 local fail = require "tracelua.fail"
 local params = require "tracelua.params"
+local provenance = require "tracelua.fleet.provenance"
 local runner = require "tracelua.runner"
 
 local analysis = {}
@@ -47,6 +49,7 @@ end
 
 --- What to do with each trace: { script, options, settings, declaration }. Raises if the
 --- window, the parameters or the checks are wrong, so that no trace is loaded in vain.
+--- The caller may add `amend(record, trace)`, which gets each result while its trace is at hand.
 function analysis.plan(script, options, settings)
   analysis.check_window(options)
   settings = settings or analysis.settings(options)
@@ -162,6 +165,8 @@ local function run_in(plan, path, trace, window)
   record.error, record.missing = outcome.error, outcome.missing
   local sound, problem = pcall(check_plots, record.result)
   if not sound then record.result, record.status, record.error = nil, fail.explain(problem) end
+  if not record.error then provenance.add(record, plan, outcome.loaded) end
+  if not record.error and plan.amend then plan.amend(record, trace) end
   if not record.error and (options.check or options.min_coverage) then
     require("tracelua.checks").judge(record, options.check or {}, options.min_coverage)
   end

@@ -47,8 +47,9 @@ function services.warn(run, text)
   run.warnings[#run.warnings + 1], run.warned[text] = text, true
 end
 
-function services.module(_, name)
+function services.module(run, name)
   local module = scripts.module(name)
+  if module and module.pack then run.loaded[name] = module end
   if module then return module.source, module.chunk end
 end
 
@@ -57,7 +58,12 @@ local function run_nested(run, name, trace, given)
     fail.usage("tracelua.run takes a metric's name, a trace and a table of parameters")
   end
   local script = run.trusted and scripts.find(name) or scripts.metric(name)
-  return runner.run(script, trace, given, run.settings)
+  local outcome = runner.run(script, trace, given, run.settings)
+  if script.pack then run.loaded[script.pack.name .. "/" .. script.name] = script end
+  for loaded_name, loaded in pairs(outcome.loaded) do
+    run.loaded[loaded_name] = loaded
+  end
+  return outcome
 end
 
 function services.run(run, ...)
@@ -82,7 +88,7 @@ local depth = 0 -- of the boxes that are running
 --- `options` are further ones for sandbox.new. The caller may give the record more `services`.
 function runner.open(trusted, trace, settings, options)
   if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
-  local run = { trusted = trusted, settings = settings, warnings = {}, warned = {} }
+  local run = { trusted = trusted, settings = settings, warnings = {}, warned = {}, loaded = {} }
   local function answer(served, ...)
     if served then return ... end
     error(select(2, fail.explain(...)), 0)
@@ -176,7 +182,7 @@ end
 
 --- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,
 --- `warnings`, a metric's `declaration`, and either `result` or `error`; with `missing`, the needs
---- that were not met.
+--- that were not met. `loaded` has the modules and metrics of packs that it used, by name.
 function runner.run(script, trace, given, settings)
   given, settings = given or {}, settings or {}
   local box <close>, run = runner.open(is_trusted(script, settings), trace, settings)
@@ -185,6 +191,7 @@ function runner.run(script, trace, given, settings)
   if declared then outcome = run_metric(box, declared, trace, given, settings) end
   outcome = run.unreadable or outcome
   outcome.declaration, outcome.warnings = declared, run.warnings
+  outcome.loaded = run.loaded
   return outcome
 end
 
@@ -219,7 +226,8 @@ end
 
 --- tracelua.run for code outside any box, such as a spec: the result, or an error.
 function runner.result(name, trace, given)
-  local outcome = run_nested({ trusted = true, settings = { print = print } }, name, trace, given)
+  local run = { trusted = true, settings = { print = print }, loaded = {} }
+  local outcome = run_nested(run, name, trace, given)
   if outcome.error then error(outcome.error, 2) end
   return outcome.result, outcome.warnings
 end

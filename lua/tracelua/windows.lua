@@ -12,9 +12,13 @@ end
 local function slice_windows(trace, glob, only_longest)
   local slices = trace.slice:where("name", "glob", glob)
   slices = only_longest and slices:sort("-dur", "ts"):head(1) or slices:sort("ts")
-  local list = {}
+  local list, times_seen = {}, {}
   for i, name, ts, dur in slices:each("name", "ts", "dur") do
     list[i] = { from = ts, to = ts + dur, slice = { name = name, ts = ts, dur = dur } }
+    -- Twin slices on two threads must not give equal lines, which would count as one run.
+    local key = ts .. " " .. dur .. " " .. name
+    times_seen[key] = (times_seen[key] or 0) + 1
+    if times_seen[key] > 1 then list[i].slice.nth = times_seen[key] end
   end
   return list
 end

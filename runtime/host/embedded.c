@@ -58,6 +58,7 @@ static const luaL_Reg c_modules[] = {
     {"tracelua.core", luaopen_tracelua_core},
     {"tracelua.embedded", open_embedded},
     {"tracelua.encode", tl_open_encode},
+    {"tracelua.gzip", tl_open_gzip},
     {"tracelua.process", tl_open_process},
     {"tracelua.program", tl_open_program},
     {"tracelua.sandbox", tl_open_sandbox},

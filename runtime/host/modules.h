@@ -7,6 +7,7 @@
 int tl_open_decode(lua_State *L);
 int tl_open_editor(lua_State *L); /* only the command has it, so its row is in main.c */
 int tl_open_encode(lua_State *L);
+int tl_open_gzip(lua_State *L);
 int tl_open_process(lua_State *L);
 int tl_open_samples(lua_State *L);
 int tl_open_program(lua_State *L);

@@ -3,7 +3,7 @@
 LUA ?= lua5.4
 LUA_FILES := $(sort $(shell find lua -type f ! -name '.*'))
 LUA_LIBRARIES := argparse dkjson
-RUNTIME_LIBS = $(shell pkg-config --libs libmd yajl)
+RUNTIME_LIBS = $(shell pkg-config --libs libmd yajl zlib)
 
 # What only the command has.
 PROGRAM_SOURCES = $(addprefix runtime/host/,main.c editor.c keyboard.c)

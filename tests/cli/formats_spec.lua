@@ -26,7 +26,7 @@ describe("json", function()
     local dir = cli.folder { ["a.lua"] = source, t = cli.read(TINY) }
     assert.equal(
       '{"metric":"probe","version":"1.2.3","trace":"t","result":{"z":2,"t":[],"b":1,"a":[]},'
-        .. '"quality":{"status":"complete","coverage":1,"warnings":[]}}\n',
+        .. '"quality":{"status":"complete","coverage":1,"warnings":[]},"settings":{}}\n',
       cli.run({ "-f", "json", "a.lua", "t", dir = dir }).out
     )
   end)

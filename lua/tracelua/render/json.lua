@@ -37,6 +37,15 @@ function format.record(out, record)
   })
   field("checks", record.checks)
   field("units", shape.own_units(record.result, record.declaration), {})
+  if not record.error then
+    field("cut", record.cut)
+    field("libraries", record.libraries, {})
+    if record.settings and not next(record.settings) then
+      out:write(',"settings":{}') -- an empty table would be written as a list
+    else
+      field("settings", record.settings, {})
+    end
+  end
   out:write("}\n")
 end
 
