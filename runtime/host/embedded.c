@@ -55,18 +55,12 @@ static int open_embedded(lua_State *L) {
 }
 
 static const luaL_Reg c_modules[] = {
-    {"tracelua.core", luaopen_tracelua_core},
-    {"tracelua.embedded", open_embedded},
-    {"tracelua.encode", tl_open_encode},
-    {"tracelua.gzip", tl_open_gzip},
-    {"tracelua.process", tl_open_process},
-    {"tracelua.program", tl_open_program},
-    {"tracelua.sandbox", tl_open_sandbox},
-    {"tracelua.system", tl_open_system},
-    {"tracelua.unicode", tl_open_unicode},
-    {"tracelua.decode", tl_open_decode},
-    {"tracelua.samples", tl_open_samples},
-    {0},
+    {"tracelua.core", luaopen_tracelua_core}, {"tracelua.embedded", open_embedded},
+    {"tracelua.encode", tl_open_encode},      {"tracelua.gzip", tl_open_gzip},
+    {"tracelua.process", tl_open_process},    {"tracelua.program", tl_open_program},
+    {"tracelua.sandbox", tl_open_sandbox},    {"tracelua.system", tl_open_system},
+    {"tracelua.unicode", tl_open_unicode},    {"tracelua.decode", tl_open_decode},
+    {"tracelua.samples", tl_open_samples},    {0},
 };
 
 static int search(lua_State *L) { return tl_embedded_load(L, luaL_checkstring(L, 1)); }

@@ -99,9 +99,9 @@ describe("saved results", function()
 
   it("take memory for their numbers, and not for their text", function()
     if cli.SANITIZED then return pending("a sanitizer needs more address space than the limit") end
-    local line = fleet.line("t", ('{"cpu_time":5,"note":"%s"}'):format(("x"):rep(10000)))
+    local line = fleet.line("t&", ('{"cpu_time":5,"note":"%s"}'):format(("x"):rep(10000)))
     local dir = fleet.folder { line = line }
-    local ran = cli.shell('yes "$(cat line)" | head -n 10000 | '
+    local ran = cli.shell('seq 10000 | sed "s/.*/$(cat line)/" | '
       .. "(ulimit -v 60000; traceLua rollup probe.lua - -f json)", { dir = dir })
     assert.equal(10000, cli.decode(ran.out)[1].result.runs)
   end)

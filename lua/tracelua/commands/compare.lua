@@ -32,7 +32,8 @@ local LAYOUT = {
   order = {
     "summary", "base_runs", "head_runs", "checks", "measures", "left_out", "warnings",
     "check", "name", "verdict", "base", "head", "change", "low", "high", "n_base", "n_head",
-    "delta", "delta_low", "delta_high", "unit", "better", "detail", "side", "trace", "reason",
+    "cut", "delta", "delta_low", "delta_high", "unit", "better", "detail", "side", "trace",
+    "reason",
   },
   outputs = {
     measures = {
@@ -45,13 +46,15 @@ local LAYOUT = {
   },
 }
 
+local IN_SUMMARY = { ["too few"] = "with too few runs", cut = "cut out of some runs" }
+
 local function summary_of(metric, rows, left_out)
   local counts, parts = { worse = 0 }, {}
   for _, row in ipairs(rows) do
     counts[row.verdict] = (counts[row.verdict] or 0) + 1
   end
   for _, verdict in ipairs(changes.VERDICTS) do
-    local said = verdict == "too few" and "with too few runs" or verdict
+    local said = IN_SUMMARY[verdict] or verdict
     parts[#parts + 1] = counts[verdict] and counts[verdict] .. " " .. said
   end
   return ("%s: %s; %s left out")

@@ -25,7 +25,7 @@ local OWN_UNIT, HIDDEN = { unit_from = "unit" }, { hidden = true }
 local LAYOUT = {
   order = {
     "summary", "runs", "checks", "measures", "left_out", "warnings",
-    "name", "n", "min", "median", "p95", "max", "worst", "unit", "better",
+    "name", "n", "cut", "min", "median", "p95", "max", "worst", "unit", "better",
     "check", "verdict", "detail", "trace", "reason",
   },
   outputs = {
@@ -38,11 +38,12 @@ local LAYOUT = {
   },
 }
 
-local function row_of(measure)
+local function row_of(measure, hidden_runs)
   local samples = measure.samples
   return {
     name = measure.name,
     n = #samples,
+    cut = hidden_runs > 0 and hidden_runs or nil,
     min = samples:rank(1),
     median = statistics.percentile(samples, 50),
     p95 = statistics.percentile(samples, 95),
@@ -59,7 +60,7 @@ function command.main(options, words)
   local side, rows = surveyed:gather(words), {}
   table.sort(side.measures, measures.order(surveyed.declaration))
   for i, measure in ipairs(side.measures) do
-    rows[i] = row_of(measure)
+    rows[i] = row_of(measure, side.measures:hidden_runs(measure))
   end
   local result = { runs = side.runs, measures = rows }
   result.summary = ("%s over %s; %s left out"):format(surveyed.record.metric,

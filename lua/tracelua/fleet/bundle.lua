@@ -1,8 +1,9 @@
 -- A script together with every metric and module of the packs that it can see, as one JSON text.
 -- A cluster's workers run that, so what is installed on them does not matter.
 --
--- It has `tracelua` (the only version that reads it), `script`, the packs' `names`, and `metrics`
--- and `modules` by name. For the driver it has `metric`, `version` and `pack`, as in a saved line.
+-- It has `tracelua` (the version that made it), `script`, the packs' `names`, and `metrics` and
+-- `modules` by name. For the driver it has `metric`, `version`, `pack`, `settings` and `libraries`,
+-- as in a saved line. Every later release runs it, unless the driver has added `same_version`.
 
 local analysis = require "tracelua.analysis"
 local decode = require "tracelua.decode"
@@ -10,6 +11,7 @@ local embedded = require "tracelua.embedded"
 local fail = require "tracelua.fail"
 local json = require "tracelua.json"
 local packs = require "tracelua.packs"
+local provenance = require "tracelua.fleet.provenance"
 local scripts = require "tracelua.scripts"
 
 local bundle = {}
@@ -41,22 +43,50 @@ local function metrics_of_packs()
   return metrics
 end
 
+local function libraries_of_packs()
+  local loadable = {}
+  for _, name in ipairs(packs.modules()) do
+    loadable[name] = scripts.module(name)
+  end
+  for _, name in ipairs(packs.names()) do
+    loadable[name] = packs.metric(name)
+  end
+  return provenance.libraries(loadable)
+end
+
 --- The bundle of a plan's script.
 function bundle.encode(plan)
   local record, modules = analysis.record(plan), {}
   for _, name in ipairs(packs.modules()) do
     modules[name] = packed(scripts.module(name))
   end
+  local settings = provenance.settings(plan, plan.declaration)
   return json.encode {
     tracelua = embedded.version,
     metric = record.metric,
     version = record.version,
     pack = record.pack,
+    settings = next(settings) and settings,
+    libraries = libraries_of_packs(),
     script = packed(plan.script),
     names = packs.names(),
     metrics = metrics_of_packs(),
     modules = modules,
   } .. "\n"
+end
+
+local function is_later(version, than)
+  local theirs, ours = tostring(version):gmatch("%d+"), than:gmatch("%d+")
+  for _ = 1, 3 do
+    local a, b = tonumber(theirs() or 0), tonumber(ours() or 0)
+    if a ~= b then return a > b end
+  end
+  return false
+end
+
+local function can_run(content)
+  if content.same_version then return content.tracelua == embedded.version end
+  return not is_later(content.tracelua, embedded.version)
 end
 
 local function read(path)
@@ -65,7 +95,7 @@ local function read(path)
   local content = decode.json(file:read("a") or "")
   if type(content) ~= "table" or not (content.script and content.metrics and content.modules) then
     fail.usage("%s is not what traceLua bundle writes", path)
-  elseif content.tracelua ~= embedded.version then
+  elseif not can_run(content) then
     fail.usage("the bundle is for traceLua %s, and this is %s", content.tracelua, embedded.version)
   end
   return content

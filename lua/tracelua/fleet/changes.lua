@@ -7,7 +7,7 @@ local statistics = require "tracelua.fleet.statistics"
 local changes = {}
 
 --- In the order that rows are shown.
-changes.VERDICTS = { "worse", "changed", "better", "new", "gone", "noise", "too few" }
+changes.VERDICTS = { "worse", "changed", "better", "new", "gone", "noise", "too few", "cut" }
 
 local RANKS = {}
 for i, verdict in ipairs(changes.VERDICTS) do
@@ -39,13 +39,17 @@ local function measure_change(row, base, head, min_runs)
 end
 
 --- The row for a measure as each side has it; either may be nil. A field without a value is null.
-function changes.row(base, head, min_runs)
+--- `hidden` counts the runs in which a cut may have hidden it. Those that remain are then the ones
+--- in which it was large, so it gets no interval.
+function changes.row(base, head, min_runs, hidden)
   local known = head or base
   local row = { name = known.name, unit = known.unit or base and base.unit, better = known.better }
   row.n_base, row.n_head = base and #base.samples or 0, head and #head.samples or 0
   row.base = base and statistics.percentile(base.samples, 50)
   row.head = head and statistics.percentile(head.samples, 50)
-  if base and head then
+  if hidden and hidden > 0 then
+    row.verdict, row.cut = "cut", hidden
+  elseif base and head then
     row.verdict = measure_change(row, base.samples, head.samples, min_runs)
   else
     row.verdict = #known.samples < min_runs and "too few" or head and "new" or "gone"
@@ -67,8 +71,10 @@ end
 function changes.rows(base, head, declaration, min_runs)
   local rows, measure_of = {}, {}
   local function add(before, after)
-    rows[#rows + 1] = changes.row(before, after, min_runs)
-    measure_of[rows[#rows]] = after or before
+    local known = after or before
+    local hidden = base:hidden_runs(known) + head:hidden_runs(known)
+    rows[#rows + 1] = changes.row(before, after, min_runs, hidden)
+    measure_of[rows[#rows]] = known
   end
   for _, measure in ipairs(head) do
     add(base.by_name[measure.name], measure)

@@ -5,6 +5,7 @@ local checks = require "tracelua.checks"
 local core = require "tracelua.core"
 local fail = require "tracelua.fail"
 local names = require "tracelua.names"
+local units = require "tracelua.units"
 
 local conditions = {}
 
@@ -26,6 +27,12 @@ function conditions.absent(name, rows, declaration)
   fail.usage("the result has %s", names.unknown("number", name, known))
 end
 
+--- Raises, as inconclusive, for a number that a cut may have hidden in so many runs.
+function conditions.hidden(name, runs)
+  fail.with(fail.INCONCLUSIVE, "`top` may have cut %s out of %s; save results with -p top=0, or "
+    .. "give the traces", name, units.counted(runs, "run"))
+end
+
 -- Each row by its name, and true for each start of a name.
 local function index_of(rows)
   local index = {}
@@ -42,6 +49,8 @@ local function read_field(row, field, seen, min_runs)
   local value, runs = row[field], row.n or math.min(row.n_base, row.n_head)
   if value == nil then
     fail.usage("%s has %s", row.name, names.unknown("field", tostring(field), names.of(row)))
+  elseif row.cut then
+    conditions.hidden(row.name, row.cut)
   elseif runs < min_runs and not tostring(field):find("^n%f[_%z]") then
     fail.with(fail.INCONCLUSIVE, "fewer than %d runs give %s", min_runs, row.name)
   elseif value == core.null then

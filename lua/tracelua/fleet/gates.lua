@@ -22,6 +22,11 @@ end
 local function limit_of(gate, unit)
   local percent = params.convert("number", gate.amount:match("^(.-)%s*%%$") or "")
   local limit = percent and percent / 100 or absolute(gate.amount, unit)
+  if unit == "ratio" and not percent and limit and limit > 1 then
+    fail.usage("--max-regression %s: %s is a ratio, so that would allow %.15g percentage points; "
+      .. "write %s=%s%% for a share of the base, or %s=%.15g for so many points", gate.text,
+      gate.name, limit * 100, gate.name, gate.amount, gate.name, limit / 100)
+  end
   if limit and limit >= 0 then return limit, percent ~= nil end
   fail.usage("--max-regression %s: the limit must be a share such as 3%% or an amount such as %s",
     gate.text, unit == "ns" and "5ms" or unit == "bytes" and "10M" or "2")
@@ -77,12 +82,15 @@ local function judge(gate, survey, base, head, rows)
   if not known.better then
     fail.usage("the metric does not say whether a lower or a higher %s is `better`", gate.name)
   end
+  local limit, relative = limit_of(gate, known.unit)
+  local hidden = base:hidden_runs(known) + head:hidden_runs(known)
+  if hidden > 0 then conditions.hidden(gate.name, hidden) end
   local n_base, n_head = before and #before.samples or 0, after and #after.samples or 0
   if math.min(n_base, n_head) < min_runs then
     return fail.INCONCLUSIVE,
       ("%d runs of base and %d of head give it, and %d are needed"):format(n_base, n_head, min_runs)
   end
-  return gates.decide(before, after, limit_of(gate, known.unit))
+  return gates.decide(before, after, limit, relative)
 end
 
 --- Adds a check to the survey for each gate. `base` and `head` are sets of measures.

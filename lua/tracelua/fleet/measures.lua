@@ -55,6 +55,7 @@ Set.__index = Set
 --- An empty set of measures for a metric's results. It is a list, and has them `by_name` too.
 function measures.new(declaration)
   local set = { declaration = declaration, by_name = {}, root = { members = {} } }
+  set.cut_runs = {} -- by table, the runs in which it was cut
   return setmetatable(set, Set)
 end
 
@@ -137,6 +138,7 @@ local function row_node(table_node, text, columns)
   if node then return node end
   node = { name = ("%s[%s]"):format(table_node.name, text), output = table_node.name, row = text }
   node.members, table_node.children[text] = {}, node
+  node.survived = 0 -- the runs that have this row although its table was cut
   for _, column in ipairs(columns) do
     node.members[column] = false
   end
@@ -151,6 +153,7 @@ local function add_rows(set, node, rows, columns, run)
       local text = row_key(row, columns)
       times[text] = (times[text] or 0) + 1
       local found = row_node(node, times[text] > 1 and text .. "#" .. times[text] or text, columns)
+      if set.is_cut[node.name] then found.survived = found.survived + 1 end
       for key, value in pairs(row) do
         if found.members[key] ~= false and is_number(value) then
           add_number(set, found, key, value, run)
@@ -181,12 +184,35 @@ local function add_object(set, node, object, run)
   end
 end
 
---- Adds a plain result, which `run` names; `units` are shape.own_units'. A result that is one
---- number is called `value`.
-function Set:add(result, run, units)
+--- Adds a plain result, which `run` names; `units` are shape.own_units', and `cut` lists the
+--- tables that `top` may have cut. A result that is one number is called `value`.
+function Set:add(result, run, units, cut)
   self.units = type(units) == "table" and units or NONE
+  self.is_cut = {}
+  for _, name in ipairs(cut or NONE) do
+    self.is_cut[name] = true
+    self.cut_runs[name] = (self.cut_runs[name] or 0) + 1
+  end
   if math.type(result) then result = { value = result } end
   if is_object(result) then add_object(self, self.root, result, run) end
+end
+
+--- The number of this set's runs in which a cut may have hidden a measure's row. The measure may
+--- be another set's.
+function Set:hidden_runs(measure)
+  if not measure.row then return 0 end
+  local table_node = child(self.root, measure.output)
+  local node = table_node and child(table_node, measure.row)
+  return (self.cut_runs[measure.output] or 0) - (node and node.survived or 0)
+end
+
+--- How many measures a cut may have hidden in some run.
+function Set:count_cut()
+  local count = 0
+  for _, measure in ipairs(self) do
+    if self:hidden_runs(measure) > 0 then count = count + 1 end
+  end
+  return count
 end
 
 --- A function for table.sort that puts measures in the metric's order: its own numbers, then table

@@ -84,7 +84,7 @@ function provenance.cut_tables(result, declaration, top)
   return cut[1] and cut
 end
 
---- Gives a record that has a result its `settings`, `libraries` and `cut`. `loaded` is the runner's.
+--- Gives a result's record its `settings`, `libraries` and `cut`. `loaded` is the runner's.
 function provenance.add(record, plan, loaded)
   local settings = provenance.settings(plan, record.declaration)
   local top = settings.params and settings.params.top
