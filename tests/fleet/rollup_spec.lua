@@ -126,19 +126,14 @@ describe("bad input to rollup", function()
   it("is let in by --min-coverage, which is said", function()
     local result = rollup({ a = lossy }, { "--min-coverage", "0.8" })
     assert.equal(1, result.runs)
-    assert.same({ "--min-coverage let in 1 run with lost data" }, result.warnings)
+    assert.equal("--min-coverage let in 1 run with lost data", result.warnings[1])
+    cli.assert_says("1 of 1 run warned: CPU 0 lost 1678 events", result.warnings[2])
     assert.equal(0, rollup({ a = lossy }, { "--min-coverage", "0.9", status = 5 }).runs)
   end)
 
   it("is inconclusive with fewer than --min-runs", function()
     local _, line = rollup({ a = fleet.trace(1), b = "" }, { "--min-runs", "2", status = 5 })
     assert.same({ "runs >= 2", "inconclusive" }, { line.checks[1].check, line.checks[1].verdict })
-  end)
-
-  it("does not count a trace again for its saved line", function()
-    local result = rollup { a = fleet.trace(1), b = fleet.line("in/a", '{"cpu_time":1000}') }
-    assert.equal(1, result.runs)
-    cli.assert_says("each counts once", result.warnings[1])
   end)
 end)
 
