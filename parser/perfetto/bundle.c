@@ -127,7 +127,8 @@ static bool find_route(tl_scan *scan, const tl_packet *packet, survey *s) {
     tl_clock_key clock = tl_clock_of(clocks[s->clock], packet->sequence_id);
     tl_clock_reading snapshot[] = {{clock, s->ftrace_ns}, {TL_CLOCK_BOOTTIME, s->boot_ns}};
     if (s->clock && s->ftrace_ns && s->boot_ns)
-        tl_clocks_add(scan->ctx, &scan->reader->clocks, snapshot, TL_COUNT(snapshot));
+        tl_clocks_add(scan->ctx, &scan->reader->clocks, packet->sequence_id, snapshot,
+                      TL_COUNT(snapshot));
     return tl_clocks_route(&scan->reader->clocks, clock, &s->route);
 }
 
@@ -186,6 +187,7 @@ bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
                        packet->place);
     } else {
         if (s.route.hops) look_over(&s, bytes); /* the clock is named after the events */
+        tl_clocks_keep(&scan->reader->clocks, &s.route);
         recording->has_waking |= s.has_waking;
         add_segments(scan, packet, &s);
         add_span(scan, &s);

@@ -35,7 +35,8 @@ typedef struct {
     bool settled; /* a time was converted, so `primary` stays */
     TL_VEC(struct tl_clock) clocks;
     TL_VEC(struct tl_clock_link) links;
-    tl_map clock_index, link_index;
+    TL_VEC(uint64_t) series; /* each clock's last reading, by sequence and set of clocks */
+    tl_map clock_index, link_index, series_index;
 } tl_clocks;
 
 enum { TL_MAX_SNAPSHOT_CLOCKS = 16, TL_MAX_CLOCK_HOPS = 4 };
@@ -50,13 +51,20 @@ typedef struct {
 } tl_clock_route;
 
 void tl_clocks_free(tl_clocks *clocks);
-bool tl_clocks_add(tl_ctx *ctx, tl_clocks *clocks, const tl_clock_reading *readings, size_t count);
+
+/* Adds a snapshot that `sequence` wrote. A clock that it shows to have been set back can no longer
+ * be converted from. */
+bool tl_clocks_add(tl_ctx *ctx, tl_clocks *clocks, uint32_t sequence,
+                   const tl_clock_reading *readings, size_t count);
 
 /* A packet's timestamp in nanoseconds of its own clock. It advances an incremental one. */
 uint64_t tl_clocks_read(tl_clocks *clocks, tl_clock_key clock, uint64_t timestamp);
 
 /* False if no chain of snapshots leads from that clock to the trace's. */
 bool tl_clocks_route(tl_clocks *clocks, tl_clock_key from, tl_clock_route *route);
+
+/* Makes a route that was just found give the same times after further snapshots are added. */
+void tl_clocks_keep(tl_clocks *clocks, const tl_clock_route *route);
 
 uint64_t tl_clocks_follow(const tl_clocks *clocks, const tl_clock_route *route, uint64_t ns);
 

@@ -176,6 +176,15 @@ TL_WIRE_INLINE bool next_event(tl_wire *bundle, tl_wire *event) {
     return false;
 }
 
+/* A writer may leave out a prev_state of 0. */
+static inline void default_state(const tl_decoding *d, const tl_layout *layout, tl_event *ev) {
+    if (layout->raw_state_slot < ev->width && ev->slots[layout->raw_state_slot].num != TL_NIL)
+        return;
+    if (layout->state_slot < ev->width && ev->slots[layout->state_slot].num != TL_NIL) return;
+    tl_event_set_int(ev, layout->raw_state_slot, 0);
+    tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(0, d->reader->kernel));
+}
+
 TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
     head h;
     if (TL_UNLIKELY(!read_head(event, &h))) return (void)d->malformed++;
@@ -187,9 +196,12 @@ TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
         return decode_without_layout(d, &copy);
     }
     tl_event *ev = tl_decoding_event(d, layout->type, h.ns, h.pid, h.flags);
-    if (ev && TL_UNLIKELY(!read_fields(d, layout, ev, h.payload))) {
+    if (!ev) return;
+    if (TL_UNLIKELY(!read_fields(d, layout, ev, h.payload))) {
         tl_batch_drop(d->batch, ev);
         d->malformed++;
+    } else if (layout->has_state) {
+        default_state(d, layout, ev);
     }
 }
 

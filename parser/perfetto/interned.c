@@ -20,17 +20,34 @@ void tl_interned_free(tl_interned *interned) {
     tl_arena_free(&interned->bytes);
 }
 
+/* `at` is NULL on failure. */
+static tl_wire copy_of(tl_ctx *ctx, tl_interned *interned, tl_wire entry) {
+    size_t len = (size_t)(entry.end - entry.at);
+    uint8_t *copy = tl_arena_alloc(ctx, &interned->bytes, len + TL_SLACK);
+    if (!copy) return (tl_wire){0};
+    memcpy(copy, entry.at, len);
+    memset(copy + len, 0, TL_SLACK);
+    return (tl_wire){copy, copy + len};
+}
+
 bool tl_interned_put(tl_ctx *ctx, tl_interned *interned, tl_generation generation, uint32_t number,
                      uint64_t iid, tl_wire entry) {
-    size_t len = (size_t)(entry.end - entry.at);
     if (!interned->keys && !(interned->keys = tl_pool_new(ctx))) return false;
     size_t id = tl_pool_intern(ctx, interned->keys, bytes_of(&(key){iid, generation, number}));
     if (id <= interned->entries.len) return id != TL_NO_STRING; /* the first definition stands */
-    uint8_t *copy = tl_arena_alloc(ctx, &interned->bytes, len + TL_SLACK);
-    if (!copy) return false;
-    memcpy(copy, entry.at, len);
-    memset(copy + len, 0, TL_SLACK);
-    return TL_PUSH(ctx, &interned->entries, (tl_wire){copy, copy + len});
+    tl_wire copy = copy_of(ctx, interned, entry);
+    return copy.at && TL_PUSH(ctx, &interned->entries, copy);
+}
+
+bool tl_interned_replace(tl_ctx *ctx, tl_interned *interned, tl_generation generation,
+                         uint32_t number, uint64_t iid, tl_wire entry) {
+    if (!tl_interned_put(ctx, interned, generation, number, iid, entry)) return false;
+    tl_string_id id = tl_pool_find(interned->keys, bytes_of(&(key){iid, generation, number}));
+    tl_wire *kept = &interned->entries.at[id - 1];
+    ptrdiff_t len = entry.end - entry.at;
+    if (kept->end - kept->at != len || memcmp(kept->at, entry.at, len) != 0)
+        *kept = copy_of(ctx, interned, entry);
+    return kept->at != NULL;
 }
 
 bool tl_interned_add(tl_ctx *ctx, tl_interned *interned, tl_generation generation, tl_wire data) {

@@ -27,6 +27,10 @@ bool tl_interned_add(tl_ctx *ctx, tl_interned *interned, tl_generation generatio
 bool tl_interned_put(tl_ctx *ctx, tl_interned *interned, tl_generation generation, uint32_t number,
                      uint64_t iid, tl_wire entry);
 
+/* The same, but the last definition stands. */
+bool tl_interned_replace(tl_ctx *ctx, tl_interned *interned, tl_generation generation,
+                         uint32_t number, uint64_t iid, tl_wire entry);
+
 /* The bytes of the entry `iid` of InternedData's field `number`; `at` is NULL if there is none. */
 tl_wire tl_interned_entry(const tl_interned *interned, tl_generation generation, uint32_t number,
                           uint64_t iid);

@@ -98,10 +98,14 @@ static tl_layout *lay_out(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog,
     tl_event_type *type = type_of(ctx, catalog, event);
     tl_layout *layout = type ? tl_arena_alloc(ctx, &layouts->arena, sizeof *layout) : NULL;
     if (!layout) return NULL;
-    *layout = (tl_layout){type, !of_hypervisor(event->name), tl_event_slot(type, "end_state")};
+    *layout = (tl_layout){type, !of_hypervisor(event->name),
+                          .state_slot = tl_event_slot(type, "end_state")};
     for (int i = 0; i < event->count; i++) {
         layout->fields[event->tags[i]].reading = event->readings[i];
         layout->fields[event->tags[i]].slot = type->fields[i].slot;
+        if (event->readings[i] != TL_READ_STATE) continue;
+        layout->has_state = true;
+        layout->raw_state_slot = type->fields[i].slot;
     }
     return layout;
 }

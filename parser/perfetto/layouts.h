@@ -22,8 +22,10 @@ enum { TL_FIELD_TAGS = 32 << 3, TL_SYSCALL_ARGUMENTS = 6, TL_KNOWN_EVENTS = 1024
 
 typedef struct {
     tl_event_type *type;
-    bool needs_pid;     /* a hypervisor's events have none */
-    uint8_t state_slot; /* of end_state */
+    bool needs_pid;         /* a hypervisor's events have none */
+    bool has_state;         /* it is a sched_switch, and has the next two */
+    uint8_t state_slot;     /* of end_state */
+    uint8_t raw_state_slot; /* of prev_state */
     /* By tag, so that a field of the wrong wire type reads as absent. */
     struct {
         uint8_t reading, slot;

@@ -20,9 +20,8 @@ static inline bool tl_scan_descriptor(tl_scan *scan, uint32_t number, uint64_t i
 
 static inline tl_wire tl_payload_descriptor(const tl_payload *payload, uint32_t number,
                                             uint64_t id) {
-    const tl_perfetto *reader = payload->reader;
-    return tl_interned_entry(&reader->interned,
-                             reader->sessions.at[payload->timed->session].descriptors, number, id);
+    return tl_interned_entry(&payload->reader->interned, tl_payload_session(payload)->descriptors,
+                             number, id);
 }
 
 /* An entry or descriptor unpacked, and a note of what was made of it. It lasts for the pass. */

@@ -10,6 +10,7 @@ enum { CLEARS_STATE = 1, NEEDS_STATE = 2 };
 typedef struct {
     uint64_t timestamp, flags;
     uint32_t clock;
+    int32_t trusted_pid;
     bool has_timestamp, dropped, first, other_machine;
     tl_wire defaults;
 } header;
@@ -26,6 +27,7 @@ static header read_header(tl_packet *packet) {
         case PB_TracePacket_incremental_state_cleared: h.flags |= f.value ? CLEARS_STATE : 0; break;
         case PB_TracePacket_previous_packet_dropped: h.dropped = f.value; break;
         case PB_TracePacket_first_packet_on_sequence: h.first = f.value; break;
+        case PB_TracePacket_trusted_pid: h.trusted_pid = (int32_t)f.value; break;
         case PB_TracePacket_machine_id: h.other_machine = f.value; break;
         case PB_TracePacket_trace_packet_defaults: h.defaults = tl_wire_inside(&f); break;
         default: break;
@@ -43,11 +45,26 @@ static tl_sequence *sequence_of(tl_scan *scan, uint32_t id) {
     return &scan->sequences.at[index];
 }
 
-static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *h) {
-    uint32_t session = (uint32_t)scan->reader->sessions.len;
-    /* The service also sets the flag on the first packet that it has of a sequence. */
-    if (h->dropped && !h->first && sequence->session == session) tl_scan_dropped(scan, sequence);
+/* Finds the packet's stretch, which is a new one after a drop. False on failure. */
+static bool join_stretch(tl_scan *scan, tl_sequence *sequence, const header *h) {
+    tl_perfetto *reader = scan->reader;
+    uint32_t session = (uint32_t)reader->sessions.len;
+    tl_stretch next = {session - 1, h->trusted_pid, .last_ts = -1};
+    if (sequence->session == session) {
+        tl_stretch *last = &reader->stretches.at[sequence->stretch];
+        if (!last->trusted_pid) last->trusted_pid = h->trusted_pid;
+        /* The service also sets the flag on the first packet that it has of a sequence. */
+        if (!h->dropped || h->first) return true;
+        last->ends_in_drop = true;
+        next.trusted_pid = last->trusted_pid;
+        tl_scan_dropped(scan, sequence);
+    }
     sequence->session = session;
+    sequence->stretch = (uint32_t)reader->stretches.len;
+    return TL_PUSH(scan->ctx, &reader->stretches, next);
+}
+
+static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *h) {
     if (h->flags & CLEARS_STATE) {
         sequence->generation = ++scan->generations;
         sequence->default_clock = sequence->defaults = 0;
@@ -121,6 +138,7 @@ void tl_scan_packet(tl_scan *scan, tl_packet *packet) {
     if (h.other_machine)
         return tl_stat_add(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL, 1);
     if (!(packet->sequence = sequence_of(scan, packet->sequence_id))) return;
+    if (!join_stretch(scan, packet->sequence, &h)) return;
     update_sequence(scan, packet->sequence, &h);
     bool sound = intern(scan, packet);
     if (h.flags & NEEDS_STATE && !packet->sequence->valid)

@@ -77,7 +77,7 @@ void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def 
                                 .generation = packet->sequence->generation,
                                 .def = def,
                                 .defaults = packet->sequence->defaults,
-                                .session = scan->reader->sessions.len - 1};
+                                .stretch = packet->sequence->stretch};
     if (packet->ts >= 0)
         queue(scan, payload);
     else
@@ -143,8 +143,7 @@ static void import_aside(tl_import *im, int64_t ts, const tl_payload *payload) {
     payload->timed->def->in_time(im, ts, payload);
     im->start_ts = start_ts;
     im->end_ts = end_ts;
-    if (!payload->timed->def->describes &&
-        ts >= payload->reader->sessions.at[payload->timed->session].started)
+    if (!payload->timed->def->describes && ts >= tl_payload_session(payload)->started)
         tl_import_reach_aside(im, ts);
 }
 

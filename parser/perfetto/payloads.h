@@ -12,6 +12,14 @@ typedef struct {
     tl_wire bytes; /* from which it was unpacked */
 } tl_payload;
 
+static inline const tl_stretch *tl_payload_stretch(const tl_payload *payload) {
+    return &payload->reader->stretches.at[payload->timed->stretch];
+}
+
+static inline const tl_session *tl_payload_session(const tl_payload *payload) {
+    return &payload->reader->sessions.at[tl_payload_stretch(payload)->session];
+}
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order */
 typedef struct tl_payload_def {
     uint32_t number; /* in TracePacket */

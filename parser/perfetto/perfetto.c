@@ -59,7 +59,9 @@ static void destroy_reader(void *block) {
     tl_layouts_free(&reader->layouts);
     tl_unref(reader->sessions.at);
     tl_unref(reader->bundles.at);
+    tl_unref(reader->stretches.at);
     tl_unref(reader->payloads.at);
+    tl_namespaces_free(&reader->namespaces);
     tl_unref(reader->frequencies.at);
 }
 

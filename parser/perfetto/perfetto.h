@@ -6,6 +6,7 @@
 #include "parser/perfetto/clocks.h"
 #include "parser/perfetto/interned.h"
 #include "parser/perfetto/layouts.h"
+#include "parser/perfetto/namespaces.h"
 
 extern const tl_reader tl_perfetto_reader;
 
@@ -33,6 +34,14 @@ typedef struct {
     int cpu;
 } tl_bundle;
 
+/* Packets that one writer wrote in one recording, with none missing between them. */
+typedef struct {
+    uint32_t session;
+    int32_t trusted_pid; /* the writer's, as the host numbers it; or 0 */
+    int64_t last_ts;     /* of its latest payload, or -1 */
+    bool ends_in_drop;   /* the packets after it were lost */
+} tl_stretch;
+
 /* A payload that is imported at its place in time. */
 typedef struct {
     int64_t ts;
@@ -41,7 +50,7 @@ typedef struct {
     tl_generation generation;
     const struct tl_payload_def *def;
     tl_generation defaults; /* as its sequence had them */
-    uint32_t session : 31, ends_segment : 1;
+    uint32_t stretch : 31, ends_segment : 1;
 } tl_timed_payload;
 
 typedef struct {
@@ -59,7 +68,9 @@ typedef struct {
     tl_layouts layouts;
     TL_VEC(tl_session) sessions;
     TL_VEC(tl_bundle) bundles;
+    TL_VEC(tl_stretch) stretches;
     TL_VEC(tl_timed_payload) payloads;
+    tl_namespaces namespaces;
 
     /* Of the machine. */
     bool knows_boot; /* `from_boot` leads from BOOTTIME to the trace's clock */

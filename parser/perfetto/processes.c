@@ -79,6 +79,17 @@ static void on_process_tree(tl_import *im, int64_t ts, const void *data) {
     for (size_t i = 0; i < tree->n_threads; i++) add_thread(im, tree->threads[i]);
 }
 
+/* Namespaces are learnt in the scan, since a program may write before the tree lists it. A tree
+ * that is malformed is reported at its time. */
+static bool scan_process_tree(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_process_tree, .in_time = on_process_tree};
+    const Pb__ProcessTree *tree =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__process_tree__descriptor, bytes);
+    if (tree) tl_namespaces_add(scan->ctx, &scan->reader->namespaces, tree);
+    tl_scan_queue(scan, packet, &def, bytes);
+    return true;
+}
+
 static int64_t bytes_of(uint64_t kilobytes) { return (int64_t)(kilobytes << 10); }
 
 static void add_memory(tl_import *im, int64_t ts, tl_upid upid, const Pb__PolledProcess *p) {
@@ -170,7 +181,7 @@ static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
 }
 
 const tl_payload_def tl_process_payloads[] = {
-    {PB_TracePacket_process_tree, .in_time = on_process_tree},
+    {PB_TracePacket_process_tree, .in_scan = scan_process_tree},
     {PB_TracePacket_process_stats, .in_time = on_process_stats},
     {0},
 };

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t default_clock; /* or 0 */
     uint64_t legacy_us; /* what the next of its track events counts from, in their oldest form */
     uint32_t session;   /* of its latest packet, plus one */
+    uint32_t stretch;   /* of its latest packet */
     bool valid;         /* its interned data and defaults are whole */
     bool has_bundles, reported_setup;
 } tl_sequence;

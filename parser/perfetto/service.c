@@ -26,7 +26,7 @@ static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void
     }
     if (snapshot->primary_trace_clock && !clocks->settled)
         clocks->primary = snapshot->primary_trace_clock;
-    tl_clocks_add(scan->ctx, clocks, readings, snapshot->n_clocks);
+    tl_clocks_add(scan->ctx, clocks, packet->sequence_id, readings, snapshot->n_clocks);
 }
 
 void tl_scan_next_session(tl_scan *scan) {

@@ -205,11 +205,26 @@ static void read_pressure(const poll *p) {
     }
 }
 
+/* The recorder casts millidegrees to uint64 before it divides them by 1000, so a temperature below
+ * zero lies just under 2^64 / 1000. */
+static double degrees_of(uint64_t temp) {
+    const uint64_t wrapped_zero = UINT64_MAX / 1000;
+    if (temp > wrapped_zero / 2 && temp <= wrapped_zero)
+        return (double)((int64_t)temp - (int64_t)wrapped_zero);
+    return (double)(int64_t)temp;
+}
+
+/* A track is named for its zone's type, which several zones may share. */
 static void read_thermal_zones(const poll *p) {
     static const tl_track_def def = {"thermal_temperature_sys", TL_GLOBAL, "C"};
     for (size_t i = 0; i < p->stats->n_thermal_zone; i++) {
         const Pb__ThermalZone *zone = p->stats->thermal_zone[i];
-        add(p, &def, tl_import_text(p->im, tl_pb_text(zone->type)), 0, (double)(int64_t)zone->temp);
+        if (!zone->has_temp) continue; /* it could not be read */
+        tl_string_id type = tl_import_text(p->im, tl_pb_text(zone->type));
+        tl_string_id name = tl_import_text(p->im, TL_PB_TEXT(zone, name));
+        tl_track_id track = tl_track(p->im, (tl_track_key){&def, type, .extra = name});
+        tl_track_describe(p->im, track, TL_NO_STRING, name);
+        tl_counter_add(p->im, track, p->ts, degrees_of(zone->temp));
     }
 }
 

@@ -82,3 +82,13 @@ describe("a team's tracepoint", function()
     assert.same({ { "depth", 7, 1 } }, rows(trace.counter, "name value tid"))
   end)
 end)
+
+describe("a switch without prev_state", function()
+  it("leaves its thread runnable, as 0 does", function()
+    local bare = perfetto.switch(20, 0, 5, 6)
+    bare[3].prev_state = nil
+    local trace = perfetto.load { perfetto.switch(10, 0, 0, 5), bare }
+    assert.equal("R", trace.sched[1].end_state)
+    assert.equal(0, trace:events("sched_switch")[2].prev_state)
+  end)
+end)

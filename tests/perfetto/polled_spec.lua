@@ -141,3 +141,18 @@ describe("cpu_info", function()
     assert.same({ { 0, 3 }, { 0, 6 } }, rows(trace.cpu_available_frequencies, "cpu freq"))
   end)
 end)
+
+describe("polled temperatures", function()
+  it("may be below zero, unread, or of zones that share a type", function()
+    local trace = perfetto.load { { timestamp = 1, sys_stats = { thermal_zone = {
+      { name = "thermal_zone0", type = "outside", temp = 18446744073709544 }, -- -7000 as uint64
+      { name = "thermal_zone1", type = "radio" },
+      { name = "thermal_zone2", type = "package", temp = 95 },
+      { name = "thermal_zone3", type = "package", temp = 0 },
+    } } } }
+    assert.same({ { "outside", -7 }, { "package", 95 }, { "package", 0 } },
+      perfetto.rows(trace.counter, "name value"))
+    assert.same({ { "thermal_zone2" }, { "thermal_zone3" } },
+      perfetto.rows(trace.track:where { name = "package" }, "description"))
+  end)
+end)

@@ -135,6 +135,36 @@ describe("a clock", function()
     }))
   end)
 
+  it("has not run backwards if a snapshot only lies after a newer one", function()
+    local function of_app(packet)
+      packet.trusted_packet_sequence_id = 2
+      return packet
+    end
+    local function mono(ts) return poll(ts, { timestamp_clock_id = MONOTONIC }) end
+    for _, writer in ipairs { of_app, function(packet) return packet end } do
+      assert.same({ 1150, 2250, 5350 }, times(load {
+        snapshot { [MONOTONIC] = 100, [BOOTTIME] = 1100 },
+        snapshot { [MONOTONIC] = 300, [BOOTTIME] = 5300 },
+        writer(snapshot { [MONOTONIC] = 200, [BOOTTIME] = 2200 }), mono(150), mono(250), mono(350),
+      }))
+    end
+  end)
+
+  it("keeps the times of earlier kernel events when an older snapshot follows", function()
+    assert.same({ 1060, 5350 }, times(load {
+      snapshot { [RAW] = 300, [BOOTTIME] = 5300 }, bundle({ ftrace_clock = 4 }, tick(350)),
+      snapshot { [RAW] = 50, [BOOTTIME] = 1050 }, bundle({ ftrace_clock = 4 }, tick(60)),
+    }))
+  end)
+
+  it("cannot be converted from once it was set back", function()
+    local trace = load {
+      snapshot { [1] = 900, [BOOTTIME] = 1000 }, poll(910, { timestamp_clock_id = 1 }),
+      snapshot { [1] = 800, [BOOTTIME] = 2000 }, poll(920, { timestamp_clock_id = 1 }),
+    }
+    assert.same({ { 1010 }, 1 }, { times(trace), stat(trace, "clock_sync_failure") })
+  end)
+
   it("of the trace need not be BOOTTIME", function()
     assert.same({ 7, 10 }, times(load {
       snapshot({ [MONOTONIC] = 0, [BOOTTIME] = 1000 }, MONOTONIC), tick(1010), poll(7),

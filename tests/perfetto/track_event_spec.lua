@@ -177,3 +177,60 @@ describe("track events", function()
     cli.assert_says('"work"', cli.run { "-f", "json", "slices", path }.out)
   end)
 end)
+
+describe("a second descriptor", function()
+  it("renames its process, thread or track, unless it has no name", function()
+    local trace = load {
+      PROCESS, THREAD, track(3, { parent_uuid = 1, name = "first" }),
+      event(1, INSTANT, 2, "a"), event(2, INSTANT, 3, "b"),
+      track(1, { process = { pid = 10, process_name = "editor" } }),
+      track(2, { thread = { pid = 10, tid = 11, thread_name = "planner" } }),
+      track(3, { parent_uuid = 1, name = "second" }), track(3, { parent_uuid = 1, name = "third" }),
+      track(1, { process = { pid = 10 } }), track(3, { parent_uuid = 1 }),
+    }
+    assert.same({ { "editor", "planner", NIL }, { "editor", NIL, "third" } },
+      rows(trace.slice, "process_name thread_name track_name"))
+  end)
+end)
+
+describe("a program in a container", function()
+  local TREE = { timestamp = 90, process_tree = {
+    processes = {
+      { pid = 500, cmdline = { "gateway" }, nspid = { 40, 1 } },
+      { pid = 600, cmdline = { "logger" }, nspid = { 1 } },
+    },
+    threads = { { tid = 507, tgid = 500, nstid = { 47, 7 } } },
+  } }
+
+  local function by(pid, packet)
+    packet.trusted_pid, packet.trusted_packet_sequence_id = pid, pid
+    return packet
+  end
+
+  local function thread(uuid, pid, tid)
+    return track(uuid, { thread = { pid = pid, tid = tid } })
+  end
+
+  it("has the host's ids, or no thread if the process tree does not list it", function()
+    local trace = load {
+      by(500, thread(1, 1, 7)), by(600, thread(2, 1, 7)), by(600, thread(3, 1, 1)),
+      by(700, thread(4, 1, 7)), by(500, track(5, { process = { pid = 1 } })),
+      by(500, event(1, BEGIN, 1, "worker")), by(600, event(2, BEGIN, 2, "unlisted")),
+      by(600, event(3, BEGIN, 3, "main")), by(700, event(4, BEGIN, 4, "host")),
+      by(700, event(5, BEGIN, 5, "process")), TREE,
+    }
+    assert.same({
+      { "worker", 500, 507, 0 }, { "unlisted", 600, NIL, 0 }, { "main", 600, 600, 0 },
+      { "host", 1, 7, 0 }, { "process", 500, NIL, 0 },
+    }, rows(trace.slice, "name pid tid depth"))
+  end)
+
+  it("has them in the older form too", function()
+    local trace = load {
+      TREE, by(500, { sequence_flags = 1, thread_descriptor = { pid = 1, tid = 7 } }),
+      by(500, event(1, INSTANT, nil, "own")),
+      by(500, event(2, INSTANT, nil, "other", { legacy_event = { tid_override = 1 } })),
+    }
+    assert.same({ { 500, 507 }, { 500, 500 } }, rows(trace.slice, "pid tid"))
+  end)
+end)

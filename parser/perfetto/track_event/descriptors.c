@@ -20,22 +20,43 @@ static tl_known described(tl_import *im, const tl_payload *payload, uint64_t uui
                      &pb__track_descriptor__descriptor, sizeof(uuid_note));
 }
 
-static tl_writer writer_of_thread(const Pb__ThreadDescriptor *thread) {
-    return thread && thread->pid > 0 && thread->tid > 0 ? (tl_writer){thread->pid, thread->tid}
-                                                        : (tl_writer){0};
+/* What is kept of a uuid beside its first descriptor, under numbers that no packet's field has. */
+enum { DESCRIBER = 1 << 29, LATEST_NAME };
+
+tl_writer tl_payload_writer(const tl_payload *payload, int32_t pid, int32_t tid) {
+    return tl_namespaces_resolve(&payload->reader->namespaces,
+                                 tl_payload_stretch(payload)->trusted_pid, pid, tid);
+}
+
+static bool is_thread(const Pb__ThreadDescriptor *thread) {
+    return thread && thread->pid > 0 && thread->tid > 0;
 }
 
 tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload) {
     tl_wire entry = tl_payload_entry(payload, PB_TracePacket_thread_descriptor, 0);
-    return writer_of_thread(tl_lookup(im, entry, &pb__thread_descriptor__descriptor, 0).message);
+    const Pb__ThreadDescriptor *thread =
+        tl_lookup(im, entry, &pb__thread_descriptor__descriptor, 0).message;
+    if (!is_thread(thread)) return (tl_writer){0};
+    return tl_payload_writer(payload, thread->pid, thread->tid);
+}
+
+/* The ids in a descriptor are those that its own writer sees, whoever then uses the track. */
+static tl_writer described_writer(const tl_payload *payload, const Pb__TrackDescriptor *track) {
+    const tl_namespaces *namespaces = &payload->reader->namespaces;
+    tl_wire describer = tl_payload_descriptor(payload, DESCRIBER, track->uuid);
+    int32_t trusted_pid = 0;
+    if (describer.at) memcpy(&trusted_pid, describer.at, sizeof trusted_pid);
+    if (!track->thread)
+        return tl_namespaces_resolve(namespaces, trusted_pid, TL_MAX(track->process->pid, 0), 0);
+    if (!is_thread(track->thread)) return (tl_writer){0};
+    return tl_namespaces_resolve(namespaces, trusted_pid, track->thread->pid, track->thread->tid);
 }
 
 /* That of the nearest ancestor that is a thread or a process. */
 static tl_writer inherited_writer(tl_import *im, const tl_payload *payload,
                                   const Pb__TrackDescriptor *track) {
     for (int step = 0; track && step < MOST_ANCESTORS; step++) {
-        if (track->thread) return writer_of_thread(track->thread);
-        if (track->process) return (tl_writer){TL_MAX(track->process->pid, 0)};
+        if (track->thread || track->process) return described_writer(payload, track);
         track = track->parent_uuid ? described(im, payload, track->parent_uuid).message : NULL;
     }
     if (track) tl_skip(im, "track_descriptor_ancestry_too_deep");
@@ -80,7 +101,8 @@ static const tl_track_def defs[][3] = {
 };
 
 /* A thread's own track is the one that its atrace markers are on. */
-static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, tl_writer writer) {
+static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, tl_str name,
+                              tl_writer writer) {
     tl_scope scope = writer.tid ? TL_OF_THREAD : writer.pid ? TL_OF_PROCESS : TL_GLOBAL;
     int32_t owner = writer.tid   ? tl_thread_claim(im, writer.tid, writer.pid)
                     : writer.pid ? tl_process(im, writer.pid)
@@ -88,18 +110,25 @@ static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, t
     if (track->thread && writer.tid && !track->counter &&
         !track->disallow_merging_with_system_tracks)
         return tl_thread_track(im, owner);
-    tl_track_id id = tl_track(im, (tl_track_key){&defs[track->counter != NULL][scope],
-                                                 tl_import_text(im, name_of(track)), owner,
-                                                 (int64_t)track->uuid});
+    tl_track_id id =
+        tl_track(im, (tl_track_key){&defs[track->counter != NULL][scope], tl_import_text(im, name),
+                                    owner, (int64_t)track->uuid});
     tl_track_describe(im, id, tl_import_text(im, unit_of(track->counter)),
                       tl_import_text(im, TL_PB_TEXT(track, description)));
     return id;
 }
 
+static tl_str latest_name(const tl_payload *payload, const Pb__TrackDescriptor *track) {
+    tl_wire name = tl_payload_descriptor(payload, LATEST_NAME, track->uuid);
+    if (name.at) return (tl_str){(const char *)name.at, (size_t)(name.end - name.at)};
+    return name_of(track);
+}
+
 static tl_track_id track_of(tl_import *im, const tl_payload *payload, tl_known known) {
     uuid_note *note = known.note;
     if (!note->has_track)
-        note->track = make_track(im, known.message, writer_of(im, payload, known));
+        note->track = make_track(im, known.message, latest_name(payload, known.message),
+                                 writer_of(im, payload, known));
     note->has_track = true;
     return note->track;
 }
@@ -128,35 +157,67 @@ void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int6
     tl_counter_add(im, track_of(im, payload, known), ts, value);
 }
 
-/* The names that the kernel and the process list give stand; these only fill in. */
-static void name_thread(tl_import *im, const Pb__ThreadDescriptor *thread) {
-    tl_writer writer = writer_of_thread(thread);
+/* The names that the kernel and the process list give stand. A descriptor fills in, and replaces
+ * what an earlier one said. */
+static void name_thread(tl_import *im, const tl_payload *payload,
+                        const Pb__ThreadDescriptor *thread) {
+    if (!is_thread(thread)) return;
+    tl_writer writer = tl_payload_writer(payload, thread->pid, thread->tid);
     if (writer.tid)
         tl_thread_name(im, tl_thread_claim(im, writer.tid, writer.pid), TL_NAME_HINT,
                        TL_PB_TEXT(thread, thread_name));
 }
 
-static void name_process(tl_import *im, const Pb__ProcessDescriptor *process) {
+static void free_map(void *map) { tl_map_free(map); }
+
+static void name_process(tl_import *im, const tl_payload *payload,
+                         const Pb__ProcessDescriptor *process) {
+    static const tl_module module = {sizeof(tl_map), NULL, free_map};
     if (!process || process->pid <= 0) return;
-    tl_process_row *row = tl_process_row_of(im, tl_process(im, process->pid));
-    if (!row->name) row->name = tl_import_text(im, TL_PB_TEXT(process, process_name));
+    tl_upid upid = tl_process(im, tl_payload_writer(payload, process->pid, 0).pid);
+    tl_map *given = tl_import_state(im, &module); /* by upid, the name that a descriptor gave */
+    if (!given || !process->process_name.len) return;
+    tl_process_row *row = tl_process_row_of(im, upid);
+    if (row->name && row->name != tl_map_get(given, upid, TL_NO_STRING)) return;
+    row->name = tl_import_text(im, tl_pb_text(process->process_name));
+    tl_map_put(im->ctx, given, upid, row->name);
 }
 
 static void on_track_descriptor(tl_import *im, int64_t ts, const void *data) {
     (void)ts;
     const Pb__TrackDescriptor *track = ((const tl_payload *)data)->message;
-    name_thread(im, track->thread);
-    name_process(im, track->process);
+    name_thread(im, data, track->thread);
+    name_process(im, data, track->process);
 }
 
 static void on_thread_descriptor(tl_import *im, int64_t ts, const void *data) {
     (void)ts;
-    name_thread(im, ((const tl_payload *)data)->message);
+    name_thread(im, data, ((const tl_payload *)data)->message);
 }
 
 static void on_process_descriptor(tl_import *im, int64_t ts, const void *data) {
     (void)ts;
-    name_process(im, ((const tl_payload *)data)->message);
+    name_process(im, data, ((const tl_payload *)data)->message);
+}
+
+static void keep_describer(tl_scan *scan, const tl_packet *packet, uint64_t uuid) {
+    int32_t pid = scan->reader->stretches.at[packet->sequence->stretch].trusted_pid;
+    const uint8_t *bytes = (const uint8_t *)&pid;
+    if (pid) tl_scan_descriptor(scan, DESCRIBER, uuid, (tl_wire){bytes, bytes + sizeof pid});
+}
+
+/* Only a uuid that is described again needs its name kept apart. */
+static void keep_new_name(tl_scan *scan, const Pb__TrackDescriptor *track) {
+    tl_interned *interned = &scan->reader->interned;
+    tl_generation generation = tl_scan_session(scan)->descriptors;
+    if (!track->has_name && !track->has_static_name && !track->has_atrace_name) return;
+    if (!tl_interned_entry(interned, generation, PB_TracePacket_track_descriptor, track->uuid).at)
+        return;
+    tl_str name = name_of(track);
+    const uint8_t *bytes = (const uint8_t *)name.at;
+    if (name.len)
+        tl_interned_replace(scan->ctx, interned, generation, LATEST_NAME, track->uuid,
+                            (tl_wire){bytes, bytes + name.len});
 }
 
 static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
@@ -166,7 +227,11 @@ static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wir
     const Pb__TrackDescriptor *track =
         tl_unpack(scan->ctx, &scan->scratch, &pb__track_descriptor__descriptor, bytes);
     if (!track) return false;
-    if (track->thread || track->process) tl_scan_queue(scan, packet, &def, bytes);
+    if (track->thread || track->process) {
+        tl_scan_queue(scan, packet, &def, bytes);
+        keep_describer(scan, packet, track->uuid);
+    }
+    keep_new_name(scan, track);
     return tl_scan_descriptor(scan, def.number, track->uuid, bytes);
 }
 

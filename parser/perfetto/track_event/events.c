@@ -76,9 +76,13 @@ static tl_slice slice_of(const event *e) {
 static tl_writer writer_of(const event *e) {
     tl_writer writer = e->uuid ? tl_uuid_writer(e->im, e->payload, e->uuid)
                                : tl_sequence_writer(e->im, e->payload);
-    if (e->legacy->pid_override > 0) writer = (tl_writer){e->legacy->pid_override};
-    if (e->legacy->tid_override > 0 && writer.pid) writer.tid = e->legacy->tid_override;
-    return writer;
+    int32_t tid = TL_MAX(e->legacy->tid_override, 0);
+    if (e->legacy->pid_override > 0)
+        return tl_payload_writer(e->payload, e->legacy->pid_override, tid);
+    if (!tid || !writer.pid) return writer;
+    if (writer.pid != tl_payload_stretch(e->payload)->trusted_pid)
+        return (tl_writer){writer.pid, tid};
+    return tl_namespaces_thread(&e->payload->reader->namespaces, writer.pid, tid);
 }
 
 /* The track of a process, or the global one, for older events that belong to no thread. */
@@ -100,8 +104,10 @@ static tl_track_id track_of(const event *e) {
         return tl_uuid_track(e->im, e->payload, e->uuid);
     tl_writer writer = writer_of(e);
     if (writer.tid) return tl_thread_track(e->im, tl_thread_claim(e->im, writer.tid, writer.pid));
-    return writer.pid ? tl_track(e->im, shared_track(e, false, TL_NO_STRING))
-                      : tl_uuid_track(e->im, e->payload, 0);
+    if (!writer.pid) return tl_uuid_track(e->im, e->payload, 0);
+    tl_track_key key = shared_track(e, false, TL_NO_STRING);
+    key.extra = writer.inner_tid;
+    return tl_track(e->im, key);
 }
 
 static tl_slice_id add_slice(const event *e, uint32_t type) {

@@ -12,11 +12,10 @@ tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uui
 void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
                    double value);
 
-/* The ids of the thread that writes a payload's sequence, or of a uuid's; zeros if not known. */
-typedef struct {
-    int32_t pid, tid;
-} tl_writer;
+/* The host's ids for those that a payload's writer gives. */
+tl_writer tl_payload_writer(const tl_payload *payload, int32_t pid, int32_t tid);
 
+/* The thread that writes a payload's sequence, or a uuid's thread or process. */
 tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload);
 tl_writer tl_uuid_writer(tl_import *im, const tl_payload *payload, uint64_t uuid);
 
