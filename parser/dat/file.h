@@ -48,6 +48,7 @@ typedef struct {
     int stats_instance;  /* whose options are being read */
     int cpu_count;       /* of the machine */
     bool counts_ticks, is_latency;
+    bool clock_follows; /* its option was empty, so the clocks come after the table of CPUs */
     bool unindexed; /* the file was cut before it said where its CPUs are */
     tl_buffer_totals totals;
     uint64_t bytes_left; /* tracks cannot hold more than the file, unless they overlap */
@@ -62,6 +63,9 @@ bool tl_dat_read_v7(tl_dat_scan *scan);
 
 /* Takes in an option that both versions share, and steps over any that it does not know. */
 void tl_dat_read_option(tl_dat_scan *scan, int id, tl_str data);
+
+/* Takes in the kernel's list of clocks, which has brackets around the one in use. */
+void tl_dat_read_clock(tl_dat_scan *scan, tl_str text);
 
 /* These fail past a limit. */
 bool tl_dat_add_instance(tl_dat_scan *scan, uint64_t offset);

@@ -46,8 +46,7 @@ const tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int c
     return at < 0 ? NULL : &scan->stats.at[at];
 }
 
-/* The kernel's list of clocks, with brackets around the one in use. */
-static void read_clock(tl_dat_scan *scan, tl_str text) {
+void tl_dat_read_clock(tl_dat_scan *scan, tl_str text) {
     if (!tl_take_through(&text, TL_STR("["))) return;
     tl_str clock = tl_str_cut(&text, ']');
     tl_metadata_text(scan->im, "trace_clock", clock);
@@ -68,13 +67,14 @@ static void read_uname(tl_import *im, tl_str text) {
 void tl_dat_read_option(tl_dat_scan *scan, int id, tl_str data) {
     tl_dat *dat = scan->dat;
     bool big_endian = dat->tracing->big_endian;
+    if (id == TRACECLOCK) scan->clock_follows = !data.len || !*data.at;
     if (!data.at) return;
     tl_str text = {data.at, strnlen(data.at, data.len)};
     switch (id) {
     case DATE: return add_time_offset(dat, text, 1000);
     case OFFSET: return add_time_offset(dat, text, 1);
     case CPUSTAT: return read_stats(scan, text);
-    case TRACECLOCK: return read_clock(scan, text);
+    case TRACECLOCK: return tl_dat_read_clock(scan, text);
     case UNAME: return read_uname(scan->im, text);
     case CPUCOUNT:
         if (data.len == 4 && !scan->cpu_count)

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { BUFFER = 3, TAG = 10 };
+enum { BUFFER = 3, TAG = 10, LONGEST_CLOCKS = 4096 };
 
 static bool is_tag(tl_str tag, const char *name) { return tl_str_equal(tag, (tl_str){name, TAG}); }
 
@@ -34,6 +34,10 @@ static bool read_tracks(tl_dat_scan *scan, int instance) {
         track.offset = tl_cursor_int(cursor, 8);
         track.size = tl_cursor_int(cursor, 8);
         if (cursor->cut || !tl_dat_add_track(scan, track)) return false;
+    }
+    if (instance == 0 && scan->clock_follows) {
+        uint64_t size = tl_cursor_int(cursor, 8);
+        if (size <= LONGEST_CLOCKS) tl_dat_read_clock(scan, tl_cursor_bytes(cursor, size));
     }
     return true;
 }

@@ -9,10 +9,16 @@ static const tl_event_def *const subjects[] = {
     tl_kernel_work_events, tl_syscall_events, tl_binder_events,
 };
 
+static bool names_event(const char *pattern, const char *name) {
+    size_t stem = strcspn(pattern, "*");
+    return pattern[stem] ? strncmp(pattern, name, stem) == 0 && name[stem]
+                         : strcmp(pattern, name) == 0;
+}
+
 const tl_event_def *tl_event_def_named(const char *name) {
     for (size_t i = 0; i < TL_COUNT(subjects); i++)
         for (const tl_event_def *def = subjects[i]; def->name; def++)
-            if (def->name[0] == name[0] && strcmp(def->name, name) == 0) return def;
+            if (def->name[0] == name[0] && names_event(def->name, name)) return def;
     return NULL;
 }
 

@@ -1,5 +1,7 @@
-/* sys_enter and sys_exit. One table of names serves the whole machine, so a 32-bit process on a
- * 64-bit kernel gets wrong ones. */
+/* System calls, from two families of events. raw_syscalls (sys_enter, sys_exit) give a number, and
+ * one table of names serves the whole machine, so a 32-bit process on a 64-bit kernel gets wrong
+ * ones. syscalls (sys_enter_read, sys_exit_read...) give the name. A call that both report is one
+ * slice. */
 #include "parser/import/syscalls.h"
 
 #include "parser/import/facts.h"
@@ -9,18 +11,40 @@
 
 enum { NUMBERS = 550 };
 
-/* A call's address here is the tag of its slices. */
 typedef struct {
     const char *name;
+    const void *tag; /* of its slices */
     tl_string_id slice_name;
-    bool never_returns;
+    bool never_returns, is_write;
 } call;
+
+typedef enum { RAW, NAMED } family;
+
+/* A thread's latest call. */
+typedef struct {
+    const void *open; /* its tag, until an exit is seen */
+    family entered_by;
+    bool twice; /* the other family reported its entry too */
+    bool never_returns;
+} thread_calls;
 
 typedef struct {
     bool named;
     call calls[NUMBERS];
-    const call *write;
+    tl_pool *names;               /* of the calls that their own events name */
+    TL_VEC(thread_calls) threads; /* by utid */
 } call_table;
+
+static void destroy(void *state) {
+    call_table *table = state;
+    tl_unref(table->names);
+    tl_unref(table->threads.at);
+}
+
+static call call_named(const char *name) {
+    return (call){name, .never_returns = strcmp(name, "rt_sigreturn") == 0,
+                  .is_write = strcmp(name, "write") == 0};
+}
 
 static int architecture_of(const char *machine) {
     static const struct {
@@ -37,22 +61,66 @@ static int architecture_of(const char *machine) {
 }
 
 static call_table *table_of(tl_import *im) {
-    static const tl_module module = {sizeof(call_table)};
+    static const tl_module module = {sizeof(call_table), NULL, destroy};
     call_table *table = tl_import_state(im, &module);
     if (!table || table->named) return table;
     table->named = true;
     int architecture = architecture_of(im->recording->machine);
     for (const tl_syscall *known = tl_syscalls; architecture >= 0 && known->name; known++) {
         int number = known->numbers[architecture];
-        if (number < 0 || number >= NUMBERS) continue;
-        table->calls[number].name = known->name;
-        if (strcmp(known->name, "write") == 0) table->write = &table->calls[number];
-        table->calls[number].never_returns = strcmp(known->name, "rt_sigreturn") == 0;
+        if (number >= 0 && number < NUMBERS) table->calls[number] = call_named(known->name);
     }
+    for (call *c = table->calls; c < table->calls + NUMBERS; c++) c->tag = c;
     return table;
 }
 
+static thread_calls *calls_of_emitter(tl_import *im, call_table *table) {
+    size_t utid = (size_t)im->emitter;
+    return table && TL_EXTEND(im->ctx, &table->threads, utid + 1) ? &table->threads.at[utid] : NULL;
+}
+
+/* Gives TL_NO_SLICE for the second report of one entry. */
+static tl_slice_id enter(tl_import *im, int64_t ts, family from, const call *c) {
+    thread_calls *thread = calls_of_emitter(im, table_of(im));
+    if (!thread) return TL_NO_SLICE;
+    if (thread->open && thread->entered_by != from && !thread->twice) {
+        thread->twice = true;
+        return TL_NO_SLICE;
+    }
+    *thread = (thread_calls){c->tag, .entered_by = from, .never_returns = c->never_returns};
+    tl_task_of(im, im->emitter)->writing = c->is_write;
+    tl_slice slice = {c->slice_name, .tag = c->tag};
+    tl_track_id track = tl_thread_track(im, im->emitter);
+    if (c->never_returns) return tl_slice_instant(im, track, ts, slice);
+    return tl_slice_begin(im, track, ts, slice);
+}
+
 enum { ID, FIRST_VALUE };
+
+static void leave(tl_import *im, const tl_event *ev, const call *c) {
+    thread_calls *thread = calls_of_emitter(im, table_of(im));
+    if (!thread) return;
+    tl_task *task = tl_task_of(im, im->emitter);
+    /* Of a call that both families report, the first exit counts. */
+    const void *tag = thread->twice ? thread->open : c->tag;
+    bool was_cut = c->is_write && !task->writing;
+    bool never_returns = thread->open && thread->never_returns;
+    thread->open = NULL;
+    task->writing = false;
+    if (!tag || was_cut || never_returns) return;
+    tl_slice_id id = tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, tag);
+    if (tl_event_has(ev, FIRST_VALUE)) tl_slice_arg(im, id, "ret", tl_event_int(ev, FIRST_VALUE));
+}
+
+static void add_arguments(tl_import *im, tl_slice_id id, const tl_event *ev) {
+    for (int i = 0; tl_slice_args_wanted(im) && i < ev->type->field_count; i++) {
+        const tl_event_field *field = &ev->type->fields[i];
+        bool is_argument = field->slot >= FIRST_VALUE && field->slot < TL_HANDLER_FIELDS &&
+                           ev->type->def->fields[field->slot];
+        if (is_argument && tl_event_has(ev, field->slot) && !ev->slots[field->slot].text)
+            tl_slice_arg(im, id, field->name, tl_event_int(ev, field->slot));
+    }
+}
 
 static void on_sys_enter(tl_import *im, const tl_event *ev) {
     uint32_t number = (uint32_t)tl_event_int(ev, ID);
@@ -62,33 +130,45 @@ static void on_sys_enter(tl_import *im, const tl_event *ev) {
     if (!c->slice_name)
         c->slice_name = c->name ? tl_slice_format(im, "sys_%s", c->name)
                                 : tl_slice_format(im, "sys_%u", number);
-    tl_slice slice = {c->slice_name, .tag = c};
-    tl_track_id track = tl_thread_track(im, im->emitter);
-    tl_slice_id id = c->never_returns ? tl_slice_instant(im, track, ev->ts, slice)
-                                      : tl_slice_begin(im, track, ev->ts, slice);
-    if (c == table->write) tl_task_of(im, im->emitter)->writing = true;
-    for (int slot = FIRST_VALUE; tl_slice_args_wanted(im) && slot < FIRST_VALUE + 6; slot++)
-        if (tl_event_has(ev, slot))
-            tl_slice_arg(im, id, ev->type->def->fields[slot], tl_event_int(ev, slot));
+    add_arguments(im, enter(im, ev->ts, RAW, c), ev);
 }
 
 static void on_sys_exit(tl_import *im, const tl_event *ev) {
     uint32_t number = (uint32_t)tl_event_int(ev, ID);
     const call_table *table = table_of(im);
-    if (!table || number >= NUMBERS) return;
-    const call *c = &table->calls[number];
-    tl_task *task = tl_task_of(im, im->emitter);
-    if (c == table->write && !task->writing) return;
-    if (c == table->write) task->writing = false;
-    tl_slice_id id = tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, c);
-    if (tl_event_has(ev, FIRST_VALUE)) tl_slice_arg(im, id, "ret", tl_event_int(ev, FIRST_VALUE));
+    if (table && number < NUMBERS) leave(im, ev, &table->calls[number]);
+}
+
+/* The call that an event such as sys_enter_read names. Its tag is NULL on failure. */
+static call named_call(tl_import *im, const tl_event *ev) {
+    const char *name = ev->type->name + strlen(ev->type->def->name) - 1;
+    call_table *table = table_of(im);
+    if (!table || (!table->names && !(table->names = tl_pool_new(im->ctx)))) return (call){0};
+    tl_string_id id = tl_pool_intern(im->ctx, table->names, tl_str_of(name));
+    if (id == TL_NO_STRING) return (call){0};
+    call c = call_named(name);
+    c.tag = tl_pool_get(table->names, id).at;
+    return c;
+}
+
+static void on_named_enter(tl_import *im, const tl_event *ev) {
+    call c = named_call(im, ev);
+    if (!c.tag) return;
+    c.slice_name = tl_slice_format(im, "sys_%s", c.name);
+    add_arguments(im, enter(im, ev->ts, NAMED, &c), ev);
+}
+
+static void on_named_exit(tl_import *im, const tl_event *ev) {
+    call c = named_call(im, ev);
+    if (c.tag) leave(im, ev, &c);
 }
 
 void tl_syscall_cut_write(tl_import *im, int64_t ts) {
     tl_task *task = tl_task_of(im, im->emitter);
     if (!task->writing) return;
     task->writing = false;
-    tl_slice_end(im, task->track, ts, table_of(im)->write);
+    const thread_calls *thread = calls_of_emitter(im, table_of(im));
+    if (thread) tl_slice_end(im, task->track, ts, thread->open);
     tl_stat_add(im, "truncated_sys_write_duration", TL_INFO, TL_NIL, 1);
 }
 
@@ -100,5 +180,16 @@ const tl_event_def tl_syscall_events[] = {
      .args_from = FIRST_VALUE,
      .only_tracks = true},
     {"sys_exit", on_sys_exit, {"id", "ret"}, .args_from = FIRST_VALUE, .only_tracks = true},
+    {"sys_enter_*",
+     on_named_enter,
+     {"__syscall_nr", "*", "*", "*", "*", "*", "*", "*"},
+     TL_SET(TL_TABLE_SLICE),
+     .args_from = FIRST_VALUE,
+     .only_tracks = true},
+    {"sys_exit_*",
+     on_named_exit,
+     {"__syscall_nr", "ret"},
+     .args_from = FIRST_VALUE,
+     .only_tracks = true},
     {0},
 };

@@ -7,7 +7,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { PIECE = 256 << 10 };
+enum { PIECE = 256 << 10, WIDEST_WINDOW_LOG = 28 };
 
 struct tl_inflater {
     tl_input *spool;
@@ -45,6 +45,7 @@ bool tl_inflater_begin(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec) {
     if (codec == TL_ZSTD) {
         if (!inflater->zstd && !(inflater->zstd = ZSTD_createDCtx())) return no_memory(ctx);
         ZSTD_DCtx_reset(inflater->zstd, ZSTD_reset_session_only);
+        ZSTD_DCtx_setParameter(inflater->zstd, ZSTD_d_windowLogMax, WIDEST_WINDOW_LOG);
         return true;
     }
     if (!inflater->deflate && !(inflater->deflate = tl_zeros(ctx, 1, sizeof *inflater->deflate)))
@@ -73,6 +74,13 @@ static bool deflate_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in,
 
 static bool zstd_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in, ZSTD_outBuffer *out) {
     size_t result = ZSTD_decompressStream(inflater->zstd, out, in);
+    /* After a sound frame, or with nothing to save, this is `zstd --long` rather than damage. */
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge &&
+        (inflater->whole || !inflater->given))
+        tl_fail(ctx, TL_BAD_TRACE,
+                "its zstd window is larger than the limit of %d MiB; unpack it first, with "
+                "`zstd -d --long=31`",
+                1 << (WIDEST_WINDOW_LOG - 20));
     inflater->whole = result == 0;
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) no_memory(ctx);
     return !ZSTD_isError(result);

@@ -43,17 +43,26 @@ static bool read_memory_size(tl_perf_scan *scan, const char *key, tl_perf_cursor
     return true;
 }
 
-static bool read_command_line(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
-    TL_AUTO char *line = tl_array(scan->im->ctx, c->left, 1);
-    size_t len = 0;
-    for (uint32_t words = tl_perf_u32(c); line && words; words--) {
-        tl_str word = tl_perf_string(c);
-        if (c->overrun) return false;
-        if (len) line[len++] = ' ';
-        memcpy(line + len, word.at, word.len);
-        len += word.len;
+/* Joins perf's list of words in `line`, which has room for all of the cursor's bytes. */
+static bool join_words(tl_perf_cursor c, char *line, size_t *len) {
+    for (uint32_t words = tl_perf_u32(&c); words; words--) {
+        tl_str word = tl_perf_string(&c);
+        if (c.overrun) return false;
+        if (*len) line[(*len)++] = ' ';
+        memcpy(line + *len, word.at, word.len);
+        *len += word.len;
     }
-    if (len) tl_metadata_text(scan->im, key, (tl_str){line, len});
+    return !c.overrun;
+}
+
+/* OpenHarmony's hiperf writes one string in place of the list. */
+static bool read_command_line(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
+    TL_AUTO char *joined = tl_array(scan->im->ctx, c->left, 1);
+    if (!joined) return true;
+    tl_str line = {joined, 0};
+    if (!join_words(*c, joined, &line.len)) line = tl_perf_string(c);
+    if (c->overrun) return false;
+    if (line.len) tl_metadata_text(scan->im, key, line);
     return true;
 }
 

@@ -17,7 +17,7 @@ enum { TL_HANDLER_FIELDS = 8 };
 
 /* What an event means, whatever format it came in. */
 typedef struct {
-    const char *name;
+    const char *name; /* one that ends in `*` stands for every event that starts so */
     void (*handle)(tl_import *im, const tl_event *ev);
     /* The fields that the handler reads; a name's place here is its slot in the event. A name that
      * ends in `*` takes the first field left that starts so. */

@@ -5,6 +5,8 @@
 #include "parser/text/text.h"
 #include "parser/text/unread.h"
 
+#include <stdio.h>
+
 enum { REMEMBERED_CPUS = 32 };
 
 typedef struct {
@@ -57,9 +59,18 @@ static tl_value spelled_out(tl_batch *batch, tl_value value) {
                                                    : value;
 }
 
+/* A system call's line is the event that a trace.dat calls sys_enter_CALL or sys_exit_CALL. */
+static tl_payload payload_of(const decoder *d, tl_ctx *ctx, const tl_line *line) {
+    if (!line->call) return tl_payload_read(ctx, d->payloads, line->event, line->payload);
+    char name[sizeof "sys_enter_" + TL_LONGEST_CALL];
+    snprintf(name, sizeof name, "sys_%s_%.*s", line->call == TL_CALL_ENTRY ? "enter" : "exit",
+             TL_STR_ARGS(line->event));
+    return tl_payload_read(ctx, d->payloads, tl_str_of(name), line->payload);
+}
+
 /* False if the event's handler would be misled by its payload. It then only gets a row. */
 static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
-    tl_payload payload = tl_payload_read(batch->ctx, d->payloads, line->event, line->payload);
+    tl_payload payload = payload_of(d, batch->ctx, line);
     tl_event_type *type = payload.type;
     tl_event *ev = type ? tl_batch_event(batch, type, line->ts, line->cpu, line->tid) : NULL;
     if (!ev) return true;

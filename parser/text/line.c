@@ -112,11 +112,50 @@ static const char *after_difference(const char *at) {
     return bracket && *bracket == ')' ? after_blanks(bracket + 1) : at;
 }
 
+/* `rest` follows the name "sys_CALL". */
+static bool read_call(tl_str name, tl_str rest, tl_line *line) {
+    if (!tl_take(&name, TL_STR("sys_")) || !name.len || name.len > TL_LONGEST_CALL) return false;
+    rest = tl_trimmed(rest);
+    if (tl_take(&rest, TL_STR("-> ")))
+        line->call = TL_CALL_EXIT;
+    else if (tl_take(&rest, TL_STR("(")) && tl_take_suffix(&rest, TL_STR(")")))
+        line->call = TL_CALL_ENTRY;
+    else
+        return false;
+    line->event = name;
+    line->payload = rest;
+    return true;
+}
+
+/* A marker's line, or one of trace_printk, has a function's name in place of an event's. That may
+ * be followed by clang's "$HASH", by "+0x70/0x1dd [MODULE]" under options/sym-offset, and by
+ * " <ADDRESS>" under options/sym-addr. */
+static void skip_function_suffixes(tl_str *rest) {
+    uint64_t number;
+    if (tl_take(rest, TL_STR("$"))) tl_take_word(rest);
+    if (tl_take(rest, TL_STR("+0x")) && tl_take_digits(rest, 16, &number) &&
+        tl_take(rest, TL_STR("/0x")) && tl_take_digits(rest, 16, &number) &&
+        tl_take(rest, TL_STR(" ["))) {
+        tl_take_word(rest);
+        tl_take(rest, TL_STR("]"));
+    }
+    if (tl_take(rest, TL_STR(" <")) && tl_take_digits(rest, 16, &number))
+        tl_take(rest, TL_STR(">"));
+}
+
 static tl_line_kind read_event(const char *at, const char *end, tl_line *line) {
     const char *name = at = after_difference(after_blanks(at));
     at = after_name(at);
-    if (at == name || at >= end || *at != ':') return TL_LINE_HEAD_ONLY;
+    if (at == name || at >= end) return TL_LINE_HEAD_ONLY;
     line->event = (tl_str){name, at - name};
+    line->call = TL_NO_CALL;
+    if (TL_UNLIKELY(*at != ':')) {
+        tl_str rest = {at, end - at};
+        if (read_call(line->event, rest, line)) return TL_LINE_EVENT;
+        skip_function_suffixes(&rest);
+        if (!tl_str_starts(rest, TL_STR(":"))) return TL_LINE_HEAD_ONLY;
+        at = rest.at;
+    }
     at = after_blanks(at + 1);
     if (at > end) at = end;
     line->payload = (tl_str){at, end - at};
@@ -151,7 +190,8 @@ static bool is_banner(tl_str text) {
 
 static tl_line_kind read_other(tl_str text, tl_line *line) {
     text = tl_trimmed(text);
-    if (!text.len || tl_str_starts(text, TL_STR("=>")) || is_banner(text)) return TL_LINE_FILLER;
+    if (!text.len || tl_str_starts(text, TL_STR("=>"))) return TL_LINE_FILLER;
+    if (is_banner(text)) return TL_LINE_BANNER;
     return *text.at == '#' ? TL_LINE_COMMENT : read_lost(text, line);
 }
 
@@ -185,12 +225,17 @@ tl_str tl_line_thread_name(const tl_line *line) {
 
 /* Real-time kernels add a column, which moves the interrupt's letter from third to fourth. */
 uint8_t tl_line_flags(const tl_line *line) {
-    static const uint8_t bits[256] = {
-        ['d'] = 0x01, ['D'] = 0x81, ['b'] = 0x80, ['X'] = 0x02, /* what is disabled */
-        ['n'] = 0x04, ['N'] = 0x24, ['p'] = 0x20,               /* a reschedule is due */
-        ['h'] = 0x08, ['s'] = 0x10, ['H'] = 0x18, ['z'] = 0x40, ['Z'] = 0x48, /* in an interrupt */
+    static const uint8_t disabled[256] = {['d'] = 0x01, ['D'] = 0x81, ['b'] = 0x80, ['X'] = 0x02};
+    /* A reschedule is due: 0x04 by the task's flag, 0x20 by the preempt count, 0x02 lazily. */
+    static const uint8_t reschedule[256] = {
+        ['n'] = 0x04, ['p'] = 0x20, ['N'] = 0x24, ['l'] = 0x02,
+        ['b'] = 0x06, ['L'] = 0x22, ['B'] = 0x26,
+    };
+    static const uint8_t interrupt[256] = {
+        ['h'] = 0x08, ['s'] = 0x10, ['H'] = 0x18, ['z'] = 0x40, ['Z'] = 0x48,
     };
     const uint8_t *letters = (const uint8_t *)line->flags;
     if (!letters) return 0;
-    return bits[letters[0]] | bits[letters[1]] | bits[letters[2]] | (bits[letters[3]] & 0x58);
+    return disabled[letters[0]] | reschedule[letters[1]] | interrupt[letters[2]] |
+           interrupt[letters[3]];
 }

@@ -15,9 +15,15 @@ typedef enum {
     TL_LINE_LOST,      /* news that the kernel lost events */
     TL_LINE_FAR_CPU,   /* any of those, of a CPU beyond the limit */
     TL_LINE_COMMENT,
-    TL_LINE_FILLER, /* blank, a frame of a stack, or a recorder's own words */
+    TL_LINE_BANNER, /* a recorder's own words, which come before its events */
+    TL_LINE_FILLER, /* blank, or a frame of a stack */
     TL_LINE_UNREADABLE,
 } tl_line_kind;
+
+enum { TL_LONGEST_CALL = 64 };
+
+/* tracefs prints the events of `syscalls` as "sys_read(fd: 3)" and "sys_read -> 0x200". */
+typedef enum { TL_NO_CALL, TL_CALL_ENTRY, TL_CALL_EXIT } tl_line_call;
 
 typedef struct {
     int64_t ts;
@@ -27,6 +33,7 @@ typedef struct {
     tl_str task;       /* all that stands before the tid */
     const char *flags; /* at least four characters, or NULL */
     tl_str event, payload;
+    tl_line_call call; /* if it is one, `event` is the call's name, such as "read" */
     int64_t lost; /* with `cpu`, all that TL_LINE_LOST sets; TL_NIL if it gives no number */
 } tl_line;
 

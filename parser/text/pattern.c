@@ -95,7 +95,28 @@ static bool take_function(tl_str *text, tl_value *value) {
     return value->num > 0;
 }
 
+/* options/fields prints any integer as "0xHEX (DECIMAL)". Gives the decimal's text. */
+static inline bool take_field_number(tl_str *text, tl_str *decimal, int64_t *number) {
+    if (text->len < 2 || text->at[1] != 'x' || !tl_take_hex_and_decimal(text, decimal))
+        return false;
+    tl_str digits = *decimal;
+    return tl_take_int(&digits, 10, number);
+}
+
+static inline bool take_decimal(tl_str *text, int64_t *number) {
+    tl_str decimal;
+    return take_field_number(text, &decimal, number) || tl_take_int(text, 10, number);
+}
+
+static inline tl_str take_state(tl_str *text) {
+    tl_str decimal;
+    int64_t bits;
+    return take_field_number(text, &decimal, &bits) ? decimal : take_until(text, ' ', ' ');
+}
+
 static bool take_rare(char conversion, tl_str *text, tl_value *value) {
+    tl_str decimal;
+    if (take_field_number(text, &decimal, &value->num)) return true;
     switch (conversion) {
     case 'x': return tl_take_int(text, 16, &value->num);
     case 'f': return take_function(text, value);
@@ -133,6 +154,9 @@ static bool take_literal_after_pairs(tl_str *text, tl_str literal) {
     for (int skipped = 0; skipped < TL_PATTERN_FIELDS; skipped++) {
         if (!tl_take(text, TL_STR(" ")) || !tl_contains(take_until(text, ' ', ' '), TL_STR("=")))
             return false;
+        if (take_literal(text, literal)) return true;
+        /* The decimal half of a number under options/fields. */
+        if (tl_str_starts(*text, TL_STR(" ("))) tl_take_through(text, TL_STR(")"));
         if (take_literal(text, literal)) return true;
     }
     return false;
@@ -173,9 +197,9 @@ static bool match_from(matcher *m, int index, tl_str text) {
         tl_value *value = &m->values[index];
         *value = (tl_value){TL_NIL, NULL};
         if (step->conversion == 'd') {
-            if (!tl_take_int(&text, 10, &value->num)) return false;
+            if (!take_decimal(&text, &value->num)) return false;
         } else if (step->conversion == 't' || step->conversion == 'T') {
-            tl_str state = take_until(&text, ' ', ' ');
+            tl_str state = take_state(&text);
             if (!state.len) return false;
             *value = of_text(state);
             m->values[m->pattern->type->field_count - 1] =

@@ -5,7 +5,7 @@
 #include "parser/base/words.h"
 #include "parser/import/registry.h"
 
-typedef enum { AS_FIELDS, AS_MARKER, AS_SYMBOL_AND_MARKER } payload_form;
+typedef enum { AS_FIELDS, AS_MARKER, AS_SYMBOL_AND_MARKER, AS_ARGUMENTS, AS_RETURN } payload_form;
 
 /* What we know of one event's name. */
 typedef struct {
@@ -36,11 +36,25 @@ tl_payloads *tl_payloads_new(tl_ctx *ctx, tl_catalog *catalog) {
     return tl_ref(payloads);
 }
 
+static payload_form form_of(const char *name) {
+    tl_str rest = tl_str_of(name);
+    if (strcmp(name, "print") == 0) return AS_SYMBOL_AND_MARKER;
+    if (strcmp(name, "0") == 0) return AS_MARKER;
+    if (tl_str_starts(rest, TL_STR("sys_enter_"))) return AS_ARGUMENTS;
+    if (tl_str_starts(rest, TL_STR("sys_exit_"))) return AS_RETURN;
+    /* A compiler may add to the name of the function, as in tracing_mark_write.llvm.4377. */
+    if (tl_take(&rest, TL_STR("tracing_mark_write")) && (!rest.len || *rest.at == '.'))
+        return AS_MARKER;
+    return AS_FIELDS;
+}
+
+static bool is_marker(payload_form form) {
+    return form == AS_MARKER || form == AS_SYMBOL_AND_MARKER;
+}
+
 static bool learn(tl_ctx *ctx, tl_catalog *catalog, event_name *event, const char *name) {
-    event_name learnt = {name, .handled = tl_event_def_named(name)};
-    if (strcmp(name, "tracing_mark_write") == 0 || strcmp(name, "0") == 0) learnt.form = AS_MARKER;
-    if (strcmp(name, "print") == 0) learnt.form = AS_SYMBOL_AND_MARKER;
-    if (learnt.form != AS_FIELDS)
+    event_name learnt = {name, form_of(name), .handled = tl_event_def_named(name)};
+    if (is_marker(learnt.form))
         learnt.latest = tl_catalog_type(ctx, catalog, TL_STR("print"),
                                         &(tl_event_field){"buf", TL_FIELD_STRING}, 1);
     tl_pattern **last = &learnt.patterns;
@@ -129,11 +143,19 @@ tl_payload tl_payload_read(tl_ctx *ctx, tl_payloads *payloads, tl_str name, tl_s
     event_name *event = event_named(ctx, payloads, name);
     tl_pairs *pairs = &payloads->pairs;
     if (!event) return (tl_payload){0};
-    if (event->form != AS_FIELDS) {
+    /* trace-cmd goes on to print the raw fields, so nothing is missing. */
+    if (event->form != AS_MARKER && tl_take(&text, TL_STR("[FAILED TO PARSE]")))
+        tl_skip_blanks(&text);
+    if (is_marker(event->form)) {
         if (event->form == AS_SYMBOL_AND_MARKER) text = after_symbol(text);
         pairs->values[0] = (tl_value){(int64_t)text.len, text.at};
         return (tl_payload){event->latest, pairs->values, true};
     }
+    pairs->count = 0;
+    if ((event->form == AS_ARGUMENTS && tl_pairs_read_arguments(pairs, text)) ||
+        (event->form == AS_RETURN && tl_pairs_read_return(pairs, text)))
+        return (tl_payload){type_of_pairs(ctx, payloads, event), pairs->values, true};
+
     const tl_pattern *pattern = match(event, &text, pairs->values);
     if (pattern && !tl_trimmed(text).len) return (tl_payload){pattern->type, pairs->values, true};
 

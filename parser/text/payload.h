@@ -51,6 +51,14 @@ typedef struct {
  * The last field that there is room for takes the rest. */
 void tl_pairs_read(tl_pairs *pairs, tl_str text);
 
+/* Takes "0xHEX (DECIMAL)", as options/fields prints an integer, and gives the decimal's text. */
+bool tl_take_hex_and_decimal(tl_str *text, tl_str *decimal);
+
+/* These fill empty pairs from a system call's "fd: 3, count: 1f" or from the value that it
+ * returned. They are false, and leave the pairs empty, if the text has another form. */
+bool tl_pairs_read_arguments(tl_pairs *pairs, tl_str text);
+bool tl_pairs_read_return(tl_pairs *pairs, tl_str text);
+
 /* The reader of one recording's payloads, whose types it puts in `catalog`. Reference-counted. */
 typedef struct tl_payloads tl_payloads;
 tl_payloads *tl_payloads_new(tl_ctx *ctx, tl_catalog *catalog);

@@ -46,7 +46,7 @@ static void add_event(scanner *s, const tl_line *line, const char *end) {
     segment->first_ts = TL_MIN(segment->first_ts, line->ts);
 
     if (!s->totals.read++) s->style = (tl_text_style){line->in_ticks, line->flags != NULL, true};
-    s->style.padded &= !line->payload.len || tl_is_blank(line->payload.at[line->payload.len - 1]);
+    s->style.padded &= line->call || !line->payload.len || tl_is_blank(line->payload.at[line->payload.len - 1]);
     s->last_ts = line->ts;
     tl_buffer_event(s->im, &s->cpus[line->cpu], line->ts);
     s->im->recording->has_waking |= tl_str_equal(line->event, TL_STR("sched_waking"));
@@ -99,6 +99,7 @@ static void read_line(scanner *s, tl_str raw) {
                 s->lines.number, TL_MAX_CPUS);
         return;
     case TL_LINE_COMMENT: return read_comment(s, text);
+    case TL_LINE_BANNER:
     case TL_LINE_FILLER: return;
     default: add_unreadable(s, text);
     }
