@@ -50,7 +50,7 @@ local LESS = { better = "lower" }
 local COLUMNS = { count = LESS, errors = LESS, time = LESS }
 
 return metric {
-  name = "syscalls", version = "1.0.0", api = 1,
+  name = "syscalls", version = "1.1.0", api = 1,
   summary = "System calls: counts, time and errors, by call and process",
   needs = { "syscalls" },
   params = {
@@ -79,7 +79,7 @@ return metric {
       by_process = by("upid", calls, returned, failed, params)
         :select("pid", "process_name", "count", "errors", "time"),
     }
-    if #returned == 0 and not trace:has("sys_exit") then
+    if #returned == 0 and not trace:has("sys_exit") and not trace:has("sys_exit_*") then
       tracelua.warn("sys_exit was not recorded, so times and errors are not known")
       result.by_call = result.by_call:select("call", "count")
       result.by_process = result.by_process:select("pid", "process_name", "count")

@@ -156,6 +156,7 @@ local function has_subject(trace, name)
   for _, event in ipairs(subject.events or {}) do
     if trace:has(event:match("/(.*)")) then return true end
   end
+  if subject.also and trace:has(subject.also) then return true end
   for column, globs in pairs(subject.tracks or {}) do
     if #trace.track:where(column, "glob", globs) > 0 then return true end
   end

@@ -5,6 +5,7 @@
 --   events      ftrace events
 --   ftrace, sys_stats, ...   further lines of those data sources' configs; see tracelua.config
 --   within      for a subject: the table that holds it
+--   also        a further event that shows that a subject was recorded
 --   tracks      globs, by column of `track`, that show that a subject was recorded
 --   note        what a Perfetto config cannot say
 
@@ -134,7 +135,10 @@ return {
     events = { "workqueue/workqueue_execute_start", "workqueue/workqueue_execute_end" },
     ftrace = { "symbolize_ksyms: true" },
   },
-  syscalls = { within = "slice", events = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" } },
+  syscalls = {
+    within = "slice", events = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" },
+    also = "sys_enter_*",
+  },
 
   -- Events that are of no use without another.
   sys_enter = { events = { "raw_syscalls/sys_enter", "raw_syscalls/sys_exit" } },

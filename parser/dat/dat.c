@@ -110,6 +110,15 @@ static bool fail_for_no_events(const tl_dat_scan *scan) {
                                     : "with no events; were any enabled?");
 }
 
+/* Only `read events` proves a loss: a sound recording can fall a page short of `entries`. */
+static void report_shortfall(const tl_dat_scan *scan, const tl_dat_stats *stats) {
+    if (stats->held == TL_NIL || stats->held >= stats->read || scan->unindexed) return;
+    tl_loss loss = {TL_LAYER_FILE, stats->cpu, stats->read - stats->held,
+                    "the file holds fewer than the kernel counts as read, so it was cut, split or "
+                    "filtered"};
+    tl_loss_add(scan->im, loss, TL_NIL, TL_NIL);
+}
+
 static void report(const tl_dat_scan *scan) {
     tl_import *im = scan->im;
     tl_buffer_report(im, scan->totals);
@@ -117,8 +126,10 @@ static void report(const tl_dat_scan *scan) {
                          "the kernel counts lost events on a CPU of which the file has no data"};
     if (elsewhere.events && !im->rows[TL_TABLE_LOSS].len)
         tl_loss_add(im, elsewhere, TL_NIL, TL_NIL);
-    if (scan->unknown_records)
-        tl_stat_add(im, "dat_unknown_records", TL_DATA_LOSS, TL_NIL, scan->unknown_records);
+    TL_EACH (stats, &scan->stats) report_shortfall(scan, stats);
+    if (scan->unknown_records) /* each is in a gap of its CPU already */
+        tl_tally(im, "dat_unknown_records", TL_DATA_LOSS, TL_NIL, scan->unknown_records,
+                 TL_HARMLESS);
     if (scan->counts_ticks && !scan->dat->multiplier) tl_buffer_note_ticks(im);
     if (scan->steps_back)
         tl_note(im,

@@ -20,6 +20,8 @@ typedef struct {
 typedef struct {
     int cpu;
     int64_t events;      /* that were read or were still to be read */
+    int64_t read;        /* of those, the ones that the recorder took from the kernel */
+    int64_t held;        /* the records in the file, or TL_NIL if some are damaged */
     int64_t overwritten; /* the oldest, to make room */
     int64_t refused;     /* the newest, for want of room */
 } tl_dat_stats;
@@ -49,7 +51,7 @@ typedef struct {
     int cpu_count;       /* of the machine */
     bool counts_ticks, is_latency;
     bool clock_follows; /* its option was empty, so the clocks come after the table of CPUs */
-    bool unindexed; /* the file was cut before it said where its CPUs are */
+    bool unindexed;     /* the file was cut before it said where its CPUs are */
     tl_buffer_totals totals;
     uint64_t bytes_left; /* tracks cannot hold more than the file, unless they overlap */
     tl_cursor pages;
@@ -85,6 +87,6 @@ void tl_dat_find_tracks(tl_dat_scan *scan, uint64_t offset, uint64_t end, bool c
 void tl_dat_scan_track(tl_dat_scan *scan, size_t index);
 
 /* The stats of a CPU, or NULL. */
-const tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int cpu);
+tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int cpu);
 
 #endif

@@ -32,6 +32,7 @@ static void read_stats(tl_dat_scan *scan, tl_str text) {
     tl_dat_stats stats = {
         .cpu = (int)cpu,
         .events = sum_after(text, TL_STR("\nentries:"), TL_STR("\nread events:")),
+        .read = count_after(text, TL_STR("\nread events:")),
         .overwritten = count_after(text, TL_STR("\noverrun:")),
         .refused = sum_after(text, TL_STR("\ncommit overrun:"), TL_STR("\ndropped events:")),
     };
@@ -41,7 +42,7 @@ static void read_stats(tl_dat_scan *scan, tl_str text) {
     *lost = tl_count_sum(*lost, tl_count_sum(stats.overwritten, stats.refused));
 }
 
-const tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int cpu) {
+tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int cpu) {
     int32_t at = tl_map_get(&scan->stats_places, tl_map_key(instance, cpu), -1);
     return at < 0 ? NULL : &scan->stats.at[at];
 }

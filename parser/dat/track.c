@@ -14,10 +14,13 @@ typedef struct {
     const tl_dat_track *track;
     tl_cpu_buffer buffer;
     tl_segment segment; /* under way, unless its length is 0 */
-    char fault[160];    /* why bytes were skipped since the latest event, or empty */
+    int64_t events;
+    bool damaged;
+    char fault[160]; /* why bytes were skipped since the latest event, or empty */
 } walker;
 
 static TL_PRINTF(2) void skip(walker *w, const char *format, ...) {
+    w->damaged = true;
     if (*w->fault) return;
     va_list args;
     va_start(args, format);
@@ -51,6 +54,7 @@ static void add_event(walker *w, const tl_tracepoint *format, int64_t ts) {
     tl_buffer_event(scan->im, &w->buffer, ts);
     w->segment.first_ts = TL_MIN(w->segment.first_ts, ts);
     scan->im->recording->has_waking |= format->type->def == scan->waking;
+    w->events++;
     scan->totals.read++;
 }
 
@@ -134,8 +138,9 @@ static void scan_chunks(walker *w, uint64_t present) {
 
 /* The counters tell of the same losses as the pages' marks, so they only stand in for those. */
 static void add_counted_loss(walker *w) {
-    const tl_dat_stats *stats = tl_dat_stats_of(w->scan, w->track->instance, w->track->cpu);
+    tl_dat_stats *stats = tl_dat_stats_of(w->scan, w->track->instance, w->track->cpu);
     if (!stats) return;
+    stats->held = w->damaged ? TL_NIL : w->events;
     tl_loss wrapped = {TL_LAYER_KERNEL, stats->cpu, stats->overwritten,
                        "its ring buffer wrapped, and the oldest are gone"};
     tl_loss refused = {TL_LAYER_KERNEL, stats->cpu, stats->refused,

@@ -104,6 +104,17 @@ static bool take_number(tl_str *rest, int64_t *number) {
     return read_number(tl_str_cut(rest, '|'), number);
 }
 
+/* OpenHarmony's hitrace has put a blank in place of the bar between the two. */
+static bool take_name_and_number(tl_str rest, tl_marker *marker) {
+    if (!take_text(&rest, &marker->name)) return false;
+    if (rest.len) return take_number(&rest, &marker->value);
+    const char *blank = memrchr(marker->name.at, ' ', marker->name.len);
+    if (!blank || blank == marker->name.at) return false;
+    tl_str number = {blank + 1, marker->name.at + marker->name.len - blank - 1};
+    marker->name.len = blank - marker->name.at;
+    return read_number(number, &marker->value);
+}
+
 /* Older writers put a name before the cookie. */
 static bool take_cookie(tl_str rest, int64_t *cookie) {
     tl_str first = tl_str_cut(&rest, '|'), second = tl_str_cut(&rest, '|');
@@ -137,7 +148,7 @@ static bool parse(tl_str rest, tl_marker *marker) {
     case 'I': return take_text(&rest, &marker->name);
     case 'C':
     case 'S':
-    case 'F': return take_text(&rest, &marker->name) && take_number(&rest, &marker->value);
+    case 'F': return take_name_and_number(rest, marker);
     case 'N': return take_text(&rest, &marker->track) && take_text(&rest, &marker->name);
     case 'G':
         return take_text(&rest, &marker->track) && take_text(&rest, &marker->name) &&

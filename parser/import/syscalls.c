@@ -9,6 +9,8 @@
 #include "parser/import/slices.h"
 #include "parser/import/threads.h"
 
+#include <stdio.h>
+
 enum { NUMBERS = 550 };
 
 typedef struct {
@@ -122,40 +124,59 @@ static void add_arguments(tl_import *im, tl_slice_id id, const tl_event *ev) {
     }
 }
 
-static void on_sys_enter(tl_import *im, const tl_event *ev) {
-    uint32_t number = (uint32_t)tl_event_int(ev, ID);
-    call_table *table = table_of(im);
-    if (!table || number >= NUMBERS) return tl_skip(im, "syscall_number_out_of_range");
-    call *c = &table->calls[number];
-    if (!c->slice_name)
-        c->slice_name = c->name ? tl_slice_format(im, "sys_%s", c->name)
-                                : tl_slice_format(im, "sys_%u", number);
-    add_arguments(im, enter(im, ev->ts, RAW, c), ev);
-}
-
-static void on_sys_exit(tl_import *im, const tl_event *ev) {
-    uint32_t number = (uint32_t)tl_event_int(ev, ID);
-    const call_table *table = table_of(im);
-    if (table && number < NUMBERS) leave(im, ev, &table->calls[number]);
-}
-
-/* The call that an event such as sys_enter_read names. Its tag is NULL on failure. */
-static call named_call(tl_import *im, const tl_event *ev) {
-    const char *name = ev->type->name + strlen(ev->type->def->name) - 1;
+/* Its tag is NULL on failure. The result points to `name`. */
+static call call_by_name(tl_import *im, const char *name) {
     call_table *table = table_of(im);
     if (!table || (!table->names && !(table->names = tl_pool_new(im->ctx)))) return (call){0};
     tl_string_id id = tl_pool_intern(im->ctx, table->names, tl_str_of(name));
     if (id == TL_NO_STRING) return (call){0};
     call c = call_named(name);
     c.tag = tl_pool_get(table->names, id).at;
+    c.slice_name = tl_slice_format(im, "sys_%s", name);
     return c;
+}
+
+/* Numbers beyond the table are calls too, such as ARM's private ones and x32's. */
+static call numbered_call(tl_import *im, uint32_t number) {
+    call_table *table = table_of(im);
+    if (!table) return (call){0};
+    if (number >= NUMBERS) {
+        char digits[sizeof "4294967295"];
+        snprintf(digits, sizeof digits, "%u", number);
+        call c = call_by_name(im, digits);
+        c.name = NULL;
+        return c;
+    }
+    call *c = &table->calls[number];
+    if (!c->slice_name)
+        c->slice_name = c->name ? tl_slice_format(im, "sys_%s", c->name)
+                                : tl_slice_format(im, "sys_%u", number);
+    return *c;
+}
+
+/* A negative number is no call: a tracer or seccomp cancelled it, or a signal handler returned. */
+static void on_sys_enter(tl_import *im, const tl_event *ev) {
+    int32_t number = (int32_t)tl_event_int(ev, ID);
+    if (number < 0) return tl_discard(im, ev->ts, "syscall_number_out_of_range", TL_HARMLESS);
+    call c = numbered_call(im, number);
+    if (c.tag) add_arguments(im, enter(im, ev->ts, RAW, &c), ev);
+}
+
+static void on_sys_exit(tl_import *im, const tl_event *ev) {
+    int32_t number = (int32_t)tl_event_int(ev, ID);
+    if (number < 0) return;
+    call c = numbered_call(im, number);
+    if (c.tag) leave(im, ev, &c);
+}
+
+/* The call that an event such as sys_enter_read names. */
+static call named_call(tl_import *im, const tl_event *ev) {
+    return call_by_name(im, ev->type->name + strlen(ev->type->def->name) - 1);
 }
 
 static void on_named_enter(tl_import *im, const tl_event *ev) {
     call c = named_call(im, ev);
-    if (!c.tag) return;
-    c.slice_name = tl_slice_format(im, "sys_%s", c.name);
-    add_arguments(im, enter(im, ev->ts, NAMED, &c), ev);
+    if (c.tag) add_arguments(im, enter(im, ev->ts, NAMED, &c), ev);
 }
 
 static void on_named_exit(tl_import *im, const tl_event *ev) {
@@ -169,7 +190,7 @@ void tl_syscall_cut_write(tl_import *im, int64_t ts) {
     task->writing = false;
     const thread_calls *thread = calls_of_emitter(im, table_of(im));
     if (thread) tl_slice_end(im, task->track, ts, thread->open);
-    tl_stat_add(im, "truncated_sys_write_duration", TL_INFO, TL_NIL, 1);
+    tl_tally(im, "truncated_sys_write_duration", TL_INFO, TL_NIL, 1, TL_HARMLESS);
 }
 
 const tl_event_def tl_syscall_events[] = {

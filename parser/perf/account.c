@@ -3,6 +3,7 @@
 
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
+#include "parser/perf/events.h"
 
 #include <inttypes.h>
 
@@ -34,13 +35,14 @@ void tl_perf_count_sample(tl_perf_account *account, const tl_perf_sample *sample
 
 /* What was lost came after the record before this one on its CPU. */
 static void place_loss(tl_import *im, tl_perf_account *account, tl_perf_origin origin,
-                       uint64_t count, const char *reason) {
+                       uint64_t count, const char *reason, tl_table_set affects) {
     if (!count) return;
     if (origin.cpu == TL_NIL16 || !origin.ts) {
         add(&account->unplaced, count);
+        account->unplaced_tracepoints |= !affects;
         return;
     }
-    tl_loss loss = {TL_LAYER_KERNEL, origin.cpu, sum(0, count), reason};
+    tl_loss loss = {TL_LAYER_KERNEL, origin.cpu, sum(0, count), reason, affects};
     tl_loss_add(im, loss, TL_MIN(account->last_ts[origin.cpu], origin.ts), origin.ts);
 }
 
@@ -49,7 +51,9 @@ static void count_lost(tl_import *im, tl_perf_account *account, tl_perf_cursor b
     tl_perf_u64(&body); /* the id */
     uint64_t count = tl_perf_u64(&body);
     add(&account->total_lost, count);
-    place_loss(im, account, origin, count, "perf's buffer was full; record with a larger -m");
+    /* All events share a CPU's buffer. */
+    place_loss(im, account, origin, count, "perf's buffer was full; record with a larger -m",
+               tl_perf_fed_tables(tl_perf_of(im), NULL));
 }
 
 /* One without a time is perf's closing summary, which tells of the same loss as LOST did. */
@@ -64,7 +68,11 @@ static void count_lost_samples(tl_import *im, tl_perf_account *account, tl_perf_
     add(&account->total_lost_samples, count);
     if (origin.event) add(&origin.event->lost_samples, count);
     add(origin.ts ? &account->lost_by_hardware : &account->lost_in_summary, count);
-    if (origin.ts) place_loss(im, account, origin, count, "the hardware dropped samples");
+    tl_table_set affects = tl_perf_fed_tables(tl_perf_of(im), origin.event);
+    if (origin.ts)
+        place_loss(im, account, origin, count, "the hardware dropped samples", affects);
+    else if (count && !affects)
+        account->unplaced_tracepoints = true;
 }
 
 static void count_aux(tl_perf_account *account, tl_perf_cursor body) {
@@ -116,8 +124,7 @@ static void report_stats(tl_import *im, const tl_perf_account *a) {
          "samples had invalid call chains and were left out"},
         {"nr_unknown_events", a->records[0],
          "records of unknown types were stepped over; a newer recorder may have written them"},
-        {"nr_unknown_id", a->nr_unknown_id,
-         "samples have an id that no event in the header owns, and were left out"},
+        {"nr_unknown_id", a->nr_unknown_id},
         {"nr_unprocessable_samples", a->nr_unprocessable_samples,
          "samples were taken inside a virtual machine, and have no symbol or dso"},
         {"nr_auxtrace_errors", a->records[TL_PERF_AUXTRACE_ERROR],
@@ -132,31 +139,40 @@ static void report_stats(tl_import *im, const tl_perf_account *a) {
         if (!stats[i].value || !stats[i].warning) continue;
         tl_note(im, "%" PRId64 " %s", stats[i].value, stats[i].warning);
         TL_AUTO char *stat = tl_format(im->ctx, "perf_%s", stats[i].name);
-        if (stat) tl_stat_add(im, stat, TL_ERROR, TL_NIL, stats[i].value);
+        /* Hardware traces and unknown records feed no table, an invalid chain is damage already,
+         * and a sample without a symbol keeps its row. */
+        if (stat) tl_tally(im, stat, TL_ERROR, TL_NIL, stats[i].value, TL_HARMLESS);
     }
+    if (!a->nr_unknown_id) return;
+    tl_table_set fed = tl_perf_fed_tables(tl_perf_of(im), NULL);
+    tl_tally(im, "perf_nr_unknown_id", TL_ERROR, TL_NIL, a->nr_unknown_id,
+             TL_HARMS(fed ? fed : TL_EVERY_TABLE,
+                      "Samples were left out because no event in the header owns their id"));
 }
 
 /* The summary also knows of what was lost after a CPU's last LOST record. */
-static void report_loss(tl_import *im, const tl_perf_account *account) {
+static int64_t report_loss(tl_import *im, const tl_perf_account *account) {
     int64_t late = TL_MAX(account->lost_in_summary - account->total_lost, 0);
     int64_t lost = sum(account->total_lost + late, account->lost_by_hardware);
-    tl_metadata_int(im, "lost_events", lost);
     tl_metadata_int(im, "read_events", account->samples);
     int64_t unplaced = sum(account->unplaced, late);
-    if (!unplaced) return;
+    if (!unplaced) return lost;
     TL_AUTO char *reason = tl_format(
         im->ctx, "perf lost %" PRId64 " event%s, at a time or on a CPU that it did not record; %s",
         unplaced, unplaced == 1 ? "" : "s",
         lost > account->lost_by_hardware ? "its buffer was full, so record with a larger -m"
                                          : "the hardware dropped samples");
-    if (reason)
-        tl_loss_add(im, (tl_loss){TL_LAYER_KERNEL, TL_ALL_CPUS, unplaced, reason}, TL_NIL, TL_NIL);
+    tl_table_set affects = account->unplaced_tracepoints ? 0 : TL_SET(TL_TABLE_SAMPLE);
+    tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, unplaced, reason, affects};
+    if (reason) tl_loss_add(im, loss, TL_NIL, TL_NIL);
+    return lost;
 }
 
-void tl_perf_report(tl_import *im, const tl_perf_account *account) {
+int64_t tl_perf_report(tl_import *im, const tl_perf_account *account) {
     report_records(im, account);
     report_stats(im, account);
-    report_loss(im, account);
     if (account->records[TL_PERF_THROTTLE])
-        tl_stat_add(im, "perf_throttled", TL_INFO, TL_NIL, account->records[TL_PERF_THROTTLE]);
+        tl_tally(im, "perf_throttled", TL_INFO, TL_NIL, account->records[TL_PERF_THROTTLE],
+                 TL_HARMLESS);
+    return report_loss(im, account);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
     int64_t lost_in_summary, lost_by_hardware; /* the two parts of total_lost_samples */
     int64_t unplaced;                          /* lost on a CPU or at a time that is not recorded */
+    bool unplaced_tracepoints;                 /* may be among those, or in the summary */
     int64_t last_ts[TL_MAX_CPUS];
 } tl_perf_account;
 
@@ -26,7 +27,8 @@ void tl_perf_count_sample(tl_perf_account *account, const tl_perf_sample *sample
 void tl_perf_count_other(tl_import *im, tl_perf_account *account, tl_perf_record record,
                          tl_perf_origin origin);
 
-/* Fills `perf_records` and perf_stats, and adds the remaining loss and the warnings. */
-void tl_perf_report(tl_import *im, const tl_perf_account *account);
+/* Fills `perf_records` and perf_stats, and adds the remaining loss and the warnings. Returns how
+ * many events were lost. */
+int64_t tl_perf_report(tl_import *im, const tl_perf_account *account);
 
 #endif

@@ -2,11 +2,12 @@
 #include "parser/perf/events.h"
 
 #include "parser/import/facts.h"
+#include "parser/import/loss.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-enum { FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_NO_USER_CHAIN = 22 };
+enum { FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_NO_USER_CHAIN = 22, FLAG_WRITE_BACKWARD = 27 };
 
 /* The flags are bit-fields, which a big-endian compiler lays out from the top. */
 static bool has_flag(uint64_t flags, int flag, bool big_endian) {
@@ -23,6 +24,7 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
     uint64_t flags = tl_perf_u64(&attr);
     event.is_frequency = has_flag(flags, FLAG_FREQ, attr.big_endian);
     event.sample_id_all = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr.big_endian);
+    event.writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, attr.big_endian);
 
     event.needs_unwinding = has_flag(flags, FLAG_NO_USER_CHAIN, attr.big_endian) &&
                             event.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK);
@@ -31,6 +33,12 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
     bool ok = TL_PUSH(ctx, &perf->events, event);
     while (ok && ids.left >= 8) ok = tl_map_put(ctx, &perf->event_of_id, tl_perf_u64(&ids), index);
     return ok;
+}
+
+tl_table_set tl_perf_fed_tables(const tl_perf *perf, const tl_perf_event *event) {
+    TL_EACH (each, &perf->events)
+        if ((!event || each == event) && each->type == PERF_TYPE_TRACEPOINT) return 0;
+    return TL_SET(TL_TABLE_SAMPLE);
 }
 
 /* clang-format off */
@@ -67,6 +75,20 @@ static tl_string_id usual_name(tl_import *im, const tl_perf_event *event) {
     return tl_import_format(im, "type %" PRIu32 " config 0x%" PRIx64, event->type, event->config);
 }
 
+/* The kernel records every hit of a tracepoint only at a period of 1, or where each sample carries
+ * its own period and no frequency is set. */
+static bool skips_hits(const tl_perf_event *event) {
+    return event->is_frequency || (event->period > 1 && !(event->sample_type & PERF_SAMPLE_PERIOD));
+}
+
+static void report_skipped_hits(tl_import *im, const char *name) {
+    TL_AUTO char *reason = tl_format(
+        im->ctx, "perf sampled the tracepoint %s and did not keep every event; record it with -c 1",
+        name);
+    tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL, reason, TL_SET(TL_TABLE_FTRACE_EVENT)};
+    if (reason) tl_loss_add(im, loss, TL_NIL, TL_NIL);
+}
+
 /* False if its samples cannot be kernel events. */
 static bool bind_tracepoint(tl_import *im, tl_perf *perf, tl_perf_event *event) {
     const tl_tracepoint *format = tl_tracing_find(perf->tracing, event->config);
@@ -77,7 +99,8 @@ static bool bind_tracepoint(tl_import *im, tl_perf *perf, tl_perf_event *event) 
     if ((event->sample_type & needed) != needed) return false;
 
     event->is_kernel_event = true;
-    tl_recording_expect(im->ctx, im->recording, tl_str_of(name));
+    tl_recording_asked(im->ctx, im->recording, "perf", tl_str_of(name));
+    if (skips_hits(event)) report_skipped_hits(im, name);
     im->recording->has_waking |= event->samples && strcmp(name, "sched_waking") == 0;
     perf->has_newtask |= event->samples && strcmp(name, "task_newtask") == 0;
     return true;
@@ -97,6 +120,7 @@ static void add_row(tl_import *im, const tl_perf_event *event) {
 void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
     int64_t undecoded = 0;
     bool half_stacks = false;
+    tl_recording_ran(im->ctx, im->recording, "perf"); /* the file has records */
     TL_EACH (event, &perf->events) {
         if (event->type == PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event))
             undecoded += event->samples;
@@ -110,7 +134,8 @@ void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
         tl_note(im, "stacks have only their kernel half, since those of --call-graph dwarf and lbr "
                     "are not unwound; record with --call-graph fp");
     if (!undecoded) return;
-    tl_stat_add(im, "perf_tracepoint_not_decoded", TL_INFO, TL_NIL, undecoded);
+    /* They are whole events, which then count as not recorded. */
+    tl_tally(im, "perf_tracepoint_not_decoded", TL_INFO, TL_NIL, undecoded, TL_HARMLESS);
     tl_note(im,
             "%" PRId64 " tracepoint samples are in trace.sample but are not kernel events: the "
             "file lacks their format, or their fields, time or CPU",

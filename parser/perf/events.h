@@ -20,4 +20,8 @@ static inline tl_perf_event *tl_perf_event_of(const tl_perf *perf, uint64_t id) 
  * `perf_events`. */
 void tl_perf_finish_events(tl_import *im, tl_perf *perf);
 
+/* What a loss of the event's samples affects, or of any event's for NULL: `sample`, or 0 for every
+ * table if they are tracepoints. */
+tl_table_set tl_perf_fed_tables(const tl_perf *perf, const tl_perf_event *event);
+
 #endif

@@ -2,6 +2,7 @@
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/perf/events.h"
+#include "parser/perf/overwrite.h"
 #include "parser/perf/record.h"
 
 #include <stdio.h>
@@ -62,7 +63,9 @@ static bool read_command_line(tl_perf_scan *scan, const char *key, tl_perf_curso
     tl_str line = {joined, 0};
     if (!join_words(*c, joined, &line.len)) line = tl_perf_string(c);
     if (c->overrun) return false;
-    if (line.len) tl_metadata_text(scan->im, key, line);
+    if (!line.len) return true;
+    tl_metadata_text(scan->im, key, line);
+    tl_perf_rings_read_command(&scan->rings, line);
     return true;
 }
 

@@ -1,8 +1,11 @@
 /* Recognising perf.data, and the order of the scan's steps. */
 #include "parser/perf/perf.h"
 
+#include "parser/import/facts.h"
+#include "parser/import/loss.h"
 #include "parser/perf/events.h"
 #include "parser/perf/kernel.h"
+#include "parser/perf/overwrite.h"
 #include "parser/trace/mend.h"
 
 static ptrdiff_t start_of(tl_str head) {
@@ -31,6 +34,17 @@ static bool has_something(const tl_perf_scan *scan) {
                    scan->skips.len ? ": " : "", scan->skips.len ? scan->skips.at->message : "");
 }
 
+/* How much a wrapped ring lost is not known, so there is then no total. */
+static void report_total_loss(const tl_perf_scan *scan) {
+    if (!tl_perf_rings_wrapped(&scan->rings))
+        return tl_metadata_int(scan->im, "lost_events", scan->lost);
+    tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL,
+                    "a ring buffer of `perf record --overwrite` wrapped, and only its newest "
+                    "records are kept; record with a larger -m",
+                    tl_perf_fed_tables(scan->perf, NULL)};
+    tl_loss_add(scan->im, loss, TL_NIL, TL_NIL);
+}
+
 static bool scan_steps(tl_perf_scan *scan) {
     tl_import *im = scan->im;
     tl_perf *perf = scan->perf;
@@ -38,6 +52,7 @@ static bool scan_steps(tl_perf_scan *scan) {
         !has_something(scan) || !tl_perf_survey(scan))
         return false;
     tl_perf_read_features(scan);
+    report_total_loss(scan);
     tl_perf_finish_events(im, perf);
     if (perf->kernel.kallsyms && !perf->kernel.shift) {
         tl_unref(perf->tracing->kallsyms);

@@ -19,7 +19,7 @@ typedef struct {
     uint32_t type;
     uint64_t config, sample_type, read_format;
     uint64_t period; /* or frequency */
-    bool is_frequency, sample_id_all;
+    bool is_frequency, sample_id_all, writes_backward;
     bool needs_unwinding; /* its chains leave the user half to a dump of the stack or of branches */
     tl_string_id name;
     int64_t samples, lost_samples, dropped_samples;
@@ -80,6 +80,13 @@ typedef struct {
     char *message;
 } tl_perf_skip;
 
+/* Of the rings that are written backwards; see overwrite.h. Sizes are in bytes. */
+typedef struct {
+    uint64_t size; /* 0 if it is not known */
+    uint64_t run, longest_run, largest_record;
+    int64_t last_ts;
+} tl_perf_rings;
+
 /* What only the scan needs. */
 typedef struct {
     tl_import *im;
@@ -91,6 +98,8 @@ typedef struct {
     tl_perf_section data; /* as the header has it, so it may pass the file's end */
     uint64_t features;    /* a bit for each section that follows the data; no later one is used */
     TL_VEC(tl_perf_skip) skips;
+    tl_perf_rings rings;
+    int64_t lost; /* what the records count */
 } tl_perf_scan;
 
 /* Reads the header and the events that it lists. */

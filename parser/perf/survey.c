@@ -3,6 +3,7 @@
 #include "parser/perf/account.h"
 #include "parser/perf/events.h"
 #include "parser/perf/kernel.h"
+#include "parser/perf/overwrite.h"
 #include "parser/perf/tasks.h"
 
 #include <inttypes.h>
@@ -50,6 +51,7 @@ static void survey_sample(survey *s, const tl_perf_record *record) {
     tl_perf_fault fault = tl_perf_parse_sample(s->scan->perf, record, &sample);
     tl_perf_count_sample(&s->account, &sample, fault);
     if (!is_sound(s, record, fault)) return;
+    tl_perf_rings_add(&s->scan->rings, sample.origin, record->size);
     weigh_time(s, sample.origin.ts);
     s->segment->first_ts = TL_MIN(s->segment->first_ts, sample.origin.ts);
 }
@@ -58,6 +60,7 @@ static void survey_other(survey *s, tl_perf_record record) {
     tl_perf_origin origin;
     if (!is_sound(s, &record, tl_perf_parse_origin(s->scan->perf, &record, &origin))) return;
     tl_perf_count_other(s->scan->im, &s->account, record, origin);
+    tl_perf_rings_add(&s->scan->rings, origin, record.size);
     tl_perf_mmap mmap;
     if (!s->scan->perf->anchor && tl_perf_parse_mmap(&record, &mmap) && mmap.anchor.at)
         tl_perf_place_kernel(s->scan->im, s->scan->perf, &mmap);
@@ -113,6 +116,6 @@ bool tl_perf_survey(tl_perf_scan *scan) {
     tl_unref(unpacked.buffer.at);
     scan->perf->earliest = s.greatest < 0 ? 0 : s.least - TL_MAX_STRAY;
     scan->perf->latest = s.greatest < 0 ? TL_MAX_TS : s.greatest + TL_MAX_STRAY;
-    tl_perf_report(im, &s.account);
+    scan->lost = tl_perf_report(im, &s.account);
     return tl_ctx_ok(im->ctx);
 }

@@ -34,7 +34,7 @@ typedef struct {
     const char *flags; /* at least four characters, or NULL */
     tl_str event, payload;
     tl_line_call call; /* if it is one, `event` is the call's name, such as "read" */
-    int64_t lost; /* with `cpu`, all that TL_LINE_LOST sets; TL_NIL if it gives no number */
+    int64_t lost;      /* with `cpu`, all that TL_LINE_LOST sets; TL_NIL if it gives no number */
 } tl_line;
 
 /* A line without a byte order mark, the carriage returns at its end, or the escapes of a JavaScript

@@ -3,6 +3,7 @@
 #include "parser/import/facts.h"
 #include "parser/text/html.h"
 #include "parser/text/lines.h"
+#include "parser/text/parts.h"
 #include "parser/text/processes.h"
 #include "parser/text/text.h"
 #include "parser/text/unread.h"
@@ -21,13 +22,17 @@ typedef struct {
     int64_t last_ts;    /* TL_NIL before the first event */
 
     tl_buffer_totals totals;
-    int64_t head_only, preamble;     /* counts of lines */
-    int64_t promised, kept, written; /* by all headers; by the latest one */
-    const char *hint;                /* why there may be no events */
+    int64_t head_only, preamble, unreadable; /* counts of lines */
+    tl_text_parts parts;
+    const char *hint; /* why there may be no events */
     tl_cpu_buffer cpus[TL_MAX_CPUS];
 } scanner;
 
-static void destroy(void *block) { tl_unref(((scanner *)block)->lines.peeker.buffer.at); }
+static void destroy(void *block) {
+    scanner *s = block;
+    tl_unref(s->lines.peeker.buffer.at);
+    tl_unref(s->parts.spans.at);
+}
 
 static void end_segment(scanner *s) {
     if (s->segment.len) TL_PUSH(s->im->ctx, &s->im->recording->stream.segments, s->segment);
@@ -46,28 +51,32 @@ static void add_event(scanner *s, const tl_line *line, const char *end) {
     segment->first_ts = TL_MIN(segment->first_ts, line->ts);
 
     if (!s->totals.read++) s->style = (tl_text_style){line->in_ticks, line->flags != NULL, true};
-    s->style.padded &= line->call || !line->payload.len || tl_is_blank(line->payload.at[line->payload.len - 1]);
+    s->style.padded &=
+        line->call || !line->payload.len || tl_is_blank(line->payload.at[line->payload.len - 1]);
     s->last_ts = line->ts;
     tl_buffer_event(s->im, &s->cpus[line->cpu], line->ts);
+    tl_text_parts_event(&s->parts, line->cpu, line->ts);
     s->im->recording->has_waking |= tl_str_equal(line->event, TL_STR("sched_waking"));
 }
 
-/* Each CPU's own `trace` file repeats the counts of all CPUs. */
 static void read_counts(scanner *s, tl_str text) {
     uint64_t kept, written;
     if (!tl_take_digits(&text, 10, &kept) || !tl_take(&text, TL_STR("/")) ||
-        !tl_take_digits(&text, 10, &written) || written < kept || written > TL_MAX_TS ||
-        ((int64_t)kept == s->kept && (int64_t)written == s->written))
+        !tl_take_digits(&text, 10, &written) || written < kept || written > TL_MAX_TS)
         return;
-    s->kept = (int64_t)kept;
-    s->written = (int64_t)written;
-    s->promised = tl_count_sum(s->promised, s->kept);
-    s->totals.lost_by_counters = tl_count_sum(s->totals.lost_by_counters, s->written - s->kept);
+    tl_text_parts_next(s->im, &s->parts);
+    s->parts.counts = (tl_entry_counts){(int64_t)kept, (int64_t)written};
+}
+
+/* The blocks of a systrace page are of one recording. */
+static void begin_header(scanner *s) {
+    if (!s->html) tl_text_parts_next(s->im, &s->parts);
 }
 
 static void read_comment(scanner *s, tl_str text) {
     tl_skip_blanks(&text);
     if (tl_take(&text, TL_STR("# entries-in-buffer/entries-written: "))) read_counts(s, text);
+    if (tl_str_starts(text, TL_STR("# tracer: "))) begin_header(s);
     if (tl_str_starts(text, TL_STR("# tracer: function_graph")))
         s->hint = "it is the output of the function_graph tracer; record with the tracer `nop`";
     if (tl_str_starts(text, TL_STR("# latency: ")))
@@ -77,10 +86,12 @@ static void read_comment(scanner *s, tl_str text) {
 
 /* Whatever precedes the first event, such as a prompt, is not damage. */
 static void add_unreadable(scanner *s, tl_str text) {
-    if (s->totals.read)
-        tl_unread_add(s->im, s->lines.number, s->last_ts, text);
-    else
+    if (!s->totals.read) {
         s->preamble++;
+        return;
+    }
+    s->unreadable++;
+    tl_unread_add(s->im, s->lines.number, s->last_ts, text);
 }
 
 static void read_line(scanner *s, tl_str raw) {
@@ -99,7 +110,7 @@ static void read_line(scanner *s, tl_str raw) {
                 s->lines.number, TL_MAX_CPUS);
         return;
     case TL_LINE_COMMENT: return read_comment(s, text);
-    case TL_LINE_BANNER:
+    case TL_LINE_BANNER: return begin_header(s);
     case TL_LINE_FILLER: return;
     default: add_unreadable(s, text);
     }
@@ -120,6 +131,7 @@ static tl_str data_of(scanner *s) {
 static void drop_last_line(scanner *s, tl_str text) {
     text = tl_line_stripped(text);
     if (!text.len || s->html) return;
+    s->unreadable++;
     if (memchr(text.at, '\r', text.len)) s->hint = "its lines end in CR alone; convert them to LF";
     tl_damage(s->im, s->last_ts,
               "line %" PRIu64 ", the last, has no newline and may be cut; it was left out",
@@ -134,6 +146,7 @@ static void read_lines(scanner *s) {
             if (s->segment.len) end_segment(s);
         } else if (TL_UNLIKELY(lines->too_long)) {
             end_segment(s);
+            s->unreadable++;
             tl_damage(s->im, s->last_ts, "line %" PRIu64 " is longer than the limit of %d bytes",
                       lines->number, TL_MAX_LINE);
         } else if (TL_UNLIKELY(lines->unended) && s->html != TL_HTML_MARKUP) {
@@ -148,29 +161,31 @@ static void read_lines(scanner *s) {
                   lines->number - 1);
 }
 
+/* Nothing tells when the entries that the text lacks were written. */
+static void report_shortfall(const scanner *s) {
+    int64_t held = s->totals.read + s->head_only;
+    if (held + s->unreadable >= s->parts.promised) return;
+    tl_damage(s->im, TL_NIL,
+              "the header counts %" PRId64 " events and the text has %" PRId64 ": it was cut or "
+              "filtered",
+              s->parts.promised, held);
+}
+
 static void report_loss(scanner *s) {
     tl_import *im = s->im;
-    int64_t overwritten = s->totals.lost_by_counters;
-    TL_AUTO char *reason =
-        tl_format(im->ctx, "the ring buffers wrapped, and their oldest %" PRId64 " events are gone",
-                  overwritten);
-    for (tl_cpu_buffer *cpu = s->cpus; reason && cpu < s->cpus + TL_MAX_CPUS; cpu++) {
-        tl_buffer_end_gap(im, cpu, TL_MAX_TS);
-        if (overwritten && cpu->first_ts != TL_NIL)
-            tl_loss_add(im, (tl_loss){TL_LAYER_KERNEL, cpu->cpu, TL_NIL, reason}, 0, cpu->first_ts);
-    }
+    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) tl_buffer_end_gap(im, &s->cpus[cpu], TL_MAX_TS);
+    tl_text_parts_finish(im, &s->parts);
+    s->totals.lost_by_counters = s->parts.overwritten;
     tl_buffer_report(im, s->totals);
-    if (s->head_only) tl_stat_add(im, "text_lines_without_event", TL_INFO, TL_NIL, s->head_only);
+    /* These are stack traces and a tracer's lines, of which no table is made. */
+    if (s->head_only)
+        tl_tally(im, "text_lines_without_event", TL_INFO, TL_NIL, s->head_only, TL_HARMLESS);
     if (s->head_only > s->totals.read)
         tl_note(im,
                 "%" PRId64 " lines have no `EVENT:` after their time, like the function tracer's, "
                 "and were skipped",
                 s->head_only);
-    if (s->totals.read + s->head_only < s->promised && !tl_first_damage(im))
-        tl_note(im,
-                "the header counts %" PRId64 " events and the text has %" PRId64 ": it may have "
-                "been cut or filtered",
-                s->promised, s->totals.read + s->head_only);
+    report_shortfall(s);
 }
 
 static bool fail_for_no_events(const scanner *s, bool was_utf16) {

@@ -75,7 +75,8 @@ static void report_run(tl_import *im, const run *r) {
 void tl_unread_report(tl_import *im) {
     const unread *all = tl_import_state(im, &module);
     if (!all || !all->total) return;
-    tl_stat_add(im, "text_unreadable_lines", TL_DATA_LOSS, TL_NIL, (int64_t)all->total);
+    /* The rows of `loss` follow. */
+    tl_tally(im, "text_unreadable_lines", TL_DATA_LOSS, TL_NIL, (int64_t)all->total, TL_HARMLESS);
     const run *first = all->runs;
     uint64_t placed = first->last - first->first + 1;
     for (size_t i = 1; i < all->count; i++) placed += all->runs[i].last - all->runs[i].first + 1;

@@ -74,6 +74,12 @@ static bool holds(const tl_pool *pool, tl_str name) {
 }
 
 void tl_recording_settle(tl_ctx *ctx, tl_recording *recording) {
+    /* A family, such as `sys_enter_*`, was recorded if any of its events was seen. */
+    TL_EACH (type, &recording->catalog.types) {
+        const tl_event_def *def = (*type)->def;
+        if ((*type)->name_id && def && def->name && strchr(def->name, '*'))
+            tl_recording_expect(ctx, recording, tl_str_of(def->name));
+    }
     TL_EACH (request, &recording->requests) {
         tl_str source = tl_str_of(request->source);
         tl_str name = tl_pool_get(recording->pool, request->name);

@@ -48,8 +48,16 @@ describe("the kernel's counters", function()
   end)
 
   it("count for a CPU that has no data", function()
-    local bytes = writer.file(around({ switch(500, 4, 3) }, { writer.stats(5, { overrun = 7 }) }))
+    local stats = writer.stats(5, { overrun = 7, read = 0 })
+    local bytes = writer.file(around({ switch(500, 4, 3) }, { stats }))
     assert.same({ { "-", "-", 0, "kernel", 7 } }, losses(ftrace.load(bytes)))
+  end)
+
+  it("show that records are missing from the file", function()
+    assert.same({}, losses(ftrace.load(with_stats(nil, { read = 3 }))))
+    assert.same({ { 1, "-", 0, "file", 2 } }, losses(ftrace.load(with_stats(nil, { read = 5 }))))
+    local absent = writer.file(around({ switch(500, 4, 3) }, { writer.stats(5, { read = 4 }) }))
+    assert.same({ { 5, "-", 0, "file", 4 } }, losses(ftrace.load(absent)))
   end)
 
   it("count no loss twice", function()

@@ -123,3 +123,12 @@ describe("a real recording", function()
     end
   end)
 end)
+
+it("an older file has its clocks after the table of CPUs", function()
+  local bytes = writer.file { { { writer.switch(100, 1, 2) } }, options = { { 4, "" } } }
+  local _, table_end = bytes:find("flyrecord\0" .. ("."):rep(16))
+  local clocks = ("<s8"):pack("local global [counter]\n")
+  local trace = ftrace.load(bytes:sub(1, table_end) .. clocks .. bytes:sub(table_end + #clocks + 1))
+  assert.equal("counter", trace.metadata.trace_clock)
+  ftrace.assert_warns("counts ticks", trace)
+end)

@@ -53,6 +53,63 @@ describe("perf's accounting", function()
   end)
 end)
 
+describe("lost samples", function()
+  local function affected(w) return perf.load((w:file())).loss[1].affects end
+  local function mixed() return perf.writer { events = { {}, { type = 2 } } }:sample { ts = 1 } end
+
+  it("affect `sample` alone where no tracepoint was recorded", function()
+    assert.equal("sample", affected(busy()))
+  end)
+
+  it("affect what their own event feeds", function()
+    assert.equal("sample", affected(mixed():lost_samples { ts = 5, count = 2 }))
+    assert.equal("sample", affected(mixed():lost_samples { count = 2 }))
+    assert.is_nil(affected(mixed():lost_samples { count = 2, event = 2 }))
+  end)
+
+  it("affect every table if tracepoints shared their buffer", function()
+    assert.is_nil(affected(mixed():lost { ts = 5, count = 2 }))
+  end)
+
+  it("include those of no known event", function()
+    local w = perf.writer { events = { {}, {} } }:sample {}:sample { event = 9 }
+    local trace = perf.load((w:file()))
+    assert.same({ { "import", "sample" } }, perf.cells(trace.loss, "layer", "affects"))
+  end)
+end)
+
+describe("a ring of --overwrite", function()
+  local WRITE_BACKWARD = 1 << 27
+
+  -- Each ring has so many samples of 64 bytes, the newest first.
+  local function recorded(options, ...)
+    local w = perf.writer { events = { { flags = WRITE_BACKWARD } } }
+    for cpu, count in ipairs { ... } do
+      for n = 1, count do w:sample { ts = (1000 - n) * 1000000, cpu = cpu } end
+    end
+    return perf.load((w:command { "perf", "record", table.unpack(options) }:file()))
+  end
+
+  for _, options in ipairs { { "-m", "2" }, { "-gm2" }, { "--mmap-pages=8K" }, { "-m", "5K,4" } } do
+    it("is lossy only once it is full: " .. table.concat(options, " "), function()
+      local trace = recorded(options, 20, 128)
+      assert.same({ "lossy" }, { trace.quality.status, trace.metadata.lost_events })
+      cli.assert_says("--overwrite` wrapped", perf.warnings(trace))
+      assert.equal("complete", recorded(options, 100, 100).quality.status)
+    end)
+  end
+
+  it("has perf's usual size without -m", function()
+    assert.equal("complete", recorded({ "--", "make", "-m", "1" }, 128).quality.status)
+  end)
+end)
+
+it("hiperf's command line, which is one string, is no damage", function()
+  local trace = perf.load((perf.writer():sample { ts = 1 }:command("hiperf record -d 2"):file()))
+  assert.same({ "complete", "hiperf record -d 2" },
+    { trace.quality.status, trace.metadata.perf_cmdline })
+end)
+
 describe("overrun on perf.data", function()
   for name, case in pairs {
     ["a summary that repeats LOST once"] = { { count = 5 }, 5 },

@@ -135,6 +135,17 @@ end
 
 function Writer:text(text) return self:pack("s4", padded(text)) end
 
+--- Gives the file a command line: a list of words, or one string as hiperf writes it.
+function Writer:command(words)
+  if type(words) == "string" then
+    self.command_line = self:text(words)
+    return self
+  end
+  self.command_line = self:pack("I4", #words)
+  for _, word in ipairs(words) do self.command_line = self.command_line .. self:text(word) end
+  return self
+end
+
 -- A list of { bit, content }.
 function Writer:features()
   local described = self:pack("I4I4", #self.events, ATTR_SIZE)
@@ -142,10 +153,12 @@ function Writer:features()
     described = described .. self:attr(event) .. self:pack("I4", 1) .. self:text(event.name or "")
       .. self:pack("i8", 100 + i)
   end
-  return {
+  local features = {
     { 2, table.concat(self.build_ids) }, { 3, self:text("box") }, { 4, self:text("6.1.0") },
     { 12, described },
   }
+  if self.command_line then table.insert(features, 4, { 11, self.command_line }) end
+  return features
 end
 
 function Writer:magic() return self.big_endian and "2ELIFREP" or "PERFILE2" end

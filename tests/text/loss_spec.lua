@@ -53,12 +53,45 @@ describe("the header's counts", function()
     local function lost(text) return cli.json({ "overrun", ftrace.save(text) }).result.lost end
     assert.equal(100, lost(header(5, 105) .. BEFORE .. "CPU:1 [LOST 34 EVENTS]\n" .. AFTER))
     assert.equal(34, lost(header(5, 15) .. BEFORE .. "CPU:1 [LOST 34 EVENTS]\n" .. AFTER))
-    assert.equal(100, lost(header(5, 105) .. BEFORE .. header(5, 105) .. AFTER))
     assert.equal(0, lost(header(5, 5) .. BEFORE .. AFTER))
   end)
 
   it("show that whole lines are missing", function()
-    ftrace.assert_warns("counts 5 events and the text has 2", ftrace.load(header(5, 5) .. BEFORE))
+    local trace = ftrace.load(header(5, 5) .. BEFORE)
+    ftrace.assert_warns("counts 5 events and the text has 2", trace)
+    assert.same({ "damaged" }, { trace.quality.status, trace.quality.coverage })
+  end)
+
+  it("take a stack trace for one entry", function()
+    local stack = line("t4", 4, 1, 11, "<stack trace>") .. " => schedule\n => poll\n"
+    assert.equal("complete", ftrace.load(header(6, 6) .. BEFORE .. stack .. AFTER).quality.status)
+  end)
+end)
+
+describe("texts joined end to end", function()
+  for name, head in pairs { tracefs = "# tracer: nop\n", ["trace-cmd"] = "cpus=2\n" } do
+    it("have a gap at the seam, in either order: " .. name, function()
+      for _, parts in ipairs { { BEFORE, AFTER }, { AFTER, BEFORE } } do
+        local trace = ftrace.load(head .. parts[1] .. head .. parts[2])
+        assert.same({ { "-", ts(10), 10000, "buffer", "-" } }, losses(trace))
+        ftrace.assert_warns("joined end to end", trace)
+      end
+    end)
+  end
+
+  it("add up what their headers count", function()
+    local trace = ftrace.load(header(2, 12) .. BEFORE .. header(3, 23) .. AFTER)
+    assert.same({ 30, "lossy" }, { trace.metadata.lost_events, trace.quality.status })
+    assert.same({ { ts(0), 10000 }, { ts(20), 30000 } },
+      rows(trace.loss:where { cpu = 1 }:sort("ts"), "ts", "dur"))
+  end)
+
+  it("are one recording if each is another CPU's", function()
+    local function joined(head)
+      return ftrace.load(head .. switch(0, 0, 1, 2) .. head .. switch(1, 10, 3, 4))
+    end
+    assert.equal("complete", joined(header(2, 2)).quality.status)
+    assert.equal(100, joined(header(2, 102)).metadata.lost_events)
   end)
 end)
 
@@ -121,14 +154,14 @@ describe("a recording", function()
     return ftrace.lines(trace.sched:where { open = false }, "ts", "dur", "cpu", "tid", "end_state")
   end
 
-  it("that is cut within a line is damaged, and keeps the rows before the cut", function()
+  it("that is cut anywhere is damaged, and keeps the rows before the cut", function()
     local whole, kept = {}, 0
     for _, row in ipairs(closed(ftrace.load(text))) do whole[row] = true end
     math.randomseed(2)
     for _ = 1, 500 do
       local cut = text:sub(1, math.random(2000, #text))
       local trace = assert(ftrace.try(cut))
-      assert.equal(cut:sub(-1) == "\n" and "complete" or "damaged", trace.quality.status)
+      assert.equal("damaged", trace.quality.status)
       for _, row in ipairs(closed(trace)) do kept = kept + assert(whole[row] and 1, row) end
     end
     assert.is_true(kept > 5000)

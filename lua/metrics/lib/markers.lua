@@ -11,7 +11,7 @@ local KERNEL_CATEGORIES = { "binder", "irq", "workqueue" }
 function markers.of(trace)
   local slices, names =
     trace.slice:where("category", "~=", KERNEL_CATEGORIES), { table.unpack(KERNEL) }
-  if trace:has("sys_enter") then
+  if trace:has("sys_enter") or trace:has("sys_enter_*") then
     for _, name in slices:distinct("name"):where("name", "glob", "sys_*"):each("name") do
       names[#names + 1] = name
     end
