@@ -19,23 +19,29 @@ static bool is_archive(tl_str head) {
     return memcmp(head.at + TAR_MAGIC_AT, "ustar", 5) == 0;
 }
 
-/* Text in UTF-16 has NULs too. */
-static bool is_binary(tl_str head) {
+/* Whether what a reader would try is a trace even if it then fails to load. A reader also tries any
+ * web page, any UTF-16, and text that only quotes a trace further down. */
+static bool is_certain(const tl_reader *reader, tl_str head) {
     if (tl_str_starts(head, TL_STR("\xFF\xFE")) || tl_str_starts(head, TL_STR("\xFE\xFF")))
         return false;
-    return memchr(head.at, '\0', head.len) != NULL;
+    if (memchr(head.at, '\0', head.len)) return true;
+    tl_str rest = head;
+    tl_str first_line = tl_str_cut(&rest, '\n');
+    if (!first_line.len || !rest.len || memchr(first_line.at, '<', first_line.len)) return false;
+    return reader->recognise(first_line) == TL_MINE;
 }
 
 static bool identify_input(tl_ctx *ctx, const tl_input *input, tl_file_kind *kind) {
     size_t len = TL_MIN(input->size, HEAD);
     TL_AUTO char *bytes = tl_array(ctx, len + TL_SLACK, 1);
     if (!bytes || !tl_input_read(ctx, input, 0, len, bytes)) return false;
+    memset(bytes + len, 0, TL_SLACK);
     tl_str head = {bytes, len};
 
     tl_ctx choice = {0};
-    if (tl_reader_for(&choice, input)) {
-        bool certain = is_binary(head) || tl_str_starts(head, TL_STR("# tracer: "));
-        *kind = certain ? TL_FILE_TRACE : TL_FILE_TEXT;
+    const tl_reader *reader = tl_reader_for(&choice, input);
+    if (reader) {
+        *kind = is_certain(reader, head) ? TL_FILE_TRACE : TL_FILE_TEXT;
         return true;
     }
     if (choice.status != TL_BAD_TRACE) return tl_fail(ctx, choice.status, "%s", choice.message);

@@ -53,6 +53,16 @@ describe("--check", function()
     end
   end)
 
+  it("follows the same rules in rollup", function()
+    for text, status in pairs {
+      ["runs > 0,9"] = 2, ["result.rusn ~= 0"] = 2, ["measures[1].mdian ~= 0"] = 2,
+      ["result.runs == 1 and measures[1].median == 2"] = 0,
+    } do
+      local dir = cli.folder { ["m.lua"] = scripts.metric("", "return { n = 2 }") }
+      cli.json { "rollup", "m.lua", "--check", text, scripts.TINY, dir = dir, status = status }
+    end
+  end)
+
   it("is inconclusive on a lossy trace, unless it is covered well enough", function()
     check { "--check", "n == 2", trace = LOSSY, status = 5 }
     check { "--check", "n == 3", trace = LOSSY, status = 5 }

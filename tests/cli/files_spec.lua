@@ -35,6 +35,7 @@ describe("no output replaces", function()
     ["behind a hard link"] = "ln a.pb out",
     ["compressed twice"] = "gzip -c a.pb | gzip > out",
     ["of text, without a header"] = "printf %s " .. cli.quote(TEXT) .. " > out",
+    ["in a layout that is not read"] = [[printf 'cpus=2\nsh-7 0.... 12us : what\n' > out]],
     ["that is too short to load"] = [[printf 'PERFILE2\150\0\0\0' > out]],
   } do
     it("a trace " .. what, function()

@@ -5,6 +5,7 @@ local checks = require "tracelua.checks"
 local core = require "tracelua.core"
 local fail = require "tracelua.fail"
 local names = require "tracelua.names"
+local strict = require "tracelua.strict"
 local units = require "tracelua.units"
 
 local conditions = {}
@@ -78,13 +79,14 @@ end
 
 local function globals_for(scope)
   local declaration, left_out = scope.survey.declaration, scope.survey.left_out
-  local result = scope.result
-  local others = { result = result, left_out = left_out, tracelua = require "tracelua" }
+  local result = strict.copy(scope.result, "result")
+  local others = { result = result, left_out = strict.copy(left_out, "left_out") }
   local function look_up(_, name)
     if scope.index[name] then return view(scope, name) end
     if declaration.outputs[name] then fail.with(fail.INCONCLUSIVE, "no run gives '%s'", name) end
-    if math.type(result[name]) then table.insert(scope.seen, name .. " = " .. result[name]) end
-    return others[name] or result[name] or _G[name]
+    local value = rawget(result, name)
+    if math.type(value) then table.insert(scope.seen, name .. " = " .. value) end
+    return others[name] or value or checks.library(name)
       or conditions.absent(name, scope.rows, declaration)
   end
   return setmetatable({}, { __index = look_up })
