@@ -47,6 +47,7 @@ return metric {
   name = "flamegraph", version = "1.0.0", api = 1,
   summary = "Call stacks as a flame graph, or with -f folded as folded stacks",
   needs = { "sample" },
+  uses = { "stack_frame", "dso" },
   params = profile.params {
     root = {
       default = "thread", choices = { "thread", "process", "none" },

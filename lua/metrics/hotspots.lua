@@ -92,6 +92,7 @@ return metric {
   name = "hotspots", version = "1.0.0", api = 1,
   summary = "The functions, files or threads that perf's samples fell in",
   needs = { "sample" },
+  uses = { "stack_frame", "dso" },
   params = profile.params {
     by = { default = "symbol", choices = { "symbol", "dso", "thread", "process" }, help = "a row" },
     sort = { default = "self", choices = { "self", "total" }, help = "the share to rank by" },

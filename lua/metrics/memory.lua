@@ -82,6 +82,7 @@ return metric {
   name = "memory", version = "1.0.0", api = 1,
   summary = "Who is big and who grows: processes, the system and graphics heaps",
   needs = { any = { "memory", "meminfo", "heaps" } },
+  uses = { "kill" },
   params = { top = rows.TOP, process = rows.PROCESS },
   outputs = {
     findings = { help = "what stands out" },

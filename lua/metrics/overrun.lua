@@ -51,7 +51,8 @@ local function notable(trace, result)
   end
   local longest = trace.loss:where("cpu", ">=", 0):where("dur", ">", 0):sort("-dur")[1]
   if longest then add("The longest gap is {dur:ns} on CPU {cpu:id}, from {ts:ts}.", longest) end
-  for loss in trace.loss:where { cpu = tracelua.null }:head(1, { by = "layer" }):rows() do
+  for loss in trace.loss:where { cpu = tracelua.null }:head(1, { by = { "layer", "affects" } })
+    :distinct("reason"):rows() do
     list[#list + 1] = loss.reason:gsub("^%l", string.upper):gsub("[^.]$", "%0.")
   end
   perf_loss.explain(trace, add)
@@ -59,9 +60,9 @@ local function notable(trace, result)
 end
 
 return metric {
-  name = "overrun", version = "1.0.0", api = 1,
+  name = "overrun", version = "1.1.0", api = 1,
   summary = "Can this trace be trusted? What was lost, when, and what to change",
-  uses = { "ftrace_stats" },
+  uses = { "ftrace_stats", "loss" },
   outputs = {
     findings = { help = "what stands out" },
     lost = { unit = "count", better = "lower", help = "events that the kernel lost" },
@@ -84,7 +85,9 @@ return metric {
     if trace.is_window then
       tracelua.warn("overrun's counts are of the whole recording; only its gaps are of the window")
     end
-    for _, layer in whole.loss:distinct("layer"):each("layer") do layers[layer] = true end
+    for _, layer, affects in whole.loss:distinct("layer", "affects"):each("layer", "affects") do
+      layers[advice.cause(whole, layer, affects)] = true
+    end
     layers.kernel = layers.kernel or (lost or 0) > 0
 
     local result = {
@@ -93,7 +96,8 @@ return metric {
       lost_per_s = lost and whole.dur > 0 and lost / whole.dur * 1e9 or nil,
       by_cpu = cpus,
       by_layer = rows.any(trace.loss:group_by("layer"):agg("gaps = count()", "dur = sum(dur)")),
-      gaps = trace.loss:sort("ts"):select("ts", "dur", "cpu", "layer", "events", "reason"),
+      gaps = trace.loss:sort("ts")
+        :select("ts", "dur", "cpu", "layer", "events", "affects", "reason"),
       advice = advice.of(trace, layers),
       records = perf_loss.records(whole),
     }

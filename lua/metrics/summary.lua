@@ -60,7 +60,7 @@ local function survey(trace, findings)
 end
 
 return metric {
-  name = "summary", version = "1.0.0", api = 1,
+  name = "summary", version = "1.1.0", api = 1,
   summary = "What is in this trace, what stands out, and which metrics can run on it",
   uses = { "thread_state", "slice", "binder", "memory", "counter" },
   params = {
@@ -76,7 +76,7 @@ return metric {
     status = { help = "complete, lossy or damaged" },
     coverage = { unit = "ratio", better = "higher", help = "CPU time outside the gaps" },
     device = { help = "as far as the trace tells" },
-    recorded = { help = "the tables and kernel events that the recording saw or asked for" },
+    recorded = { help = "the tables and kernel events that the recording saw, or is known to have watched" },
     cpu_use = { help = "a plot of how busy the CPUs were" },
     metrics = { help = "whether each can run, and what it tells or else lacks" },
   },

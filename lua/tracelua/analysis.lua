@@ -13,6 +13,7 @@ local core = require "tracelua.core"
 local fail = require "tracelua.fail"
 local params = require "tracelua.params"
 local provenance = require "tracelua.fleet.provenance"
+local reads = require "tracelua.reads"
 local runner = require "tracelua.runner"
 
 local analysis = {}
@@ -70,7 +71,7 @@ end
 -- a computed name is taken to go through all of it.
 local function named_in(source, read)
   for name in source:gmatch("trace%.([%w_]+)") do
-    read[name] = true
+    read[name == "quality" and "loss" or name] = true
   end
   for _, known in ipairs(source:find("trace%[[%a_]") and core.schema() or {}) do
     read[known.name] = read[known.name] or known.name ~= "ftrace_event"
@@ -100,6 +101,7 @@ function analysis.load(path, options, wanted)
     strict = options.strict,
     symfs = options.symfs,
     kallsyms = options.kallsyms,
+    recorded = options.recorded,
     wanted = wanted,
     one_thread = options.one_thread or os.getenv("TRACELUA_THREADS") == "1",
     progress = progress and function(share) progress(share, path) end,
@@ -128,8 +130,8 @@ function analysis.failure(plan, path, status, message)
   return record
 end
 
-local function quality_of(trace, outcome)
-  local measured = trace.quality
+local function quality_of(outcome)
+  local measured = outcome.reads:quality()
   local warnings = table.move(measured.warnings, 1, #measured.warnings, 1, {})
   table.move(outcome.warnings, 1, #outcome.warnings, #warnings + 1, warnings)
   local status = outcome.missing and "missing" or measured.status
@@ -154,13 +156,14 @@ local function run_in(plan, path, trace, window)
   end
   plan.current = record
   local outcome = runner.run(plan.script, trace, options.param, plan.settings)
+  if window.slice then outcome.reads:count("slice") end
   local declared = outcome.declaration
   if declared then record.metric, record.version = declared.name, declared.version end
   if not declared and plan.script.source:find(":events", 1, true) then
     local doubts = require("tracelua.hints").events(plan.script.source, trace)
     table.move(doubts, 1, #doubts, #outcome.warnings + 1, outcome.warnings)
   end
-  record.declaration, record.quality = declared, quality_of(trace, outcome)
+  record.declaration, record.quality = declared, quality_of(outcome)
   record.status, record.result = outcome.status, outcome.result
   record.error, record.missing = outcome.error, outcome.missing
   local sound, problem = pcall(check_plots, record.result)
@@ -194,7 +197,9 @@ local function find_windows(plan, path, trace)
   if windows then return windows end
   local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
   record.missing = missing
-  record.quality = quality_of(trace, { missing = missing, warnings = {} })
+  local searched = reads.new(trace)
+  if plan.options.during or plan.options.each then searched:count("slice") end
+  record.quality = quality_of { reads = searched, missing = missing, warnings = {} }
   return record
 end
 

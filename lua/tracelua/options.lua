@@ -34,6 +34,8 @@ return {
     help = "accept a lossy or damaged trace whose coverage is at least R, from 0 to 1" },
   { name = "junit", value = "FILE", help = "also write the checks as JUnit XML" },
   { name = "strict", help = "refuse a damaged trace instead of salvaging it" },
+  { name = "recorded", value = "NAME", many = true,
+    help = "vouch that a table or event was recorded, if the trace has no config; may repeat" },
   { name = "symfs", value = "DIR", exists = "directory",
     help = "look for the ELF files of a perf recording under DIR" },
   { name = "kallsyms", value = "FILE", exists = "file",

@@ -8,6 +8,7 @@ local core = require "tracelua.core"
 local declaration = require "tracelua.declaration"
 local fail = require "tracelua.fail"
 local params = require "tracelua.params"
+local reads = require "tracelua.reads"
 local sandbox = require "tracelua.sandbox"
 local scripts = require "tracelua.scripts"
 local units = require "tracelua.units"
@@ -67,7 +68,9 @@ local function run_nested(run, name, trace, given)
 end
 
 function services.run(run, ...)
+  run.reads:gather()
   local outcome = run_nested(run, ...)
+  run.reads:include(outcome.reads)
   for _, warning in ipairs(outcome.warnings) do
     services.warn(run, warning)
   end
@@ -80,7 +83,12 @@ function services.run(run, ...)
   }
 end
 
-function services.metrics(run, trace) return runner.catalogue(trace, run.settings) end
+function services.metrics(run, trace)
+  run.reads:gather()
+  local catalogue = runner.catalogue(trace, run.settings)
+  run.reads:skip()
+  return catalogue
+end
 
 local depth = 0 -- of the boxes that are running
 
@@ -89,6 +97,7 @@ local depth = 0 -- of the boxes that are running
 function runner.open(trusted, trace, settings, options)
   if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
   local run = { trusted = trusted, settings = settings, warnings = {}, warned = {}, loaded = {} }
+  run.reads = reads.new(trace)
   local function answer(served, ...)
     if served then return ... end
     error(select(2, fail.explain(...)), 0)
@@ -182,14 +191,19 @@ end
 
 --- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,
 --- `warnings`, a metric's `declaration`, and either `result` or `error`; with `missing`, the needs
---- that were not met. `loaded` has the modules and metrics of packs that it used, by name.
+--- that were not met. `loaded` has the modules and metrics of packs that it used, by name, and
+--- `reads` what it read of the trace (see tracelua.reads).
 function runner.run(script, trace, given, settings)
   given, settings = given or {}, settings or {}
   local box <close>, run = runner.open(is_trusted(script, settings), trace, settings)
+  run.reads:skip()
   local outcome = start(box, script, trace, params.guess(given), settings)
   local declared = outcome.declaration
+  if declared then run.reads:declare(declared) end
   if declared then outcome = run_metric(box, declared, trace, given, settings) end
+  run.reads:gather()
   outcome = run.unreadable or outcome
+  outcome.reads = run.reads
   outcome.declaration, outcome.warnings = declared, run.warnings
   outcome.loaded = run.loaded
   return outcome

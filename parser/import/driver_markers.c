@@ -6,8 +6,11 @@
 enum { PID, NAME, VALUE, TYPE, BEGIN, OTHER_NAME, OTHER_TYPE };
 
 static void add_marker(tl_import *im, const tl_event *ev, int64_t kind, bool trust_pid) {
-    if (kind != 'B' && kind != 'E' && kind != 'C' && kind != 'I')
-        return tl_skip(im, "systrace_parse_failure");
+    if (kind != 'B' && kind != 'E' && kind != 'C' && kind != 'I') {
+        tl_discard(im, ev->ts, "systrace_parse_failure",
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER), "a driver's markers of an unknown kind were dropped"));
+        return;
+    }
     tl_marker marker = {.kind = (char)kind,
                         .tgid = trust_pid || kind == 'C' ? (int32_t)tl_event_int(ev, PID) : 0,
                         .name = tl_event_str(ev, tl_event_has(ev, NAME) ? NAME : OTHER_NAME),

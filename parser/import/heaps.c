@@ -92,7 +92,7 @@ static void on_gpu_mem_total(tl_import *im, const tl_event *ev) {
     static const tl_track_def of_process = {"process_gpu_memory", TL_OF_PROCESS, "bytes"};
     int32_t pid = (int32_t)tl_event_int(ev, PID);
     if (tl_thread_find(im, pid) < 0)
-        return tl_stat_add(im, "gpu_mem_total_unknown_process", TL_INFO, TL_NIL, 1);
+        return tl_tally(im, "gpu_mem_total_unknown_process", TL_INFO, TL_NIL, 1, TL_HARMLESS);
     tl_utid main_thread = tl_thread_claim(im, pid, pid);
     tl_track_key key = {pid ? &of_process : &global, tl_import_text(im, TL_STR("GPU Memory")),
                         tl_thread_row_of(im, main_thread)->upid, tl_event_int(ev, GPU)};

@@ -139,20 +139,32 @@ static void settle_bounds(tl_import *im) {
     if (im->start_ts > im->end_ts) im->start_ts = im->end_ts = 0;
 }
 
+/* No replay runs this, so its stats and drops are kept whatever the first pass builds. */
+static void finish_reader(tl_import *im) {
+    tl_drops of_events = im->drops;
+    im->drops = (tl_drops){0};
+    im->counts = true;
+    if (im->recording->finish) im->recording->finish(im);
+    im->counts = tl_import_has_tracks(im);
+    tl_drops_to_loss(im);
+    tl_unref(im->drops.at);
+    im->drops = of_events;
+}
+
 bool tl_import_run(tl_import *im) {
     tl_recording *recording = im->recording;
-    if (!im->first) tl_stats_resume(im);
+    if (im->first)
+        tl_drops_to_loss(im); /* the scan's */
+    else
+        tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
     if (!tl_stream_run(im->ctx, &recording->stream, recording->one_thread ? 1 : 0, import_block,
                        im))
         return false;
     settle_bounds(im);
     if (im->first) {
-        im->counts = true;
-        if (recording->finish) recording->finish(im);
-        im->counts = tl_import_has_tracks(im);
+        finish_reader(im);
         tl_recording_settle(im->ctx, recording);
-        tl_drops_finish(im);
         tl_loss_finish(im);
         tl_cpus_finish(im);
     }
@@ -164,6 +176,7 @@ bool tl_import_run(tl_import *im) {
         if (used.module->finish) used.module->finish(im, used.state);
     }
     tl_stats_finish(im);
+    tl_drops_finish(im);
     /* These are fed only when they are wanted, so other things say whether they were recorded. */
     tl_table_set fed_if_wanted =
         TL_SET(TL_TABLE_THREAD_STATE) | TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_TRACK);

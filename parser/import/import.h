@@ -70,7 +70,7 @@ struct tl_import {
     tl_string_id letter_names[128]; /* the same, for the states of one letter */
     tl_string_id running_name;
     TL_VEC(tl_module_state) modules;
-    TL_VEC(struct tl_drop) drops;
+    tl_drops drops;
 };
 
 /* Reference-counted. `wanted` may name any tables; process and thread are always built. */

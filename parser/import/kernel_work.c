@@ -43,7 +43,11 @@ static void on_softirq_entry(tl_import *im, const tl_event *ev) {
     static const char *const names[] = {"HI",           "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
                                         "BLOCK_IOPOLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
     uint64_t vector = tl_event_int(ev, 0);
-    if (vector >= TL_COUNT(names)) return tl_skip(im, "softirq_unknown_vector");
+    if (vector >= TL_COUNT(names)) {
+        tl_discard(im, ev->ts, "softirq_unknown_vector",
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE), "softirqs of an unknown vector were dropped"));
+        return;
+    }
     tl_slice slice = {tl_slice_text(im, tl_str_of(names[vector])),
                       tl_slice_text(im, TL_STR("irq"))};
     tl_slice_begin(im, irq_track(im, ev, SOFT), ev->ts, slice);

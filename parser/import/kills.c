@@ -80,8 +80,11 @@ void tl_kill_by_marker(tl_import *im, int64_t ts, tl_str name, bool is_slice) {
     if (!tl_str_equal(tl_str_cut(&name, ','), TL_STR("lmk"))) return;
     bool has_pid = tl_parse_decimal(tl_str_cut(&name, ','), &pid) && (int32_t)pid > 0;
     tl_str reason = tl_str_cut(&name, ',');
-    if (!has_pid || !tl_parse_decimal(tl_str_cut(&name, ','), &score))
-        return tl_skip(im, "systrace_parse_failure");
+    if (!has_pid || !tl_parse_decimal(tl_str_cut(&name, ','), &score)) {
+        tl_discard(im, ts, "systrace_parse_failure",
+                   TL_HARMS(TL_SET(TL_TABLE_KILL), "markers in which lmkd tells of a kill could not be read"));
+        return;
+    }
     if (is_slice) {
         add_instant(im, ts, (int32_t)pid);
         tl_memory_of_process(im, ts, tl_process(im, (int32_t)pid), TL_MEMORY_SCORE, (int16_t)score);
@@ -99,7 +102,7 @@ enum { PID, COMM, SCORE };
 static tl_utid add_kernel_kill(tl_import *im, const tl_event *ev, const char *kind) {
     tl_utid victim = tl_thread(im, (int32_t)tl_event_int(ev, PID));
     if (!victim) {
-        tl_skip(im, "kill_without_pid");
+        tl_discard(im, ev->ts, "kill_without_pid", TL_HARMS(TL_SET(TL_TABLE_KILL), "kills that name no victim were dropped"));
         return 0;
     }
     tl_thread_name(im, victim, TL_NAME_HINT, tl_event_str(ev, COMM));

@@ -29,6 +29,8 @@ void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
         add_row(im, loss, TL_NO_STRING, from, to);
         return;
     }
+    if (loss.affects & TL_SET(TL_TABLE_SLICE_ARGS)) loss.affects |= TL_SET(TL_TABLE_SLICE);
+    if (loss.affects & TL_SET(TL_TABLE_COUNTER_ARGS)) loss.affects |= TL_SET(TL_TABLE_COUNTER);
     for (int id = 0; id < TL_PUBLIC_TABLES; id++)
         if (loss.affects & TL_SET(id))
             add_row(im, loss, tl_import_text(im, tl_str_of(tl_schema[id].name)), from, to);
@@ -104,15 +106,19 @@ const char *tl_first_damage(const tl_import *im) {
     return NULL;
 }
 
-void tl_loss_finish(tl_import *im) {
-    size_t len = im->rows[TL_TABLE_LOSS].len;
-    for (size_t i = 0; i < len; i++) {
+void tl_loss_clip(tl_import *im) {
+    for (size_t i = 0; i < im->rows[TL_TABLE_LOSS].len; i++) {
         tl_loss_row *row = &loss_rows(im)[i];
         if (row->ts == TL_NIL) continue;
         int64_t end = TL_MIN(row->ts + row->dur, im->end_ts);
         row->ts = TL_MIN(TL_MAX(row->ts, im->start_ts), im->end_ts);
         row->dur = TL_MAX(end - row->ts, 0);
     }
+}
+
+void tl_loss_finish(tl_import *im) {
+    size_t len = im->rows[TL_TABLE_LOSS].len;
+    tl_loss_clip(im);
     im->recording->loss = tl_array(im->ctx, len, sizeof(tl_loss_row));
     if (!im->recording->loss || !len) return;
     memcpy(im->recording->loss, loss_rows(im), len * sizeof(tl_loss_row));

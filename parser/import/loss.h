@@ -43,6 +43,9 @@ const char *tl_first_damage(const tl_import *im);
 /* Whether a row of the recording's `loss` harms any of `tables`. */
 bool tl_loss_affects(const tl_recording *recording, const tl_loss_row *row, tl_table_set tables);
 
+/* Cuts the rows so far to the trace's bounds. */
+void tl_loss_clip(tl_import *im);
+
 /* Ends the open gaps, and gives the table to the recording. */
 void tl_loss_finish(tl_import *im);
 

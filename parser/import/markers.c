@@ -138,9 +138,17 @@ static bool take_head(tl_str *rest, tl_marker *marker) {
     return take_number(rest, &tgid) && (marker->tgid = (int32_t)tgid, true);
 }
 
+/* Whether the first character stands alone or before a bar, blanks aside. */
+static bool has_kind(tl_str text) {
+    size_t at = 1;
+    while (at < text.len && (text.at[at] == ' ' || text.at[at] == '\r')) at++;
+    return at == text.len || text.at[at] == '|';
+}
+
 /* Surplus fields are ignored. */
 static bool parse(tl_str rest, tl_marker *marker) {
     if (!rest.len) return false;
+    if (rest.at[0] == 'E' && !has_kind(rest)) return false; /* such as "Entering loop" */
     if (!take_head(&rest, marker)) return marker->kind == 'E';
     switch (marker->kind) {
     case 'B': marker->name = rest.len ? rest : TL_STR("[empty slice name]"); return true;
@@ -170,6 +178,16 @@ static bool add_devlib_frequency(tl_import *im, int64_t ts, tl_str text) {
     return true;
 }
 
+/* Programs also write plain messages, which are no slice or counter and stay in `print`. */
+static tl_harm harm_of_unread(tl_str text) {
+    if (text.len < 2 || text.at[1] != '|') return TL_HARMLESS;
+    if (text.at[0] == 'C')
+        return TL_HARMS(TL_SET(TL_TABLE_COUNTER), "markers of counters were dropped, as they are not C|pid|name|integer");
+    if (text.at[0] && strchr("BISFNGH", text.at[0]))
+        return TL_HARMS(TL_SET(TL_TABLE_SLICE), "markers of slices were dropped, as they lack a pid, name or cookie");
+    return TL_HARMLESS;
+}
+
 static void on_print(tl_import *im, const tl_event *ev) {
     tl_syscall_cut_write(im, ev->ts);
     tl_str text = tl_event_str(ev, 0);
@@ -184,7 +202,7 @@ static void on_print(tl_import *im, const tl_event *ev) {
         tl_marker_import(im, ev, &marker);
     else if (!add_devlib_frequency(im, ev->ts, text) &&
              !tl_str_starts(text, TL_STR("trace_event_clock_sync:")))
-        tl_skip(im, "systrace_parse_failure");
+        tl_discard(im, ev->ts, "systrace_parse_failure", harm_of_unread(text));
 }
 
 const tl_event_def tl_marker_events[] = {

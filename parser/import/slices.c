@@ -1,11 +1,17 @@
 /* The stacks of slices, and the lengths of those that never ended. */
 #include "parser/import/slices.h"
 
+#include "parser/import/drops.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/import/threads.h"
 
 enum { OPEN = -1 };
+
+static const tl_harm too_deep = {TL_SET(TL_TABLE_SLICE), "slices nested more than 512 deep were dropped; a program may begin slices that it never ends"};
+_Static_assert(TL_MAX_SLICE_DEPTH == 512, "the warning names the limit");
+
+static const tl_harm misnested = {TL_SET(TL_TABLE_SLICE), "slices were cut short, as a slice around them ended first"};
 
 /* A slice stays on its stack after its end while it has open children, and an instant does so that
  * another of the same time nests in it. */
@@ -18,6 +24,7 @@ typedef struct {
 typedef struct {
     TL_VEC(frame) frames;
     size_t ended; /* how many of them */
+    size_t dropped; /* open slices past the depth limit, whose ends must not end others */
 } stack;
 
 typedef struct tl_slices {
@@ -56,6 +63,7 @@ static void set_end(tl_import *im, frame *slice, int64_t ts) {
 /* Pops the ended slice at `depth`, and cuts what is still open inside it. */
 static void pop_from(tl_import *im, stack *s, size_t depth) {
     int64_t end = s->frames.at[depth].end;
+    if (s->frames.at[depth].ts < end) s->dropped = 0; /* they were inside it */
     while (s->frames.len > depth) {
         frame *top = &s->frames.at[--s->frames.len];
         if (top->end == OPEN)
@@ -73,7 +81,7 @@ static void settle(tl_import *im, stack *s, int64_t ts, bool for_instant) {
         if (slice->end == OPEN) {
             open_inside = true;
         } else if (slice->end < ts || (!open_inside && !(for_instant && slice->ts == ts))) {
-            if (open_inside) tl_stat_add(im, "misplaced_end_event", TL_DATA_LOSS, TL_NIL, 1);
+            if (open_inside) tl_discard_many(im, slice->end, "misplaced_end_event", TL_DATA_LOSS, 1, misnested);
             pop_from(im, s, depth);
             open_inside = false;
         }
@@ -94,7 +102,8 @@ static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, tl_
     if (!s || im->slices->count == TL_MAX_ROWS) return TL_NO_SLICE;
     size_t depth = s->frames.len;
     if (depth >= TL_MAX_SLICE_DEPTH) {
-        tl_skip(im, "slice_max_depth_exceeded");
+        tl_discard(im, ts, "slice_max_depth_exceeded", too_deep);
+        if (!instant) s->dropped++;
         return TL_NO_SLICE;
     }
     tl_slice_id id = im->slices->count++;
@@ -137,6 +146,11 @@ tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *ta
 
 tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const void *tag) {
     stack *s = stack_at(im, track, ts, false);
+    if (s && s->dropped) {
+        s->dropped--;
+        tl_drops_add(im, ts, 0, too_deep);
+        return TL_NO_SLICE;
+    }
     frame *slice = s ? innermost(s, tag) : NULL;
     if (!slice) {
         im->slices->stray_ends++;
@@ -168,7 +182,9 @@ static int64_t end_of_open(const tl_import *im, const tl_slice_row *rows, const 
 
 void tl_slices_finish(tl_import *im) {
     if (im->slices->stray_ends)
-        tl_stat_add(im, "slice_end_without_begin", TL_INFO, TL_NIL, im->slices->stray_ends);
+        tl_tally(im, "slice_end_without_begin", TL_INFO, TL_NIL, im->slices->stray_ends, TL_HARMLESS);
+    TL_EACH (s, &im->slices->stacks)
+        if (s->dropped) tl_drops_add(im, im->end_ts, 0, too_deep);
     TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_SLICE);
     tl_slice_row *rows = im->rows[TL_TABLE_SLICE].at;
     for (size_t i = 0; i < im->rows[TL_TABLE_SLICE].len; i++) {

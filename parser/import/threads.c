@@ -116,7 +116,8 @@ void tl_thread_share_process(tl_import *im, tl_utid one, tl_utid other) {
     } else if (second == TL_NIL32) {
         join(im, other, first);
     } else if (first != second) {
-        tl_skip(im, "process_tracker_errors");
+        /* Each keeps the process that it was seen in, which is better evidence. */
+        tl_tally(im, "process_tracker_errors", TL_ERROR, TL_NIL, 1, TL_HARMLESS);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "parser/trace/load.h"
 
 #include "parser/import/cpus.h"
+#include "parser/import/drops.h"
 #include "parser/import/event_table.h"
 #include "parser/import/loss.h"
 #include "parser/trace/unwrap.h"
@@ -57,6 +58,7 @@ static tl_table_set groups_of(tl_table_set tables) {
 }
 
 static tl_table_set with_needs(tl_table_set tables) {
+    if (tables & TL_SET(TL_TABLE_LOSS)) tables |= TL_SET(TL_TABLE_TRACK);
     tables = groups_of(tables);
     return tables & (on_tracks | args) ? tables | groups_of(TL_SET(TL_TABLE_TRACK)) : tables;
 }
@@ -82,6 +84,7 @@ static bool replay(tl_import *im, const char *events) {
 
 static bool keep_table(tl_import *im, tl_trace *trace, tl_table_id id) {
     if (id == TL_TABLE_STATS && !tl_import_has_tracks(im)) return true;
+    if (id == TL_TABLE_LOSS) return true; /* the recording has it, and a later pass may add to it */
     tl_rows *rows = &im->rows[id];
     if (trace->tables[id] || !tl_import_wants(im, id)) return true;
     trace->tables[id] = tl_schema_table(im->ctx, id, rows->at, rows->len, im->recording->pool,
@@ -115,7 +118,21 @@ static tl_table_set tables_to_build(tl_trace *trace, tl_table_id id) {
     return tables;
 }
 
+/* The pass that builds a table meets the drops that harm it, and the one for `stats` meets all. */
+static tl_table *known_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
+    tl_recording *recording = ((loaded *)trace->state)->recording;
+    if (tables == TL_EVERY_TABLE) tables = TL_SET(TL_TABLE_STATS);
+    tables &= ~(TL_SET(TL_TABLE_LOSS) | only_if_asked);
+    for (int id = 0; id < TL_TABLES && !recording->all_drops_known; id++) {
+        if (!(tables & TL_SET(id))) continue;
+        TL_AUTO tl_table *built = tl_trace_table(ctx, trace, id);
+        if (!built) return NULL;
+    }
+    return tl_known_loss(ctx, recording, trace->start_ts, trace->end_ts);
+}
+
 static tl_table *replay_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
+    if (id == TL_TABLE_LOSS) return known_loss(ctx, trace, TL_EVERY_TABLE);
     tl_recording *recording = ((loaded *)trace->state)->recording;
     if (!may_have_rows(recording, id)) {
         TL_AUTO tl_table *no_tracks =
@@ -166,12 +183,23 @@ static const char *event_name(const tl_trace *trace, size_t index) {
     return index < catalog->types.len ? catalog->types.at[index]->name : NULL;
 }
 
-static const tl_provider from_file = {replay_table, replay_events, has, event_name};
+static const tl_provider from_file = {replay_table, replay_events, has, event_name, known_loss};
 
 static bool sound_enough(tl_import *im) {
     const char *damage = im->first->strict ? tl_first_damage(im) : NULL;
     return !damage ||
            tl_fail(im->ctx, TL_BAD_TRACE, "it is damaged, and --strict was given: %s", damage);
+}
+
+static void take_users_word(tl_import *im, const tl_reader *reader) {
+    const tl_load_options *options = im->first;
+    bool has_config = strcmp(reader->format, "perfetto") == 0 && im->recording->requests.len;
+    if (options->recorded_len && has_config) {
+        tl_note(im, "--recorded is ignored, as this trace's own config says what was recorded");
+        return;
+    }
+    for (size_t i = 0; i < options->recorded_len; i++)
+        tl_recording_vouch(im->ctx, im->recording, tl_str_of(options->recorded[i]));
 }
 
 static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *options) {
@@ -182,9 +210,9 @@ static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *opti
         tl_import_new(ctx, file->recording, options, small | with_needs(options->wanted));
     if (!im || !(file->recording->input = tl_open_unwrapped(im, path))) return NULL;
     const tl_reader *reader = tl_reader_for(ctx, file->recording->input);
-    if (!reader || !reader->scan(im) || !tl_ctx_ok(ctx) || !sound_enough(im) || !run(im, NULL) ||
-        !sound_enough(im))
-        return NULL;
+    if (!reader || !reader->scan(im)) return NULL;
+    take_users_word(im, reader);
+    if (!tl_ctx_ok(ctx) || !sound_enough(im) || !run(im, NULL) || !sound_enough(im)) return NULL;
 
     TL_AUTO tl_trace *trace = tl_trace_new(ctx, &from_file, file);
     if (!trace || !keep_tables(im, trace)) return NULL;

@@ -10,6 +10,8 @@ typedef struct {
     tl_table_set wanted;  /* large tables to build in the first pass, which saves a replay */
     const char *symfs;    /* the folder under which to look for ELF files; may be NULL */
     const char *kallsyms; /* a copy of the recorded kernel's /proc/kallsyms; may be NULL */
+    const char *const *recorded; /* tables and events that the user vouches were recorded */
+    size_t recorded_len;
 
     /* Called now and then during the first load, on the caller's thread; may be NULL. */
     void (*progress)(void *arg, double share_done);

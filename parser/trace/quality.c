@@ -10,7 +10,7 @@ enum { MOST_WARNINGS = 12 }; /* of loss; the table has the rest */
 
 typedef struct {
     tl_cell ts, dur, cpu, events;
-    tl_str layer, reason;
+    tl_str layer, reason, affects;
     size_t row;
 } gap;
 
@@ -20,9 +20,18 @@ static void destroy(void *block) {
     tl_unref(quality->warnings.at);
 }
 
-/* Takes over the reference to `sentence`. */
+static bool was_said(const tl_quality *quality, const char *sentence) {
+    size_t first = quality->warnings.len - TL_MIN(quality->warnings.len, MOST_WARNINGS);
+    for (size_t i = first; i < quality->warnings.len; i++)
+        if (strcmp(quality->warnings.at[i], sentence) == 0) return true;
+    return false;
+}
+
+/* Takes over the reference to `sentence`. One loss has a row for each table that it harms. */
 static void warn(tl_ctx *ctx, tl_quality *quality, char *sentence) {
-    if (sentence && !TL_PUSH(ctx, &quality->warnings, sentence)) tl_unref(sentence);
+    if (!sentence) return;
+    if (was_said(quality, sentence) || !TL_PUSH(ctx, &quality->warnings, sentence))
+        tl_unref(sentence);
 }
 
 static tl_cell cell_at(const tl_table *table, const char *name, size_t row) {
@@ -45,6 +54,12 @@ static int by_cpu_and_time(const void *left, const void *right) {
     return a->row < b->row ? -1 : 1;
 }
 
+/* The same, but those that affect one table stand together, after those that affect all. */
+static int by_table_cpu_and_time(const void *left, const void *right) {
+    int order = strcmp(((const gap *)left)->affects.at, ((const gap *)right)->affects.at);
+    return order ? order : by_cpu_and_time(left, right);
+}
+
 static gap *read_gaps(tl_ctx *ctx, const tl_table *loss) {
     gap *gaps = tl_array(ctx, loss->len, sizeof *gaps);
     if (!gaps) return NULL;
@@ -56,6 +71,7 @@ static gap *read_gaps(tl_ctx *ctx, const tl_table *loss) {
                           cell_at(loss, "events", row),
                           text_at(loss, "layer", row),
                           text_at(loss, "reason", row),
+                          text_at(loss, "affects", row),
                           row};
     }
     qsort(gaps, loss->len, sizeof *gaps, by_cpu_and_time);
@@ -156,8 +172,16 @@ static char *cpu_warning(tl_ctx *ctx, const gap *gaps, size_t len, const tl_tabl
                      TL_STR_ARGS(gaps->reason));
 }
 
-static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, const gap *gaps, size_t len,
+static size_t same_cpu_and_table(const gap *gaps, size_t len) {
+    size_t count = same_cpu(gaps, len, gaps->cpu);
+    while (!tl_str_equal(gaps[count - 1].affects, gaps->affects)) count--;
+    return count;
+}
+
+/* Reorders the gaps. */
+static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, gap *gaps, size_t len,
                          const tl_table *stats) {
+    qsort(gaps, len, sizeof *gaps, by_table_cpu_and_time);
     size_t at = 0;
     while (at < len && quality->warnings.len < MOST_WARNINGS) {
         const gap *first = &gaps[at];
@@ -165,16 +189,17 @@ static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, const gap *gaps, size
             warn(ctx, quality, tl_format(ctx, "%.*s", TL_STR_ARGS(first->reason)));
             at++;
         } else {
-            size_t count = same_cpu(first, len - at, first->cpu);
-            warn(ctx, quality, cpu_warning(ctx, first, count, stats));
+            size_t count = same_cpu_and_table(first, len - at);
+            /* The kernel's counts are of the losses that affect all. */
+            warn(ctx, quality, cpu_warning(ctx, first, count, first->affects.len ? NULL : stats));
             at += count;
         }
     }
     if (at < len) warn(ctx, quality, tl_format(ctx, "%zu more losses are in trace.loss", len - at));
 }
 
-tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace) {
-    TL_AUTO tl_table *loss = tl_trace_table(ctx, trace, TL_TABLE_LOSS);
+tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
+    TL_AUTO tl_table *loss = tl_trace_losses(ctx, trace, tables);
     TL_AUTO tl_table *notes = tl_trace_table(ctx, tl_trace_root(trace), TL_TABLE_NOTES);
     TL_AUTO tl_quality *quality = tl_new(ctx, sizeof *quality, destroy);
     TL_AUTO gap *gaps = loss ? read_gaps(ctx, loss) : NULL;

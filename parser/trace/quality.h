@@ -10,7 +10,7 @@ typedef struct {
     TL_VEC(char *) warnings; /* sentences; they may quote text from the trace */
 } tl_quality;
 
-/* A new block. */
-tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace);
+/* By the losses that affect `tables`, which may be TL_EVERY_TABLE. A new block. */
+tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace, tl_table_set tables);
 
 #endif

@@ -16,6 +16,7 @@ static void destroy(void *block) {
     tl_unref(recording->requests.at);
     tl_unref(recording->ran);
     tl_unref(recording->failed);
+    tl_unref(recording->drops.at);
     tl_unref(recording->loss);
     tl_unref(recording->stats);
 }
@@ -35,14 +36,18 @@ tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options) {
     return tl_ctx_ok(ctx) ? tl_ref(recording) : NULL;
 }
 
+tl_table_set tl_tables_fed_by(const char *event) {
+    const tl_event_def *def = tl_event_def_named(event);
+    return def ? def->feeds : 0;
+}
+
 void tl_recording_expect(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event) {
     tl_string_id id = tl_pool_intern(ctx, recording->recorded_events, table_or_event);
     if (id == TL_NO_STRING) return;
     const char *name = tl_pool_get(recording->recorded_events, id).at;
     int table = tl_schema_find(name);
-    const tl_event_def *def = tl_event_def_named(name);
     recording->recorded_tables |= TL_SET(table >= 0 ? table : TL_TABLE_FTRACE_EVENT);
-    if (def) recording->recorded_tables |= def->feeds;
+    recording->recorded_tables |= tl_tables_fed_by(name);
 }
 
 void tl_recording_asked(tl_ctx *ctx, tl_recording *recording, const char *source,
@@ -57,6 +62,13 @@ void tl_recording_ran(tl_ctx *ctx, tl_recording *recording, const char *source) 
 
 void tl_recording_failed(tl_ctx *ctx, tl_recording *recording, tl_str source_or_event) {
     tl_pool_intern(ctx, recording->failed, source_or_event);
+}
+
+void tl_recording_vouch(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event) {
+    tl_str name = table_or_event;
+    tl_str group = tl_str_cut(&name, '/');
+    tl_recording_asked(ctx, recording, "--recorded", name.at ? name : group);
+    tl_recording_ran(ctx, recording, "--recorded");
 }
 
 /* A running machine gives these all the time, so a recording without any did not record them. */

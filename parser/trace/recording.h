@@ -17,6 +17,8 @@ typedef struct {
     tl_string_id name; /* in the recording's pool */
 } tl_request;
 
+typedef TL_VEC(struct tl_drop) tl_drops;
+
 typedef struct tl_recording {
     tl_input *input; /* already freed of gzip or zstd around the whole file */
     char *symfs, *kallsyms;
@@ -37,6 +39,8 @@ typedef struct tl_recording {
     tl_pool *ran, *failed; /* names of sources; and of sources and events */
     tl_loss_row *loss;     /* the first import's, for the later ones */
     size_t loss_len;
+    tl_drops drops; /* further losses, which later passes add to; see import/drops.h */
+    bool all_drops_known;
     tl_stat_row *stats; /* likewise, if it left them unfinished */
     size_t stats_len;
 } tl_recording;
@@ -65,6 +69,9 @@ void tl_recording_asked(tl_ctx *ctx, tl_recording *recording, const char *source
                         tl_str table_or_event);
 void tl_recording_ran(tl_ctx *ctx, tl_recording *recording, const char *source);
 void tl_recording_failed(tl_ctx *ctx, tl_recording *recording, tl_str source_or_event);
+
+/* The user's word that a table or event was recorded. It does not outweigh the trace's own. */
+void tl_recording_vouch(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event);
 
 /* Weighs those, after the first pass has met every event. */
 void tl_recording_settle(tl_ctx *ctx, tl_recording *recording);

@@ -5,6 +5,8 @@ static void destroy(void *block) {
     tl_trace *trace = block;
     for (int id = 0; id < TL_TABLES; id++) tl_unref(trace->tables[id]);
     tl_unref(trace->names);
+    tl_unref(trace->read);
+    tl_unref(trace->asked);
     tl_unref(trace->state);
     tl_unref(trace->whole);
 }
@@ -45,6 +47,32 @@ tl_table *tl_trace_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
     TL_AUTO tl_table *table = trace->provider->events(&own, trace, name);
     tl_ctx_adopt(ctx, &own);
     return belonging_to(ctx, trace, table);
+}
+
+static tl_table *only_affecting(tl_ctx *ctx, tl_table *loss, tl_table_set tables) {
+    const tl_column *affects = tl_table_column(loss, "affects");
+    tl_table_set sources = tl_schema_sources(tables);
+    TL_AUTO int32_t *rows = tl_array(ctx, loss->len, sizeof *rows);
+    if (!rows) return NULL;
+    size_t len = 0;
+    for (size_t row = 0; row < loss->len; row++) {
+        tl_cell name = tl_column_get(affects, row);
+        int id = name == TL_NIL ? -1 : tl_schema_find(tl_pool_get(affects->kind.pool, name).at);
+        if (id < 0 || (sources & TL_SET(id))) rows[len++] = (int32_t)row;
+    }
+    TL_AUTO tl_column *kept = tl_column_of_rows(ctx, rows, len);
+    return kept ? tl_table_take(ctx, loss, kept) : NULL;
+}
+
+tl_table *tl_trace_losses(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
+    if (tables == TL_EVERY_TABLE) return tl_trace_table(ctx, trace, TL_TABLE_LOSS);
+    tl_ctx own = context_of(trace, ctx);
+    TL_AUTO tl_table *known = trace->provider->loss
+                                  ? trace->provider->loss(&own, trace, tables)
+                                  : trace->provider->table(&own, trace, TL_TABLE_LOSS);
+    tl_ctx_adopt(ctx, &own);
+    TL_AUTO tl_table *affecting = known ? only_affecting(ctx, known, tables) : NULL;
+    return belonging_to(ctx, trace, affecting);
 }
 
 bool tl_trace_has(const tl_trace *trace, const char *table_or_event) {

@@ -12,6 +12,8 @@ typedef struct {
     bool (*has)(const tl_trace *trace, const char *table_or_event);
     /* The names that `events` knows, from 0 until NULL; one may repeat. */
     const char *(*event_name)(const tl_trace *trace, size_t index);
+    /* Rows of `loss`, among them all that affect `tables`. NULL if only `table` gives those. */
+    tl_table *(*loss)(tl_ctx *ctx, tl_trace *trace, tl_table_set tables);
 } tl_provider;
 
 struct tl_trace {
@@ -25,6 +27,10 @@ struct tl_trace {
 
     tl_table *tables[TL_TABLES]; /* those made so far */
     tl_table *names;             /* the columns that are looked up by utid and upid */
+
+    /* Of a trace that is no window: the tables and events that scripts have read, and those that
+     * they have asked `has` about, in it or in its windows. Either may be NULL. */
+    tl_pool *read, *asked;
 };
 
 /* Takes its own reference to `state`. The caller fills in the rest. */
@@ -43,8 +49,15 @@ tl_table *tl_trace_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id);
  * does not know gives those three and no rows. */
 tl_table *tl_trace_events(tl_ctx *ctx, tl_trace *trace, const char *name);
 
-/* Whether the table or event was recorded: seen, or asked for by the recording's config. */
+/* The rows of `loss` that affect any of `tables`, or all tables. Unlike the whole table, they need
+ * no pass but those that build `tables`. */
+tl_table *tl_trace_losses(tl_ctx *ctx, tl_trace *trace, tl_table_set tables);
+
+/* Whether the table or event was recorded; see recording.h for the evidence. */
 bool tl_trace_has(const tl_trace *trace, const char *table_or_event);
+
+/* The tables that are built from the kernel events of that name. */
+tl_table_set tl_tables_fed_by(const char *event);
 
 /* The names that a table with utid or upid has without storing them; ends with NULL. */
 extern const char *const tl_looked_up_names[];

@@ -109,7 +109,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"methods", core_methods},
         {"nearest", core_nearest},
         {"unknown", core_unknown},
-        {"glob", core_glob},
+        {"take_reads", tl_lua_take_reads}, {"quality", tl_lua_quality}, {"glob", core_glob},
         {"schema", core_schema},
         {"on_warning", tl_lua_on_warning},
         {0},

@@ -3,7 +3,7 @@
 
 #include "parser/trace/load.h"
 
-enum { PATH = 1, OPTIONS, STRICT, ONE_THREAD, WANTED, SYMFS, KALLSYMS, PROGRESS };
+enum { PATH = 1, OPTIONS, STRICT, ONE_THREAD, WANTED, SYMFS, KALLSYMS, PROGRESS, RECORDED };
 
 /* An error must not jump through the loader, so a failing callback is only called no more. */
 static void report_progress(void *arg, double share_done) {
@@ -42,16 +42,19 @@ static size_t weight_of(const tl_trace *trace) {
 
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
-    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress");
+    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress", "recorded");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");
+    tl_names recorded = lua_isnil(L, RECORDED) ? (tl_names){0} : tl_lua_check_list(L, RECORDED);
     tl_load_options options = {
         .strict = lua_toboolean(L, STRICT),
         .one_thread = lua_toboolean(L, ONE_THREAD),
         .wanted = check_wanted(L),
         .symfs = optional_path(L, SYMFS),
         .kallsyms = optional_path(L, KALLSYMS),
+        .recorded = recorded.at,
+        .recorded_len = recorded.len,
         .progress = lua_isnil(L, PROGRESS) ? NULL : report_progress,
         .progress_arg = L,
     };

@@ -47,9 +47,9 @@ static void push_perf_stats(lua_State *L, tl_trace *trace) {
     set_entries(L, trace, TL_TABLE_PERF_STATS);
 }
 
-static void push_quality(lua_State *L, tl_trace *trace) {
+static void push_quality_of(lua_State *L, tl_trace *trace, tl_table_set tables) {
     tl_call call = tl_lua_begin(L, &tl_block_class);
-    tl_lua_end(L, &call, tl_trace_quality(&call.ctx, trace));
+    tl_lua_end(L, &call, tl_trace_quality(&call.ctx, trace, tables));
     const tl_quality *quality = call.result->object;
     lua_newtable(L);
     lua_pushstring(L, quality->status);
@@ -61,6 +61,21 @@ static void push_quality(lua_State *L, tl_trace *trace) {
     lua_newtable(L);
     TL_EACH (warning, &quality->warnings) tl_lua_append(L, *warning);
     lua_setfield(L, -2, "warnings");
+}
+
+static void push_quality(lua_State *L, tl_trace *trace) {
+    tl_lua_note_read(L, trace, "loss");
+    push_quality_of(L, trace, TL_EVERY_TABLE);
+}
+
+int tl_lua_quality(lua_State *L) {
+    tl_trace *trace = self(L);
+    tl_names names = tl_lua_check_list(L, 2);
+    /* Any table with a utid shows the names of threads and processes. */
+    tl_table_set tables = TL_SET(TL_TABLE_THREAD) | TL_SET(TL_TABLE_PROCESS);
+    for (size_t i = 0; i < names.len; i++) tables |= tl_lua_tables_behind(names.at[i]);
+    push_quality_of(L, trace, tables);
+    return 1;
 }
 
 static void push_start(lua_State *L, tl_trace *trace) { lua_pushinteger(L, trace->start_ts); }
@@ -102,7 +117,11 @@ static int trace_index(lua_State *L) {
     tl_trace *trace = self(L);
     const char *name = tl_lua_check_name(L, 2, "the name of a trace's table");
     int id = tl_schema_find(name);
-    if (id >= 0) return push_table(L, trace, id), 1;
+    if (id >= 0) {
+        tl_lua_note_read(L, trace, name);
+        push_table(L, trace, id);
+        return 1;
+    }
     for (size_t i = 0; i < TL_COUNT(fields); i++)
         if (strcmp(fields[i].name, name) == 0) return fields[i].push(L, trace), 1;
 
@@ -121,14 +140,35 @@ static int trace_tables(lua_State *L) {
 }
 
 static int trace_has(lua_State *L) {
-    const tl_trace *trace = self(L);
-    lua_pushboolean(L, tl_trace_has(trace, tl_lua_check_name(L, 2, "a table's or event's name")));
+    tl_trace *trace = self(L);
+    const char *name = tl_lua_check_name(L, 2, "a table's or event's name");
+    tl_lua_note_asked(L, trace, name);
+    lua_pushboolean(L, tl_trace_has(trace, name));
     return 1;
+}
+
+static int trace_losses(lua_State *L) {
+    tl_trace *trace = self(L);
+    tl_table_set tables = 0;
+    for (int arg = 2; arg <= lua_gettop(L); arg++) {
+        const char *name = tl_lua_check_name(L, arg, "a table's name");
+        if (tl_schema_find(name) < 0) {
+            push_table_names(L);
+            return tl_lua_fail_unknown(L, "table", name, tl_lua_check_list(L, -1));
+        }
+        /* Its losses count for the result, but it may well be unrecorded. */
+        tl_lua_note_read(L, trace, name);
+        tl_lua_note_asked(L, trace, name);
+        tables |= tl_lua_tables_behind(name);
+    }
+    tl_call call = tl_lua_begin(L, &tl_table_class);
+    return tl_lua_end(L, &call, tl_trace_losses(&call.ctx, trace, tables));
 }
 
 static int trace_events(lua_State *L) {
     tl_trace *trace = self(L);
     const char *name = tl_lua_check_name(L, 2, "an event's name");
+    tl_lua_note_read(L, trace, tl_schema_find(name) < 0 ? name : "ftrace_event");
     tl_call call = tl_lua_begin(L, &tl_table_class);
     return tl_lua_end(L, &call, tl_trace_events(&call.ctx, trace, name));
 }
@@ -179,7 +219,7 @@ static const luaL_Reg meta[] = {
 
 static const luaL_Reg methods[] = {
     {"tables", trace_tables},           {"has", trace_has},       {"events", trace_events},
-    {"event_names", trace_event_names}, {"window", trace_window}, {0},
+    {"event_names", trace_event_names}, {"window", trace_window}, {"losses", trace_losses}, {0},
 };
 
 const tl_lua_class tl_trace_class = {"trace", meta, {methods}};

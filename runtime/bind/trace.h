@@ -7,6 +7,20 @@
 /* Appends the names of a trace's fields, tables aside, to the list on top of the stack. */
 void tl_lua_list_trace_fields(lua_State *L);
 
+/* Note that a script read a table or a kind of event, or asked `has` about it. */
+void tl_lua_note_read(lua_State *L, tl_trace *trace, const char *name);
+void tl_lua_note_asked(lua_State *L, tl_trace *trace, const char *name);
+
+/* The tables whose losses count for a script that read this table or kind of event. */
+tl_table_set tl_lua_tables_behind(const char *name);
+
+/* core.take_reads(trace) -> the names that were read, and those that were asked about, in the trace
+ * or its windows since the last call */
+int tl_lua_take_reads(lua_State *L);
+
+/* core.quality(trace, names) -> as trace.quality, by the losses that affect those tables or events */
+int tl_lua_quality(lua_State *L);
+
 int tl_lua_load(lua_State *L);
 
 #endif

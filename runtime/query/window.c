@@ -151,6 +151,14 @@ static tl_table *window_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
     return disowned(events);
 }
 
+static tl_table *window_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
+    const bounds *window = trace->state;
+    TL_AUTO tl_table *whole = tl_trace_losses(ctx, trace->whole, tables);
+    TL_AUTO tl_table *clipped =
+        whole ? tl_query_clip(ctx, whole, window->from, window->to, true) : NULL;
+    return disowned(clipped);
+}
+
 static bool window_has(const tl_trace *trace, const char *name) {
     return tl_trace_has(trace->whole, name);
 }
@@ -159,7 +167,7 @@ static const char *window_event_name(const tl_trace *trace, size_t index) {
     return trace->whole->provider->event_name(trace->whole, index);
 }
 
-static const tl_provider provider = {window_table, window_events, window_has, window_event_name};
+static const tl_provider provider = {window_table, window_events, window_has, window_event_name, window_loss};
 
 tl_trace *tl_trace_window(tl_ctx *ctx, tl_trace *trace, int64_t from, int64_t to) {
     TL_AUTO bounds *window = tl_array(ctx, 1, sizeof *window);

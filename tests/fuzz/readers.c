@@ -79,7 +79,7 @@ static outcome load(const char *path, size_t size, tl_table_set wanted) {
     for (int id = 0; id < TL_TABLES && tl_ctx_ok(ctx); id++)
         result.tables[id] = digest_of(ctx, tl_trace_table(ctx, trace, id));
     if (!wanted) result.events = digest_of_events(ctx, trace, size);
-    if (tl_ctx_ok(ctx)) tl_unref(tl_trace_quality(ctx, trace));
+    if (tl_ctx_ok(ctx)) tl_unref(tl_trace_quality(ctx, trace, TL_EVERY_TABLE));
     return result;
 }
 

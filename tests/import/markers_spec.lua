@@ -15,12 +15,18 @@ end
 
 describe("print", function()
   it("nests B and E on the thread, and claims it for the process", function()
-    local trace = marked { "B|10|outer|with bar", "B|10|", "E|10", "I|10|mark|x", "End", "E" }
+    local trace = marked { "B|10|outer|with bar", "B|10|", "E|10", "I|10|mark|x", "E|", "E" }
     assert.same({
       { 10, 40, 30, "outer|with bar", 0, NIL, 10 }, { 20, 10, 10, "[empty slice name]", 1, 0, 10 },
       { 40, 0, 0, "mark", 1, 0, 10 },
     }, rows(trace.slice, "ts dur self_dur name depth parent_id pid"))
     assert.equal(1, stat(trace, "slice_end_without_begin"))
+  end)
+
+  it("ends a slice only with an E that stands alone or before a bar", function()
+    local trace = marked { "B|10|work", "Entering loop", "Error|10", "E 7", "E" }
+    assert.same({ { 10, 40, "work" } }, rows(trace.slice, "ts dur name"))
+    assert.equal("complete", trace.quality.status)
   end)
 
   it("reads a number beyond 64 bits as strtoll does, and ignores H's surplus bar", function()

@@ -30,7 +30,16 @@ local function ftrace()
   return { "Give the kernel a larger buffer: buffer_size_kb in tracefs, or trace-cmd record -b." }
 end
 
---- Sentences for the layers that lost data, which are the keys of a set.
+--- What a row of `loss` calls for advice on: its layer, "switches" or "samples".
+function advice.cause(trace, layer, affects)
+  if affects == "sched" or affects == "thread_state" then return "switches" end
+  if affects == "sample" and trace.format == "perfetto" and layer ~= "import" then
+    return "samples"
+  end
+  return layer
+end
+
+--- Sentences for the causes of loss, which are the keys of a set.
 function advice.of(trace, layers)
   local list = {}
   local function add(lines) table.move(lines, 1, #lines, #list + 1, list) end
@@ -41,6 +50,17 @@ function advice.of(trace, layers)
     add(#trace.perf_records > 0 and perf() or ftrace())
   end
   if layers.kernel then add { "Or record fewer kinds of event." } end
+  if layers.switches then
+    add { "Record the switches of every task: no pid filter, no trace-cmd record -P or -F, and "
+      .. "perf record only with -a." }
+  end
+  if layers.samples then
+    add { "Raise ring_buffer_pages in perf_event_config, or sample less often." }
+  end
+  if layers.import then
+    add { "Some of the input could not be used. A larger buffer will not help: the reason of each "
+      .. "gap says what was wrong with it." }
+  end
   if layers.file then
     add { "The file is damaged. Copy it again, in binary mode, once the recorder has finished." }
   end

@@ -12,7 +12,7 @@ end
 
 --- The file's records by type, the commonest first; nil for any other format.
 function perf_loss.records(trace)
-  if #trace.perf_records == 0 then return nil end
+  if not trace:has("perf_records") or #trace.perf_records == 0 then return nil end
   return rows.share(trace.perf_records:select("type", "count"):sort("-count"), "count")
 end
 

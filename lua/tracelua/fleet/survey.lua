@@ -31,6 +31,7 @@ function survey.options(own)
     { name = "mix-versions",
       help = "accept results from different versions of the metric or a pack" },
     "format", "output", "eval", "param", "from", "to", "during", "each", "strict", "symfs",
+    "recorded",
     "kallsyms", "trust", "timeout", "max-memory", "jobs",
   }
   return table.move(shared, 1, #shared, #own + 1, own)

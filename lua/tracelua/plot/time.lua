@@ -31,10 +31,10 @@ function time.width(axis, cells) return math.max(-((axis.lo - axis.hi) // cells)
 function time.loss(data, axis, note)
   local trace = core.trace_of(data)
   if not trace then return core.table({}, { "ts", "dur", "cpu" }) end
-  if #trace.loss:where { ts = core.null } > 0 then
+  if #trace:losses():where { ts = core.null } > 0 then
     note("Some data was lost at an unknown time, so it is not shaded.")
   end
-  return trace.loss:select("ts", "dur", "cpu"):clip(axis.lo, axis.hi + 1)
+  return trace:losses():select("ts", "dur", "cpu"):clip(axis.lo, axis.hi + 1)
 end
 
 --- The gaps as a list of { ts, dur }. Those too near to tell apart in `cells` become one.

@@ -19,7 +19,8 @@ return {
     field("perf_stats", "table<string, integer>",
       "perf's own accounting, such as `total_lost`. Every key is there for every format, at 0."),
     field("quality", "{ status: string, coverage: number?, warnings: string[] }",
-      "How far it can be trusted. `status` is `complete`, `lossy` or `damaged`. `coverage` is the "
+      "How far all of it can be trusted; a result's own quality counts only the losses that "
+        .. "affect what its script read. `status` is `complete`, `lossy` or `damaged`. `coverage` is the "
         .. "share of CPU time outside `trace.loss`, or nil if some loss cannot be placed."),
     field("is_window", "boolean", "Whether it is a window, as it is under `--from` or `--during`."),
     field("whole", "tracelua.Trace", "The recording that a window is part of; else the trace."),
@@ -34,9 +35,20 @@ return {
       name = "has",
       params = { { "name", "string" } },
       returns = "boolean",
-      doc = "Whether a table or kernel event was recorded: it was seen, or the recording asked "
-        .. "for it. This tells \"none happened\" from \"we cannot know\".",
+      doc = "Whether a table or kernel event was recorded: it was seen; or it was asked for, "
+        .. "its source is seen to have run, and the trace does not list it as failed. What always "
+        .. "fires, such as `sched_switch`, must be seen. This tells \"none happened\" from \"we "
+        .. "cannot know\". A script that reads what was not recorded, without asking this or "
+        .. "listing it in `uses`, gets no rows, a warning and the status `missing`.",
       example = 'trace:has("mark_victim")',
+    },
+    {
+      name = "losses",
+      params = { { "...", "string" } },
+      returns = "tracelua.Table",
+      doc = "The rows of `trace.loss` that affect any of the named tables, or every table. Only "
+        .. "those then count for the result's quality, whereas reading `trace.loss` counts all.",
+      example = 'trace:losses("sched")',
     },
     {
       name = "events",

@@ -77,7 +77,7 @@ end
 
 --- Says how much was lost under a metric's numbers, if anything was. Other formats say so anyway.
 function show.doubt(repl)
-  local quality = repl.loaded.trace.quality
+  local quality = repl.run.reads:quality()
   if quality.status == "complete" or repl.options.format ~= "table" then return end
   repl.out:write("\nquality: " .. render.get("table").quality(quality, repl:context()) .. "\n")
 end

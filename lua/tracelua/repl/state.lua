@@ -7,6 +7,7 @@ local fail = require "tracelua.fail"
 local hints = require "tracelua.hints"
 local output = require "tracelua.output"
 local params = require "tracelua.params"
+local reads = require "tracelua.reads"
 local runner = require "tracelua.runner"
 local scripts = require "tracelua.scripts"
 local source = require "tracelua.repl.source"
@@ -39,7 +40,8 @@ end
 function state.load(path, options)
   local size = require("lfs").attributes(path, "size")
   local small = size ~= nil and size <= SMALL_FILE
-  local trace, problem, status = analysis.load(path, options, small and BUILT_ON_FIRST_USE or nil)
+  local wanted = small and BUILT_ON_FIRST_USE or { "loss" }
+  local trace, problem, status = analysis.load(path, options, wanted)
   if not trace then fail.with(status, "%s: %s", path, problem) end
   local selected, reason = windows.select(trace, options)
   if not selected then fail.with(fail.INCONCLUSIVE, "%s: %s", path, reason) end
@@ -79,6 +81,7 @@ function State:__close() self.box:close() end
 --- Makes what state.load gave the trace that entries are about.
 function State:use(loaded)
   self.loaded, self.box_options.trace = loaded, loaded.trace
+  self.run.reads = reads.new(loaded.trace)
   self:call("set", "trace", loaded.trace)
 end
 
@@ -118,7 +121,12 @@ function State:evaluate(script)
   local code = kind == "expression" and "return " .. padding .. text
     or padding .. source.keep_locals(text)
   self.helped = false
+  self.run.reads:begin_entry()
   local values = self:call("evaluate", code, script.chunk, script.own or self.options.trust).result
+  self.run.reads:gather()
+  for _, name in ipairs(self.run.reads:unrecorded()) do
+    console.warn(reads.warning(name))
+  end
   local meant = values[1] == nil and hints.table(text)
   if meant then console.warn(("%s is no variable; did you mean '%s'?"):format(text, meant)) end
   if not self.helped and not values.topic then
@@ -143,7 +151,7 @@ function State:record(value, name)
     declaration = declared,
     trace = loaded.path,
     origin = loaded.origin,
-    quality = loaded.trace.quality,
+    quality = self.run.reads:quality(),
     result = value,
   }
 end

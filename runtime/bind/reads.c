@@ -1,0 +1,53 @@
+/* What scripts read of a trace and ask about it, from which a result's quality follows. */
+#include "runtime/bind/trace.h"
+
+static void note(lua_State *L, tl_pool **names, const char *name) {
+    tl_ctx ctx = {0};
+    if (!*names) *names = tl_pool_new(&ctx);
+    if (*names) tl_pool_intern(&ctx, *names, tl_str_of(name));
+    if (!tl_ctx_ok(&ctx)) tl_lua_fail(L, "out of memory");
+}
+
+/* A script can make up any number of names, and only the first few are worth a warning. */
+static bool has_room(const tl_pool *names, const char *name) {
+    enum { MOST_NAMES = 4096, LONGEST_NAME = 256 };
+    if (tl_schema_find(name) >= 0) return true;
+    return (!names || names->strings.len < MOST_NAMES) && strlen(name) <= LONGEST_NAME;
+}
+
+void tl_lua_note_read(lua_State *L, tl_trace *trace, const char *name) {
+    tl_trace *root = tl_trace_root(trace);
+    note(L, &root->read, has_room(root->read, name) ? name : "ftrace_event");
+}
+
+/* Asking about an event is asking about the tables that it feeds. */
+void tl_lua_note_asked(lua_State *L, tl_trace *trace, const char *name) {
+    tl_trace *root = tl_trace_root(trace);
+    if (has_room(root->asked, name)) note(L, &root->asked, name);
+    tl_table_set fed = tl_tables_fed_by(name);
+    for (int id = 0; id < TL_PUBLIC_TABLES; id++)
+        if (fed & TL_SET(id)) note(L, &root->asked, tl_schema[id].name);
+}
+
+tl_table_set tl_lua_tables_behind(const char *name) {
+    int id = tl_schema_find(name);
+    if (id == TL_TABLE_LOSS || id == TL_TABLE_STATS) return TL_EVERY_TABLE;
+    if (id >= 0) return TL_SET(id);
+    /* Switches that contradict each other show that some of those events are missing. */
+    return TL_SET(TL_TABLE_FTRACE_EVENT) | (tl_tables_fed_by(name) & TL_SET(TL_TABLE_SCHED));
+}
+
+static void push_and_forget(lua_State *L, tl_pool **names) {
+    lua_newtable(L);
+    size_t count = *names ? (*names)->strings.len : 0;
+    for (size_t id = 1; id < count; id++) tl_lua_append(L, tl_pool_get(*names, id).at);
+    tl_unref(*names);
+    *names = NULL;
+}
+
+int tl_lua_take_reads(lua_State *L) {
+    tl_trace *root = tl_trace_root(tl_lua_check(L, 1, &tl_trace_class));
+    push_and_forget(L, &root->read);
+    push_and_forget(L, &root->asked);
+    return 2;
+}
