@@ -76,7 +76,7 @@ return metric {
     status = { help = "complete, lossy or damaged" },
     coverage = { unit = "ratio", better = "higher", help = "CPU time outside the gaps" },
     device = { help = "as far as the trace tells" },
-    recorded = { help = "the tables and kernel events that the recording saw, or is known to have watched" },
+    recorded = { help = "the tables and kernel events that are known to have been recorded" },
     cpu_use = { help = "a plot of how busy the CPUs were" },
     metrics = { help = "whether each can run, and what it tells or else lacks" },
   },

@@ -70,6 +70,7 @@ end
 
 --- Why a result of this quality proves nothing; nil if it is good enough.
 function checks.doubt(quality, min_coverage)
+  if quality.status == "missing" then return "the script read what this trace did not record" end
   if quality.status == "complete" or min_coverage == 0 then return nil end
   if not quality.coverage then
     return ("the trace is %s, and its coverage is unknown"):format(quality.status)

@@ -25,7 +25,8 @@ static tl_track_id track_of(tl_import *im, const tl_event *ev, const tl_track_de
     } else if (tl_event_has(ev, SCOPE_CPU)) {
         if ((uint64_t)number(ev, SCOPE_CPU) >= TL_MAX_CPUS) {
             tl_discard(im, ev->ts, "impossible_cpu",
-                       TL_HARMS(TL_SET(TL_TABLE_TRACK), "events of the kernel's own tracks were dropped, as they name an impossible CPU"));
+                       TL_HARMS(TL_SET(TL_TABLE_TRACK), "events of the kernel's own tracks were "
+                                                        "dropped, as they name an impossible CPU"));
             return TL_NO_TRACK;
         }
         key.def = &defs[TL_OF_CPU];
@@ -47,9 +48,11 @@ static void on_slice(tl_import *im, const tl_event *ev) {
     case 'B': tl_slice_begin(im, track_of(im, ev, defs), ev->ts, slice); break;
     case 'E': tl_slice_end(im, track_of(im, ev, defs), ev->ts, NULL); break;
     case 'I': tl_slice_instant(im, track_of(im, ev, defs), ev->ts, slice); break;
-    default: 
+    default:
         tl_discard(im, ev->ts, "kernel_trackevent_format_error",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE), "events of the kernel's own tracks were dropped, as they neither begin nor end a slice"));
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE),
+                            "events of the kernel's own tracks were dropped, as "
+                            "they neither begin nor end a slice"));
     }
 }
 

@@ -8,7 +8,8 @@ enum { PID, NAME, VALUE, TYPE, BEGIN, OTHER_NAME, OTHER_TYPE };
 static void add_marker(tl_import *im, const tl_event *ev, int64_t kind, bool trust_pid) {
     if (kind != 'B' && kind != 'E' && kind != 'C' && kind != 'I') {
         tl_discard(im, ev->ts, "systrace_parse_failure",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER), "a driver's markers of an unknown kind were dropped"));
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER),
+                            "a driver's markers of an unknown kind were dropped"));
         return;
     }
     tl_marker marker = {.kind = (char)kind,

@@ -82,7 +82,8 @@ void tl_kill_by_marker(tl_import *im, int64_t ts, tl_str name, bool is_slice) {
     tl_str reason = tl_str_cut(&name, ',');
     if (!has_pid || !tl_parse_decimal(tl_str_cut(&name, ','), &score)) {
         tl_discard(im, ts, "systrace_parse_failure",
-                   TL_HARMS(TL_SET(TL_TABLE_KILL), "markers in which lmkd tells of a kill could not be read"));
+                   TL_HARMS(TL_SET(TL_TABLE_KILL),
+                            "markers in which lmkd tells of a kill could not be read"));
         return;
     }
     if (is_slice) {
@@ -102,7 +103,8 @@ enum { PID, COMM, SCORE };
 static tl_utid add_kernel_kill(tl_import *im, const tl_event *ev, const char *kind) {
     tl_utid victim = tl_thread(im, (int32_t)tl_event_int(ev, PID));
     if (!victim) {
-        tl_discard(im, ev->ts, "kill_without_pid", TL_HARMS(TL_SET(TL_TABLE_KILL), "kills that name no victim were dropped"));
+        tl_discard(im, ev->ts, "kill_without_pid",
+                   TL_HARMS(TL_SET(TL_TABLE_KILL), "kills that name no victim were dropped"));
         return 0;
     }
     tl_thread_name(im, victim, TL_NAME_HINT, tl_event_str(ev, COMM));

@@ -182,9 +182,11 @@ static bool add_devlib_frequency(tl_import *im, int64_t ts, tl_str text) {
 static tl_harm harm_of_unread(tl_str text) {
     if (text.len < 2 || text.at[1] != '|') return TL_HARMLESS;
     if (text.at[0] == 'C')
-        return TL_HARMS(TL_SET(TL_TABLE_COUNTER), "markers of counters were dropped, as they are not C|pid|name|integer");
+        return TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                        "markers of counters were dropped, as they are not C|pid|name|integer");
     if (text.at[0] && strchr("BISFNGH", text.at[0]))
-        return TL_HARMS(TL_SET(TL_TABLE_SLICE), "markers of slices were dropped, as they lack a pid, name or cookie");
+        return TL_HARMS(TL_SET(TL_TABLE_SLICE),
+                        "markers of slices were dropped, as they lack a pid, name or cookie");
     return TL_HARMLESS;
 }
 

@@ -162,7 +162,8 @@ static void add_rss(tl_import *im, const tl_event *ev, bool names_owner) {
     if (size < 0) return tl_tally(im, "rss_stat_negative_size", TL_INFO, TL_NIL, 1, TL_HARMLESS);
     tl_utid utid = names_owner ? owner_of(im, ev) : im->emitter;
     /* Its owner is gone, or has no reading yet that this one would supersede. */
-    if (utid < 0) return tl_tally(im, "rss_stat_unknown_thread_for_mm_id", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (utid < 0)
+        return tl_tally(im, "rss_stat_unknown_thread_for_mm_id", TL_INFO, TL_NIL, 1, TL_HARMLESS);
     if (member >= 0 && member <= TL_MEMORY_SHMEM)
         return tl_memory_of_thread(im, ev->ts, utid, (tl_memory_part)member, size);
     if (member != 4) tl_discard(im, ev->ts, "rss_stat_unknown_keys", TL_HARMLESS);
@@ -190,8 +191,9 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
                                         "reclaim", "swp_flt", "kern_alloc"};
     uint64_t type = tl_event_int(ev, TYPE);
     if (type >= TL_COUNT(types)) {
-        tl_discard(im, ev->ts, "mm_unknown_type",
-                   TL_HARMS(TL_SET(TL_TABLE_COUNTER), "mm_event records of an unknown type were dropped"));
+        tl_discard(
+            im, ev->ts, "mm_unknown_type",
+            TL_HARMS(TL_SET(TL_TABLE_COUNTER), "mm_event records of an unknown type were dropped"));
         return;
     }
     for (int slot = COUNT; slot <= AVG_LAT; slot++) {

@@ -8,10 +8,13 @@
 
 enum { OPEN = -1 };
 
-static const tl_harm too_deep = {TL_SET(TL_TABLE_SLICE), "slices nested more than 512 deep were dropped; a program may begin slices that it never ends"};
+static const tl_harm too_deep = {
+    TL_SET(TL_TABLE_SLICE),
+    "slices nested more than 512 deep were dropped; a program may begin slices that it never ends"};
 _Static_assert(TL_MAX_SLICE_DEPTH == 512, "the warning names the limit");
 
-static const tl_harm misnested = {TL_SET(TL_TABLE_SLICE), "slices were cut short, as a slice around them ended first"};
+static const tl_harm misnested = {TL_SET(TL_TABLE_SLICE),
+                                  "slices were cut short, as a slice around them ended first"};
 
 /* A slice stays on its stack after its end while it has open children, and an instant does so that
  * another of the same time nests in it. */
@@ -23,7 +26,7 @@ typedef struct {
 
 typedef struct {
     TL_VEC(frame) frames;
-    size_t ended; /* how many of them */
+    size_t ended;   /* how many of them */
     size_t dropped; /* open slices past the depth limit, whose ends must not end others */
 } stack;
 
@@ -81,7 +84,8 @@ static void settle(tl_import *im, stack *s, int64_t ts, bool for_instant) {
         if (slice->end == OPEN) {
             open_inside = true;
         } else if (slice->end < ts || (!open_inside && !(for_instant && slice->ts == ts))) {
-            if (open_inside) tl_discard_many(im, slice->end, "misplaced_end_event", TL_DATA_LOSS, 1, misnested);
+            if (open_inside)
+                tl_discard_many(im, slice->end, "misplaced_end_event", TL_DATA_LOSS, 1, misnested);
             pop_from(im, s, depth);
             open_inside = false;
         }
@@ -182,7 +186,8 @@ static int64_t end_of_open(const tl_import *im, const tl_slice_row *rows, const 
 
 void tl_slices_finish(tl_import *im) {
     if (im->slices->stray_ends)
-        tl_tally(im, "slice_end_without_begin", TL_INFO, TL_NIL, im->slices->stray_ends, TL_HARMLESS);
+        tl_tally(im, "slice_end_without_begin", TL_INFO, TL_NIL, im->slices->stray_ends,
+                 TL_HARMLESS);
     TL_EACH (s, &im->slices->stacks)
         if (s->dropped) tl_drops_add(im, im->end_ts, 0, too_deep);
     TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_SLICE);

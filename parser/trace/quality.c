@@ -65,14 +65,10 @@ static gap *read_gaps(tl_ctx *ctx, const tl_table *loss) {
     if (!gaps) return NULL;
     for (size_t row = 0; row < loss->len; row++) {
         tl_cell dur = cell_at(loss, "dur", row);
-        gaps[row] = (gap){cell_at(loss, "ts", row),
-                          dur == TL_NIL ? 0 : dur,
-                          cell_at(loss, "cpu", row),
-                          cell_at(loss, "events", row),
-                          text_at(loss, "layer", row),
-                          text_at(loss, "reason", row),
-                          text_at(loss, "affects", row),
-                          row};
+        gaps[row] = (gap){cell_at(loss, "ts", row),      dur == TL_NIL ? 0 : dur,
+                          cell_at(loss, "cpu", row),     cell_at(loss, "events", row),
+                          text_at(loss, "layer", row),   text_at(loss, "reason", row),
+                          text_at(loss, "affects", row), row};
     }
     qsort(gaps, loss->len, sizeof *gaps, by_cpu_and_time);
     return gaps;

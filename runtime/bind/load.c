@@ -42,7 +42,8 @@ static size_t weight_of(const tl_trace *trace) {
 
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
-    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress", "recorded");
+    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress",
+               "recorded");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");

@@ -18,7 +18,8 @@ tl_table_set tl_lua_tables_behind(const char *name);
  * or its windows since the last call */
 int tl_lua_take_reads(lua_State *L);
 
-/* core.quality(trace, names) -> as trace.quality, by the losses that affect those tables or events */
+/* core.quality(trace, names) -> as trace.quality, by the losses that affect those tables or events
+ */
 int tl_lua_quality(lua_State *L);
 
 int tl_lua_load(lua_State *L);

@@ -167,7 +167,8 @@ static const char *window_event_name(const tl_trace *trace, size_t index) {
     return trace->whole->provider->event_name(trace->whole, index);
 }
 
-static const tl_provider provider = {window_table, window_events, window_has, window_event_name, window_loss};
+static const tl_provider provider = {window_table, window_events, window_has, window_event_name,
+                                     window_loss};
 
 tl_trace *tl_trace_window(tl_ctx *ctx, tl_trace *trace, int64_t from, int64_t to) {
     TL_AUTO bounds *window = tl_array(ctx, 1, sizeof *window);

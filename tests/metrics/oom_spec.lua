@@ -30,7 +30,8 @@ describe("the oom metric", function()
   end)
 
   it("tells no kills from no record of them", function()
-    assert.same({ count = 0, watched = { "oom", "lmk" }, kills = {} }, (m.run("oom", { kill = {} })))
+    assert.same({ count = 0, watched = { "oom", "lmk" }, kills = {} },
+      (m.run("oom", { kill = {} })))
     assert.matches("needs kill", m.refusal("oom", {}))
   end)
 

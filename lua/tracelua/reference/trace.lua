@@ -20,8 +20,8 @@ return {
       "perf's own accounting, such as `total_lost`. Every key is there for every format, at 0."),
     field("quality", "{ status: string, coverage: number?, warnings: string[] }",
       "How far all of it can be trusted; a result's own quality counts only the losses that "
-        .. "affect what its script read. `status` is `complete`, `lossy` or `damaged`. `coverage` is the "
-        .. "share of CPU time outside `trace.loss`, or nil if some loss cannot be placed."),
+        .. "affect what its script read. `status` is `complete`, `lossy` or `damaged`. `coverage` "
+        .. "is the share of CPU time outside `trace.loss`, or nil if some loss cannot be placed."),
     field("is_window", "boolean", "Whether it is a window, as it is under `--from` or `--during`."),
     field("whole", "tracelua.Trace", "The recording that a window is part of; else the trace."),
     {
