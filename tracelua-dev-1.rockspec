@@ -20,6 +20,8 @@ build = {
   variables = { LUA = "$(LUA)" },
   build_variables = { CFLAGS = "$(CFLAGS)" },
   install_target = "install-programs",
-  install_variables = { BINDIR = "$(BINDIR)", LUA_CMOD = "$(LIBDIR)" },
+  install_variables = {
+    BINDIR = "$(BINDIR)", LUA_CMOD = "$(LIBDIR)", FLEETDIR = "$(PREFIX)/fleet",
+  },
   copy_directories = { "docs" },
 }

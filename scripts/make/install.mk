@@ -4,6 +4,7 @@
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LUA_CMOD ?= $(PREFIX)/lib/lua/5.4
+FLEETDIR ?= $(PREFIX)/share/tracelua
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/tracelua
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
@@ -14,6 +15,7 @@ SHARE := $(BUILD)/share
 GENERATE = LUA_PATH_5_4='./?.lua;;' LUA_CPATH_5_4='$(BUILD)/?.so;;' $(LUA)
 GENERATOR := scripts/install/commands.lua $(BUILD)/tracelua.so
 SCRIPTS := $(wildcard scripts/tracelua-*)
+FLEET_MODULES := $(wildcard scripts/tracelua_fleet/*.py)
 DOCUMENTS = $(wildcard README.md) $(sort $(shell find docs examples -type f ! -path '*/.*'))
 
 .PHONY: install install-programs uninstall deb rockspec
@@ -28,6 +30,8 @@ $(SHARE)/completion.%: scripts/install/completion.lua scripts/install/completion
 
 install-programs: all
 	install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/traceLua $(SCRIPTS)
+	sed -i 's|@FLEETDIR@|$(FLEETDIR)|' "$(DESTDIR)$(BINDIR)/tracelua-fleet"
+	install -D -m 644 -t "$(DESTDIR)$(FLEETDIR)/tracelua_fleet" $(FLEET_MODULES)
 	install -D -m 644 -t "$(DESTDIR)$(LUA_CMOD)" $(BUILD)/tracelua.so
 
 install: install-programs $(SHARE)/traceLua.1 $(SHARE)/completion.bash $(SHARE)/completion.zsh
@@ -40,6 +44,8 @@ uninstall:
 	rm -f $(foreach name,traceLua $(notdir $(SCRIPTS)),"$(DESTDIR)$(BINDIR)/$(name)") \
 		"$(DESTDIR)$(LUA_CMOD)/tracelua.so" "$(DESTDIR)$(MANDIR)/man1/traceLua.1" \
 		"$(DESTDIR)$(BASHDIR)/traceLua" "$(DESTDIR)$(ZSHDIR)/_traceLua"
+	rm -f $(foreach file,$(FLEET_MODULES:scripts/%=%),"$(DESTDIR)$(FLEETDIR)/$(file)")
+	[ ! -d "$(DESTDIR)$(FLEETDIR)" ] || find "$(DESTDIR)$(FLEETDIR)" -type d -empty -delete
 	@for file in $(DOCUMENTS); do rm -f "$(DESTDIR)$(DOCDIR)/$$file" || exit; done
 	[ ! -d "$(DESTDIR)$(DOCDIR)" ] || find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete
 

@@ -12,8 +12,9 @@ ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=50000
 lint: tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	luacheck -q . .luacheckrc
-	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES))
-	$(foreach file,$(PYTHON_SOURCES),mypy --strict --cache-dir build/mypy $(file) &&) true
+	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES) scripts/tracelua_fleet)
+	$(foreach file,$(PYTHON_SOURCES),\
+		MYPYPATH=scripts mypy --strict --cache-dir build/mypy $(file) &&) true
 
 tidy: $(TIDY_STAMPS)
 

@@ -78,17 +78,25 @@ local function local_lines(dir, paths)
   return lines_of(dir .. "/local.jsonl")
 end
 
-local function start_scheduler(dir)
-  local line = "/usr/bin/dask scheduler --port 0" .. ON_LOOPBACK
+local function start_scheduler(dir, options)
+  local line = "/usr/bin/dask scheduler --port 0" .. ON_LOOPBACK .. (options or "")
   local process = background.start("scheduler", dir, line)
   return process, background.await("the scheduler", function()
-    return table.concat(lines_of(dir .. "/scheduler.json")):match('"(tcp://127%.0%.0%.1:%d+)"')
+    return table.concat(lines_of(dir .. "/scheduler.json")):match('"(%a+://127%.0%.0%.1:%d+)"')
   end)
 end
 
-local function start_worker(name, dir, environment)
-  return background.start(name, dir, ("env %s /usr/bin/dask worker --no-nanny --nthreads 1 %s%s")
-    :format(environment or "", "--local-directory " .. name, ON_LOOPBACK))
+local function start_worker(name, dir, environment, options)
+  return background.start(name, dir, ("env %s /usr/bin/dask worker --no-nanny --nthreads 1 %s%s%s")
+    :format(environment or "", "--local-directory " .. name, ON_LOOPBACK, options or ""))
+end
+
+-- How a port that a process of this spec listens on treats clients with various credentials.
+local function ask_identity(dir, port, own_credentials)
+  local ran = cli.shell(("%s/tests/fleet/ask-identity %s %s")
+    :format(cli.quote(cli.ROOT), port, own_credentials or ""), { dir = dir })
+  assert.equal(0, ran.status, ran.err)
+  return ran.out
 end
 
 local function assert_only_loopback(process, least)
@@ -109,7 +117,7 @@ describe("tracelua-fleet #slow", function()
     cli.write(dir .. "/early", "")
     local driver = drive(dir, "-j 2 " .. paths)
     await_held(dir, 60, 1)
-    assert_only_loopback(driver, 4) -- the scheduler and the worker, and the HTTP server of each
+    assert_only_loopback(driver, 2) -- the scheduler and the worker
     background.await("four lines", function() return lines_of(dir .. "/out.jsonl")[4] end)
     local status, said = drive(dir, paths):finish()
     assert.equal(2, status)
@@ -119,6 +127,56 @@ describe("tracelua-fleet #slow", function()
     os.remove(dir .. "/early")
     assert.equal(0, (drive(dir, paths):finish()))
     assert.same(local_lines(dir, paths), lines_of(dir .. "/out.jsonl"))
+  end)
+
+  with_dask("turns away from its own cluster a client without its credentials", function()
+    local dir = folder_with { 60 }
+    cli.write(dir .. "/early", "")
+    local driver = drive(dir, "in")
+    await_held(dir, 60, 1)
+    local _, ports = driver:listeners()
+    assert.equal(2, #ports) -- the scheduler and the worker, and no HTTP server
+    local expected = "plain: refused\nanonymous: refused\nforeign: refused\n"
+    for _, port in ipairs(ports) do
+      assert.equal(expected, ask_identity(dir, port))
+    end
+    os.remove(dir .. "/early")
+    assert.equal(0, (driver:finish()))
+  end)
+
+  with_dask("uses a cluster that is set up with TLS as in the manual", function()
+    local dir = folder_with { 1, 2 }
+    local manual = cli.read(cli.ROOT .. "/docs/fleet.md")
+    local made = cli.shell((manual:match("%$ (%(umask 077.-%))\n")), { dir = dir })
+    assert.equal(0, made.status, made.err)
+    local tls = " --tls-ca-file cluster.pem --tls-cert cluster.pem --tls-key cluster.key "
+    local _, address = start_scheduler(dir, "--protocol tls" .. tls)
+    start_worker("only", dir, "", tls)
+
+    local status, said = drive(dir, "in --scheduler " .. address):finish()
+    assert.equal(2, status, said)
+    cli.assert_says("needs --tls-ca-file", said)
+    assert.equal("plain: refused\nanonymous: refused\nforeign: refused\nown: answered\n",
+      ask_identity(dir, address:match("%d+$"), "cluster.pem cluster.key"))
+    status, said = drive(dir, "in --scheduler " .. address .. tls):finish()
+    assert.equal(0, status, said)
+    assert.same(local_lines(dir, "in"), lines_of(dir .. "/out.jsonl"))
+  end)
+
+  with_dask("does again only the traces that have changed, and keeps one that is gone", function()
+    local dir = folder_with { 1, 2, 3 }
+    local paths = "in/001 in/002 in/003"
+    assert.equal(0, (drive(dir, paths):finish()))
+    cli.shell("cp -p in/002 old", { dir = dir })
+    cli.write(dir .. "/in/002", fleet.trace(9)) -- of the same size, and given its old date
+    cli.shell("touch -r old in/002", { dir = dir })
+    local expected = local_lines(dir, paths)
+    cli.shell("rm ran in/003", { dir = dir })
+    for _ = 1, 2 do
+      assert.equal(0, (drive(dir, paths):finish()))
+      assert.same(expected, lines_of(dir .. "/out.jsonl"))
+      assert.equal("9\n", cli.read(dir .. "/ran"))
+    end
   end)
 
   with_dask("gives each of 200 traces one line, though a worker and the driver die", function()
@@ -237,6 +295,44 @@ describe("tracelua-fleet, before it needs a cluster", function()
     cli.assert_says("begun with other options", said)
   end)
 
+  it("matches the options of saved lines by value, and names one that differs", function()
+    local dir = fleet.folder { a = fleet.trace(1), b = fleet.trace(2) }
+    cli.shell("traceLua probe.lua -f json -o out --to 1s a b", { dir = dir })
+    assert.equal(0, (run(nil, "--to 1s", dir)))
+    assert.equal(0, (run(nil, "--to 1000ms -p scale=1", dir)))
+    for options, cause in pairs {
+      ["--to 2s"] = "--to was 1000000000, and is 2000000000 now",
+      ["--to 1s -p scale=2"] = "the parameter 'scale' was 1, and is 2 now",
+    } do
+      local status, said = run(nil, options, dir)
+      assert.equal(2, status)
+      cli.assert_says(cause, said)
+    end
+  end)
+
+  it("does not resume once a pack's library has changed", function()
+    local dir = folder_with { 1 }
+    local function resume()
+      return cli.shell("TRACELUA_PATH=packs " .. DRIVER .. "team/span --trust -o local.jsonl in",
+        { dir = dir })
+    end
+    local_lines(dir, "in")
+    cli.write(dir .. "/packs/team/lib/unused.lua", "return 1")
+    assert.equal(0, resume().status)
+    cli.write(dir .. "/packs/team/lib/hold.lua", "return function() end")
+    local ran = resume()
+    assert.equal(2, ran.status)
+    cli.assert_says("used team.hold, which has changed in the pack 'team'", ran.err)
+  end)
+
+  it("refuses TLS options that would go unused, and a read-only output", function()
+    assert.equal(2, (run(DONE, "--tls-ca-file a --tls-cert a")))
+    assert.equal(2, (run(DONE, "--tls-ca-file a --tls-cert a --scheduler tcp://127.0.0.1:0")))
+    local _, _, _, dir = run(DONE)
+    cli.shell("chmod a-w out", { dir = dir })
+    assert.equal(2, (run(DONE, "", dir)))
+  end)
+
   it("says so if the output has lines of other traces", function()
     local _, said = run(DONE .. fleet.line("elsewhere/a", "{}"))
     cli.assert_says("also has lines of traces that were not named here: 1", said)
@@ -265,7 +361,24 @@ describe("a bundle", function()
     assert.same({ 255, 195, 169 }, line.result)
   end)
 
-  it("runs only on the version that made it", function()
+  -- These files are never to be rewritten: they stand for those that users have kept.
+  it("of release 0.1.0 still runs", function()
+    cli.write(dir .. "/trace", fleet.trace(5))
+    for _, name in ipairs { "cpu", "pack" } do
+      local path = ("%s/tests/fleet/bundle-%s-0.1.0.json"):format(cli.ROOT, name)
+      assert.equal(5000, cli.json({ "--bundle", path, "trace", dir = dir }).result.cpu_time)
+    end
+  end)
+
+  it("of an earlier version runs, unless a driver sent it", function()
+    local earlier = cli.read(dir .. "/a.json"):gsub('"tracelua":"[^"]*"', '"tracelua":"0.0.9"')
+    cli.write(dir .. "/earlier.json", earlier)
+    cli.write(dir .. "/sent.json", '{"same_version":true,' .. earlier:sub(2))
+    assert.equal(0, cli.run({ "--bundle", "earlier.json", scripts.TINY, dir = dir }).status)
+    assert.equal(2, cli.run({ "--bundle", "sent.json", scripts.TINY, dir = dir }).status)
+  end)
+
+  it("of a later version is refused", function()
     cli.write(dir .. "/b.json", (cli.read(dir .. "/a.json"):gsub('"tracelua":"', "%09.")))
     local ran = cli.run { "--bundle", "b.json", scripts.TINY, dir = dir }
     assert.equal(2, ran.status)

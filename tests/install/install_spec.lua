@@ -30,6 +30,7 @@ describe("an installation", function()
       lua5.4 -e 'print(#require("tracelua").load("my.pb").sched)']]))
     assert.equal(packs.sh(cli.ROOT .. "/scripts", "ls | sed -n /^tracelua-/p"),
       sh('find "$P/bin" -name "tracelua-*" -perm -555 -printf "%f\\n" | sort'))
+    cli.assert_says("--tls-cert", sh("tracelua-fleet --help"))
     cli.assert_says("0 failures", sh('traceLua test "$P/share/doc/tracelua/examples/scheduling"'))
   end)
 

@@ -51,14 +51,17 @@ function Process:kill(signal)
   return self:finish()
 end
 
---- The addresses, without their ports, on which it listens by TCP or UDP.
+--- The addresses, without their ports, on which it listens by TCP or UDP; then the ports.
 function Process:listeners()
-  local found, ran = {}, cli.shell("ss --listening --tcp --udp --numeric --processes --no-header")
+  local found, ports = {}, {}
+  local ran = cli.shell("ss --listening --tcp --udp --numeric --processes --no-header")
   assert(ran.status == 0, ran.err)
   for line in ran.out:gmatch("[^\n]+") do
-    if line:find("pid=" .. self.pid .. ",") then found[#found + 1] = line:match("(%S+):%d+%s") end
+    if line:find("pid=" .. self.pid .. ",") then
+      found[#found + 1], ports[#ports + 1] = line:match("(%S+):(%d+)%s")
+    end
   end
-  return found
+  return found, ports
 end
 
 function background.kill_all()

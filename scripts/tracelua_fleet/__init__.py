@@ -1,0 +1,1 @@
+"""The parts of tracelua-fleet; command.py is where it starts."""
