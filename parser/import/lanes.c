@@ -1,6 +1,8 @@
 /* Spreading asynchronous slices over lanes. */
 #include "parser/import/slices.h"
 
+#include "parser/import/facts.h"
+
 typedef struct {
     tl_track_id track;
     int32_t open; /* slices of its cookie */
@@ -77,7 +79,10 @@ tl_slice_id tl_async_begin(tl_import *im, tl_track_key lanes, int64_t cookie, bo
     lane_set *set = set_of(im, lanes);
     if (!set) return TL_NO_SLICE;
     int32_t index = tl_map_get(&set->cookies, cookie, -1);
-    if (index >= 0 && !nest) return TL_NO_SLICE;
+    if (index >= 0 && !nest) { /* the cookie names one slice, which is already open */
+        tl_tally(im, "async_slice_begun_again", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return TL_NO_SLICE;
+    }
     if (index < 0) {
         index = first_idle(im, set, lanes);
         if (index < 0 || !tl_map_put(im->ctx, &set->cookies, cookie, index)) return TL_NO_SLICE;
