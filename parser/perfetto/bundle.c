@@ -21,7 +21,7 @@ typedef struct {
 
     part parts[TL_PACKETS];
     uint64_t cpu, clock, ftrace_ns, boot_ns, previous_ns, errors;
-    bool has_cpu, lost_events, names_previous, names_written, has_descriptors;
+    bool has_cpu, lost_events, names_previous, names_written, has_descriptors, unparsed_pages;
 } survey;
 
 TL_WIRE_INLINE void see_time(const survey *s, part *p, uint64_t ns) {
@@ -68,6 +68,14 @@ static bool see_compact(survey *s, tl_wire bytes) {
     return true;
 }
 
+static void see_error(survey *s, tl_wire error) {
+    tl_wire_field status;
+    s->errors++;
+    if (!tl_wire_find(error, TL_VARINT_TAG(PB_FtraceError_status), &status) ||
+        status.value != TL_ZERO_DATA_LENGTH)
+        s->unparsed_pages = true;
+}
+
 /* False for a field of ours with the wrong wire type, as when these bytes are something else. */
 static bool see_field(survey *s, tl_wire_field f) {
     switch (f.tag) {
@@ -76,7 +84,7 @@ static bool see_field(survey *s, tl_wire_field f) {
     case TL_VARINT_TAG(PB_FtraceEventBundle_ftrace_clock): s->clock = f.value; break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_ftrace_timestamp): s->ftrace_ns = f.value; break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_boot_timestamp): s->boot_ns = f.value; break;
-    case TL_BYTES_TAG(PB_FtraceEventBundle_error): s->errors++; break;
+    case TL_BYTES_TAG(PB_FtraceEventBundle_error): see_error(s, tl_wire_inside(&f)); break;
     case TL_BYTES_TAG(PB_FtraceEventBundle_generic_event_descriptors):
         s->has_descriptors = true;
         break;
@@ -116,7 +124,7 @@ static void learn_descriptors(tl_scan *scan, tl_wire bundle) {
         if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_generic_event_descriptors) &&
             !tl_layouts_describe(scan->ctx, &reader->layouts, reader->catalog, &scan->scratch,
                                  tl_wire_inside(&field)))
-            tl_skip(scan->im, "ftrace_generic_descriptor_errors");
+            tl_discard(scan->im, TL_NIL, "ftrace_generic_descriptor_errors", TL_HARMLESS);
 }
 
 static bool find_route(tl_scan *scan, const tl_packet *packet, survey *s) {
@@ -153,8 +161,9 @@ static void add_segments(tl_scan *scan, const tl_packet *packet, const survey *s
 }
 
 static void add_span(tl_scan *scan, const survey *s) {
-    tl_bundle_span span = {(int)s->cpu,    s->lost_events,        s->names_previous,
-                           s->previous_ns, .first_ts = INT64_MAX, .last_ts = -1};
+    tl_bundle_span span = {(int)s->cpu,      s->lost_events, s->names_previous,
+                           s->names_written, s->previous_ns, .first_ts = INT64_MAX,
+                           .last_ts = -1};
     if (s->previous_ns) span.previous_ts = tl_clocks_convert(s->clocks, &s->route, s->previous_ns);
     for (const part *p = s->parts; p < s->parts + TL_COUNT(s->parts); p++) {
         span.first_ts = TL_MIN(span.first_ts, p->first_ts);
@@ -164,27 +173,34 @@ static void add_span(tl_scan *scan, const survey *s) {
     tl_scan_span(scan, &span);
 }
 
+static bool has_events(const survey *s) {
+    for (int kind = 0; kind < TL_PACKETS; kind++)
+        if (s->parts[kind].bytes.at) return true;
+    return false;
+}
+
 bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     tl_recording *recording = scan->im->recording;
     survey s = {scan, &scan->reader->clocks, .seeks_waking = !recording->has_waking};
     if (!look_over(&s, bytes)) return false;
     packet->sequence->has_bundles = true;
     if (s.has_descriptors) learn_descriptors(scan, bytes);
-    if (s.errors) tl_stat_add(scan->im, "ftrace_abi_errors", TL_ERROR, TL_NIL, (int64_t)s.errors);
+    if (s.errors)
+        tl_tally(scan->im, "ftrace_abi_errors", TL_ERROR, TL_NIL, (int64_t)s.errors, TL_HARMLESS);
+    scan->unparsed_pages |= s.unparsed_pages;
     if (!s.has_cpu) {
-        tl_skip(scan->im, "ftrace_bundle_tokenizer_errors");
+        tl_table_set tables = has_events(&s) ? TL_SET(TL_TABLE_FTRACE_EVENT) : 0;
+        tl_discard(scan->im, TL_NIL, "ftrace_bundle_tokenizer_errors",
+                   TL_HARMS(tables, "Bundles of kernel events were dropped for lack of a CPU"));
     } else if (s.cpu >= TL_MAX_CPUS) {
-        tl_skip(scan->im, "impossible_cpu");
+        tl_discard(scan->im, TL_NIL, "impossible_cpu", TL_HARMLESS);
         tl_scan_damage(scan,
                        "skipped the events at byte %" PRIu64 ": their CPU, %" PRIu64
                        ", passes the limit of %d CPUs",
                        packet->place, s.cpu, TL_MAX_CPUS);
     } else if (!find_route(scan, packet, &s)) {
-        tl_skip(scan->im, "clock_sync_failure");
-        tl_scan_damage(scan,
-                       "skipped the events at byte %" PRIu64
-                       ": no snapshot relates their clock to the trace's",
-                       packet->place);
+        tl_discard(scan->im, TL_NIL, "clock_sync_failure", TL_HARMLESS);
+        if (has_events(&s)) tl_scan_unplaced_bundle(scan, (int)s.cpu);
     } else {
         if (s.route.hops) look_over(&s, bytes); /* the clock is named after the events */
         tl_clocks_keep(&scan->reader->clocks, &s.route);

@@ -5,26 +5,41 @@
 #include "protos/service.pb-c.h"
 
 /* `names` are tables and events, between spaces. */
-static void expect(tl_scan *scan, const char *names) {
+static void ask(tl_scan *scan, const char *source, const char *names) {
     for (tl_str rest = tl_str_of(names); rest.at;)
-        tl_recording_expect(scan->ctx, scan->im->recording, tl_str_cut(&rest, ' '));
+        tl_recording_asked(scan->ctx, scan->im->recording, source, tl_str_cut(&rest, ' '));
+}
+
+static size_t count_listed(const tl_catalog *catalog) {
+    return TL_MIN(catalog->types.len, TL_KNOWN_EVENTS);
+}
+
+static bool is_listed(const tl_catalog *catalog, tl_str name) {
+    for (size_t i = 0; i < count_listed(catalog); i++)
+        if (tl_str_equal(name, tl_str_of(catalog->types.at[i]->name))) return true;
+    return false;
 }
 
 /* "group/name" or "name". A group's "*" stands for the known events that start with its name. */
-static void expect_event(tl_scan *scan, tl_str name) {
-    tl_str group = tl_str_cut(&name, '/');
-    if (!tl_str_equal(name, TL_STR("*")))
-        return tl_recording_expect(scan->ctx, scan->im->recording, name.at ? name : group);
+static void ask_event(tl_scan *scan, tl_str name) {
     const tl_catalog *catalog = scan->reader->catalog;
-    for (size_t i = 0; i < TL_MIN(catalog->types.len, TL_KNOWN_EVENTS); i++) {
+    tl_recording *recording = scan->im->recording;
+    tl_str group = tl_str_cut(&name, '/');
+    if (!name.at) name = group;
+    if (!tl_str_equal(name, TL_STR("*"))) {
+        const char *source = is_listed(catalog, name) ? TL_SOURCE_FTRACE : TL_SOURCE_UNLISTED;
+        tl_recording_asked(scan->ctx, recording, source, name);
+        return;
+    }
+    for (size_t i = 0; i < count_listed(catalog); i++) {
         tl_str known = tl_str_of(catalog->types.at[i]->name);
         if (tl_str_starts(known, group) && known.at[group.len] == '_')
-            tl_recording_expect(scan->ctx, scan->im->recording, known);
+            tl_recording_asked(scan->ctx, recording, TL_SOURCE_FTRACE, known);
     }
 }
 
 /* Some of atrace's categories switch kernel events on. These are the ones that all kernels have. */
-static void expect_category(tl_scan *scan, tl_str category) {
+static void ask_category(tl_scan *scan, tl_str category) {
     static const struct {
         const char *category, *events;
     } categories[] = {
@@ -38,59 +53,65 @@ static void expect_category(tl_scan *scan, tl_str category) {
     };
     for (size_t i = 0; i < TL_COUNT(categories); i++)
         if (tl_str_equal(category, tl_str_of(categories[i].category)))
-            expect(scan, categories[i].events);
+            ask(scan, TL_SOURCE_FTRACE, categories[i].events);
 }
 
 static void read_ftrace(tl_scan *scan, const Pb__FtraceConfig *config) {
     for (size_t i = 0; i < config->n_ftrace_events; i++)
-        expect_event(scan, tl_pb_text(config->ftrace_events[i]));
+        ask_event(scan, tl_pb_text(config->ftrace_events[i]));
     for (size_t i = 0; i < config->n_atrace_categories; i++)
-        expect_category(scan, tl_pb_text(config->atrace_categories[i]));
-    for (size_t i = 0; i < config->n_atrace_apps; i++)
-        if (tl_str_equal(tl_pb_text(config->atrace_apps[i]), TL_STR("lmkd"))) expect(scan, "kill");
-    if (config->n_atrace_categories || config->n_atrace_apps) expect(scan, "print");
-    if (config->n_syscall_events) expect(scan, "sys_enter sys_exit");
+        ask_category(scan, tl_pb_text(config->atrace_categories[i]));
+    for (size_t i = 0; i < config->n_atrace_apps; i++) {
+        tl_str app = tl_pb_text(config->atrace_apps[i]);
+        if (tl_str_equal(app, TL_STR("lmkd")) || tl_str_equal(app, TL_STR("*")))
+            ask(scan, TL_SOURCE_ATRACE, "kill lmkd");
+    }
+    if (config->n_atrace_categories || config->n_atrace_apps) ask(scan, TL_SOURCE_ATRACE, "print");
+    if (config->n_syscall_events) ask(scan, TL_SOURCE_FTRACE, "sys_enter sys_exit");
     if (config->buffer_size_kb)
         tl_metadata_int(scan->im, "ftrace_buffer_size_kb", config->buffer_size_kb);
     if (config->drain_period_ms)
         tl_metadata_int(scan->im, "ftrace_drain_period_ms", config->drain_period_ms);
 }
 
-static void read_sys_stats(tl_scan *scan, const Pb__SysStatsConfig *config) {
-    enum { STAT_CPU_TIMES = 1 };
-    bool cpu_times = !config->n_stat_counters; /* none stands for all */
-    for (size_t i = 0; i < config->n_stat_counters; i++)
-        cpu_times |= config->stat_counters[i] == STAT_CPU_TIMES;
-    if (config->stat_period_ms && cpu_times) expect(scan, "cpu_times");
-    expect(scan, "counter");
-}
-
-/* A vendor may add to the name, as in "gpu.counters.adreno". */
-static void expect_source(tl_scan *scan, tl_str name) {
+/* The tables that a source feeds. A vendor may add to its name, as in "gpu.counters.adreno". */
+static tl_table_set feeds_of(const Pb__DataSourceConfig *source) {
     static const struct {
-        const char *source, *tables;
+        const char *name;
+        tl_table_set tables;
     } sources[] = {
-        {"android.surfaceflinger.frametimeline", "frame"},
-        {"android.log", "log"},
-        {"android.packages_list", "package"},
-        {"android.power", "counter"},
-        {"gpu.counters", "counter"},
-        {"linux.perf", "sample"},
-        {"track_event", "slice"},
+        {"android.surfaceflinger.frametimeline", TL_SET(TL_TABLE_FRAME)},
+        {"android.log", TL_SET(TL_TABLE_LOG)},
+        {"android.packages_list", TL_SET(TL_TABLE_PACKAGE)},
+        {"android.power", TL_SET(TL_TABLE_COUNTER)},
+        {"gpu.counters", TL_SET(TL_TABLE_COUNTER)},
+        {"linux.perf", TL_SET(TL_TABLE_SAMPLE)},
+        {"linux.process_stats", TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD) |
+                                    TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_COUNTER) |
+                                    TL_SET(TL_TABLE_TIME_IN_STATE)},
+        {"linux.sys_stats", TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_CPU_TIMES)},
+        {"linux.system_info", TL_SET(TL_TABLE_CPU)},
+        {"track_event", TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER)},
     };
     for (size_t i = 0; i < TL_COUNT(sources); i++)
-        if (tl_str_starts(name, tl_str_of(sources[i].source))) expect(scan, sources[i].tables);
+        if (tl_str_starts(tl_pb_text(source->name), tl_str_of(sources[i].name)))
+            return sources[i].tables;
+    return TL_EVERY_TABLE;
 }
 
+/* Only a source that shows that it runs even when nothing happens is asked for anything. A poll, a
+ * frame or a list of packages is its own evidence. */
 static void read_source(tl_scan *scan, const Pb__DataSourceConfig *source) {
-    expect_source(scan, tl_pb_text(source->name));
+    tl_str name = tl_pb_text(source->name);
+    uint32_t buffer = TL_MIN(source->target_buffer, TL_MAX_BUFFERS - 1);
+    scan->buffers[buffer].feeds |= feeds_of(source);
+    if (tl_str_starts(name, TL_STR(TL_SOURCE_PROFILER))) ask(scan, TL_SOURCE_PROFILER, "sample");
+    if (tl_str_starts(name, TL_STR(TL_SOURCE_TRACK_EVENT)))
+        ask(scan, TL_SOURCE_TRACK_EVENT, "slice");
     if (source->ftrace_config) {
         read_ftrace(scan, source->ftrace_config);
-        scan->ftrace_buffer = source->target_buffer;
+        scan->ftrace_buffer = buffer;
     }
-    if (source->sys_stats_config) read_sys_stats(scan, source->sys_stats_config);
-    if (source->process_stats_config && source->process_stats_config->proc_stats_poll_ms)
-        expect(scan, "memory counter");
 }
 
 static void on_trace_config(tl_scan *scan, const tl_packet *packet, const void *message) {

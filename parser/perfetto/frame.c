@@ -162,7 +162,8 @@ void tl_scan_file(tl_scan *scan) {
         if (found == OTHER_FIELD && r.at < r.end && other_fields < MOST_FIELDS) continue;
         if (found == PACKET || (found == OTHER_FIELD && r.at == r.end)) {
             if (other_fields)
-                tl_stat_add(scan->im, "unread_top_level_field", TL_INFO, TL_NIL, other_fields);
+                tl_tally(scan->im, "unread_top_level_field", TL_INFO, TL_NIL, other_fields,
+                         TL_HARMLESS);
             if (found == PACKET) tl_scan_packet(scan, &packet);
         } else {
             r.at = sound_until;

@@ -24,15 +24,21 @@ void tl_scan_damage(tl_scan *scan, const char *format, ...) {
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
     tl_damage(scan->im, scan->latest_ts, "%s", message);
+    tl_scan_session(scan)->damaged = true;
     doubt(scan, TL_LAYER_FILE, "they may have been in the damaged part of the file");
 }
 
-void tl_scan_dropped(tl_scan *scan, const tl_sequence *sequence) {
-    tl_stat_add(scan->im, "traced_buf_sequence_packet_loss", TL_DATA_LOSS, TL_NIL, 1);
-    if (sequence->has_bundles)
+bool tl_scan_dropped(tl_scan *scan, tl_sequence *sequence) {
+    tl_tally(scan->im, "traced_buf_sequence_packet_loss", TL_DATA_LOSS, TL_NIL, 1, TL_HARMLESS);
+    if (sequence->has_bundles) {
         doubt(scan, TL_LAYER_BUFFER, "the tracing service dropped packets");
-    else
-        scan->dropped_runs++;
+        return false;
+    }
+    if (sequence->after_drop) return false;
+    sequence->after_drop = true;
+    tl_scanned_drop drop = {(uint32_t)(sequence - scan->sequences.at), sequence->stretch,
+                            (uint32_t)scan->reader->stretches.len};
+    return TL_PUSH(scan->ctx, &scan->drops, drop);
 }
 
 static void open_gap(tl_scanned_cpu *cpu, int number, tl_loss loss) {
@@ -46,7 +52,19 @@ static void close_gap(tl_scan *scan, tl_scanned_cpu *cpu, int64_t ts) {
     if (!cpu->in_gap) return;
     cpu->in_gap = false;
     TL_PUSH(scan->ctx, &scan->gaps,
-            (tl_scanned_gap){cpu->gap, cpu->has_events ? cpu->last_ts : 0, ts, cpu->session - 1});
+            (tl_scanned_gap){cpu->gap, cpu->has_events ? cpu->last_ts : 0, ts,
+                             cpu->session ? cpu->session - 1 : 0});
+}
+
+void tl_scan_unplaced_bundle(tl_scan *scan, int number) {
+    static const char reason[] = "no snapshot relates their clock to the trace's";
+    tl_scanned_cpu *cpu = tl_scan_cpu(scan, number);
+    if (cpu) open_gap(cpu, number, (tl_loss){TL_LAYER_IMPORT, 0, TL_NIL, reason});
+}
+
+/* Whether the bundle names a forerunner that the file does not hold. */
+static bool skips_bundles(const tl_scanned_cpu *cpu, const tl_bundle_span *span) {
+    return span->names_written && cpu->has_events && span->previous_ns > cpu->last_ns;
 }
 
 void tl_scan_span(tl_scan *scan, const tl_bundle_span *span) {
@@ -63,12 +81,17 @@ void tl_scan_span(tl_scan *scan, const tl_bundle_span *span) {
     if (first && !follows_on && !(in_doubt && scan->doubt.layer == TL_LAYER_FILE))
         session->data_start = TL_MAX(session->data_start, span->previous_ts);
     if (span->lost_events) {
-        tl_stat_set(scan->im, "ftrace_cpu_has_data_loss", TL_DATA_LOSS, span->cpu, 1);
+        tl_tally_set(scan->im, "ftrace_cpu_has_data_loss", TL_DATA_LOSS, span->cpu, 1, TL_HARMLESS);
         open_gap(cpu, span->cpu, (tl_loss){TL_LAYER_KERNEL, 0, TL_NIL, overran});
     }
     if (in_doubt) open_gap(cpu, span->cpu, scan->doubt);
+    if (!first && skips_bundles(cpu, span))
+        open_gap(cpu, span->cpu,
+                 (tl_loss){TL_LAYER_BUFFER, 0, TL_NIL, "their packets are missing from the trace"});
 
     if (span->last_ts < 0) return;
+    tl_time_range_reach(&session->kernel_events, span->first_ts);
+    tl_time_range_reach(&session->kernel_events, span->last_ts);
     close_gap(scan, cpu, span->first_ts);
     cpu->first_ts = cpu->has_events ? TL_MIN(cpu->first_ts, span->first_ts) : span->first_ts;
     cpu->has_events = true;
@@ -132,8 +155,7 @@ static bool add_overwritten_starts(tl_scan *scan) {
         tl_metadata_int(scan->im, "ftrace_latest_data_start_ns", session->data_start);
         any = true;
     }
-    if (any || scan->ftrace_buffer >= TL_MAX_BUFFERS || !scan->buffers[scan->ftrace_buffer].wrapped)
-        return any;
+    if (any || !scan->buffers[scan->ftrace_buffer].wrapped) return any;
 
     /* An old recorder's bundles do not name their forerunners. */
     int64_t all_present = -1;
@@ -145,30 +167,61 @@ static bool add_overwritten_starts(tl_scan *scan) {
 
 static void add_unplaced(tl_scan *scan, int buffer, const char *what) {
     TL_AUTO char *reason = tl_format(scan->ctx, "the service's buffer %d %s", buffer, what);
-    add_buffer_loss(scan, reason, TL_NIL, 0);
+    tl_loss loss = {TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, reason, scan->buffers[buffer].feeds};
+    tl_loss_add(scan->im, loss, TL_NIL, 0);
+}
+
+/* A drop harms the tables that its writer feeds, from the payload before it to the one after. */
+static void add_drops(tl_scan *scan) {
+    bool any_unread = false;
+    TL_EACH (drop, &scan->drops) {
+        const tl_sequence *sequence = &scan->sequences.at[drop->sequence];
+        const tl_stretch *before = &scan->reader->stretches.at[drop->before];
+        const tl_stretch *after = &scan->reader->stretches.at[drop->after];
+        tl_loss loss = {
+            TL_LAYER_BUFFER, TL_ALL_CPUS,
+            TL_NIL,          "the tracing service dropped packets other than kernel events",
+            sequence->feeds, .flags_no_rows = true};
+        if (sequence->has_bundles) loss.affects = TL_EVERY_TABLE;
+        if (!loss.affects) {
+            any_unread = true;
+            continue;
+        }
+        int64_t from = TL_MAX(before->last_ts, 0);
+        int64_t to = after->last_ts >= 0 ? after->first_ts : TL_MAX_TS;
+        tl_loss_add(scan->im, loss, TL_MIN(from, to), TL_MAX(from, to));
+    }
+    if (any_unread)
+        tl_note(scan->im, "the tracing service dropped packets of a writer whose data is not read");
 }
 
 static void add_buffer_losses(tl_scan *scan) {
-    bool placed = add_overwritten_starts(scan), any_wrapped = false;
+    bool placed = add_overwritten_starts(scan);
     for (int i = 0; i < TL_MAX_BUFFERS; i++) {
-        any_wrapped |= scan->buffers[i].wrapped;
         if (scan->buffers[i].wrapped && !(placed && (uint32_t)i == scan->ftrace_buffer))
             add_unplaced(scan, i, "wrapped, and its oldest packets were overwritten");
         if (scan->buffers[i].refused) add_unplaced(scan, i, "filled, and refused later packets");
         if (scan->buffers[i].broken) add_unplaced(scan, i, "lost packets on their way to it");
     }
-    if (scan->dropped_runs && !any_wrapped)
-        add_buffer_loss(scan, "the tracing service dropped packets other than kernel events",
-                        TL_NIL, 0);
+    if (scan->invalid_packets)
+        add_buffer_loss(scan, "the tracing service left out packets that were malformed", TL_NIL,
+                        0);
 }
 
 void tl_scan_finish_losses(tl_scan *scan) {
+    size_t sessions = scan->reader->sessions.len;
+    bool cut = tl_scan_is_cut(scan, tl_scan_session(scan));
     for (int number = 0; (size_t)number < scan->cpus.len; number++) {
         tl_scanned_cpu *cpu = &scan->cpus.at[number];
         if (cpu->has_events && cpu->doubts != scan->doubts) open_gap(cpu, number, scan->doubt);
+        if (cpu->has_events && cpu->session == sessions && cut)
+            open_gap(cpu, number,
+                     (tl_loss){TL_LAYER_FILE, 0, TL_NIL,
+                               "they may have been in the missing end of the file"});
         close_gap(scan, cpu, TL_MAX_TS);
     }
     add_gaps(scan);
+    add_drops(scan);
     if (scan->unparsed_pages)
         tl_loss_add(scan->im,
                     (tl_loss){TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL,

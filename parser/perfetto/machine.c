@@ -27,6 +27,8 @@ static void on_system_info(tl_scan *scan, const tl_packet *packet, const void *m
     const Pb__SystemInfo *info = message;
     if (info->utsname) read_utsname(scan, info->utsname);
     scan->reader->page_size = info->has_page_size ? info->page_size : 4096;
+    bool android = info->android_build_fingerprint.len || info->android_sdk_version;
+    if (!android) tl_recording_failed(scan->ctx, scan->im->recording, TL_STR(TL_SOURCE_ATRACE));
     if (info->has_hz) scan->reader->ticks_per_second = info->hz;
     for (unsigned i = 0; i < info->base.descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &info->base.descriptor->fields[i];
@@ -51,7 +53,10 @@ static void list_frequencies(tl_scan *scan, const Pb__CpuInfo *info) {
 static void on_cpu_info(tl_scan *scan, const tl_packet *packet, const void *message) {
     (void)packet;
     const Pb__CpuInfo *info = message;
-    if (info->n_cpus > TL_MAX_CPUS) return tl_skip(scan->im, "impossible_cpu");
+    if (info->n_cpus > TL_MAX_CPUS)
+        return tl_discard(scan->im, TL_NIL, "impossible_cpu",
+                          TL_HARMS(TL_SET(TL_TABLE_CPU) | TL_SET(TL_TABLE_CPU_FREQUENCIES),
+                                   "The list of CPUs was dropped, as it passes the limit of CPUs"));
     TL_AUTO tl_cpu_description *cpus = tl_array(scan->ctx, info->n_cpus, sizeof *cpus);
     if (!cpus) return;
     for (size_t i = 0; i < info->n_cpus; i++) {
@@ -65,6 +70,6 @@ static void on_cpu_info(tl_scan *scan, const tl_packet *packet, const void *mess
 
 const tl_payload_def tl_machine_payloads[] = {
     {PB_TracePacket_system_info, on_system_info},
-    {PB_TracePacket_cpu_info, on_cpu_info},
+    {PB_TracePacket_cpu_info, on_cpu_info, .feeds = TL_SET(TL_TABLE_CPU)},
     {0},
 };

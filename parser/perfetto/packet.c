@@ -54,10 +54,11 @@ static bool join_stretch(tl_scan *scan, tl_sequence *sequence, const header *h) 
         tl_stretch *last = &reader->stretches.at[sequence->stretch];
         if (!last->trusted_pid) last->trusted_pid = h->trusted_pid;
         /* The service also sets the flag on the first packet that it has of a sequence. */
-        if (!h->dropped || h->first) return true;
+        if (!h->dropped || h->first || !tl_scan_dropped(scan, sequence)) return true;
         last->ends_in_drop = true;
         next.trusted_pid = last->trusted_pid;
-        tl_scan_dropped(scan, sequence);
+    } else {
+        sequence->after_drop = false;
     }
     sequence->session = session;
     sequence->stretch = (uint32_t)reader->stretches.len;
@@ -71,10 +72,13 @@ static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *
     }
     if (h->flags & CLEARS_STATE || h->dropped) sequence->valid = h->flags & CLEARS_STATE;
 
-    tl_wire_field clock;
+    tl_wire_field field;
     if (!h->defaults.at) return;
     uint64_t tag = TL_VARINT_TAG(PB_TracePacketDefaults_timestamp_clock_id);
-    sequence->default_clock = tl_wire_find(h->defaults, tag, &clock) ? (uint32_t)clock.value : 0;
+    sequence->default_clock = tl_wire_find(h->defaults, tag, &field) ? (uint32_t)field.value : 0;
+    if (tl_wire_find(h->defaults, TL_BYTES_TAG(PB_TracePacketDefaults_perf_sample_defaults),
+                     &field))
+        tl_scan_ran(scan, TL_SOURCE_PROFILER);
     sequence->defaults = ++scan->generations;
     tl_interned_put(scan->ctx, &scan->reader->interned, sequence->defaults,
                     PB_TracePacket_trace_packet_defaults, 0, h->defaults);
@@ -110,8 +114,8 @@ static bool intern(tl_scan *scan, const tl_packet *packet) {
     for (tl_wire_field field; tl_wire_next(&wire, &field);) {
         if (field.tag != TL_BYTES_TAG(PB_TracePacket_interned_data)) continue;
         if (!packet->sequence->valid)
-            tl_stat_add(scan->im, "interned_data_skipped_incremental_state_invalid", TL_INFO,
-                        TL_NIL, 1);
+            tl_tally(scan->im, "interned_data_skipped_incremental_state_invalid", TL_INFO, TL_NIL,
+                     1, TL_HARMLESS);
         else if (!tl_interned_add(scan->ctx, &scan->reader->interned, packet->sequence->generation,
                                   tl_wire_inside(&field)))
             return false;
@@ -135,15 +139,18 @@ void tl_scan_packet(tl_scan *scan, tl_packet *packet) {
     if (tl_wire_done(packet->bytes) || unwrap(scan, packet)) return;
     scan->sound_packets++;
     header h = read_header(packet);
-    if (h.other_machine)
-        return tl_stat_add(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL, 1);
+    if (h.other_machine) {
+        scan->foreign_packets++;
+        return;
+    }
     if (!(packet->sequence = sequence_of(scan, packet->sequence_id))) return;
     if (!join_stretch(scan, packet->sequence, &h)) return;
     update_sequence(scan, packet->sequence, &h);
     bool sound = intern(scan, packet);
-    if (h.flags & NEEDS_STATE && !packet->sequence->valid)
-        return tl_stat_add(scan->im, "packet_skipped_seq_needs_incremental_state_invalid",
-                           TL_DATA_LOSS, TL_NIL, 1);
+    if (h.flags & NEEDS_STATE && !packet->sequence->valid) {
+        tl_scan_stateless(scan, packet);
+        return;
+    }
     set_time(scan, packet, &h);
 
     tl_arena_reset(&scan->scratch);

@@ -2,6 +2,7 @@
 #include "parser/perfetto/payloads.h"
 
 #include "parser/import/facts.h"
+#include "protos/numbers.h"
 #include "protos/trace.pb-c.h"
 
 #include <inttypes.h>
@@ -28,11 +29,35 @@ static const ProtobufCFieldDescriptor *field_of(uint32_t number) {
     return protobuf_c_message_descriptor_get_field(&pb__trace_packet__descriptor, number);
 }
 
+static tl_table_set feeds_of(const tl_scan *scan, const tl_payload_def *def) {
+    if (def->number == PB_TracePacket_track_event && scan->has_counter_tracks)
+        return def->feeds | TL_SET(TL_TABLE_COUNTER);
+    return def->feeds;
+}
+
+tl_table_set tl_scan_feeds(const tl_scan *scan, uint32_t number) {
+    if (number == PB_TracePacket_ftrace_events) return TL_EVERY_TABLE;
+    const tl_payload_def *def = def_of(number);
+    return def ? feeds_of(scan, def) : 0;
+}
+
+void tl_scan_stateless(tl_scan *scan, const tl_packet *packet) {
+    tl_table_set tables = 0;
+    tl_wire wire = packet->bytes;
+    for (tl_wire_field field; tl_wire_next(&wire, &field);)
+        if (field.bytes) tables |= tl_scan_feeds(scan, (uint32_t)(field.tag >> 3));
+    packet->sequence->feeds |= tables;
+    tl_tally(scan->im, "packet_skipped_seq_needs_incremental_state_invalid", TL_DATA_LOSS, TL_NIL,
+             1,
+             TL_HARMS(tables, "Packets were dropped because the earlier ones that they refer to "
+                              "were lost"));
+}
+
 static void count_unread(tl_scan *scan, uint32_t number) {
     const ProtobufCFieldDescriptor *field = field_of(number);
     char name[96];
     snprintf(name, sizeof name, "unread_packet_%s", field ? field->name : "unknown");
-    tl_stat_add(scan->im, name, TL_INFO, field ? TL_NIL : number, 1);
+    tl_tally(scan->im, name, TL_INFO, field ? TL_NIL : number, 1, TL_HARMLESS);
     if (!scan->unread_packets++) scan->unread_name = field ? field->name : "of an unknown kind";
 }
 
@@ -46,12 +71,22 @@ static bool extends(const tl_segment *segment, const tl_timed_payload *last,
     return near && segment->len < LARGEST;
 }
 
+static void see_time(tl_perfetto *reader, const tl_timed_payload *payload) {
+    if (payload->def->describes) return;
+    tl_stretch *stretch = &reader->stretches.at[payload->stretch];
+    if (stretch->last_ts < 0) stretch->first_ts = payload->ts;
+    stretch->last_ts = payload->ts;
+    tl_session *session = &reader->sessions.at[stretch->session];
+    if (payload->ts >= session->started) tl_time_range_reach(&session->payloads, payload->ts);
+}
+
 static void queue(tl_scan *scan, tl_timed_payload payload) {
     tl_perfetto *reader = scan->reader;
     tl_stream *stream = &scan->im->recording->stream;
     tl_open_segment *open = &scan->open_segments[payload.def->aside];
     size_t index = reader->payloads.len;
     payload.ends_segment = true;
+    see_time(reader, &payload);
     if (!TL_PUSH(scan->ctx, &reader->payloads, payload)) return;
     if (open->segment && extends(&stream->segments.at[open->segment - 1],
                                  &reader->payloads.at[open->last], &payload)) {
@@ -78,6 +113,7 @@ void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def 
                                 .def = def,
                                 .defaults = packet->sequence->defaults,
                                 .stretch = packet->sequence->stretch};
+    if (!def->describes) packet->sequence->after_drop = false;
     if (packet->ts >= 0)
         queue(scan, payload);
     else
@@ -109,6 +145,7 @@ void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payl
 bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field) {
     uint32_t number = (uint32_t)(field->tag >> 3);
     const tl_payload_def *def = def_of(number);
+    if (def) packet->sequence->feeds |= feeds_of(scan, def);
     if (!def) {
         count_unread(scan, number);
     } else if (def->at_once) {
@@ -124,6 +161,13 @@ bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field
     return true;
 }
 
+/* What a descriptor says of its track does not depend on its time. */
+static void count_unplaced(tl_scan *scan, const tl_payload_def *def) {
+    tl_table_set tables = def->describes ? 0 : tl_scan_feeds(scan, def->number);
+    tl_discard(scan->im, TL_NIL, "clock_sync_failure",
+               TL_HARMS(tables, "Events were dropped because no clock could place them"));
+}
+
 void tl_scan_finish_payloads(tl_scan *scan) {
     tl_clocks *clocks = &scan->reader->clocks;
     TL_EACH (waiting, &scan->waiting) {
@@ -133,7 +177,7 @@ void tl_scan_finish_payloads(tl_scan *scan) {
         if (waiting->payload.ts >= 0)
             queue(scan, waiting->payload);
         else
-            tl_skip(scan->im, "clock_sync_failure");
+            count_unplaced(scan, waiting->payload.def);
     }
 }
 

@@ -35,6 +35,9 @@ typedef struct tl_payload_def {
     /* Recording it changes nothing of what the kernel's events give: it has no bearing on their
      * order, and its time is for tl_import_reach_aside, unless it only `describes`. */
     bool aside, describes;
+
+    /* The tables that are harmed if such packets are lost. Only a listed row has them. */
+    tl_table_set feeds;
 } tl_payload_def;
 
 /* Each ends with zeros. */
@@ -46,6 +49,12 @@ extern const tl_payload_def tl_service_payloads[], tl_config_payloads[], tl_mach
 /* Acts on a field of TracePacket's `payload`, queues it, or counts it as unread. False if it is
  * malformed. */
 bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field);
+
+/* The tables that packets with that field of TracePacket feed. */
+tl_table_set tl_scan_feeds(const tl_scan *scan, uint32_t number);
+
+/* Counts a packet that is left out, since what its sequence had interned is lost. */
+void tl_scan_stateless(tl_scan *scan, const tl_packet *packet);
 
 /* Queues `bytes`, which lie in the packet, for `def->in_time` at the packet's time. */
 void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,

@@ -7,23 +7,39 @@
 
 #include <inttypes.h>
 
+/* An event of an unknown kind may be any that the config asked for and that has no message here. */
+static void doubt_unlisted_events(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    (void)data;
+    if (im->first) tl_recording_failed(im->ctx, im->recording, TL_STR(TL_SOURCE_UNLISTED));
+}
+
 static void report_left_out(const tl_decoding *d) {
+    const tl_table_set kernel = TL_SET(TL_TABLE_FTRACE_EVENT);
     const struct {
         int64_t count;
         const char *name;
         tl_severity severity;
+        tl_harm harm;
     } stats[] = {
-        {d->leftovers, "ftrace_packet_before_tracing_start", TL_INFO},
-        {d->timeless, "ftrace_event_time_out_of_range", TL_ERROR},
-        {d->incomplete, "ftrace_bundle_tokenizer_errors", TL_ERROR},
-        {d->unknown, "ftrace_event_of_unknown_kind", TL_INFO},
-        {d->undescribed, "ftrace_generic_descriptor_errors", TL_ERROR},
-        {d->malformed, "ftrace_event_malformed", TL_ERROR},
-        {d->compact_errors, "compact_sched_has_parse_errors", TL_ERROR},
+        {d->leftovers, "ftrace_packet_before_tracing_start", TL_INFO, TL_HARMLESS},
+        {d->timeless, "ftrace_event_time_out_of_range", TL_ERROR,
+         TL_HARMS(kernel, "Kernel events were dropped because their clock puts them out of range")},
+        {d->incomplete, "ftrace_bundle_tokenizer_errors", TL_ERROR,
+         TL_HARMS(kernel, "Kernel events were dropped for lack of a time, a thread or a payload")},
+        {d->unknown, "ftrace_event_of_unknown_kind", TL_INFO, TL_HARMLESS},
+        {d->undescribed, "ftrace_generic_descriptor_errors", TL_ERROR,
+         TL_HARMS(kernel, "Kernel events were dropped because the trace does not describe them")},
+        /* These two are damage. */
+        {d->malformed, "ftrace_event_malformed", TL_ERROR, TL_HARMLESS},
+        {d->compact_errors, "compact_sched_has_parse_errors", TL_ERROR, TL_HARMLESS},
     };
     for (size_t i = 0; i < TL_COUNT(stats); i++)
         if (stats[i].count)
-            tl_batch_skip(d->batch, d->first_ts, stats[i].name, stats[i].severity, stats[i].count);
+            tl_batch_discard(d->batch, d->first_ts, stats[i].name, stats[i].severity,
+                             stats[i].count, stats[i].harm);
+    if (d->unknown || d->undescribed)
+        tl_batch_record(d->batch, d->first_ts, doubt_unlisted_events, 1);
     if (d->malformed || d->compact_errors)
         tl_batch_damage(d->batch, d->first_ts,
                         "skipped malformed events of CPU %d in the packet at byte %" PRIu64,
@@ -75,7 +91,24 @@ static void destroy_scan(void *block) {
     tl_map_free(&scan->sequence_index);
     tl_unref(scan->waiting.at);
     tl_unref(scan->gaps.at);
+    tl_unref(scan->drops.at);
     tl_unref(scan->cpus.at);
+}
+
+static bool ftrace_ran(const tl_perfetto *reader) {
+    TL_EACH (session, &reader->sessions)
+        if (session->has_ftrace_stats) return true;
+    return reader->bundles.len > 0;
+}
+
+/* The tables are the host's, and lack nothing of its own. */
+static void report_other_machines(tl_scan *scan) {
+    tl_tally(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL, (int64_t)scan->foreign_packets,
+             TL_HARMLESS);
+    tl_note(scan->im,
+            "the tables are the host's alone: packets of other machines, such as virtual ones, "
+            "are left out (%" PRIu64 ")",
+            scan->foreign_packets);
 }
 
 static bool finish(tl_scan *scan) {
@@ -83,7 +116,15 @@ static bool finish(tl_scan *scan) {
     tl_perfetto *reader = scan->reader;
     reader->knows_boot = tl_clocks_route(&reader->clocks, TL_CLOCK_BOOTTIME, &reader->from_boot);
     tl_scan_finish_payloads(scan);
+    tl_scan_finish_ftrace_stats(scan);
     tl_scan_finish_losses(scan);
+    tl_scan_finish_sessions(scan);
+    if (ftrace_ran(reader)) {
+        tl_scan_ran(scan, TL_SOURCE_FTRACE);
+        tl_scan_ran(scan, TL_SOURCE_UNLISTED);
+        tl_scan_ran(scan, TL_SOURCE_ATRACE);
+    }
+    if (scan->foreign_packets) report_other_machines(scan);
     const char *damage = tl_first_damage(im);
     if (!scan->sound_packets)
         return tl_fail(im->ctx, TL_BAD_TRACE,

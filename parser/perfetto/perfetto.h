@@ -17,11 +17,26 @@ extern const tl_reader tl_perfetto_reader;
  * or of its first packet. */
 typedef enum { TL_EVENTS, TL_SWITCHES, TL_WAKINGS, TL_PACKETS, TL_SEGMENT_KINDS } tl_segment_kind;
 
+/* The least and the greatest of some times. Zeros are none. */
+typedef struct {
+    bool any;
+    int64_t first_ts, last_ts;
+} tl_time_range;
+
+static inline void tl_time_range_reach(tl_time_range *range, int64_t ts) {
+    range->first_ts = range->any ? TL_MIN(range->first_ts, ts) : ts;
+    range->last_ts = TL_MAX(range->last_ts, ts);
+    range->any = true;
+}
+
 /* One recording. A file holds several if they were joined end to end. */
 typedef struct {
     int64_t started;    /* earlier kernel events are leftovers, and are dropped */
     int64_t data_start; /* before this some CPU's events were overwritten, so all are `early` */
     bool keeps_leftovers, has_config;
+    bool disabled, has_ftrace_stats; /* it has `tracing_disabled`; it has the kernel's account */
+    bool damaged;
+    tl_time_range kernel_events, payloads;
     tl_generation
         descriptors; /* of its rails, GPU counters and tracks; 0 for the first recording */
 } tl_session;
@@ -37,9 +52,9 @@ typedef struct {
 /* Packets that one writer wrote in one recording, with none missing between them. */
 typedef struct {
     uint32_t session;
-    int32_t trusted_pid; /* the writer's, as the host numbers it; or 0 */
-    int64_t last_ts;     /* of its latest payload, or -1 */
-    bool ends_in_drop;   /* the packets after it were lost */
+    int32_t trusted_pid;       /* the writer's, as the host numbers it; or 0 */
+    int64_t first_ts, last_ts; /* of its payloads; the latter is -1 without any */
+    bool ends_in_drop;         /* the packets after it were lost */
 } tl_stretch;
 
 /* A payload that is imported at its place in time. */

@@ -61,7 +61,7 @@ static void add_process(tl_import *im, const tl_perfetto *reader, const Pb__Tree
     tl_process_row *row = tl_process_row_of(im, upid);
     if (row->parent_upid == TL_NIL32) row->parent_upid = parent;
     if (row->parent_upid != parent)
-        tl_stat_add(im, "process_tracker_parent_pid_changed", TL_INFO, TL_NIL, 1);
+        tl_tally(im, "process_tracker_parent_pid_changed", TL_INFO, TL_NIL, 1, TL_HARMLESS);
     if (process->has_uid) row->uid = (uint32_t)process->uid;
     if (row->start_ts == TL_NIL && process->has_process_start_from_boot && reader->knows_boot) {
         int64_t start = tl_clocks_convert(&reader->clocks, &reader->from_boot,
@@ -146,7 +146,10 @@ static void add_time_in_state(tl_import *im, int64_t ts, const tl_perfetto *read
     size_t count = TL_MIN(thread->n_cpu_freq_indices, thread->n_cpu_freq_ticks);
     if (!count && !thread->cpu_freq_full) return;
     if (reader->ticks_per_second <= 0 || !reader->frequencies.len)
-        return tl_skip(im, "thread_time_in_state_out_of_order");
+        return tl_discard(
+            im, ts, "thread_time_in_state_out_of_order",
+            TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE), "Threads' time in state was dropped for lack "
+                                                     "of the CPUs' frequencies or the tick"));
     TL_AUTO uint64_t *ticks = tl_zeros(im->ctx, reader->frequencies.len, sizeof *ticks);
     if (!ticks) return;
     for (size_t i = 0; i < count; i++) {
@@ -154,7 +157,9 @@ static void add_time_in_state(tl_import *im, int64_t ts, const tl_perfetto *read
         if (index < reader->frequencies.len)
             ticks[index] = thread->cpu_freq_ticks[i];
         else
-            tl_skip(im, "thread_time_in_state_unknown_cpu_freq");
+            tl_discard(im, ts, "thread_time_in_state_unknown_cpu_freq",
+                       TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE),
+                                "Threads' time at a frequency that no CPU lists was dropped"));
     }
     /* trace_processor took a tick for a whole number of milliseconds, which at 100 Hz it is. */
     uint64_t ns_per_tick = 1000000000 / reader->ticks_per_second;
@@ -176,12 +181,15 @@ static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
         tl_upid upid = tl_process(im, process->pid);
         add_memory(im, ts, upid, process);
         add_counters(im, ts, upid, process);
-        if (process->base.n_unknown_fields) tl_skip(im, "proc_stat_unknown_counters");
+        if (process->base.n_unknown_fields)
+            tl_discard(im, ts, "proc_stat_unknown_counters", TL_HARMLESS);
     }
 }
 
 const tl_payload_def tl_process_payloads[] = {
-    {PB_TracePacket_process_tree, .in_scan = scan_process_tree},
-    {PB_TracePacket_process_stats, .in_time = on_process_stats},
+    {PB_TracePacket_process_tree, .in_scan = scan_process_tree,
+     .feeds = TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD)},
+    {PB_TracePacket_process_stats, .in_time = on_process_stats,
+     .feeds = TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_TIME_IN_STATE)},
     {0},
 };

@@ -10,10 +10,11 @@ enum { CPU_CLOCK = 1, TASK_CLOCK = 3 };
 
 typedef struct {
     tl_map timebases, events; /* to a row of `perf_events`: by a sequence's defaults, and by name */
-    TL_VEC(tl_string_id) names; /* by that row, which only the first pass has */
-    tl_map count_index;         /* by that row and CPU */
-    TL_VEC(uint64_t) counts;    /* at the latest sample */
-    uint64_t lost, stackless;
+    TL_VEC(tl_string_id) names;   /* by that row, which only the first pass has */
+    tl_map count_index;           /* by that row and CPU */
+    TL_VEC(uint64_t) counts;      /* at the latest sample */
+    int64_t last_ts[TL_MAX_CPUS]; /* of each CPU's latest sample, or 0 */
+    size_t stackless_row;         /* in `loss`, plus one */
 } profile;
 
 static void destroy(void *state) {
@@ -23,18 +24,6 @@ static void destroy(void *state) {
     tl_unref(p->names.at);
     tl_map_free(&p->count_index);
     tl_unref(p->counts.at);
-}
-
-static void finish(tl_import *im, void *state) {
-    const profile *p = state;
-    if (p->lost)
-        tl_note(im, "the profiler lost %" PRIu64 " samples in the kernel; raise ring_buffer_pages",
-                p->lost);
-    if (p->stackless)
-        tl_note(im,
-                "the profiler could not keep up, and left %" PRIu64 " samples without a stack; "
-                "lower its frequency",
-                p->stackless);
 }
 
 /* As perf names them. */
@@ -115,30 +104,62 @@ static int64_t period_of(const Pb__Timebase *base, uint64_t growth) {
     return (int64_t)TL_MAX(TL_MIN(period, UINT64_C(1) << 40), 1);
 }
 
-static void count_lost(tl_import *im, profile *p, int32_t event, const Pb__PerfSample *s) {
+static tl_loss loss_of_samples(tl_layer layer, int cpu, int64_t count, const char *reason) {
+    return (tl_loss){layer, cpu, count, reason, TL_SET(TL_TABLE_SAMPLE)};
+}
+
+/* One row of `loss` tells of all the samples that had to go without a stack. */
+static void count_stackless(tl_import *im, profile *p, int64_t ts) {
+    static const char reason[] = "the profiler could not keep up, and left samples without a "
+                                 "stack; lower its frequency";
+    tl_tally(im, "perf_samples_skipped_dataloss", TL_DATA_LOSS, TL_NIL, 1, TL_HARMLESS);
+    if (!im->first) return;
+    const tl_rows *rows = &im->rows[TL_TABLE_LOSS];
+    if (!p->stackless_row) {
+        size_t before = rows->len;
+        tl_loss_add(im, loss_of_samples(TL_LAYER_BUFFER, TL_ALL_CPUS, 0, reason), ts, ts);
+        if (rows->len == before) return;
+        p->stackless_row = rows->len;
+    }
+    tl_loss_row *row = (tl_loss_row *)rows->at + p->stackless_row - 1;
+    row->dur = ts - row->ts;
+    row->events++;
+}
+
+static void count_lost(tl_import *im, profile *p, int64_t ts, int32_t event,
+                       const Pb__PerfSample *s) {
+    static const char reason[] = "they were the profiler's samples, and its buffer in the kernel "
+                                 "filled; raise ring_buffer_pages";
     int64_t lost = (int64_t)TL_MIN(s->kernel_records_lost, UINT32_MAX);
-    tl_stat_add(im, "perf_cpu_lost_records", TL_DATA_LOSS, s->cpu, lost);
-    p->lost += lost;
+    tl_tally(im, "perf_cpu_lost_records", TL_DATA_LOSS, s->cpu, lost, TL_HARMLESS);
+    if (im->first)
+        tl_loss_add(im, loss_of_samples(TL_LAYER_KERNEL, (int)s->cpu, lost, reason),
+                    p->last_ts[s->cpu], ts);
     if ((size_t)event < im->rows[TL_TABLE_PERF_EVENTS].len)
         ((tl_perf_event_row *)im->rows[TL_TABLE_PERF_EVENTS].at)[event].nr_lost_samples += lost;
 }
 
 /* False for a sample of a process that was not being profiled. */
-static bool count_faults(tl_import *im, profile *p, const Pb__PerfSample *s, tl_wire callstack) {
+static bool count_faults(tl_import *im, profile *p, int64_t ts, const Pb__PerfSample *s,
+                         tl_wire callstack) {
     enum { QUEUE_FULL = 3, NOT_IN_SCOPE = 4, NO_UNWIND_ERROR = 1 };
     if (s->sample_skipped_reason == NOT_IN_SCOPE) {
-        tl_stat_add(im, "perf_samples_not_in_scope", TL_INFO, TL_NIL, 1);
+        tl_tally(im, "perf_samples_not_in_scope", TL_INFO, TL_NIL, 1, TL_HARMLESS);
         return false;
     }
     if (s->sample_skipped_reason == QUEUE_FULL) {
-        tl_stat_add(im, "perf_samples_skipped_dataloss", TL_DATA_LOSS, TL_NIL, 1);
-        p->stackless++;
+        count_stackless(im, p, ts);
     } else if (s->has_sample_skipped_reason) {
-        tl_stat_add(im, "perf_samples_skipped", TL_INFO, TL_NIL, 1);
+        tl_tally(im, "perf_samples_skipped", TL_INFO, TL_NIL, 1, TL_HARMLESS);
     }
     if (s->unwind_error > NO_UNWIND_ERROR)
-        tl_stat_add(im, "perf_unwind_errors", TL_INFO, TL_NIL, 1);
-    if (s->has_callstack_iid && !callstack.at) tl_skip(im, "stackprofile_invalid_callstack_id");
+        tl_tally(im, "perf_unwind_errors", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (s->has_callstack_iid && !callstack.at)
+        tl_discard(
+            im, ts, "stackprofile_invalid_callstack_id",
+            TL_HARMS(
+                TL_SET(TL_TABLE_SAMPLE),
+                "Samples have no stack, because the trace does not hold the one that they name"));
     return true;
 }
 
@@ -147,7 +168,7 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
     tl_wire callstack = s->has_callstack_iid ? tl_payload_entry(payload, PB_InternedData_callstacks,
                                                                 s->callstack_iid)
                                              : (tl_wire){0};
-    if (!count_faults(im, p, s, callstack)) return;
+    if (!count_faults(im, p, sample.ts, s, callstack)) return;
     bool named = s->has_tid && s->has_pid && s->tid <= INT32_MAX && s->pid <= INT32_MAX;
     sample.utid = !named   ? TL_NIL32
                   : s->tid ? tl_thread_claim(im, (int32_t)s->tid, (int32_t)s->pid)
@@ -159,7 +180,9 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
 }
 
 static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
-    static const tl_module module = {sizeof(profile), finish, destroy};
+    static const tl_module module = {sizeof(profile), NULL, destroy};
+    static const char stopped[] = "the profiler stopped early, at its limit of memory; raise "
+                                  "max_daemon_memory_kb";
     static const Pb__Timebase unstated = PB__TIMEBASE__INIT;
     const Pb__PerfSample *s = ((const tl_payload *)data)->message;
     const Pb__PerfSampleDefaults *defaults = tl_payload_defaults(im, data)->perf_sample_defaults;
@@ -167,18 +190,23 @@ static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
     profile *p = tl_import_state(im, &module);
     int32_t event = p ? event_of(im, p, data, base) : -1;
     if (event < 0) return;
-    if (s->cpu >= TL_MAX_CPUS) return tl_skip(im, "impossible_cpu");
-    if (s->kernel_records_lost) return count_lost(im, p, event, s);
-    if (s->producer_event && s->producer_event->source_stop_reason)
-        tl_note(im,
-                "the profiler stopped early, at its limit of memory; raise max_daemon_memory_kb");
+    if (s->cpu >= TL_MAX_CPUS)
+        return tl_discard(
+            im, ts, "impossible_cpu",
+            TL_HARMS(TL_SET(TL_TABLE_SAMPLE), "Samples were dropped for CPUs past the limit"));
+    if (s->kernel_records_lost) return count_lost(im, p, ts, event, s);
+    if (s->producer_event && s->producer_event->source_stop_reason && im->first)
+        tl_loss_add(im, loss_of_samples(TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, stopped), ts,
+                    TL_MAX_TS);
     if (s->producer_event) return;
+    p->last_ts[s->cpu] = ts;
     add_sample(
         im, p, data,
         (tl_sample){ts, period_of(base, advance(im, p, event, s)), .event = p->names.at[event]});
 }
 
 const tl_payload_def tl_sample_payloads[] = {
-    {PB_TracePacket_perf_sample, .in_time = on_perf_sample, .aside = true},
+    {PB_TracePacket_perf_sample, .in_time = on_perf_sample, .aside = true,
+     .feeds = TL_SET(TL_TABLE_SAMPLE)},
     {0},
 };

@@ -11,7 +11,7 @@ static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void
     const Pb__ClockSnapshot *snapshot = message;
     tl_clocks *clocks = &scan->reader->clocks;
     if (snapshot->n_clocks > TL_MAX_SNAPSHOT_CLOCKS) {
-        tl_skip(scan->im, "invalid_clock_snapshots");
+        tl_discard(scan->im, TL_NIL, "invalid_clock_snapshots", TL_HARMLESS);
         return tl_scan_damage(
             scan, "skipped the snapshot at byte %" PRIu64 ": it passes the limit of %d clocks",
             packet->place, TL_MAX_SNAPSHOT_CLOCKS);
@@ -35,7 +35,8 @@ void tl_scan_next_session(tl_scan *scan) {
 
 static void on_service_event(tl_scan *scan, const tl_packet *packet, const void *message) {
     const Pb__ServiceEvent *event = message;
-    if (packet->ts < 0) return tl_skip(scan->im, "clock_sync_failure");
+    if (event->tracing_disabled) tl_scan_session(scan)->disabled = true;
+    if (packet->ts < 0) return tl_discard(scan->im, TL_NIL, "clock_sync_failure", TL_HARMLESS);
     if (event->tracing_started) {
         if (tl_scan_session(scan)->started) tl_scan_next_session(scan);
         tl_scan_session(scan)->started = packet->ts;
@@ -70,7 +71,7 @@ static void set_stats(tl_import *im, const char *prefix, const ProtobufCMessage 
             if (strcmp(field->name, losses[k]) == 0) severity = TL_DATA_LOSS;
         char name[64];
         snprintf(name, sizeof name, "%s%s", prefix, field->name);
-        tl_stat_set(im, name, severity, idx, value);
+        tl_tally_set(im, name, severity, idx, value, TL_HARMLESS);
     }
 }
 
@@ -78,9 +79,11 @@ static void on_trace_stats(tl_scan *scan, const tl_packet *packet, const void *m
     (void)packet;
     const Pb__TraceStats *stats = message;
     set_stats(scan->im, "traced_", &stats->base, TL_NIL);
-    for (size_t i = 0; i < TL_MIN(stats->n_buffer_stats, TL_MAX_BUFFERS); i++) {
-        const Pb__BufferStats *buffer = stats->buffer_stats[i];
-        set_stats(scan->im, "traced_buf_", &buffer->base, (int64_t)i);
+    scan->invalid_packets |= stats->invalid_packets > 0;
+    for (size_t number = 0; number < stats->n_buffer_stats; number++) {
+        const Pb__BufferStats *buffer = stats->buffer_stats[number];
+        size_t i = TL_MIN(number, TL_MAX_BUFFERS - 1);
+        if (i == number) set_stats(scan->im, "traced_buf_", &buffer->base, (int64_t)i);
         scan->buffers[i].wrapped |= buffer->bytes_overwritten || buffer->chunks_overwritten;
         scan->buffers[i].refused |= buffer->chunks_discarded > 0;
         scan->buffers[i].broken |=

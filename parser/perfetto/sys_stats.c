@@ -38,7 +38,7 @@ static void read_meminfo(const poll *p) {
         if ((uint32_t)entry->key < TL_COUNT(labels))
             add_global(p, &def, labels[entry->key], (double)entry->value * 1024);
         else
-            tl_skip(p->im, "meminfo_unknown_keys");
+            tl_discard(p->im, p->ts, "meminfo_unknown_keys", TL_HARMLESS);
     }
 }
 
@@ -51,7 +51,7 @@ static void read_vmstat(const poll *p) {
         if (key)
             add_global(p, &def, key->name, (double)entry->value);
         else
-            tl_skip(p->im, "vmstat_unknown_keys");
+            tl_discard(p->im, p->ts, "vmstat_unknown_keys", TL_HARMLESS);
     }
 }
 
@@ -61,7 +61,10 @@ static void add_cpu_times(const poll *p, const Pb__CpuTimes *t) {
                                         "cpu.times.system_mode_ns", "cpu.times.idle_ns",
                                         "cpu.times.io_wait_ns",     "cpu.times.irq_ns",
                                         "cpu.times.softirq_ns",     "cpu.times.steal_ns"};
-    if (!t->has_cpu_id || t->cpu_id >= TL_MAX_CPUS) return tl_skip(p->im, "invalid_cpu_times");
+    if (!t->has_cpu_id || t->cpu_id >= TL_MAX_CPUS)
+        return tl_discard(p->im, p->ts, "invalid_cpu_times",
+                          TL_HARMS(TL_SET(TL_TABLE_CPU_TIMES) | TL_SET(TL_TABLE_COUNTER),
+                                   "Polls of CPU time were dropped for lack of a possible CPU"));
     const int64_t ns[] = {(int64_t)t->user_ns,        (int64_t)t->user_nice_ns,
                           (int64_t)t->system_mode_ns, (int64_t)t->idle_ns,
                           (int64_t)t->io_wait_ns,     (int64_t)t->irq_ns,
@@ -111,7 +114,10 @@ static void read_buddyinfo(const poll *p) {
     static const tl_track_def def = {"buddyinfo", TL_GLOBAL, "count"};
     for (size_t i = 0; i < p->stats->n_buddy_info; i++) {
         const Pb__BuddyInfo *zone = p->stats->buddy_info[i];
-        if (zone->n_order_pages > MOST_ORDERS) tl_skip(p->im, "buddyinfo_impossible_order");
+        if (zone->n_order_pages > MOST_ORDERS)
+            tl_discard(p->im, p->ts, "buddyinfo_impossible_order",
+                       TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                                "Polls of buddyinfo were cut at the limit of orders"));
         for (size_t order = 0; order < TL_MIN(zone->n_order_pages, MOST_ORDERS); order++) {
             tl_string_id name = tl_track_format(
                 p->im, "mem.buddyinfo[%.*s][%.*s][%lld kB]", TL_STR_ARGS(tl_pb_text(zone->node)),
@@ -201,7 +207,7 @@ static void read_pressure(const poll *p) {
         if ((uint32_t)sample->resource < TL_COUNT(names))
             add_global(p, &def, names[sample->resource], (double)sample->total_ns);
         else
-            tl_skip(p->im, "psi_unknown_resource");
+            tl_discard(p->im, p->ts, "psi_unknown_resource", TL_HARMLESS);
     }
 }
 
@@ -230,7 +236,10 @@ static void read_thermal_zones(const poll *p) {
 
 static void add_idle_states(const poll *p, const Pb__CpuIdleState *cpu) {
     static const tl_track_def def = {"cpu_idle_state", TL_OF_CPU, "us"};
-    if (cpu->cpu_id >= TL_MAX_CPUS) return tl_skip(p->im, "impossible_cpu");
+    if (cpu->cpu_id >= TL_MAX_CPUS)
+        return tl_discard(p->im, p->ts, "impossible_cpu",
+                          TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                                   "Polls of idle states were dropped for CPUs past the limit"));
     for (size_t i = 0; i < cpu->n_cpuidle_state_entry; i++) {
         const Pb__CpuIdleEntry *entry = cpu->cpuidle_state_entry[i];
         tl_string_id name = tl_track_format(p->im, "cpuidle%u.%.*s", cpu->cpu_id,
@@ -256,6 +265,7 @@ static void on_sys_stats(tl_import *im, int64_t ts, const void *data) {
 }
 
 const tl_payload_def tl_sys_stats_payloads[] = {
-    {PB_TracePacket_sys_stats, .in_time = on_sys_stats},
+    {PB_TracePacket_sys_stats, .in_time = on_sys_stats,
+     .feeds = TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_CPU_TIMES)},
     {0},
 };

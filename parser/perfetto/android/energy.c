@@ -8,7 +8,7 @@ static const tl_track_def rail_def = {"power_rails", TL_GLOBAL, "uJ"};
 
 /* A ring buffer may have overwritten the names, and the energy is still worth having. */
 static tl_track_id unnamed_rail(tl_import *im, uint32_t index) {
-    tl_skip(im, "power_rail_unknown_index");
+    tl_discard(im, TL_NIL, "power_rail_unknown_index", TL_HARMLESS);
     return tl_track(im, (tl_track_key){&rail_def, tl_import_format(im, "power.rail%u_uws", index)});
 }
 
@@ -81,7 +81,8 @@ static void on_battery(tl_import *im, int64_t ts, const void *data) {
 }
 
 const tl_payload_def tl_energy_payloads[] = {
-    {PB_TracePacket_power_rails, .in_scan = scan_power_rails},
-    {PB_TracePacket_battery, .in_time = on_battery, .aside = true},
+    {PB_TracePacket_power_rails, .in_scan = scan_power_rails, .feeds = TL_SET(TL_TABLE_COUNTER)},
+    {PB_TracePacket_battery, .in_time = on_battery, .aside = true,
+     .feeds = TL_SET(TL_TABLE_COUNTER)},
     {0},
 };

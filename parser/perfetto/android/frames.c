@@ -24,6 +24,10 @@ typedef struct {
     tl_string_id kind;
 } frame_key;
 
+#define LOST_FRAMES                                                                                \
+    TL_HARMS(TL_SET(TL_TABLE_FRAME),                                                               \
+             "Events of the frame timeline were incomplete, and were dropped")
+
 static tl_str bytes_of(const frame_key *key) { return (tl_str){(const char *)key, sizeof *key}; }
 
 static void destroy(void *state) {
@@ -100,7 +104,7 @@ static void expect(tl_import *im, timeline *t, int64_t ts, int64_t cookie, frame
 static void start(tl_import *im, int64_t ts, const Pb__SurfaceFrameStart *f, const char *kind,
                   bool actual) {
     if (!f->has_cookie || !f->has_token || !f->has_pid)
-        return tl_skip(im, "frame_timeline_event_parser_errors");
+        return tl_discard(im, ts, "frame_timeline_event_parser_errors", LOST_FRAMES);
     tl_upid upid = f->pid >= 0 ? tl_process(im, f->pid) : TL_NIL32;
     timeline *t = timeline_of(im);
     if (!t) return;
@@ -173,10 +177,11 @@ static void on_frame_timeline_event(tl_import *im, int64_t ts, const void *data)
     else if (e->actual_display_frame_start)
         start_display(im, ts, e->actual_display_frame_start, true);
     else
-        tl_skip(im, "frame_timeline_event_parser_errors");
+        tl_discard(im, ts, "frame_timeline_event_parser_errors", LOST_FRAMES);
 }
 
 const tl_payload_def tl_frame_payloads[] = {
-    {PB_TracePacket_frame_timeline_event, .in_time = on_frame_timeline_event, .aside = true},
+    {PB_TracePacket_frame_timeline_event, .in_time = on_frame_timeline_event, .aside = true,
+     .feeds = TL_SET(TL_TABLE_FRAME)},
     {0},
 };

@@ -85,7 +85,7 @@ static tl_track_id track_of(tl_import *im, const tl_payload *payload, uint32_t i
     counter *c = event->has_counter_descriptor_iid ? interned(im, payload, &gpu, id)
                                                    : described(im, payload, gpu, id);
     if (!c || !c->spec->has_name) {
-        tl_skip(im, "gpu_counters_missing_spec");
+        tl_discard(im, TL_NIL, "gpu_counters_missing_spec", TL_HARMLESS);
         return tl_track(im, (tl_track_key){&def, tl_import_format(im, "gpu_counter(%u)", id), gpu});
     }
     if (!c->name)
@@ -104,7 +104,10 @@ static void on_gpu_counters(tl_import *im, int64_t ts, const void *data) {
             tl_counter_add(im, track_of(im, data, c->counter_id), ts,
                            c->has_int_value ? (double)c->int_value : c->double_value);
         else
-            tl_skip(im, "gpu_counters_invalid_reading");
+            tl_discard(
+                im, ts, "gpu_counters_invalid_reading",
+                TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                         "Readings of GPU counters were dropped for lack of an id or a value"));
     }
 }
 
@@ -139,6 +142,7 @@ static bool scan_gpu_counters(tl_scan *scan, const tl_packet *packet, tl_wire by
 }
 
 const tl_payload_def tl_gpu_payloads[] = {
-    {PB_TracePacket_gpu_counter_event, .in_scan = scan_gpu_counters},
+    {PB_TracePacket_gpu_counter_event, .in_scan = scan_gpu_counters,
+     .feeds = TL_SET(TL_TABLE_COUNTER)},
     {0},
 };

@@ -113,11 +113,14 @@ static bool set_stats(tl_scan *scan, tl_wire bytes) {
     const Pb__LogStats *stats =
         tl_unpack(scan->ctx, &scan->scratch, &pb__log_stats__descriptor, bytes);
     if (!stats) return false;
-    tl_stat_set(scan->im, "android_log_num_total", TL_INFO, TL_NIL, (int64_t)stats->num_total);
-    tl_stat_set(scan->im, "android_log_num_skipped", TL_INFO, TL_NIL, (int64_t)stats->num_skipped);
+    tl_tally_set(scan->im, "android_log_num_total", TL_INFO, TL_NIL, (int64_t)stats->num_total,
+                 TL_HARMLESS);
+    tl_tally_set(scan->im, "android_log_num_skipped", TL_INFO, TL_NIL, (int64_t)stats->num_skipped,
+                 TL_HARMLESS);
     if (stats->num_failed)
-        tl_stat_set(scan->im, "android_log_num_failed", TL_ERROR, TL_NIL,
-                    (int64_t)stats->num_failed);
+        tl_tally_set(
+            scan->im, "android_log_num_failed", TL_ERROR, TL_NIL, (int64_t)stats->num_failed,
+            TL_HARMS(TL_SET(TL_TABLE_LOG), "The recorder could not parse lines of the log"));
     return true;
 }
 
@@ -134,6 +137,6 @@ static bool scan_log(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
 }
 
 const tl_payload_def tl_log_payloads[] = {
-    {PB_TracePacket_android_log, .in_scan = scan_log},
+    {PB_TracePacket_android_log, .in_scan = scan_log, .feeds = TL_SET(TL_TABLE_LOG)},
     {0},
 };

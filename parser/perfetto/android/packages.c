@@ -19,14 +19,21 @@ static void on_packages_list(tl_scan *scan, const tl_packet *packet, const void 
     static const tl_module module = {sizeof(tl_map), NULL, destroy};
     (void)packet;
     const Pb__PackagesList *list = message;
-    if (list->read_error) tl_skip(scan->im, "packages_list_has_read_errors");
-    if (list->parse_error) tl_skip(scan->im, "packages_list_has_parse_errors");
+    if (list->read_error)
+        tl_discard(
+            scan->im, TL_NIL, "packages_list_has_read_errors",
+            TL_HARMS(TL_SET(TL_TABLE_PACKAGE), "The recorder could not read the list of packages"));
+    if (list->parse_error)
+        tl_discard(scan->im, TL_NIL, "packages_list_has_parse_errors",
+                   TL_HARMS(TL_SET(TL_TABLE_PACKAGE),
+                            "The recorder could not parse all of the list of packages"));
+    if (!list->read_error) tl_recording_expect(scan->ctx, scan->im->recording, TL_STR("package"));
     tl_map *seen = tl_import_state(scan->im, &module);
     for (size_t i = 0; seen && i < list->n_packages; i++)
         add_package(scan->im, seen, list->packages[i]);
 }
 
 const tl_payload_def tl_package_payloads[] = {
-    {PB_TracePacket_packages_list, on_packages_list},
+    {PB_TracePacket_packages_list, on_packages_list, .feeds = TL_SET(TL_TABLE_PACKAGE)},
     {0},
 };

@@ -8,6 +8,10 @@
 
 enum { MOST_DEPTH = 32, LONGEST_KEY = 256 };
 
+#define LOST_ARGS                                                                                  \
+    TL_HARMS(TL_SET(TL_TABLE_SLICE),                                                               \
+             "Debug annotations were malformed, too deep or without their text")
+
 #define DOUBLE_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_FIXED64)
 
 /* The pass that counts stats walks too, but builds no key. */
@@ -65,7 +69,8 @@ static void put_field(walk *w, place at, const tl_wire_field *field) {
 
 static tl_string_id interned(walk *w, uint32_t number, uint64_t iid) {
     tl_string_id text = tl_payload_string(w->im, w->payload, number, iid);
-    if (!text) tl_skip(w->im, "track_event_unknown_interned_string");
+    if (!text)
+        tl_discard(w->im, w->payload->timed->ts, "track_event_unknown_interned_string", LOST_ARGS);
     return text;
 }
 
@@ -77,7 +82,8 @@ static tl_str next_key(tl_wire *keys) {
 }
 
 static void walk_nested(walk *w, place at, tl_wire bytes) {
-    if (at.depth > MOST_DEPTH) return tl_skip(w->im, "debug_annotation_too_deep");
+    if (at.depth > MOST_DEPTH)
+        return tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
     tl_wire keys = bytes;
     size_t index = 0;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
@@ -95,7 +101,8 @@ static void walk_nested(walk *w, place at, tl_wire bytes) {
         default: break;
         }
     }
-    if (!tl_wire_done(bytes)) tl_skip(w->im, "debug_annotation_malformed");
+    if (!tl_wire_done(bytes))
+        tl_discard(w->im, w->payload->timed->ts, "debug_annotation_malformed", LOST_ARGS);
 }
 
 static tl_str name_of(walk *w, tl_wire annotation) {
@@ -109,7 +116,8 @@ static tl_str name_of(walk *w, tl_wire annotation) {
 }
 
 static void walk_value(walk *w, place at, tl_wire bytes) {
-    if (at.depth > MOST_DEPTH) return tl_skip(w->im, "debug_annotation_too_deep");
+    if (at.depth > MOST_DEPTH)
+        return tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
     size_t index = 0;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
         switch (f.tag) {
@@ -136,7 +144,8 @@ static void walk_value(walk *w, place at, tl_wire bytes) {
         default: break;
         }
     }
-    if (!tl_wire_done(bytes)) tl_skip(w->im, "debug_annotation_malformed");
+    if (!tl_wire_done(bytes))
+        tl_discard(w->im, w->payload->timed->ts, "debug_annotation_malformed", LOST_ARGS);
 }
 
 void tl_annotate(tl_import *im, const tl_payload *event, tl_slice_id slice) {

@@ -59,7 +59,10 @@ static tl_writer inherited_writer(tl_import *im, const tl_payload *payload,
         if (track->thread || track->process) return described_writer(payload, track);
         track = track->parent_uuid ? described(im, payload, track->parent_uuid).message : NULL;
     }
-    if (track) tl_skip(im, "track_descriptor_ancestry_too_deep");
+    if (track)
+        tl_discard(im, TL_NIL, "track_descriptor_ancestry_too_deep",
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER),
+                            "Tracks have no process, because their ancestry passes the limit"));
     return (tl_writer){0};
 }
 
@@ -137,7 +140,7 @@ tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uui
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
     if (track && !track->counter) return track_of(im, payload, known);
-    if (uuid) tl_skip(im, "track_event_unknown_track");
+    if (uuid) tl_discard(im, TL_NIL, "track_event_unknown_track", TL_HARMLESS);
     tl_string_id name = uuid ? TL_NO_STRING : tl_import_text(im, TL_STR("Default Track"));
     return tl_track(im, (tl_track_key){&defs[0][TL_GLOBAL], name, .extra = (int64_t)uuid});
 }
@@ -147,7 +150,11 @@ void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int6
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
     uuid_note *note = known.note;
-    if (!track || !track->counter) return tl_skip(im, "track_event_unknown_counter");
+    if (!track || !track->counter)
+        return tl_discard(
+            im, ts, "track_event_unknown_counter",
+            TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                     "Readings were dropped because the trace does not describe their counter"));
     if (track->counter->unit_multiplier > 0) value *= (double)track->counter->unit_multiplier;
     if (track->counter->is_incremental) {
         if (note->generation == payload->timed->generation) value += note->total;
@@ -227,6 +234,8 @@ static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wir
     const Pb__TrackDescriptor *track =
         tl_unpack(scan->ctx, &scan->scratch, &pb__track_descriptor__descriptor, bytes);
     if (!track) return false;
+    tl_scan_ran(scan, TL_SOURCE_TRACK_EVENT);
+    if (track->counter) scan->has_counter_tracks = true;
     if (track->thread || track->process) {
         tl_scan_queue(scan, packet, &def, bytes);
         keep_describer(scan, packet, track->uuid);
@@ -243,6 +252,7 @@ static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wi
     const Pb__ThreadDescriptor *thread =
         tl_unpack(scan->ctx, &scan->scratch, &pb__thread_descriptor__descriptor, bytes);
     if (!thread) return false;
+    tl_scan_ran(scan, TL_SOURCE_TRACK_EVENT);
     packet->sequence->legacy_us = (uint64_t)thread->reference_timestamp_us;
     tl_scan_queue(scan, packet, &def, bytes);
     return tl_interned_put(scan->ctx, &scan->reader->interned, packet->sequence->generation,
@@ -250,9 +260,11 @@ static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wi
 }
 
 const tl_payload_def tl_track_descriptor_payloads[] = {
-    {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor},
-    {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor},
+    {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor,
+     .feeds = TL_SET(TL_TABLE_SLICE)},
+    {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor,
+     .feeds = TL_SET(TL_TABLE_SLICE)},
     {PB_TracePacket_process_descriptor, .in_time = on_process_descriptor, .aside = true,
-     .describes = true},
+     .describes = true, .feeds = TL_SET(TL_TABLE_SLICE)},
     {0},
 };

@@ -37,7 +37,10 @@ static event event_of(tl_import *im, int64_t ts, const tl_payload *payload) {
 
 static tl_string_id interned(const event *e, uint32_t number, uint64_t iid) {
     tl_string_id text = tl_payload_string(e->im, e->payload, number, iid);
-    if (!text) tl_skip(e->im, "track_event_unknown_interned_string");
+    if (!text)
+        tl_discard(e->im, e->ts, "track_event_unknown_interned_string",
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE),
+                            "Track events lack a name or category that the trace does not hold"));
     return text;
 }
 
@@ -110,10 +113,46 @@ static tl_track_id track_of(const event *e) {
     return tl_track(e->im, key);
 }
 
+/* The slices that began in a stretch that ends in a drop. Their own ends may be among the lost
+ * packets, so each is lossy unless that same stretch ends it. */
+typedef struct {
+    TL_VEC(tl_slice_id) slices;
+    tl_map stretches; /* by slice; -1 once it is known to be whole */
+} doubted_slices;
+
+static void flag_doubted(tl_import *im, void *state) {
+    const doubted_slices *doubted = state;
+    tl_slice_row *rows = im->rows[TL_TABLE_SLICE].at;
+    TL_EACH (slice, &doubted->slices)
+        if (tl_map_get(&doubted->stretches, *slice, -1) >= 0) rows[*slice].lossy = true;
+}
+
+static void free_doubted(void *state) {
+    doubted_slices *doubted = state;
+    tl_unref(doubted->slices.at);
+    tl_map_free(&doubted->stretches);
+}
+
+/* Notes that the event began or ended a slice, and returns that. */
+static tl_slice_id watched(const event *e, tl_slice_id slice, uint32_t type) {
+    static const tl_module module = {sizeof(doubted_slices), flag_doubted, free_doubted};
+    if (!tl_payload_stretch(e->payload)->ends_in_drop) return slice;
+    if ((size_t)slice >= e->im->rows[TL_TABLE_SLICE].len) return slice;
+    doubted_slices *doubted = tl_import_state(e->im, &module);
+    if (!doubted) return slice;
+    int32_t stretch = (int32_t)e->payload->timed->stretch;
+    if (type == BEGIN && TL_PUSH(e->im->ctx, &doubted->slices, slice))
+        tl_map_put(e->im->ctx, &doubted->stretches, slice, stretch);
+    if (type == END && tl_map_get(&doubted->stretches, slice, -1) == stretch)
+        tl_map_put(e->im->ctx, &doubted->stretches, slice, -1);
+    return slice;
+}
+
 static tl_slice_id add_slice(const event *e, uint32_t type) {
     tl_track_id track = track_of(e);
-    if (type == END) return tl_slice_end(e->im, track, e->ts, tag);
-    return (type == BEGIN ? tl_slice_begin : tl_slice_instant)(e->im, track, e->ts, slice_of(e));
+    if (type == END) return watched(e, tl_slice_end(e->im, track, e->ts, tag), END);
+    if (type == BEGIN) return watched(e, tl_slice_begin(e->im, track, e->ts, slice_of(e)), BEGIN);
+    return tl_slice_instant(e->im, track, e->ts, slice_of(e));
 }
 
 /* Those of one category and id nest; the lanes are named for the category. */
@@ -122,9 +161,9 @@ static tl_slice_id add_async(const event *e, uint32_t type) {
     int64_t id = (int64_t)(legacy->unscoped_id | legacy->local_id | legacy->global_id);
     tl_slice slice = slice_of(e);
     tl_track_key lanes = shared_track(e, legacy->has_global_id, slice.category);
-    if (type == END) return tl_async_end(e->im, lanes, id, e->ts);
+    if (type == END) return watched(e, tl_async_end(e->im, lanes, id, e->ts), END);
     tl_slice_id begun = tl_async_begin(e->im, lanes, id, true, e->ts, slice);
-    return type == BEGIN ? begun : tl_async_end(e->im, lanes, id, e->ts);
+    return type == BEGIN ? watched(e, begun, BEGIN) : tl_async_end(e->im, lanes, id, e->ts);
 }
 
 static tl_slice_id add_legacy(const event *e) {
@@ -142,8 +181,13 @@ static tl_slice_id add_legacy(const event *e) {
     case 'n':
     case 'T':
     case 'p': return add_async(e, INSTANT);
-    default:
-        tl_stat_add(e->im, "track_event_of_unread_kind", TL_INFO, TL_NIL, 1);
+    case 'C':
+        tl_discard_many(e->im, e->ts, "track_event_of_unread_kind", TL_INFO, 1,
+                        TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                                 "Counters in the older form of track events are not read"));
+        return TL_NO_SLICE;
+    default: /* flows, metadata and the like, which no table holds */
+        tl_tally(e->im, "track_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
         return TL_NO_SLICE;
     }
 }
@@ -215,8 +259,7 @@ static bool scan_track_event(tl_scan *scan, const tl_packet *packet, tl_wire byt
         relative = true;
     }
     if (relative && !packet->sequence->valid) {
-        tl_stat_add(scan->im, "packet_skipped_seq_needs_incremental_state_invalid", TL_DATA_LOSS,
-                    TL_NIL, 1);
+        tl_scan_stateless(scan, packet);
         return true;
     }
     tl_scan_queue(scan, &own, &def, bytes);
@@ -225,6 +268,6 @@ static bool scan_track_event(tl_scan *scan, const tl_packet *packet, tl_wire byt
 }
 
 const tl_payload_def tl_track_event_payloads[] = {
-    {PB_TracePacket_track_event, .in_scan = scan_track_event},
+    {PB_TracePacket_track_event, .in_scan = scan_track_event, .feeds = TL_SET(TL_TABLE_SLICE)},
     {0},
 };
