@@ -146,10 +146,10 @@ static void add_time_in_state(tl_import *im, int64_t ts, const tl_perfetto *read
     size_t count = TL_MIN(thread->n_cpu_freq_indices, thread->n_cpu_freq_ticks);
     if (!count && !thread->cpu_freq_full) return;
     if (reader->ticks_per_second <= 0 || !reader->frequencies.len)
-        return tl_discard(
-            im, ts, "thread_time_in_state_out_of_order",
-            TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE), "Threads' time in state was dropped for lack "
-                                                     "of the CPUs' frequencies or the tick"));
+        return tl_discard(im, ts, "thread_time_in_state_out_of_order",
+                          TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE),
+                                   "Threads' time in state was dropped for lack "
+                                   "of the CPUs' frequencies or the tick"));
     TL_AUTO uint64_t *ticks = tl_zeros(im->ctx, reader->frequencies.len, sizeof *ticks);
     if (!ticks) return;
     for (size_t i = 0; i < count; i++) {

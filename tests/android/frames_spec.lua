@@ -131,16 +131,20 @@ describe("the package list", function()
   end)
 end)
 
-describe("a config with Android's data sources", function()
-  for source, name in pairs {
-    ["android.surfaceflinger.frametimeline"] = "frame", ["android.log"] = "log",
-    ["android.packages_list"] = "package", ["gpu.counters.adreno"] = "counter",
-    ["linux.perf"] = "sample", track_event = "slice",
+describe("a data source in the config", function()
+  for source, case in pairs {
+    ["android.surfaceflinger.frametimeline"] = { "frame" }, ["gpu.counters.adreno"] = { "counter" },
+    ["android.log"] = { "log", { android_log = { stats = {} } } },
+    ["android.packages_list"] = { "package", { packages_list = {} } },
+    ["linux.perf"] = { "sample", { trace_packet_defaults = { perf_sample_defaults = {} } } },
+    track_event = { "slice", { track_descriptor = { uuid = 1 } } },
   } do
-    it("says that " .. name .. " was recorded", function()
-      local asked = load { config(source) }
-      assert.same({ true, 0 }, { asked:has(name), #asked[name] })
-      assert.is_false(load { config("linux.system_info") }:has(name))
+    local name, sign_of_life = table.unpack(case)
+    it("has recorded " .. name .. " only if it is seen to have run", function()
+      assert.is_false(load { config(source) }:has(name))
+      if not sign_of_life then return end
+      local ran = load { config(source), sign_of_life }
+      assert.same({ true, 0 }, { ran:has(name), #ran[name] })
     end)
   end
 end)

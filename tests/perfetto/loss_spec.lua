@@ -89,6 +89,34 @@ describe("the service", function()
     assert.same({ { 10, 50, 0, "buffer", NIL } }, losses(trace))
   end)
 
+  it("has lost the bundles that a later one names and the file lacks", function()
+    local trace = load {
+      switch(10, 0, 0, 5), bundle({ previous_bundle_end_timestamp = 10 }, switch(20, 0, 5, 6)),
+      bundle({ previous_bundle_end_timestamp = 45 }, switch(60, 0, 6, 0)),
+    }
+    assert.same({ { 20, 40, 0, "buffer", NIL } }, losses(trace))
+  end)
+
+  it("harms only the tables of the sources that write to a buffer that wrapped", function()
+    local trace = load {
+      { trace_config = { data_sources = {
+        { config = { name = "linux.ftrace", ftrace_config = {} } },
+        { config = { name = "android.log", target_buffer = 1 } },
+      } } },
+      switch(10, 0, 0, 5), { trace_stats = { buffer_stats = { {}, { bytes_overwritten = 1 } } } },
+    }
+    assert.same({ { "log" } }, rows(trace.loss, "affects"))
+  end)
+
+  it("has lost data in a buffer past the 64th, and in packets that it found malformed", function()
+    local buffers = {}
+    for i = 1, 70 do buffers[i] = { chunks_discarded = i // 70 } end
+    for _, stats in ipairs { { buffer_stats = buffers }, { invalid_packets = 1 } } do
+      assert.same({ { NIL, 0, NIL, "buffer", NIL } },
+        losses(load { switch(10, 0, 0, 5), { trace_stats = stats } }))
+    end
+  end)
+
   it("loses nothing by flagging a sequence's first packet", function()
     local first = bundle({}, switch(10, 0, 0, 5))
     first.previous_packet_dropped = 1
@@ -121,32 +149,87 @@ describe("the service", function()
   end)
 end)
 
-describe("trace:has", function()
-  it("is true of what was seen or asked for", function()
-    local ftrace = {
-      ftrace_events = { "oom/mark_victim", "binder/*" }, atrace_categories = { "idle" },
-    }
-    local trace = load {
-      { trace_config = { data_sources = {
-        { config = { ftrace_config = ftrace } },
-        { config = { sys_stats_config = { stat_period_ms = 1 } } },
-      } } },
-      switch(10, 0, 0, 5),
-    }
-    for name in ("sched sched_switch kill binder cpu_idle print cpu_times"):gmatch("%S+") do
-      assert.is_true(trace:has(name), name)
-    end
-    for name in ("sched_waking wakeup memory sample cpu_frequency"):gmatch("%S+") do
-      assert.is_false(trace:has(name), name)
-    end
-  end)
-end)
-
 describe("packets that are not read", function()
   it("are counted by name, and a trace of nothing else says so", function()
     local trace = load { { chrome_events = "" }, { chrome_events = "" }, { [777] = "" } }
     assert.same({ { "unread_packet_chrome_events", NIL, 2 }, { "unread_packet_unknown", 777, 1 } },
       rows(trace.stats, "name idx value"))
     assert.matches("does not read, such as chrome_events", trace.quality.warnings[1])
+  end)
+end)
+
+describe("a drop on a program's own sequence", function()
+  local BEGIN, END = 1, 2
+
+  local function event(sequence, ts, type, name)
+    return {
+      trusted_packet_sequence_id = sequence, timestamp = ts,
+      track_event = { type = type, track_uuid = sequence, name = name },
+    }
+  end
+
+  local function drop(sequence)
+    return { trusted_packet_sequence_id = sequence, previous_packet_dropped = 1 }
+  end
+
+  it("makes its slices across it lossy, and nothing else", function()
+    local trace = load {
+      switch(0, 0, 0, 5), event(6, 5, BEGIN, "other"), event(5, 10, BEGIN, "before"),
+      event(5, 20, END), event(5, 30, BEGIN, "across"), drop(5), drop(5), event(5, 60, END),
+      event(5, 70, BEGIN, "after"), event(5, 80, END), event(6, 85, END), switch(90, 0, 5, 0),
+    }
+    assert.same({ { "across" } }, rows(trace.slice:where { lossy = true }, "name"))
+    assert.same({ { 30, 30, "buffer", "slice" } }, rows(trace.loss, "ts dur layer affects"))
+    assert.equal(0, #trace.sched:where { lossy = true })
+  end)
+
+  it("is only warned of if none of its packets are read", function()
+    local trace = load { { trusted_packet_sequence_id = 5, chrome_events = "" }, drop(5) }
+    assert.same({}, losses(trace))
+    assert.matches("dropped packets of a writer", table.concat(trace.quality.warnings))
+  end)
+end)
+
+describe("input that is left out", function()
+  local function at(fields)
+    fields.timestamp = fields.timestamp or 15
+    return fields
+  end
+
+  local function kernel(event) return { ftrace_events = { cpu = 0, event = { event } } } end
+
+  for name, case in pairs {
+    ["an event of an unknown clock"] = {
+      at { timestamp_clock_id = 5, track_event = { type = 3 } }, "slice",
+    },
+    ["a bundle of an unknown clock"] = { bundle({ ftrace_clock = 4 }, switch(15, 0, 5, 5)), NIL },
+    ["a packet whose interned data is lost"] = {
+      at { sequence_flags = 2, perf_sample = {} }, "sample",
+    },
+    ["a kernel event without a time"] = { kernel { pid = 1, print = {} }, "ftrace_event" },
+    ["a reading of no counter"] = { at { track_event = { type = 4, track_uuid = 9 } }, "counter" },
+    ["an incomplete frame"] = { at { frame_timeline_event = {} }, "frame" },
+    ["an unparsed log line"] = { { android_log = { stats = { num_failed = 1 } } }, "log" },
+  } do
+    it("is our own loss, for " .. name, function()
+      local trace = load { switch(10, 0, 0, 5), case[1], switch(20, 0, 5, 0) }
+      assert.same({ { "import", case[2] } }, rows(trace.loss, "layer affects"))
+    end)
+  end
+
+  for name, packet in pairs {
+    ["an unknown key of meminfo"] = at { sys_stats = { meminfo = { { key = 999 } } } },
+    ["a kernel event of an unknown kind"] = kernel { timestamp = 15, pid = 5, [999] = "" },
+    ["a flow"] = at { track_event = { legacy_event = { phase = ("s"):byte() } } },
+  } do
+    it("harms no table, for " .. name, function()
+      assert.same({}, losses(load { switch(10, 0, 0, 5), packet, switch(20, 0, 5, 0) }))
+    end)
+  end
+
+  it("is warned of if it is another machine's", function()
+    local trace = load { switch(10, 0, 0, 5), at { machine_id = 7, sys_stats = {} } }
+    assert.equal("complete", trace.quality.status)
+    assert.matches("other machines", trace.quality.warnings[1])
   end)
 end)

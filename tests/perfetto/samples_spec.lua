@@ -96,7 +96,20 @@ describe("Perfetto's samples", function()
     } do
       assert.equal(1, stat(trace, name), name)
     end
-    assert.matches("stopped early.*lost 12 samples.*left 1 samples",
-      table.concat(trace.quality.warnings))
+    local warnings = table.concat(trace.quality.warnings)
+    for _, words in ipairs { "stopped early", "lost 12 events", "without a stack" } do
+      assert.matches(words, warnings)
+    end
+    assert.same({ { "sample" } }, rows(trace.loss:distinct("affects"), "affects"))
+  end)
+
+  it("that the kernel lost leave a gap on their CPU, which touches no run", function()
+    local trace = load {
+      perfetto.switch(0, 0, 0, 5), start {}, sample(10, { cpu = 0 }),
+      sample(30, { cpu = 0, kernel_records_lost = 12 }), perfetto.switch(50, 0, 5, 0),
+    }
+    assert.same({ { 10, 20, 0, "kernel", 12, "sample" } },
+      rows(trace.loss, "ts dur cpu layer events affects"))
+    assert.equal(0, #trace.sched:where { lossy = true })
   end)
 end)
