@@ -31,7 +31,7 @@ typedef struct {
     TL_VEC(int32_t) unused; /* places in `sends` */
     tl_map pending;         /* from a debug_id to its place */
     TL_VEC(sides) calls;    /* by row */
-    tl_map rows;            /* from a client's slice to its row */
+    tl_map rows;            /* from a client's or a server's slice to its row */
 } binder_state;
 
 static void destroy(void *block) {
@@ -135,7 +135,10 @@ static void on_binder_transaction(tl_import *im, const tl_event *ev) {
                  .to_process = tl_event_int(ev, TO_PROCESS),
                  .to_node = tl_event_int(ev, TO_NODE)};
     if (sent.is_reply) {
-        add_destination_args(im, tl_slice_find(im, track, reply_name), client);
+        tl_slice_id served = tl_slice_find(im, track, reply_name);
+        tl_binder_row *row = row_at(im, tl_map_get(&state->rows, served, -1));
+        if (row) row->answered = true;
+        add_destination_args(im, served, client);
         sent.slice = tl_slice_end(im, track, ev->ts, NULL);
     } else if (sent.flags & ONE_WAY) {
         sent.slice = tl_slice_instant(im, track, ev->ts, named(im, "binder transaction async"));
@@ -160,7 +163,11 @@ static tl_slice_id serve(tl_import *im, int64_t ts, const send *sent) {
 static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     binder_state *state = tl_import_state(im, &binder_module);
     int32_t place = state ? tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1) : -1;
-    if (place < 0) return tl_stat_add(im, "binder_received_without_send", TL_INFO, TL_NIL, 1);
+    if (place < 0) {
+        /* It was sent before the recording began, or in a gap that is a loss of its own. */
+        tl_tally(im, "binder_received_without_send", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return;
+    }
     const send *sent = &state->sends.at[place];
     tl_map_remove(&state->pending, sent->id);
     TL_PUSH(im->ctx, &state->unused, place);
@@ -174,6 +181,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     row->server_ts = ev->ts;
     row->server_utid = im->emitter;
     state->calls.at[sent->row].server = slice;
+    if (slice != TL_NO_SLICE) tl_map_put(im->ctx, &state->rows, slice, sent->row);
 }
 
 static void on_binder_transaction_alloc_buf(tl_import *im, const tl_event *ev) {
@@ -199,8 +207,13 @@ static void on_binder_return(tl_import *im, const tl_event *ev) {
         return;
     tl_track_id track = own_track(im);
     tl_slice_id call = tl_slice_find(im, track, call_name);
-    if (call != TL_NO_SLICE && call == tl_slice_find(im, track, NULL))
-        tl_slice_end(im, track, ev->ts, call_name);
+    if (call == TL_NO_SLICE || call != tl_slice_find(im, track, NULL)) return;
+    tl_slice_end(im, track, ev->ts, call_name);
+
+    /* The server may have sent a reply that the driver could not deliver. */
+    const binder_state *state = tl_import_state(im, &binder_module);
+    tl_binder_row *row = state ? row_at(im, tl_map_get(&state->rows, call, -1)) : NULL;
+    if (row) row->answered = false;
 }
 
 enum { UNLOCKED, WAITING, HOLDING };

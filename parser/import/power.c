@@ -7,8 +7,12 @@
 
 typedef enum { FREQUENCY, IDLE, LOWER_LIMIT, UPPER_LIMIT, CPU_COUNTERS } cpu_counter;
 
-/* These are a large share of all events, so their tracks are remembered: each id plus one. */
-typedef tl_track_id cpu_tracks[TL_MAX_CPUS][CPU_COUNTERS];
+typedef struct {
+    /* These are a large share of all events, so their tracks are remembered: each id plus one. */
+    tl_track_id ids[TL_MAX_CPUS][CPU_COUNTERS];
+    bool followed[TL_MAX_CPUS]; /* the kernel or a poll told of its frequency */
+} cpu_tracks;
+
 static const tl_module cpu_tracks_module = {sizeof(cpu_tracks)};
 
 /* One CPU may report for another, so `cpu` is a field and not the event's. */
@@ -23,10 +27,14 @@ static void add_cpu_counter(tl_import *im, int64_t ts, cpu_counter which, uint64
         [LOWER_LIMIT] = {{"cpu_min_frequency_limit", TL_OF_CPU, "kHz"}, "Cpu %d Min Freq Limit"},
         [UPPER_LIMIT] = {{"cpu_max_frequency_limit", TL_OF_CPU, "kHz"}, "Cpu %d Max Freq Limit"},
     };
-    if (cpu >= TL_MAX_CPUS) return tl_skip(im, "impossible_cpu");
+    if (cpu >= TL_MAX_CPUS) {
+        tl_discard(im, ts, "impossible_cpu",
+                   TL_HARMS(TL_SET(TL_TABLE_COUNTER), "Readings of an impossible CPU were dropped"));
+        return;
+    }
     cpu_tracks *tracks = tl_import_state(im, &cpu_tracks_module);
     if (!tracks) return;
-    tl_track_id *known = &(*tracks)[cpu][which];
+    tl_track_id *known = &tracks->ids[cpu][which];
     if (!*known) {
         tl_string_id name = tl_track_format(im, counters[which].name, (int)cpu);
         *known = tl_track(im, (tl_track_key){&counters[which].def, name, (int32_t)cpu}) + 1;
@@ -35,6 +43,8 @@ static void add_cpu_counter(tl_import *im, int64_t ts, cpu_counter which, uint64
 }
 
 void tl_cpu_frequency_add(tl_import *im, int64_t ts, uint64_t cpu, double khz) {
+    cpu_tracks *tracks = tl_import_state(im, &cpu_tracks_module);
+    if (tracks && cpu < TL_MAX_CPUS) tracks->followed[cpu] = true;
     add_cpu_counter(im, ts, FREQUENCY, cpu, khz);
 }
 
@@ -59,10 +69,39 @@ enum { VALUE, SUBJECT, SECOND_VALUE };
 
 static double value_of(const tl_event *ev) { return (double)tl_event_int(ev, VALUE); }
 
+/* What is known of a CPU's frequency apart from snapshots, which tell nothing of the time between. */
+typedef struct {
+    int64_t snapshot_khz; /* the latest, or 0 */
+    bool changed;         /* two snapshots differ */
+} snapshots;
+
+/* Describes the tracks whose readings must not be taken to last. If changes were recorded for any
+ * CPU, equal snapshots of another show that it had none. */
+static void finish_snapshots(tl_import *im, void *state) {
+    const snapshots *of_cpu = state;
+    const cpu_tracks *tracks = tl_import_state(im, &cpu_tracks_module);
+    if (!tracks) return;
+    bool any_followed = false;
+    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) any_followed |= tracks->followed[cpu];
+    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) {
+        tl_track_id track = tracks->ids[cpu][FREQUENCY] - 1;
+        if (track == TL_NO_TRACK || tracks->followed[cpu]) continue;
+        if (any_followed && !of_cpu[cpu].changed) continue;
+        tl_track_describe(im, track, TL_NO_STRING, tl_track_text(im, TL_STR("snapshots only")));
+    }
+}
+
 void tl_cpu_frequency_confirm(tl_import *im, int64_t ts, uint64_t cpu, int64_t khz) {
-    if (cpu < TL_MAX_CPUS && khz && im->cpus[cpu].kernel_khz == khz) return;
-    if (cpu < TL_MAX_CPUS) im->cpus[cpu].kernel_khz = 0;
-    tl_cpu_frequency_add(im, ts, cpu, (double)khz);
+    static const tl_module module = {TL_MAX_CPUS * sizeof(snapshots), finish_snapshots};
+    snapshots *of_cpu = cpu < TL_MAX_CPUS ? tl_import_state(im, &module) : NULL;
+    if (of_cpu) {
+        snapshots *seen = &of_cpu[cpu];
+        seen->changed |= seen->snapshot_khz && seen->snapshot_khz != khz;
+        seen->snapshot_khz = khz;
+        if (khz && im->cpus[cpu].kernel_khz == khz) return;
+        im->cpus[cpu].kernel_khz = 0;
+    }
+    add_cpu_counter(im, ts, FREQUENCY, cpu, (double)khz);
 }
 
 static void on_cpu_frequency(tl_import *im, const tl_event *ev) {
@@ -95,9 +134,20 @@ static void on_clock_state(tl_import *im, const tl_event *ev) {
     add_named(im, ev->ts, &def, tl_event_str(ev, SUBJECT), "State", value_of(ev));
 }
 
+/* Several zones may be of one type, so their id is part of a track's identity. */
 static void on_thermal_temperature(tl_import *im, const tl_event *ev) {
+    enum { ZONE_ID = SECOND_VALUE };
+    enum { UNREAD = -274000 }; /* THERMAL_TEMP_INVALID, which is below absolute zero */
     static const tl_track_def def = {"thermal_temperature", TL_GLOBAL, "mC"};
-    add_named(im, ev->ts, &def, tl_event_str(ev, SUBJECT), "Temperature", value_of(ev));
+    int32_t millidegrees = (int32_t)tl_event_int(ev, VALUE);
+    if (millidegrees == UNREAD) return;
+    tl_str type = tl_event_str(ev, SUBJECT);
+    int32_t id = (int32_t)tl_event_int(ev, ZONE_ID);
+    tl_string_id name = tl_track_format(im, "%.*s Temperature", TL_STR_ARGS(type));
+    tl_track_id track = tl_track(im, (tl_track_key){&def, name, .extra = id});
+    if (tl_event_has(ev, ZONE_ID))
+        tl_track_describe(im, track, TL_NO_STRING, tl_track_format(im, "thermal_zone%d", id));
+    tl_counter_add(im, track, ev->ts, millidegrees);
 }
 
 static void on_cdev_update(tl_import *im, const tl_event *ev) {
@@ -117,26 +167,32 @@ static void finish_suspend(tl_import *im, void *state) {
     if (row) row->dur = im->end_ts - row->ts;
 }
 
-/* The kernel reports each step of going to sleep. The machine is asleep within machine_suspend,
- * or, when it suspends to idle, while timekeeping is frozen, which may happen several times. */
+/* The kernel reports each step of going to sleep and waking. The clock stands still within
+ * machine_suspend, and catches up within syscore_resume. A machine that suspends to idle is asleep
+ * while timekeeping is frozen, which may happen several times. */
 static void on_suspend_resume(tl_import *im, const tl_event *ev) {
     enum { ACTION, START };
     static const tl_module module = {sizeof(int), finish_suspend};
     tl_str action = tl_event_str(ev, ACTION);
-    int step = tl_str_equal(action, TL_STR("machine_suspend"))      ? 1
-               : tl_str_equal(action, TL_STR("timekeeping_freeze")) ? 2
-                                                                    : 0;
+    int step = 0;
+    if (tl_str_equal(action, TL_STR("syscore_resume"))) step = 1;
+    if (tl_str_equal(action, TL_STR("timekeeping_freeze"))) step = 2;
     int *steps_under_way = step ? tl_import_state(im, &module) : NULL;
     if (!steps_under_way) return;
-    bool start = tl_event_int(ev, START);
-    if (!start && !(*steps_under_way & step)) return tl_skip(im, "suspend_resume_without_start");
-    *steps_under_way = start ? *steps_under_way | step : *steps_under_way & ~step;
 
     tl_suspend_row *row = open_suspend(im);
-    if (row && !*steps_under_way)
-        *row = (tl_suspend_row){row->ts, ev->ts - row->ts};
-    else if (!row && start && (row = tl_import_row(im, TL_TABLE_SUSPEND)))
-        *row = (tl_suspend_row){ev->ts, .open = true};
+    if (tl_event_int(ev, START)) {
+        *steps_under_way |= step;
+        if (row) return;
+        row = tl_import_row(im, TL_TABLE_SUSPEND);
+        if (row) *row = (tl_suspend_row){ev->ts, .open = true};
+    } else if (*steps_under_way & step) {
+        *steps_under_way &= ~step;
+        if (row && !*steps_under_way) *row = (tl_suspend_row){row->ts, ev->ts - row->ts};
+    } else {
+        tl_discard(im, ev->ts, "suspend_resume_without_start",
+                   TL_HARMS(TL_SET(TL_TABLE_SUSPEND), "A suspend ended that was not seen to begin"));
+    }
 }
 
 #define COUNTER TL_SET(TL_TABLE_COUNTER)
@@ -155,7 +211,7 @@ const tl_event_def tl_power_events[] = {
     {"clock_disable", on_clock_state, {"state", "name"}, COUNTER, .only_tracks = true},
     {"thermal_temperature",
      on_thermal_temperature,
-     {"temp", "thermal_zone"},
+     {"temp", "thermal_zone", "id"},
      COUNTER,
      .only_tracks = true},
     {"cdev_update", on_cdev_update, {"target", "type"}, COUNTER, .only_tracks = true},

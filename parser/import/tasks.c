@@ -9,7 +9,11 @@ enum { PID, COMM, CLONE_FLAGS };
 static void on_task_newtask(tl_import *im, const tl_event *ev) {
     enum { SHARES_PROCESS = 0x10000 }; /* CLONE_THREAD */
     int32_t tid = (int32_t)tl_event_int(ev, PID);
-    if (tid == 0) return tl_skip(im, "task_newtask_without_pid");
+    if (tid == 0) {
+        /* No task is born with that id, so this is the idle task of a CPU that comes online. */
+        tl_discard(im, ev->ts, "task_newtask_without_pid", TL_HARMLESS);
+        return;
+    }
     tl_utid utid;
     if (tl_event_int(ev, CLONE_FLAGS) & SHARES_PROCESS) {
         utid = tl_thread_start(im, tid, ev->ts);
@@ -22,10 +26,11 @@ static void on_task_newtask(tl_import *im, const tl_event *ev) {
         tl_thread_state_wake(im, ev->ts, utid, im->emitter, false);
 }
 
+/* Some kernels leave out `pid`, since a task nearly always renames itself. */
 static void on_task_rename(tl_import *im, const tl_event *ev) {
     tl_str name = tl_event_str(ev, COMM);
-    if (!tl_event_has(ev, PID)) return tl_skip(im, "task_rename_without_pid");
-    tl_utid utid = tl_thread(im, (int32_t)tl_event_int(ev, PID));
+    tl_utid utid = im->emitter;
+    if (tl_event_has(ev, PID)) utid = tl_thread(im, (int32_t)tl_event_int(ev, PID));
     tl_thread_name(im, utid, TL_NAME_KERNEL, name);
     const tl_thread_row *thread = tl_thread_row_of(im, utid);
     if (utid && name.at && thread->is_main_thread == 1)

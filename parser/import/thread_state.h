@@ -10,6 +10,9 @@ tl_string_id tl_state_name(tl_import *im, uint32_t state);
 void tl_thread_state_switch(tl_import *im, int64_t ts, int cpu, tl_utid prev, tl_string_id state,
                             tl_utid next);
 
+/* Comes before a switch in which `prev` leaves a CPU that another thread was seen to take. */
+void tl_thread_state_contradict(tl_import *im, int cpu, tl_utid prev);
+
 /* Makes a blocked or new thread runnable. `irq_context` is 0, 1 or TL_NIL8. */
 void tl_thread_state_wake(tl_import *im, int64_t ts, tl_utid utid, tl_utid waker, int irq_context);
 

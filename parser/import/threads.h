@@ -19,6 +19,7 @@ typedef struct {
     int64_t pid; /* of its process, or TL_NIL */
     uint8_t name_rank;
     bool gone;           /* its tid no longer leads to it */
+    bool has_switched;   /* it was seen to take or leave a CPU */
     bool writing;        /* it is in a write() that no marker has cut short */
     uint8_t binder_lock; /* how far it has come with the lock of old binder drivers */
     tl_utid sibling;     /* the thread that joined its process before it, or -1 */
