@@ -1,6 +1,7 @@
 -- Who calls whom over binder, how often and how slowly.
 
 local findings = require "metrics.lib.findings"
+local gaps = require "metrics.lib.gaps"
 local rows = require "metrics.lib.rows"
 
 local LONG = tracelua.duration("16ms")
@@ -31,7 +32,7 @@ end
 local TIME = { unit = "ns", better = "lower" }
 
 return metric {
-  name = "binder", version = "1.0.0", api = 1,
+  name = "binder", version = "1.1.0", api = 1,
   summary = "Who calls whom over binder, how often and how slowly",
   needs = { "binder" },
   params = { top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD },
@@ -39,7 +40,7 @@ return metric {
     findings = { help = "what stands out" },
     calls = { unit = "count", better = "lower", help = "calls that waited, and were answered" },
     oneway = { unit = "count", better = "lower", help = "calls that did not wait" },
-    unanswered = { unit = "count", help = "calls with no reply in the trace; they have no times" },
+    unanswered = { unit = "count", help = "calls that failed or got no reply; they have no times" },
     client_wait = { unit = "ns", better = "lower", help = "from each call to its return" },
     server_time = { unit = "ns", better = "lower", help = "the part from receipt to reply" },
     p50 = TIME, p99 = TIME, max = TIME,
@@ -53,8 +54,9 @@ return metric {
     "by_pair", "slowest",
   },
   run = function(trace, params)
-    local all = rows.outside_gaps(rows.chosen(trace.binder, trace, params), trace, "binder calls")
-    local oneway, waited = all:where { oneway = true }, all:where { oneway = false, open = false }
+    local all = gaps.whole_calls(trace, rows.chosen(trace.binder, trace, params))
+    local oneway = all:where { oneway = true }
+    local waited = all:where { oneway = false, open = false }:where("answered", "~=", false)
 
     local result = waited:agg("calls = count()", "client_wait = sum(dur)",
       "server_time = sum(server_dur)", "p50 = p50(dur)", "p99 = p99(dur)", "max = max(dur)")

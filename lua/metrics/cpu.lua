@@ -2,19 +2,36 @@
 
 local findings = require "metrics.lib.findings"
 local rows = require "metrics.lib.rows"
+local runs = require "metrics.lib.runs"
 
 local MODES = { "user", "user_nice", "system", "idle", "io_wait", "irq", "softirq", "steal" }
 local QUICK_TO_DRAW = 100000 -- rows
 
--- `sched` may have millions of rows, so it is read once, and the rest comes from the sums.
-local function from_sched(trace, params)
-  local keys = { "utid", "cpu", #trace.loss > 0 and "lossy" or nil }
-  local runs = rows.sound(trace.sched:group_by(keys):agg("dur = sum(dur)"), trace, "CPU time")
-  local busy = rows.chosen(runs:where("utid", "~=", 0), trace, params)
-  local total, covered = busy:col("dur"):sum(), runs:col("dur"):sum()
+-- Each thread's time on each CPU: `dur`, and `covered`, which includes time in suspend.
+local function sums_of(trace, intervals, keys)
+  local sums = intervals:group_by(keys):agg("dur = sum(dur)")
+  sums = sums:derive("covered", sums:col("dur"))
+  local suspends = runs.suspends(trace)
+  if not suspends then return sums end
+  local asleep = intervals:intersect(suspends):group_by(keys):agg("dur = sum(dur)")
+  return sums:concat(asleep:derive("dur", -asleep:col("dur"))):group_by(keys)
+    :agg("dur = sum(dur)", "covered = sum(covered)")
+end
 
-  local cpus = runs:concat(busy:select("cpu", "busy = dur")):group_by("cpu")
-    :agg("busy = sum(busy)", "covered = sum(dur)"):sort("cpu")
+-- `sched` may have millions of rows, so it is read once, and the rest comes from the sums.
+local function seen_sums(trace)
+  if #trace:losses("sched") == 0 then return sums_of(trace, trace.sched, { "utid", "cpu" }) end
+  return rows.sound(sums_of(trace, trace.sched, { "utid", "cpu", "lossy" }), "CPU time")
+end
+
+local function from_sched(trace, params, lead_ins)
+  local inferred = sums_of(trace, lead_ins, { "utid", "cpu" })
+  local sums = seen_sums(trace):concat(inferred:derive("inferred", inferred:col("dur")))
+  local busy = rows.chosen(sums:where("utid", "~=", 0), trace, params)
+  local total, covered = busy:col("dur"):sum(), sums:col("covered"):sum()
+
+  local cpus = sums:concat(busy:select("cpu", "busy = dur")):group_by("cpu")
+    :agg("busy = sum(busy)", "covered = sum(covered)"):sort("cpu")
   local orphans = busy:where { upid = tracelua.null }:col("dur"):sum()
   if orphans > total / 10 then
     tracelua.warn("the trace does not tell the process behind %s of the CPU time",
@@ -26,6 +43,7 @@ local function from_sched(trace, params)
   end
   return {
     cpu_time = total,
+    inferred = busy:col("inferred"):sum(),
     utilization = covered > 0 and total / covered or nil,
     by_cpu = rows.share(cpus, "busy", cpus:col("covered"), "utilization")
       :select("cpu", "busy", "utilization"),
@@ -45,11 +63,13 @@ local function by_mode(samples)
   return #modes > 0 and modes:select("cpu", table.unpack(MODES)):sort("cpu") or nil
 end
 
-local function timeline(trace, params)
+local function timeline(trace, params, lead_ins)
   local wanted = params.timeline
   if wanted == nil then wanted = #trace.sched > 0 and #trace.sched <= QUICK_TO_DRAW end
   if not wanted then return nil end
-  local busy = rows.chosen(trace.sched:where("utid", "~=", 0), trace, params)
+  local all = runs.awake(trace, lead_ins:concat(trace.sched:select("ts", "dur", "cpu", "utid",
+    "lossy")))
+  local busy = rows.chosen(all:where("utid", "~=", 0), trace, params)
   return plot.timeline(busy:select("ts", "dur", "cpu", "lossy"))
 end
 
@@ -69,16 +89,20 @@ local function notable(trace, result)
 end
 
 return metric {
-  name = "cpu", version = "1.0.0", api = 1,
+  name = "cpu", version = "1.1.0", api = 1,
   summary = "Who used the CPUs, by process, thread, CPU and mode",
   needs = { any = { "sched", "cpu_times" } },
   params = {
     top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD,
+    inferred = { default = true, help = "count what each CPU ran before its first switch" },
     timeline = { type = "boolean", help = "plot each CPU's use (default: if that is quick)" },
   },
   outputs = {
     findings = { help = "what stands out" },
-    cpu_time = { unit = "ns", better = "lower", help = "time that threads ran, outside gaps" },
+    cpu_time = {
+      unit = "ns", better = "lower", help = "time that threads ran, outside gaps and suspend",
+    },
+    inferred = { unit = "ns", help = "the part of that before each CPU's first switch" },
     utilization = { unit = "ratio", better = "lower", help = "of the CPU time that was recorded" },
     by_cpu = { key = { "cpu" }, columns = { busy = { better = "lower" } } },
     timeline = { display_only = true, help = "a plot of how busy each CPU was over time" },
@@ -89,15 +113,21 @@ return metric {
     by_mode = { key = { "cpu" }, help = "/proc/stat, from its first poll to its last" },
   },
   order = {
-    "findings", "cpu_time", "utilization", "by_cpu", "timeline", "by_process", "by_thread",
-    "by_mode",
+    "findings", "cpu_time", "inferred", "utilization", "by_cpu", "timeline", "by_process",
+    "by_thread", "by_mode",
   },
   run = function(trace, params)
-    local result = trace:has("sched") and from_sched(trace, params) or {}
-    if result.cpu_time then
-      result.findings, result.timeline = notable(trace, result), timeline(trace, params)
+    local result = {}
+    if trace:has("sched") then
+      local lead_ins = runs.lead_ins(trace)
+      if not params.inferred then lead_ins = lead_ins:head(0) end
+      result = from_sched(trace, params, lead_ins)
+      result.findings = notable(trace, result)
+      result.timeline = timeline(trace, params, lead_ins)
     end
-    if not (params.process or params.thread) then result.by_mode = by_mode(trace.cpu_times) end
+    if not (params.process or params.thread) and trace:has("cpu_times") then
+      result.by_mode = by_mode(trace.cpu_times)
+    end
     if not next(result) then tracelua.missing("sched") end
     return result
   end,

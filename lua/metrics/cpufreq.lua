@@ -2,6 +2,7 @@
 
 local clusters = require "metrics.lib.clusters"
 local rows = require "metrics.lib.rows"
+local runs = require "metrics.lib.runs"
 local series = require "metrics.lib.series"
 
 local AWAKE = 0xFFFFFFFF -- the idle state of a CPU that is not idle
@@ -10,6 +11,23 @@ local function spans_of(trace, name, column, unit)
   local spans = series.spans(trace, trace.track:where { name = name }:where("cpu", ">=", 0))
   return spans:derive(column, spans:col("value"), { unit = unit })
     :select("ts", "dur", "cpu", column)
+end
+
+-- The spans whose frequency is known. Snapshots tell nothing of the time between them. A poll of 0
+-- means that a CPU is offline, unless no CPU ever has more: then there is no cpufreq driver.
+local function known_frequencies(trace, spans)
+  local tracks = trace.track:where { name = "cpufreq" }:where("cpu", ">=", 0)
+  local snapshots = tracks:where { description = "snapshots only" }
+  if #snapshots > 0 then
+    tracelua.warn("the frequency of %d CPUs is unknown between their snapshots; record the event "
+      .. "cpu_frequency", #snapshots)
+  end
+  if spans:col("freq"):max() == 0 and series.readings(trace.whole, tracks):col("value"):max() == 0
+  then
+    tracelua.warn("every frequency reads 0, so the machine has no cpufreq driver")
+    return spans:head(0)
+  end
+  return spans:join(snapshots:select("cpu"), { by = "cpu", how = "anti" })
 end
 
 -- Sums of `time` by cpu and `column`, to which a nil value adds the rest of each CPU's time.
@@ -54,12 +72,13 @@ local function from_readings(result, trace, spans, params)
     { by = "cpus", y = "freq", title = "CPU frequency" })
   if not trace:has("sched") then return end
 
-  local runs = rows.sound(trace.sched:where("utid", "~=", 0), trace, "running time")
-  local times = runs:select("ts", "dur", "cpu", "utid")
-    :intersect(spans, { by = "cpu", how = "left" }):group_by("utid", "freq"):agg("time = sum(dur)")
+  local busy = rows.sound(trace.sched:where("utid", "~=", 0), "running time")
+  local times = runs.awake(trace, busy:select("ts", "dur", "cpu", "utid"))
+    :intersect(spans:where("freq", ">", 0), { by = "cpu", how = "left" })
+    :group_by("utid", "freq"):agg("time = sum(dur)")
   result.unknown_time = rows.chosen(times, trace, params):where { freq = tracelua.null }
     :col("time"):sum()
-  add_cycles(result, times:where("freq", ">=", 0), trace, params)
+  if #online > 0 then add_cycles(result, times:where("freq", ">", 0), trace, params) end
 end
 
 -- Each thread's times are cumulative. A frequency that its first poll leaves out stood at zero.
@@ -89,7 +108,7 @@ local function idle_states(trace, spans, frequencies, params)
 end
 
 return metric {
-  name = "cpufreq", version = "1.0.0", api = 1,
+  name = "cpufreq", version = "1.1.0", api = 1,
   summary = "Frequency and idle residency, and the cycles that each process used",
   needs = { any = { "cpufreq", "cpuidle", "time_in_state" } },
   uses = { "sched" },
@@ -114,8 +133,8 @@ return metric {
   run = function(trace, params)
     local result, frequencies = {}, spans_of(trace, "cpufreq", "freq", "kHz")
     if #frequencies > 0 then
-      from_readings(result, trace, frequencies, params)
-    elseif #trace.time_in_state > 0 then
+      from_readings(result, trace, known_frequencies(trace, frequencies), params)
+    elseif trace:has("time_in_state") and #trace.time_in_state > 0 then
       from_polls(result, trace, params)
     end
     local idle = spans_of(trace, "cpuidle", "state", "id")

@@ -3,12 +3,16 @@
 
 local activity = require "metrics.lib.activity"
 local findings = require "metrics.lib.findings"
+local gaps = require "metrics.lib.gaps"
 local rows = require "metrics.lib.rows"
+local runs = require "metrics.lib.runs"
 local states = require "metrics.lib.states"
 
 local LONGEST_CHAIN, MOST_TO_PLOT = 64, 400
 local OF_THREADS = { by = "utid", how = "semi" }
-local PIECE = { "ts", "dur", "utid", "depth", "state", "io_wait", "blocked_function", "lossy" }
+local PIECE = {
+  "ts", "dur", "utid", "depth", "state", "io_wait", "blocked_function", "lossy", "woken",
+}
 
 -- With --during, the window is a slice, and the question is about that slice's thread.
 local function owner_of_window(trace)
@@ -26,7 +30,8 @@ local function subject(trace, params)
     threads = threads:join(trace.thread:where { is_main_thread = true }, OF_THREADS)
   end
   local seen = trace.thread_state:join(threads, OF_THREADS)
-  local busy = seen:where { state = "Running", lossy = false }:select("utid", "dur")
+  local busy = runs.awake(trace, seen:where { state = "Running", lossy = false })
+    :select("utid", "dur")
   busy = busy:concat(seen:distinct("utid")):group_by("utid"):agg("dur = sum(dur)"):sort("-dur")
   if #busy == 0 then tracelua.inconclusive("no such thread was seen in this time") end
   if #busy > 1 and named then
@@ -43,8 +48,7 @@ local function states_with_wakers(whole, needed)
   local first = all:head(1, { by = "utid" })
   local before = first:derive("dur", first:col("ts") - whole.start_ts):derive("ts", whole.start_ts)
     :select("ts", "dur", "utid"):where("dur", ">", 0)
-  if #whole.loss > 0 then before = before:subtract(whole.loss) end
-  all = all:concat(before)
+  all = states.with_suspends(whole, all):concat(before:subtract(gaps.of(whole, "thread_state")))
   local at = { "utid", "stop" }
   woken = woken:select("utid", "stop = ts", "waits_for = waker_utid"):head(1, { by = at })
   return all:derive("stop", all:col("ts") + all:col("dur")):join(woken, { by = at, how = "left" })
@@ -58,7 +62,7 @@ local function follow(trace, utid)
     local pieces = needed:intersect(known, { by = "utid", how = "left" })
       :where("dur", ">", 0):derive("depth", depth)
     local waits = pieces:where("waits_for", "~=", tracelua.null):where("lossy", "~=", true)
-      :where("state", "~=", { "Running", table.unpack(states.RUNNABLE) })
+      :where("state", "~=", { "Running", "suspended", table.unpack(states.RUNNABLE) })
     if depth == LONGEST_CHAIN then waits = waits:head(0) end
     local own = pieces:join(waits, { by = "ts", how = "anti" }):select(PIECE)
     path, needed = path and path:concat(own) or own, waits:select("ts", "dur", "utid = waits_for")
@@ -104,7 +108,7 @@ local function notable(trace, result, others, params)
 end
 
 return metric {
-  name = "critical_path", version = "1.0.0", api = 1,
+  name = "critical_path", version = "1.1.0", api = 1,
   summary = "Which other threads a thread was waiting for",
   description = "Without a thread, process or tid, it takes the thread of the slice that --during "
     .. "chose, or else the busiest. A process alone stands for its main thread.",

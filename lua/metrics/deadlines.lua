@@ -1,6 +1,8 @@
 -- How often a slice overran its budget, and where the time went in the worst cases.
 
+local activity = require "metrics.lib.activity"
 local findings = require "metrics.lib.findings"
+local gaps = require "metrics.lib.gaps"
 local markers = require "metrics.lib.markers"
 local rows = require "metrics.lib.rows"
 local states = require "metrics.lib.states"
@@ -44,12 +46,6 @@ local function give_up(trace, params)
     table.concat(globs, " or "))
 end
 
-local function explain(trace, late)
-  local of_threads = trace.thread_state:join(late:distinct("utid"), { by = "utid", how = "semi" })
-  local during = late:select("ts", "dur", "utid", "id"):intersect(of_threads, { by = "utid" })
-  return states.sums(during, "id")
-end
-
 local function notable(trace, result)
   if result.missed == 0 then return nil end
   local list, add = findings.new(trace)
@@ -67,7 +63,7 @@ end
 local TIME = { unit = "ns", better = "lower" }
 
 return metric {
-  name = "deadlines", version = "1.0.0", api = 1,
+  name = "deadlines", version = "1.1.0", api = 1,
   summary = "How often a slice overran its budget, and why",
   needs = { "slice" },
   uses = { "thread_state" },
@@ -93,7 +89,7 @@ return metric {
   run = function(trace, params)
     local found = outermost(matching(trace, params):where { open = false })
     if #found == 0 then give_up(trace, params) end
-    local slices = rows.sound(found, trace, "the slices' time")
+    local slices = gaps.whole_slices(trace.whole, found, "the slices' time")
     if #slices == 0 then tracelua.inconclusive("every matching slice overlaps lost data") end
     local late = slices:where("dur", ">", params.budget)
 
@@ -105,7 +101,7 @@ return metric {
       tracelua.warn("the late slices belong to no thread, so no states explain them")
     elseif #late > 0 and trace:has("thread_state") then
       states.warn_of_wakeups(trace)
-      local sums = explain(trace, late)
+      local sums = activity.states(trace, late:where("utid", ">=", 0), "id")
       local why = sums:group_by("kind"):agg("time = sum(dur)"):select("state = kind", "time")
       result.why = rows.any(rows.share(why, "time", late:col("dur"):sum()):sort("-time"))
       worst = worst:join(states.split(sums, "id"), { by = "id", how = "left" })

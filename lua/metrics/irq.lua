@@ -1,7 +1,9 @@
 -- Time in hard and soft interrupts and in workqueues, by name and CPU, and the longest.
 
 local findings = require "metrics.lib.findings"
+local gaps = require "metrics.lib.gaps"
 local rows = require "metrics.lib.rows"
+local runs = require "metrics.lib.runs"
 
 local LONG = { hard = tracelua.duration("1ms"), soft = tracelua.duration("10ms") }
 
@@ -11,7 +13,7 @@ local function work_of(trace)
   if #slices == 0 and not trace.is_window then
     tracelua.inconclusive("interrupts or workqueues were asked for, but none was recorded")
   end
-  slices = rows.sound(slices, trace, "interrupts and work"):where { open = false }
+  slices = gaps.whole_slices(trace, slices, "interrupts and work"):where { open = false }
   local irqs, work = slices:where { category = "irq" }, slices:where { category = "workqueue" }
   local kinds = irqs:col("track_name"):gsub("^Soft.*", "soft"):gsub("^Irq.*", "hard")
   return irqs:derive("kind", kinds), work:derive("kind", work:col("category"))
@@ -26,10 +28,10 @@ local function cpu_times(trace, irqs, work)
     t = t:select("ts", "dur", "cpu"):subtract(other, { by = "cpu" })
     return t:select("cpu", "self_dur = dur")
   end
-  local runs = trace.sched:join(work:distinct("utid"), { by = "utid", how = "semi" })
+  local working = runs.of_threads(trace, work)
     :intersect(work:select("ts", "dur", "utid"), { by = "utid" })
   return sums(hard, "hard"):concat(sums(less(soft, hard), "soft"))
-    :concat(sums(less(runs, irqs), "workqueue"))
+    :concat(sums(less(working, irqs), "workqueue"))
     :group_by("cpu"):agg("hard = sum(hard)", "soft = sum(soft)", "workqueue = sum(workqueue)")
 end
 
@@ -51,7 +53,7 @@ end
 local TIME = { unit = "ns", better = "lower" }
 
 return metric {
-  name = "irq", version = "1.0.0", api = 1,
+  name = "irq", version = "1.1.0", api = 1,
   summary = "Time in hard and soft interrupts and workqueues, and the longest",
   needs = { any = { "irq", "workqueue" } },
   uses = { "sched" },

@@ -118,7 +118,7 @@ end
 local TIME, FEWER = { unit = "ns", better = "lower" }, { better = "lower" }
 
 return metric {
-  name = "jank", version = "1.0.0", api = 1,
+  name = "jank", version = "1.1.0", api = 1,
   summary = "Which frames missed, in which app, and why",
   needs = { "frame" },
   uses = { "thread_state", "slice" },

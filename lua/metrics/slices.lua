@@ -1,7 +1,9 @@
 -- Which markers cost most: count, total, self and CPU time, and percentiles.
 
+local gaps = require "metrics.lib.gaps"
 local markers = require "metrics.lib.markers"
 local rows = require "metrics.lib.rows"
+local runs = require "metrics.lib.runs"
 
 -- Percentiles and CPU time cost far more than sums, so only the names that are shown get them.
 local function ranked(slices, params)
@@ -15,9 +17,8 @@ end
 
 local function with_cpu_time(trace, names, shown)
   if not trace:has("sched") then return names:derive("cpu_time", function() end) end
-  local runs = trace.sched:join(shown:distinct("utid"), { by = "utid", how = "semi" })
   local on_cpu = shown:select("ts", "dur", "utid", "name")
-    :intersect(runs:select("ts", "dur", "utid"), { by = "utid" })
+    :intersect(runs.of_threads(trace, shown), { by = "utid" })
     :group_by("name"):agg("dur = sum(dur)")
   local sums = names:concat(on_cpu):group_by("name"):agg("cpu_time = sum(dur)")
   return names:join(sums, { by = "name" })
@@ -27,7 +28,7 @@ local TIME = { better = "lower" }
 local TIMES = { total = TIME, self = TIME, cpu_time = TIME, p50 = TIME, p99 = TIME, max = TIME }
 
 return metric {
-  name = "slices", version = "1.0.0", api = 1,
+  name = "slices", version = "1.1.0", api = 1,
   summary = "Which markers cost most: count, total, self and CPU time",
   needs = { "slice" },
   uses = { "sched" },
@@ -52,7 +53,7 @@ return metric {
       tracelua.inconclusive("no marker is named '%s'; %s", params.slice,
         rows.hint(trace.slice, params.slice))
     end
-    all = rows.sound(all, trace, "marked time")
+    all = gaps.whole_slices(trace, all, "marked time")
     local slices = all:where { open = false }
     if params.normalize then slices = markers.normalize(slices) end
 

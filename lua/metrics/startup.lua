@@ -23,7 +23,7 @@ local function chosen(trace, params)
     tracelua.warn("launches that had not ended when the trace did are left out: %d",
       #found - #ended)
   end
-  found = rows.sound(ended, trace.whole, "the launches' time")
+  found = rows.sound(ended, "the launches' time")
   if #found == 0 then
     tracelua.inconclusive("no launch%s%s was seen whole",
       params.package and " of that package" or "", trace.is_window and " in this window" or "")
@@ -78,7 +78,7 @@ end
 local TIME = { unit = "ns", better = "lower" }
 
 return metric {
-  name = "startup", version = "1.0.0", api = 1,
+  name = "startup", version = "1.1.0", api = 1,
   summary = "How long each launch of an app took, and where the time went",
   needs = { "slice" },
   uses = { "thread_state", "binder", "package" },

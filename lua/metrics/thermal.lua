@@ -6,12 +6,29 @@ local series = require "metrics.lib.series"
 
 local HOT, LINES = 80, 5
 
+-- The tracks of one unit as track_id and `zone`. Zones of one type are told apart by what the
+-- recorder calls them, or else by a number.
+local function zones_of(trace, unit)
+  local tracks = trace.track:where { unit = unit }
+  tracks = tracks:derive("zone", tracks:col("name"):gsub(" Temperature$", ""))
+  local counts, numbers = {}, {}
+  for _, id, zone in tracks:each("id", "zone") do
+    counts[zone] = (counts[zone] or 0) + 1
+    numbers[id] = counts[zone]
+  end
+  return tracks:derive("zone", function(row)
+    if counts[row.zone] == 1 then return row.zone end
+    return ("%s (%s)"):format(row.zone, row.description or numbers[row.id])
+  end)
+end
+
 -- Events give thousandths of a degree, and polls whole degrees.
 local function temperatures(trace)
   local function of(unit, scale)
-    local spans = series.spans(trace, trace.track:where { unit = unit })
-    return spans:derive("zone", spans:col("name"):gsub(" Temperature$", ""))
-      :derive("temp", spans:col("value") / scale, { unit = "°C" })
+    local zones = zones_of(trace, unit)
+    local spans = series.spans(trace, zones)
+      :join(zones:select("track_id = id", "zone"), { by = "track_id" })
+    return spans:derive("temp", spans:col("value") / scale, { unit = "°C" })
       :select("ts", "dur", "zone", "temp")
   end
   return of("mC", 1000):concat(of("C", 1)):sort("ts")
@@ -59,7 +76,7 @@ end
 local LESS = { better = "lower" }
 
 return metric {
-  name = "thermal", version = "1.0.0", api = 1,
+  name = "thermal", version = "1.1.0", api = 1,
   summary = "Temperatures, and the time spent throttled",
   needs = { "thermal" },
   params = { top = rows.TOP },

@@ -47,7 +47,7 @@ end
 local function time(help) return { unit = "ns", help = help } end
 
 return metric {
-  name = "thread_states", version = "1.0.0", api = 1,
+  name = "thread_states", version = "1.1.0", api = 1,
   summary = "Where threads' time went: running, runnable, asleep or blocked, and why",
   needs = { "thread_state" },
   params = { top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD },
@@ -58,7 +58,7 @@ return metric {
     sleeping = time("waiting for work"),
     io = { unit = "ns", better = "lower", help = "blocked on I/O; needs sched_blocked_reason" },
     blocked = { unit = "ns", better = "lower", help = "in any other uninterruptible wait" },
-    other = time("stopped, parked or exiting"),
+    other = time("stopped, parked, exiting, or held up by a suspend"),
     unknown = time("in states that overlap lost data"),
     by_thread = { key = { "thread_name" }, help = "ranked by running, runnable and io" },
     blocked_in = { key = { "blocked_function", "kind" }, help = "needs sched_blocked_reason" },
@@ -71,7 +71,7 @@ return metric {
   run = function(trace, params)
     states.warn_of_wakeups(trace)
     local chosen = rows.chosen(trace.thread_state, trace, params)
-    local sums = states.sums(chosen, "utid")
+    local sums = states.sums(states.with_suspends(trace, chosen), "utid")
     rows.warn_of(sums:where { lossy = true }, "thread time")
 
     local threads, result = by_thread(sums, params), {}

@@ -1,5 +1,6 @@
 -- What threads were doing during some intervals, which are rows with ts, dur and utid.
 
+local gaps = require "metrics.lib.gaps"
 local markers = require "metrics.lib.markers"
 local states = require "metrics.lib.states"
 
@@ -11,7 +12,7 @@ end
 
 --- The intervals' time by `key`, as states.sums gives it. Time with no state is `unknown`.
 function activity.states(trace, intervals, key)
-  local rows = of_threads(trace.thread_state, intervals)
+  local rows = states.with_suspends(trace, of_threads(trace.thread_state, intervals))
   return states.sums(intervals:select("ts", "dur", "utid", key)
     :intersect(rows, { by = "utid", how = "left" }), key)
 end
@@ -19,7 +20,8 @@ end
 --- The slices that make up those threads' stacks, which leaves out their other tracks.
 function activity.stacks(trace, intervals)
   local tracks = trace.track:where { type = { "thread_execution", tracelua.null } }
-  return of_threads(trace.slice, intervals):where { lossy = false }
+  local slices = of_threads(trace.slice, intervals)
+  return slices:join(gaps.doubtful(trace, slices), { by = "id", how = "anti" })
     :join(tracks:select("track_id = id"), { by = "track_id", how = "semi" })
     :select("ts", "dur", "utid", "track_id", "depth", "name")
 end

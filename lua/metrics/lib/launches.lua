@@ -1,6 +1,8 @@
 -- Finding the launches of apps in the markers of Android's activity manager, which differ from one
 -- release to the next.
 
+local gaps = require "metrics.lib.gaps"
+
 local launches = {}
 
 -- What an app's main thread does in a launch, by the kind that each implies.
@@ -111,6 +113,9 @@ end
 --- main thread), from_intent and fully_drawn. The last four may be nil. Nil if there is none.
 function launches.of(trace)
   local markers = trace.slice:where("name", "glob", MARKERS)
+  local doubtful = {}
+  for _, id in gaps.doubtful(trace, markers):each("id") do doubtful[id] = true end
+  markers = markers:derive("lossy", function(row) return doubtful[row.id] == true end)
     :select("ts", "dur", "open", "lossy", "name", "utid", "upid")
   local list = merge(markers)
   if not list[1] then return nil end

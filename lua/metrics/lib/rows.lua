@@ -45,21 +45,11 @@ function rows.warn_of(lossy, what)
 end
 
 --- The rows that no gap in the recording touches, with a warning of the rest.
-function rows.sound(t, trace, what)
-  if #trace.loss == 0 then return t end
-  rows.warn_of(t:where { lossy = true }, what)
+function rows.sound(t, what)
+  local lossy = t:where { lossy = true }
+  if #lossy == 0 then return t end
+  rows.warn_of(lossy, what)
   return t:where { lossy = false }
-end
-
---- As `sound`, for a table that has no `lossy` column.
-function rows.outside_gaps(t, trace, what)
-  if #trace.loss == 0 then return t end
-  local pieces = t:derive("cut", t:col("dur")):subtract(trace.loss)
-  local whole = pieces:derive("cut", pieces:col("cut") - pieces:col("dur")):where { cut = 0 }
-  if #whole < #t then
-    tracelua.warn("%d %s overlap lost data, and are left out", #t - #whole, what)
-  end
-  return whole:select(t:columns())
 end
 
 --- A table of `key`, a utid, and `label`: its process's name less any folder, or else its own.

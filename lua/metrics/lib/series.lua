@@ -1,5 +1,7 @@
 -- Counters and plots over time. A plot's data goes into JSON output, so it is kept small.
 
+local gaps = require "metrics.lib.gaps"
+
 local series = {}
 
 local POINTS, LINES = 60, 5
@@ -20,7 +22,8 @@ end
 --- The readings of some tracks as intervals, less the gaps, during which a value is not known.
 function series.spans(trace, tracks)
   local spans = series.readings(trace, tracks):spans()
-  return #trace.loss > 0 and spans:subtract(trace.loss) or spans
+  local lost = gaps.of(trace, "counter")
+  return #lost > 0 and spans:subtract(lost) or spans
 end
 
 --- The readings of some tracks, each with `elapsed`, the time since the one before. A window does

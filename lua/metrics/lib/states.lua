@@ -1,5 +1,7 @@
 -- The kernel's many thread states, as the few that answer "where did the time go?".
 
+local runs = require "metrics.lib.runs"
+
 -- A lone N is how a preemption reads on kernels before 4.2; later ones never show N alone.
 local states = {
   RUNNABLE = { "R", "R+", "N" },
@@ -11,7 +13,21 @@ local BY_LETTER = { R = "runnable", N = "runnable", S = "sleeping", I = "sleepin
 local function kind_of(row)
   if row.lossy or not row.state then return "unknown" end
   if row.state == "Running" then return "running" end
+  if row.woken then return "runnable" end
   return row.io_wait and "io" or BY_LETTER[row.state:sub(1, 1)] or "other"
+end
+
+--- Rows of `thread_state`, cut so that no thread runs or waits for a CPU while the system is
+--- suspended. Those pieces get the state `suspended`, whose kind is `other`.
+function states.with_suspends(trace, rows)
+  local suspends = runs.suspends(trace)
+  if not suspends then return rows end
+  local active = { "Running", table.unpack(states.RUNNABLE) }
+  local others = rows:where("state", "~=", active)
+  local wanting = rows:where { state = active }:concat(others:where { woken = true })
+  local frozen = wanting:intersect(suspends):derive("state", function() return "suspended" end)
+    :derive("woken", function() return false end)
+  return others:where("woken", "~=", true):concat(wanting:subtract(suspends)):concat(frozen)
 end
 
 --- Adds `kind` to rows of `thread_state`.
@@ -19,8 +35,8 @@ function states.with_kind(rows) return rows:derive("kind", kind_of) end
 
 --- Sums rows of `thread_state` by `key` and the columns that decide their kind, and adds `kind`.
 function states.sums(rows, key)
-  return rows:group_by(key, "state", "io_wait", "blocked_function", "lossy"):agg("dur = sum(dur)")
-    :derive("kind", kind_of)
+  return rows:group_by(key, "state", "io_wait", "blocked_function", "lossy", "woken")
+    :agg("dur = sum(dur)"):derive("kind", kind_of)
 end
 
 --- From such sums, a row for each `key` with a column of time for each kind. `io` is nil if threads
@@ -37,7 +53,7 @@ function states.split(sums, key)
 end
 
 --- Whether wakeups were recorded. Asking for them is not enough: old kernels lack sched_waking.
-function states.has_wakeups(trace) return #trace.whole.wakeup > 0 end
+function states.has_wakeups(trace) return trace:has("wakeup") and #trace.whole.wakeup > 0 end
 
 --- Without them, a thread seems to sleep until it runs.
 function states.warn_of_wakeups(trace)
