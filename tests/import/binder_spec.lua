@@ -37,6 +37,18 @@ describe("binder_transaction", function()
   end)
 end)
 
+describe("a binder call", function()
+  it("is answered only if its server replied, whatever ended its slice", function()
+    assert.is_true(call_with_reply().binder[1].answered)
+    local trace = load {
+      send(10, 5, { debug_id = 1 }), perfetto.marker(20, 5, "E"),
+      send(30, 5, { debug_id = 2 }), receive(35, 8, 2),
+      { 40, "binder_return", { cmd = 0x7205 }, tid = 5 },
+    }
+    assert.same({ { false, false }, { false, false } }, rows(trace.binder, "open answered"))
+  end)
+end)
+
 describe("binder_transaction_received", function()
   it("is ignored for an unknown call, which stays open", function()
     local trace = load { send(10, 5, { debug_id = 1 }), receive(20, 8, 9) }

@@ -110,14 +110,28 @@ describe("a heap's buffers", function()
   end
 end)
 
+describe("thermal_temperature", function()
+  it("keeps zones of one type apart, and has no reading for one that was not read", function()
+    local function reading(ts, id, temp)
+      return { ts, "thermal_temperature", { thermal_zone = "acpitz", id = id, temp = temp } }
+    end
+    local trace = load { reading(1, 0, 88000), reading(2, 1, -7000), reading(3, 1, -274000) }
+    local readings = trace.counter
+      :join(trace.track:select("track_id = id", "description"), { by = "track_id" })
+    assert.same({ { "thermal_zone0", 88000 }, { "thermal_zone1", -7000 } },
+      rows(readings, "description value"))
+  end)
+end)
+
 describe("suspend_resume", function()
   it("gives the time asleep, and no other step", function()
     local function step(ts, action, start)
       return { ts, "suspend_resume", { action = action, start = start } }
     end
     local trace = load {
-      step(10, "freeze_processes", 1), step(20, "machine_suspend", 1),
-      step(50, "machine_suspend", 0), step(60, "timekeeping_freeze", 1), step(70, "other", 0),
+      step(10, "freeze_processes", 1), step(15, "machine_suspend", 1),
+      step(16, "machine_suspend", 0), step(20, "syscore_resume", 1),
+      step(50, "syscore_resume", 0), step(60, "timekeeping_freeze", 1), step(70, "other", 0),
     }
     assert.same({ { 20, 30, false }, { 60, 10, true } }, rows(trace.suspend, "ts dur open"))
   end)

@@ -57,7 +57,94 @@ describe("sched_switch", function()
   end)
 end)
 
+describe("a switch that contradicts the one before", function()
+  -- Thread 5 seems to run from 100, but 6 leaves at 130. Thread 8 sleeps through that.
+  local function filtered()
+    return load {
+      LINUX, switch(80, 0, 0, 8), switch(90, 0, 8, 6), switch(100, 0, 6, 5),
+      perfetto.marker(105, 9, "B|9|work"), waking(110, 5, 6), switch(130, 0, 6, 8),
+      perfetto.marker(135, 9, "E"), switch(140, 0, 8, 0),
+    }
+  end
+
+  it("makes lossy the run that it ends and both threads' states there, and no slice", function()
+    local trace = filtered()
+    assert.same({ { 100, 5 } }, rows(trace.sched:where { lossy = true }, "ts tid"))
+    assert.same({ { 100, 6, "S" }, { 100, 5, "Running" }, { 110, 6, "R" } },
+      rows(trace.thread_state:where { lossy = true }, "ts tid state"))
+    assert.same({ { false } }, rows(trace.slice, "lossy"))
+  end)
+
+  it("is a loss, whose warning names filtering", function()
+    local trace = filtered()
+    assert.same({ { 100, 30, 0, "sched" } }, rows(trace.loss, "ts dur cpu affects"))
+    assert.equal("lossy", trace.quality.status)
+    assert.matches("filtered", trace.quality.warnings[1])
+  end)
+end)
+
+describe("a gap", function()
+  local function trace()
+    return load {
+      LINUX, switch(100, 0, 7, 5), switch(100, 1, 0, 6),
+      { ftrace_events = { cpu = 1, lost_events = true, event = {
+        perfetto.event(switch(150, 1, 8, 0)),
+      } } },
+      switch(200, 0, 5, 0),
+    }
+  end
+
+  it("touches the runs of its own CPU, and every other state", function()
+    assert.same({ { 7, "S" }, { 6, "Running" } },
+      rows(trace().thread_state:where { lossy = true }, "tid state"))
+  end)
+
+  it("explains a contradiction, which is then no further loss", function()
+    assert.same({ { 1, NIL } }, rows(trace().loss, "cpu affects"))
+  end)
+end)
+
+describe("a CPU's lead-in", function()
+  local function lead_ins(items)
+    return rows(load(items).cpu:select("utid = lead_in_utid", "lead_in_ts", "lead_in_dur"),
+      "tid lead_in_ts lead_in_dur")
+  end
+
+  it("is from the trace's first switch to its own, for the thread that then leaves", function()
+    assert.same({ { 0, 100, 0 }, { 7, 100, 400 }, { 0, 100, 50 } },
+      lead_ins { switch(100, 0, 0, 5), switch(500, 1, 7, 0), switch(150, 2, 0, 6) })
+  end)
+
+  it("is unknown for a thread that ran elsewhere meanwhile", function()
+    assert.same({ NIL, NIL, NIL },
+      lead_ins({ switch(100, 0, 0, 5), switch(120, 0, 5, 0), switch(500, 1, 5, 0) })[2])
+  end)
+
+  it("is unknown in a recording that was filtered", function()
+    assert.same({ NIL, NIL, NIL },
+      lead_ins({ switch(100, 0, 0, 5), switch(120, 0, 6, 0), switch(500, 1, 7, 0) })[2])
+  end)
+
+  it("is unknown if the CPU lost events in it", function()
+    local lost = { cpu = 1, lost_events = true, event = { perfetto.event(switch(500, 1, 7, 0)) } }
+    assert.same({ NIL, NIL, NIL }, lead_ins({ switch(100, 0, 0, 5), { ftrace_events = lost } })[2])
+  end)
+end)
+
 describe("sched_waking", function()
+  it("marks the sleep that follows as woken, if that leads straight to a run", function()
+    local trace = load {
+      LINUX, switch(100, 0, 0, 5),
+      waking(109, 6, 5), switch(110, 0, 5, 0), switch(130, 0, 0, 5),
+      waking(139, 6, 5), switch(140, 0, 5, 0), waking(150, 6, 5), switch(160, 0, 0, 5),
+      switch(170, 0, 5, 0), switch(180, 0, 0, 5),
+      waking(189, 6, 5), switch(190, 0, 5, 0, "R+"), switch(200, 0, 0, 5),
+      waking(209, 6, 5), switch(210, 0, 5, 0),
+    }
+    assert.same({ { 110, 20, "S" } },
+      rows(trace.thread_state:where { woken = true }, "ts dur state"))
+  end)
+
   it("makes a blocked thread runnable, and names it and its waker", function()
     local trace = load { LINUX, switch(100, 0, 5, 6), waking(120, 6, 5), switch(150, 0, 6, 7) }
     assert.same({ { 100, 20, false, "S" }, { 120, 30, true, "R" } }, states(trace, 5))

@@ -53,9 +53,9 @@ describe("task_rename", function()
     assert.same({ { "loose", NIL } }, threads(trace, 30, "name pid"))
   end)
 
-  it("is counted if it names no thread", function()
-    assert.equal(1,
-      stat(load { { 1, "task_rename", { newcomm = "x" } } }, "task_rename_without_pid"))
+  it("renames its emitter if it names no thread", function()
+    local trace = load { { 1, "task_rename", { newcomm = "x" }, tid = 30 } }
+    assert.same({ { "x" } }, threads(trace, 30, "name"))
   end)
 end)
 

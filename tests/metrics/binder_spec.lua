@@ -25,8 +25,21 @@ describe("the binder metric", function()
       m.cells(result.slowest, "dispatch", "serving", "reply"))
   end)
 
-  it("leaves out a call that a gap touches", function()
-    local result, warnings = m.run("binder", calls { { ts = 45, dur = 10, cpu = 1 } })
+  it("gives a failed call no time", function()
+    local trace = calls()
+    trace.binder[2].answered = false
+    local result = m.run("binder", trace)
+    assert.same({ 1, 2, 10 }, { result.calls, result.unanswered, result.client_wait })
+  end)
+
+  it("keeps an answered call across a CPU's gap, which may hold the reply to another", function()
+    local result = m.run("binder", calls { { ts = 45, dur = 50, cpu = 1 } })
+    assert.same({ 2, 40, 1, 0 },
+      { result.calls, result.client_wait, result.oneway, result.unanswered })
+  end)
+
+  it("leaves out a call that a gap of all CPUs touches", function()
+    local result, warnings = m.run("binder", calls { { ts = 45, dur = 10 } })
     assert.same({ 1, 10 }, { result.calls, result.client_wait })
     assert.matches("lost data", warnings)
   end)

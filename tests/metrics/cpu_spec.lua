@@ -26,6 +26,26 @@ describe("the cpu metric", function()
     assert.matches("60 ns of CPU time .* no one", warnings)
   end)
 
+  it("counts the lead-ins, idle or not, unless it is told not to", function()
+    local trace = m.trace {
+      sched = {
+        { ts = 0, dur = 100, cpu = 0, utid = 0 }, { ts = 60, dur = 40, cpu = 1, utid = m.WORKER },
+        { ts = 90, dur = 10, cpu = 2, utid = 0 },
+      },
+      cpu = {
+        { cpu = 0 }, { cpu = 1, lead_in_utid = m.MAIN, lead_in_ts = 0, lead_in_dur = 60 },
+        { cpu = 2, lead_in_utid = 0, lead_in_ts = 0, lead_in_dur = 90 },
+      },
+    }
+    local function totals(...)
+      return m.cells({ (m.run("cpu", ...)) }, "cpu_time", "inferred", "utilization")[1]
+    end
+    assert.same({ 100, 60, 100 / 300 }, totals(trace))
+    assert.same({ 40, 0, 40 / 150 }, totals(trace, { inferred = false }))
+    assert.same({ 40, 0, 40 / 300 }, totals(trace, { thread = "worker" }))
+    assert.same({ 20, 10, 20 / 60 }, totals(trace:window(50, 70)))
+  end)
+
   it("keeps the totals whole when it shortens the rankings", function()
     local result = m.run("cpu", two_cpus(), { top = 1 })
     assert.same({ { "main", 0.5 } }, m.cells(result.by_thread, "thread_name", "share"))
@@ -58,7 +78,7 @@ describe("the cpu metric", function()
 
   it("agrees with the threads' running states on a recording", function()
     local trace = m.load()
-    local result = m.run("cpu", trace, { top = 0 })
+    local result = m.run("cpu", trace, { top = 0, inferred = false })
     local running = trace.thread_state:where { state = "Running" }:col("dur"):sum()
     assert.equal(running, result.cpu_time)
     assert.equal(running, m.sum(result.by_cpu, "busy"))

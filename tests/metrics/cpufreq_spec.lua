@@ -1,4 +1,5 @@
 local m = require "tests.support.metrics"
+local perfetto = require "tests.support.perfetto"
 
 describe("the cpufreq metric", function()
   local function trace(loss)
@@ -43,6 +44,37 @@ describe("the cpufreq metric", function()
     local result = m.run("cpufreq", trace { { ts = 90, dur = 10, cpu = 1 } }, { by = "cpu" })
     assert.same({ { 30 }, { 10 }, { 100 } }, m.cells(result.by_cpu, "unknown"))
     assert.equal(300, m.sum(result.residency, "time"))
+  end)
+
+  it("takes 0 for offline beside a frequency, and for unknown without one", function()
+    local function run(other)
+      local counter = m.readings({ name = "cpufreq", cpu = 0 }, { { 0, 0 } })
+      return m.run("cpufreq", {
+        counter = m.readings({ name = "cpufreq", cpu = 1 }, { { 0, other } }, counter),
+        sched = { { ts = 0, dur = 10, cpu = 1, utid = m.MAIN } },
+      })
+    end
+    assert.same({ { 0, 10 }, { 500, 10 } }, m.cells(run(500).residency, "freq", "time"))
+    local result, warnings = run(0)
+    assert.same({ { "nil", 20 } }, m.cells(result.residency, "freq", "time"))
+    assert.same({ { 10, "nil" } }, m.cells({ result }, "unknown_time", "gigacycles"))
+    assert.matches("no cpufreq driver", warnings)
+  end)
+
+  it("trusts devlib's snapshots only where the kernel's changes were recorded", function()
+    local function snapshot(ts, cpu, khz)
+      return perfetto.marker(ts, 5, ("cpu_frequency_devlib: state=%d cpu_id=%d"):format(khz, cpu))
+    end
+    local function means(change)
+      local recording = perfetto.load {
+        snapshot(100, 0, 300), snapshot(100, 1, 300), snapshot(100, 2, 300),
+        snapshot(200, 0, 500), snapshot(200, 1, 300), snapshot(200, 2, 500), change,
+      }
+      return m.cells(m.run("cpufreq", recording).by_cpu, "cpu", "mean_freq")
+    end
+    assert.same({ { 0, "nil" }, { 1, "nil" }, { 2, "nil" } }, means())
+    assert.same({ { 0, 400 }, { 1, 300 }, { 2, "nil" } },
+      means { 150, "cpu_frequency", { cpu_id = 0, state = 500 } })
   end)
 
   it("falls back on time_in_state, less each thread's first poll", function()

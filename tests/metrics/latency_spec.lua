@@ -1,4 +1,6 @@
+local cli = require "tests.support.cli"
 local m = require "tests.support.metrics"
+local tracelua = require "tracelua"
 
 describe("the latency metric", function()
   local function trace()
@@ -40,6 +42,45 @@ describe("the latency metric", function()
     })
     assert.same({ { "preempted", 4 } }, m.cells(result.by_cause, "cause", "total"))
     assert.matches("no wakeup was recorded", warnings)
+    for _, key in ipairs { "count", "total", "p50", "p95", "p99", "max", "by_thread" } do
+      assert.is_nil(result[key], key)
+    end
+  end)
+
+  it("counts a sleep that was already woken as a wait after a wakeup", function()
+    local result = m.run("latency", {
+      thread_state = m.states(m.MAIN, { { "Running", 1 }, { "S", 7, woken = true }, { "Running", 1 } }),
+      wakeup = { { ts = 0, utid = m.MAIN } },
+    })
+    assert.same({ { "wakeup", 1, 7 }, { "preempted", 0, 0 } },
+      m.cells(result.by_cause, "cause", "count", "total"))
+  end)
+
+  it("finds for every wait of a recording the holder that pairing it with the runs does", function()
+    local recording = m.load()
+    local worst = tracelua.run("latency", recording, { top = 0 }).worst:derive("wait", 1)
+      :cumsum("wait"):where("dur", ">", 0)
+    local paired = worst:select("ts", "dur", "cpu", "wait_cumsum")
+      :intersect(recording.sched, { by = "cpu" }):group_by("wait_cumsum", "utid")
+      :agg("time = sum(dur)"):group_by("wait_cumsum"):agg("longest = max(time)")
+    local both = worst:join(paired, { by = "wait_cumsum", how = "left" }):to_lua()
+    assert.is_true(#both > 2000)
+    assert.same(m.cells(both, "longest"), m.cells(both, "held_for"))
+  end)
+
+  it("lists every wait of 5,000 runnable threads in little memory", function()
+    local THREADS, ROUNDS = 5000, 3
+    local lines = { "  a-1 [000] d..2. 1.000000: sched_waking: comm=t1 pid=1 prio=120 target_cpu=0\n" }
+    for turn = 1, THREADS * ROUNDS do
+      local prev, next = (turn - 1) % THREADS + 1, turn % THREADS + 1
+      lines[#lines + 1] = ("  t%d-%d [000] d..2. 1.%06d: sched_switch: prev_comm=t%d prev_pid=%d "
+        .. "prev_prio=120 prev_state=R ==> next_comm=t%d next_pid=%d next_prio=120\n")
+        :format(prev, prev, turn * 10, prev, prev, next, next)
+    end
+    local dir = cli.folder { trace = table.concat(lines) }
+    local result = cli.json { "latency", "-p", "top=0", "--max-memory", "50M", dir .. "/trace" }.result
+    assert.equal(THREADS * (ROUNDS - 1) + 1, #result.worst)
+    assert.same({ (THREADS - 1) * 10000, 10000 }, { result.worst[1].dur, result.worst[1].held_for })
   end)
 
   it("agrees with a loop over a recording's states", function()

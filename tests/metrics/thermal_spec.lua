@@ -28,4 +28,16 @@ describe("the thermal metric", function()
   it("does not take silence for a cool device", function()
     assert.matches("not recorded", m.refusal("thermal", { events = { cdev_update = {} } }))
   end)
+
+  it("keeps zones of one type apart", function()
+    local function zone(id)
+      return { id = id, name = "acpitz", unit = "C", description = "thermal_zone" .. id }
+    end
+    local result = m.run("thermal", {
+      track = { zone(0), zone(1) }, end_ts = 9,
+      counter = { { ts = 0, track_id = 0, value = 88 }, { ts = 0, track_id = 1, value = 47 } },
+    })
+    assert.same({ { "acpitz (thermal_zone0)", 88 }, { "acpitz (thermal_zone1)", 47 } },
+      m.cells(result.zones, "zone", "mean"))
+  end)
 end)

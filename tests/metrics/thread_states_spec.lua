@@ -28,7 +28,27 @@ describe("the thread_states metric", function()
   it("takes a lone N for the preemption that it is on an old kernel", function()
     local old = { thread_state = m.states(m.MAIN, { { "N", 7 }, { "Running", 1 } }) }
     assert.equal(7, m.run("thread_states", old).runnable)
-    assert.equal(7, m.run("latency", old).total)
+    assert.equal(7, m.run("latency", old).by_cause[1].total)
+  end)
+
+  it("counts a sleep that was already woken as runnable", function()
+    local result = m.run("thread_states", {
+      thread_state = m.states(m.MAIN, { { "S", 7, woken = true }, { "Running", 1 }, { "S", 2 } }),
+    })
+    assert.same({ 7, 2 }, { result.runnable, result.sleeping })
+  end)
+
+  it("gives each thread of a lossy recording the running time that `cpu` does", function()
+    local recording = m.load("overrun.pftrace")
+    local function by_tid(list, key)
+      local times = {}
+      for _, row in ipairs(list) do
+        if row[key] > 0 then times[row.tid] = (times[row.tid] or 0) + row[key] end
+      end
+      return times
+    end
+    assert.same(by_tid(m.run("cpu", recording, { top = 0, inferred = false }).by_thread, "cpu_time"),
+      by_tid(m.run("thread_states", recording, { top = 0 }).by_thread, "running"))
   end)
 
   it("does not say that there was no I/O when reasons were asked for in vain", function()
