@@ -31,9 +31,9 @@ local function known_frequencies(trace, spans)
 end
 
 -- Sums of `time` by cpu and `column`, to which a nil value adds the rest of each CPU's time.
-local function with_unknown(trace, spans, column)
+local function with_unknown(trace, spans, column, cpus)
   local sums = spans:group_by("cpu", column):agg("time = sum(dur)")
-  local known = sums:concat(trace.cpu):group_by("cpu"):agg("time = sum(time)")
+  local known = sums:concat(trace.cpu):concat(cpus):group_by("cpu"):agg("time = sum(time)")
   return sums:concat(known:derive("time", trace.dur - known:col("time")):where("time", ">", 0))
 end
 
@@ -58,8 +58,9 @@ local function add_cycles(result, times, trace, params)
     :select("pid", "process_name", "cpu_time", "mean_freq", "gigacycles", "share")
 end
 
-local function from_readings(result, trace, spans, params)
-  local sums = with_unknown(trace, spans, "freq")
+local function from_readings(result, trace, readings, params)
+  local spans = known_frequencies(trace, readings)
+  local sums = with_unknown(trace, spans, "freq", readings:distinct("cpu"))
   local groups = clusters.of(trace, sums, params.by == "cpu")
   result.residency = residency(sums, groups, "freq")
   local online, unknown = sums:where("freq", ">", 0), sums:where { freq = tracelua.null }
@@ -98,7 +99,7 @@ local function from_polls(result, trace, params)
 end
 
 local function idle_states(trace, spans, frequencies, params)
-  local sums = with_unknown(trace, spans, "state")
+  local sums = with_unknown(trace, spans, "state", spans:distinct("cpu"))
   local groups = clusters.of(trace, sums:concat(frequencies:distinct("cpu", "freq")),
     params.by == "cpu")
   return residency(sums, groups, "state")
@@ -133,7 +134,7 @@ return metric {
   run = function(trace, params)
     local result, frequencies = {}, spans_of(trace, "cpufreq", "freq", "kHz")
     if #frequencies > 0 then
-      from_readings(result, trace, known_frequencies(trace, frequencies), params)
+      from_readings(result, trace, frequencies, params)
     elseif trace:has("time_in_state") and #trace.time_in_state > 0 then
       from_polls(result, trace, params)
     end

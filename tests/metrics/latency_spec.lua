@@ -70,7 +70,7 @@ describe("the latency metric", function()
 
   it("lists every wait of 5,000 runnable threads in little memory", function()
     local THREADS, ROUNDS = 5000, 3
-    local lines = { "  a-1 [000] d..2. 1.000000: sched_waking: comm=t1 pid=1 prio=120 target_cpu=0\n" }
+    local lines = { "  a-1 [000] d..2. 1.000000: sched_waking: comm=w pid=9999 prio=120 target_cpu=0\n" }
     for turn = 1, THREADS * ROUNDS do
       local prev, next = (turn - 1) % THREADS + 1, turn % THREADS + 1
       lines[#lines + 1] = ("  t%d-%d [000] d..2. 1.%06d: sched_switch: prev_comm=t%d prev_pid=%d "
@@ -85,11 +85,12 @@ describe("the latency metric", function()
 
   it("agrees with a loop over a recording's states", function()
     local waiting, count, total = {}, 0, 0
-    for _, utid, state, dur in m.load().thread_state:each("utid", "state", "dur") do
+    for _, utid, state, dur, woken in m.load().thread_state:each("utid", "state", "dur", "woken") do
       if state == "Running" and waiting[utid] then
         count, total = count + 1, total + waiting[utid]
       end
-      waiting[utid] = (state == "R" or state == "R+") and (waiting[utid] or 0) + dur or nil
+      local runnable = state == "R" or state == "R+" or woken
+      waiting[utid] = runnable and (waiting[utid] or 0) + dur or nil
     end
     local result = m.run("latency", m.load(), { top = 0 })
     assert.same({ count, total }, { result.count, result.total })
