@@ -2,7 +2,18 @@
 
 local findings = require "metrics.lib.findings"
 local rows = require "metrics.lib.rows"
+local runs = require "metrics.lib.runs"
 local states = require "metrics.lib.states"
+
+-- Running time is taken from `sched`, so that it is what `cpu` tells. The states differ from that
+-- where one CPU's recording stops early, and its last thread is then seen on another.
+local function with_runs(trace, sums, params)
+  if not trace:has("sched") then return sums end
+  local ran = runs.awake(trace, trace.sched:select("ts", "dur", "utid", "lossy"))
+    :group_by("utid", "lossy"):agg("dur = sum(dur)"):where { lossy = false }:where("utid", "~=", 0)
+  ran = rows.chosen(ran, trace, params):derive("kind", function() return "running" end)
+  return sums:where("kind", "~=", "running"):concat(ran)
+end
 
 -- Many kernel threads do their idling in a blocked state, so that earns no rank.
 local function by_thread(sums, params)
@@ -50,6 +61,7 @@ return metric {
   name = "thread_states", version = "1.1.0", api = 1,
   summary = "Where threads' time went: running, runnable, asleep or blocked, and why",
   needs = { "thread_state" },
+  uses = { "sched" },
   params = { top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD },
   outputs = {
     findings = { help = "what stands out" },
@@ -71,7 +83,7 @@ return metric {
   run = function(trace, params)
     states.warn_of_wakeups(trace)
     local chosen = rows.chosen(trace.thread_state, trace, params)
-    local sums = states.sums(states.with_suspends(trace, chosen), "utid")
+    local sums = with_runs(trace, states.sums(states.with_suspends(trace, chosen), "utid"), params)
     rows.warn_of(sums:where { lossy = true }, "thread time")
 
     local threads, result = by_thread(sums, params), {}

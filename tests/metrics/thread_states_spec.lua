@@ -1,4 +1,5 @@
 local m = require "tests.support.metrics"
+local perfetto = require "tests.support.perfetto"
 
 describe("the thread_states metric", function()
   local KINDS = { "running", "runnable", "sleeping", "io", "blocked", "other", "unknown" }
@@ -36,6 +37,14 @@ describe("the thread_states metric", function()
       thread_state = m.states(m.MAIN, { { "S", 7, woken = true }, { "Running", 1 }, { "S", 2 } }),
     })
     assert.same({ 7, 2 }, { result.runnable, result.sleeping })
+  end)
+
+  it("agrees with `cpu` on a thread that turns up elsewhere after a CPU's last switch", function()
+    local recording = perfetto.load {
+      perfetto.switch(100, 0, 0, 5), perfetto.switch(150, 1, 0, 5), perfetto.switch(160, 1, 5, 0),
+    }
+    assert.equal(70, m.run("cpu", recording).cpu_time)
+    assert.equal(70, m.run("thread_states", recording).running)
   end)
 
   it("gives each thread of a lossy recording the running time that `cpu` does", function()
