@@ -68,7 +68,9 @@ local function with_holders(trace, waits)
   if not found then
     return waits:derive("held_by", function() end):derive("held_for", function() end)
   end
-  found = found:derive("held_by", function(row) return row.utid == 0 and IDLE or row.thread_name end)
+  found = found:derive("held_by", function(row)
+    return row.utid == 0 and IDLE or row.thread_name
+  end)
   return waits:join(found:select("run", "held_by", "held_for"), { by = "run", how = "left" })
 end
 

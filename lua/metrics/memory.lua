@@ -79,7 +79,7 @@ end
 local SIZE = { better = "lower" }
 
 return metric {
-  name = "memory", version = "1.0.0", api = 1,
+  name = "memory", version = "1.1.0", api = 1,
   summary = "Who is big and who grows: processes, the system and graphics heaps",
   needs = { any = { "memory", "meminfo", "heaps" } },
   uses = { "kill" },

@@ -1,6 +1,7 @@
 -- System calls: counts, time and errors, by call and by process.
 
 local findings = require "metrics.lib.findings"
+local gaps = require "metrics.lib.gaps"
 local rows = require "metrics.lib.rows"
 
 -- The numbers that ARM and x86 share.
@@ -23,7 +24,7 @@ local function calls_of(trace, params)
     tracelua.inconclusive("system calls were asked for, but none was recorded; the kernel may lack "
       .. "raw_syscalls, or the device may forbid it")
   end
-  calls = rows.sound(rows.chosen(calls, trace, params), trace, "system calls")
+  calls = gaps.whole_slices(trace, rows.chosen(calls, trace, params), "system calls")
   calls = calls:derive("call", calls:col("name"):gsub("^sys_", ""))
   local returned = calls:where { open = false }:args("ret")
   local failed = returned:where("ret", "<", 0):where("ret", ">=", LAST_ERROR)

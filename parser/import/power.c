@@ -28,8 +28,9 @@ static void add_cpu_counter(tl_import *im, int64_t ts, cpu_counter which, uint64
         [UPPER_LIMIT] = {{"cpu_max_frequency_limit", TL_OF_CPU, "kHz"}, "Cpu %d Max Freq Limit"},
     };
     if (cpu >= TL_MAX_CPUS) {
-        tl_discard(im, ts, "impossible_cpu",
-                   TL_HARMS(TL_SET(TL_TABLE_COUNTER), "Readings of an impossible CPU were dropped"));
+        tl_discard(
+            im, ts, "impossible_cpu",
+            TL_HARMS(TL_SET(TL_TABLE_COUNTER), "Readings of an impossible CPU were dropped"));
         return;
     }
     cpu_tracks *tracks = tl_import_state(im, &cpu_tracks_module);
@@ -69,7 +70,8 @@ enum { VALUE, SUBJECT, SECOND_VALUE };
 
 static double value_of(const tl_event *ev) { return (double)tl_event_int(ev, VALUE); }
 
-/* What is known of a CPU's frequency apart from snapshots, which tell nothing of the time between. */
+/* What is known of a CPU's frequency apart from snapshots, which tell nothing of the time between.
+ */
 typedef struct {
     int64_t snapshot_khz; /* the latest, or 0 */
     bool changed;         /* two snapshots differ */
@@ -190,8 +192,9 @@ static void on_suspend_resume(tl_import *im, const tl_event *ev) {
         *steps_under_way &= ~step;
         if (row && !*steps_under_way) *row = (tl_suspend_row){row->ts, ev->ts - row->ts};
     } else {
-        tl_discard(im, ev->ts, "suspend_resume_without_start",
-                   TL_HARMS(TL_SET(TL_TABLE_SUSPEND), "A suspend ended that was not seen to begin"));
+        tl_discard(
+            im, ev->ts, "suspend_resume_without_start",
+            TL_HARMS(TL_SET(TL_TABLE_SUSPEND), "A suspend ended that was not seen to begin"));
     }
 }
 

@@ -138,7 +138,8 @@ static void on_sched_switch(tl_import *im, const tl_event *ev) {
     cpu->running_priority = (int32_t)tl_event_int(ev, NEXT_PRIO);
 }
 
-/* A contradiction that a gap of its CPU explains is no further loss. Returns whether any is left. */
+/* A contradiction that a gap of its CPU explains is no further loss. Returns whether any is left.
+ */
 static bool report_contradictions(tl_import *im, const sched_state *state, tl_gaps *gaps) {
     tl_loss loss = {.layer = TL_LAYER_KERNEL,
                     .events = TL_NIL,

@@ -128,10 +128,12 @@ static void settle_woken(const tl_import *im, int32_t id, future *later) {
     later->runs_next = is_running(row);
 }
 
-/* A run is touched only by a gap of its own CPU. A thread in any other state may have run on any. */
+/* A run is touched only by a gap of its own CPU. A thread in any other state may have run on any.
+ */
 static bool is_lost(const tl_thread_state_row *row, tl_gaps *gaps, const future *later) {
     if (!is_running(row) && later->contradicted_from < row->ts + row->dur) return true;
-    return gaps && tl_gaps_overlap(gaps, is_running(row) ? row->cpu : TL_ALL_CPUS, row->ts, row->dur);
+    return gaps &&
+           tl_gaps_overlap(gaps, is_running(row) ? row->cpu : TL_ALL_CPUS, row->ts, row->dur);
 }
 
 static void add_contradiction(future *later, int64_t from) {

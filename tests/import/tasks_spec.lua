@@ -2,7 +2,7 @@
 
 local perfetto = require "tests.support.perfetto"
 
-local NIL, load, rows, stat = perfetto.NIL, perfetto.load, perfetto.rows, perfetto.stat
+local NIL, load, rows = perfetto.NIL, perfetto.load, perfetto.rows
 
 local THREAD = 0x10000
 

@@ -49,7 +49,8 @@ describe("the latency metric", function()
 
   it("counts a sleep that was already woken as a wait after a wakeup", function()
     local result = m.run("latency", {
-      thread_state = m.states(m.MAIN, { { "Running", 1 }, { "S", 7, woken = true }, { "Running", 1 } }),
+      thread_state =
+        m.states(m.MAIN, { { "Running", 1 }, { "S", 7, woken = true }, { "Running", 1 } }),
       wakeup = { { ts = 0, utid = m.MAIN } },
     })
     assert.same({ { "wakeup", 1, 7 }, { "preempted", 0, 0 } },
@@ -70,7 +71,8 @@ describe("the latency metric", function()
 
   it("lists every wait of 5,000 runnable threads in little memory", function()
     local THREADS, ROUNDS = 5000, 3
-    local lines = { "  a-1 [000] d..2. 1.000000: sched_waking: comm=w pid=9999 prio=120 target_cpu=0\n" }
+    local lines =
+      { "  a-1 [000] d..2. 1.000000: sched_waking: comm=w pid=9999 prio=120 target_cpu=0\n" }
     for turn = 1, THREADS * ROUNDS do
       local prev, next = (turn - 1) % THREADS + 1, turn % THREADS + 1
       lines[#lines + 1] = ("  t%d-%d [000] d..2. 1.%06d: sched_switch: prev_comm=t%d prev_pid=%d "
@@ -78,7 +80,8 @@ describe("the latency metric", function()
         :format(prev, prev, turn * 10, prev, prev, next, next)
     end
     local dir = cli.folder { trace = table.concat(lines) }
-    local result = cli.json { "latency", "-p", "top=0", "--max-memory", "50M", dir .. "/trace" }.result
+    local result =
+      cli.json { "latency", "-p", "top=0", "--max-memory", "50M", dir .. "/trace" }.result
     assert.equal(THREADS * (ROUNDS - 1) + 1, #result.worst)
     assert.same({ (THREADS - 1) * 10000, 10000 }, { result.worst[1].dur, result.worst[1].held_for })
   end)

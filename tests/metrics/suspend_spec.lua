@@ -8,7 +8,8 @@ describe("time in suspend", function()
     local states = m.states(m.MAIN, { { "Running", 95 }, { "S", 5 } })
     return {
       sched = {
-        { ts = 0, dur = 95, cpu = 0, utid = m.MAIN }, { ts = 95, dur = 5, cpu = 0, utid = m.WORKER },
+        { ts = 0, dur = 95, cpu = 0, utid = m.MAIN },
+        { ts = 95, dur = 5, cpu = 0, utid = m.WORKER },
       },
       thread_state = m.states(m.WORKER, { { "R", 95, waker_utid = 0 }, { "Running", 5 } }, states),
       wakeup = { { ts = 0, utid = m.WORKER } },

@@ -56,7 +56,8 @@ describe("the thread_states metric", function()
       end
       return times
     end
-    assert.same(by_tid(m.run("cpu", recording, { top = 0, inferred = false }).by_thread, "cpu_time"),
+    local cpu = m.run("cpu", recording, { top = 0, inferred = false })
+    assert.same(by_tid(cpu.by_thread, "cpu_time"),
       by_tid(m.run("thread_states", recording, { top = 0 }).by_thread, "running"))
   end)
 

@@ -55,7 +55,7 @@ local function count_up_to(times, limit)
   return low
 end
 
--- The waits with the `first` and `last` run that each overlaps, in an order that moves those little.
+-- The waits with the `first` and `last` run that each overlaps, ordered so that those move little.
 local function with_ranges(waits, list)
   local block = math.floor(math.sqrt(#list.starts)) + 1
   local ranged = waits
