@@ -10,6 +10,7 @@
 
 local console = require "tracelua.console"
 local core = require "tracelua.core"
+local extend = require "tracelua.extend"
 local fail = require "tracelua.fail"
 local params = require "tracelua.params"
 local provenance = require "tracelua.fleet.provenance"
@@ -48,13 +49,14 @@ function analysis.check_window(options)
   end
 end
 
---- What to do with each trace: { script, options, settings, declaration }. Raises if the
+--- What to do with each trace: { script, with, options, settings, declaration }. Raises if the
 --- window, the parameters or the checks are wrong, so that no trace is loaded in vain.
 --- The caller may add `amend(record, trace)`, which gets each result while its trace is at hand.
 function analysis.plan(script, options, settings)
   analysis.check_window(options)
   settings = settings or analysis.settings(options)
   local plan = { script = script, options = options, settings = settings }
+  plan.with = extend.scripts(options)
   local declared, outcome = runner.describe(script, plan.settings)
   if declared then
     local values, problem = params.bind(declared, options.param or {})
@@ -94,8 +96,10 @@ function analysis.wanted_tables(plan)
   return wanted
 end
 
---- Loads a trace as the options ask, showing progress. Else nil, the reason and an exit status.
+--- Loads a trace as the options ask, showing progress, and adds the rows of --with. Else nil, the
+--- reason and an exit status.
 function analysis.load(path, options, wanted)
+  local with = extend.scripts(options)
   local progress = console.progress()
   local trace, problem, why = core.load(path, {
     strict = options.strict,
@@ -107,7 +111,7 @@ function analysis.load(path, options, wanted)
     progress = progress and function(share) progress(share, path) end,
   })
   console.clear()
-  if trace then return trace end
+  if trace then return extend.apply(with, trace, analysis.settings(options)) end
   return nil, problem, why == "memory" and fail.SCRIPT or fail.TRACE
 end
 

@@ -28,6 +28,8 @@ return {
   { name = "to", value = "T", type = "duration", help = "leave out what is from T on" },
   { name = "during", value = "GLOB", help = "look only at the longest slice of a matching name" },
   { name = "each", value = "GLOB", help = "run once for each slice of a matching name" },
+  { name = "with", value = "SCRIPT", many = true,
+    help = "add the slices and counters that this file or PACK/NAME returns; may repeat" },
   { name = "check", value = "EXPR", many = true,
     help = "a Lua condition over the result's keys, which must hold; may repeat" },
   { name = "min-coverage", value = "R", type = "number", min = 0, max = 1,

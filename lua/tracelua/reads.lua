@@ -97,7 +97,7 @@ end
 
 --- Takes in the reads of a metric that this script ran, unless that was on another recording.
 function Reads:include(inner)
-  if not (self.trace and self.trace.whole == inner.trace.whole) then return end
+  if not (self.trace and core.origin(self.trace) == core.origin(inner.trace)) then return end
   for name in pairs(inner.counted) do
     self:count(name)
   end

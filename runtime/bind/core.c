@@ -114,6 +114,8 @@ int luaopen_tracelua_core(lua_State *L) {
         {"glob", core_glob},
         {"schema", core_schema},
         {"on_warning", tl_lua_on_warning},
+        {"extend", tl_lua_extend},
+        {"origin", tl_lua_origin},
         {0},
     };
     luaL_newlib(L, functions);

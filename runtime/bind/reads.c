@@ -1,6 +1,8 @@
 /* What scripts read of a trace and ask about it, from which a result's quality follows. */
 #include "runtime/bind/trace.h"
 
+#include "runtime/query/with.h"
+
 static void note(lua_State *L, tl_pool **names, const char *name) {
     tl_ctx ctx = {0};
     if (!*names) *names = tl_pool_new(&ctx);
@@ -15,14 +17,28 @@ static bool has_room(const tl_pool *names, const char *name) {
     return (!names || names->strings.len < MOST_NAMES) && strlen(name) <= LONGEST_NAME;
 }
 
+/* Reading a table that may have gained rows is reading all that those were made from. */
+static void note_sources(lua_State *L, tl_trace *trace, const char *name) {
+    const tl_sources *sources = tl_trace_sources(trace);
+    int table = tl_schema_find(name);
+    if (!sources || (table != TL_TABLE_SLICE && table != TL_TABLE_COUNTER)) return;
+    tl_trace *origin = tl_trace_origin(trace);
+    if (tl_trace_has(trace, name)) note(L, &origin->asked, name);
+    for (size_t id = 1; id < sources->read->strings.len; id++)
+        note(L, &origin->read, tl_pool_get(sources->read, id).at);
+    for (size_t id = 1; id < sources->asked->strings.len; id++)
+        note(L, &origin->asked, tl_pool_get(sources->asked, id).at);
+}
+
 void tl_lua_note_read(lua_State *L, tl_trace *trace, const char *name) {
-    tl_trace *root = tl_trace_root(trace);
+    tl_trace *root = tl_trace_origin(trace);
     note(L, &root->read, has_room(root->read, name) ? name : "ftrace_event");
+    note_sources(L, trace, name);
 }
 
 /* Asking about an event is asking about the tables that it feeds. */
 void tl_lua_note_asked(lua_State *L, tl_trace *trace, const char *name) {
-    tl_trace *root = tl_trace_root(trace);
+    tl_trace *root = tl_trace_origin(trace);
     if (has_room(root->asked, name)) note(L, &root->asked, name);
     tl_table_set fed = tl_tables_fed_by(name);
     for (int id = 0; id < TL_PUBLIC_TABLES; id++)
@@ -46,7 +62,7 @@ static void push_and_forget(lua_State *L, tl_pool **names) {
 }
 
 int tl_lua_take_reads(lua_State *L) {
-    tl_trace *root = tl_trace_root(tl_lua_check(L, 1, &tl_trace_class));
+    tl_trace *root = tl_trace_origin(tl_lua_check(L, 1, &tl_trace_class));
     push_and_forget(L, &root->read);
     push_and_forget(L, &root->asked);
     return 2;

@@ -54,8 +54,12 @@ static tl_table *conformed(tl_ctx *ctx, const tl_table *given, const tl_column_d
     return tl_ref(table);
 }
 
+tl_table *tl_conform_table(tl_ctx *ctx, tl_table_id id, const tl_table *table) {
+    return conformed(ctx, table, tl_schema[id].columns, tl_schema[id].name);
+}
+
 static tl_table *schema_table(tl_ctx *ctx, tl_table_id id, const tl_table *given) {
-    TL_AUTO tl_table *table = conformed(ctx, given, tl_schema[id].columns, tl_schema[id].name);
+    TL_AUTO tl_table *table = tl_conform_table(ctx, id, given);
     if (!table || (id != TL_TABLE_SLICE && id != TL_TABLE_COUNTER)) return tl_ref(table);
     table->source = id;
     table->source_rows = tl_column_row_numbers(ctx, table->len);

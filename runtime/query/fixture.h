@@ -12,4 +12,7 @@ tl_trace *tl_fixture_new(tl_ctx *ctx);
 bool tl_fixture_set_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id, const tl_table *table);
 bool tl_fixture_set_events(tl_ctx *ctx, tl_trace *trace, const char *name, const tl_table *table);
 
+/* The table in the schema's columns, types and units, as above. It belongs to no trace. */
+tl_table *tl_conform_table(tl_ctx *ctx, tl_table_id id, const tl_table *table);
+
 #endif

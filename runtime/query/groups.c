@@ -4,6 +4,7 @@
 
 #include "runtime/query/convert.h"
 #include "runtime/query/numbering.h"
+#include "runtime/query/with.h"
 
 typedef struct {
     const char *name;
@@ -127,7 +128,8 @@ tl_groups *tl_groups_of(tl_ctx *ctx, const tl_table *table, tl_names keys) {
 }
 
 bool tl_is_foreign_id(const tl_table *left, const tl_table *right, const char *name) {
-    if (!left->trace || !right->trace || tl_trace_root(left->trace) == tl_trace_root(right->trace))
+    if (!left->trace || !right->trace ||
+        tl_trace_origin(left->trace) == tl_trace_origin(right->trace))
         return false;
     const char *underscore = strrchr(name, '_'), *last_word = underscore ? underscore + 1 : name;
     return strcmp(last_word, "utid") == 0 || strcmp(last_word, "upid") == 0;

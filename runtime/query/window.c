@@ -1,6 +1,7 @@
 /* A window: a trace whose tables are those of another, restricted to a stretch of time. */
 #include "runtime/query/combine.h"
 #include "runtime/query/timeline.h"
+#include "runtime/query/with.h"
 
 typedef struct {
     int64_t from, to;
@@ -187,4 +188,9 @@ tl_trace *tl_trace_window(tl_ctx *ctx, tl_trace *trace, int64_t from, int64_t to
     part->end_ts = clamp(window->to, &recorded);
     part->whole = tl_ref(tl_trace_root(trace));
     return part;
+}
+
+tl_trace *tl_trace_window_like(tl_ctx *ctx, tl_trace *trace, const tl_trace *window) {
+    const bounds *same = window->state;
+    return tl_trace_window(ctx, trace, same->from, same->to);
 }

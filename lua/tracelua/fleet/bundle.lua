@@ -8,6 +8,7 @@
 local analysis = require "tracelua.analysis"
 local decode = require "tracelua.decode"
 local embedded = require "tracelua.embedded"
+local extend = require "tracelua.extend"
 local fail = require "tracelua.fail"
 local json = require "tracelua.json"
 local packs = require "tracelua.packs"
@@ -54,6 +55,15 @@ local function libraries_of_packs()
   return provenance.libraries(loadable)
 end
 
+local function recode_with(list, recode)
+  local result = {}
+  for i, script in ipairs(list or {}) do
+    result[i] = recode(script)
+    result[i].word = script.word
+  end
+  return result
+end
+
 --- The bundle of a plan's script.
 function bundle.encode(plan)
   local record, modules = analysis.record(plan), {}
@@ -69,6 +79,7 @@ function bundle.encode(plan)
     settings = next(settings) and settings,
     libraries = libraries_of_packs(),
     script = packed(plan.script),
+    with = plan.with[1] and recode_with(plan.with, packed),
     names = packs.names(),
     metrics = metrics_of_packs(),
     modules = modules,
@@ -111,6 +122,7 @@ function bundle.open(path)
     broken = function() return {} end,
     of_file = function() end,
   }
+  extend.bundled = recode_with(content.with, unpacked)
   return unpacked(content.script)
 end
 

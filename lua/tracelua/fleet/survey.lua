@@ -22,7 +22,7 @@ local units = require "tracelua.units"
 local survey = {}
 
 -- The options that change how a trace is analysed, which a line of release 0.1.0 does not record.
-local FOR_TRACES = { "param", "from", "to", "during", "each" }
+local FOR_TRACES = { "param", "from", "to", "during", "each", "with" }
 
 --- A command's `own` options, then those that both commands take.
 function survey.options(own)
@@ -30,9 +30,8 @@ function survey.options(own)
     "check", "junit", "min-coverage",
     { name = "mix-versions",
       help = "accept results from different versions of the metric or a pack" },
-    "format", "output", "eval", "param", "from", "to", "during", "each", "strict", "symfs",
-    "recorded",
-    "kallsyms", "trust", "timeout", "max-memory", "jobs",
+    "format", "output", "eval", "param", "from", "to", "during", "each", "with", "strict", "symfs",
+    "recorded", "kallsyms", "trust", "timeout", "max-memory", "jobs",
   }
   return table.move(shared, 1, #shared, #own + 1, own)
 end

@@ -77,5 +77,15 @@ return {
         .. "`ftrace_stats` among them, stay whole, and so does a loss that cannot be placed.",
       example = 'trace:window(trace.start_ts, trace.start_ts + tracelua.duration("50ms")).sched',
     },
+    {
+      name = "with",
+      params = { { "rows", "table" } },
+      returns = "tracelua.Trace",
+      doc = "A trace that also has the given `slice` and `counter` rows, each a table or a list of "
+        .. "rows. A slice needs `ts`, `dur`, `name`, and a `utid` or a `track_name`; a reading "
+        .. "needs `ts`, `name` and `value`. Tracks, `depth`, `parent_id` and `self_dur` are worked "
+        .. "out, and further columns become args. `--with` does this from the command line.",
+      example = 'trace:with { counter = { { ts = trace.start_ts, name = "n", value = 1 } } }',
+    },
   },
 }
