@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "parser/base/hash.h"
 #include "parser/trace/identify.h"
 #include "parser/trace/load.h"
 #include "runtime/host/ending.h"
@@ -165,6 +166,14 @@ static int system_identify(lua_State *L) {
     return 3;
 }
 
+/* system.hash(text) -> a fast 64-bit hash, which holds only in this process and its forks. */
+static int system_hash(lua_State *L) {
+    size_t len;
+    const char *text = luaL_checklstring(L, 1, &len);
+    lua_pushinteger(L, (lua_Integer)tl_hash_bytes(text, len));
+    return 1;
+}
+
 /* system.sha256(text) -> its digest in hexadecimal. */
 static int system_sha256(lua_State *L) {
     size_t len;
@@ -220,6 +229,7 @@ int tl_open_system(lua_State *L) {
         {"temporary_folder", system_temporary_folder},
         {"lock", system_lock},
         {"identify", system_identify},
+        {"hash", system_hash},
         {"sha256", system_sha256},
         {"watch_replays", system_watch_replays},
         {0},

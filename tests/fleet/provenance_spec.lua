@@ -1,5 +1,7 @@
 -- What keeps compare and rollup from mixing, missing or multiplying runs.
 
+require "tracelua" -- which makes its parts loadable
+local analysis = require "tracelua.analysis"
 local cli = require "tests.support.cli"
 local fleet = require "tests.support.fleet"
 
@@ -72,6 +74,35 @@ describe("a table that `top` cuts", function()
     assert.same({ "threads" }, cli.decode(cli.read(dir .. "/base.jsonl"))[1].cut)
     assert.is_nil(cli.decode(cli.read(dir .. "/base.whole"))[1].cut)
     assert.equal(1, select(2, compare(".whole", ON_VICTIM)))
+  end)
+
+  it("is detected if it was filtered afterwards, and not if it merely has `top` rows", function()
+    local filtered = cli.read(dir .. "/m.lua"):gsub("params.top%)", '%0:where("time", "<", 5e5)')
+    cli.write(dir .. "/filtered.lua", filtered)
+    assert.same({ "threads" }, cli.json({ "filtered.lua", "base/9", dir = dir }).cut)
+    assert.is_nil(cli.json({ "m.lua", "-p", "top=3", "base/9", dir = dir }).cut)
+  end)
+
+  it("is detected for each built-in metric, without a second run", function()
+    local tables_cut = 0
+    for _, name in ipairs(cli.names(cli.ROOT .. "/lua/metrics")) do
+      if name:find("%.lua$") and cli.read(cli.ROOT .. "/lua/metrics/" .. name):find(" top = ") then
+        local function line_with(top)
+          local ran = cli.run { name:sub(1, -5), "-qfjson", "-p", "top=" .. top, cli.TRACE }
+          return cli.decode(ran.out)[1] or {}
+        end
+        local cut, whole = line_with(1), line_with(0)
+        local listed = " " .. table.concat(cut.cut or {}, " ") .. " "
+        local outputs = cut.result and analysis.declaration(name:sub(1, -5), {}).outputs
+        for key, output in pairs(outputs or {}) do
+          if output.key and #(whole.result[key] or {}) > #(cut.result[key] or {}) then
+            cli.assert_says(" " .. key .. " ", listed)
+            tables_cut = tables_cut + 1
+          end
+        end
+      end
+    end
+    assert.is_true(tables_cut >= 5)
   end)
 
   it("leaves a gate or a check on a row that it may hide inconclusive", function()

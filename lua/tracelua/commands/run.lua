@@ -2,6 +2,7 @@
 
 local analysis = require "tracelua.analysis"
 local console = require "tracelua.console"
+local cuts = require "tracelua.fleet.cuts"
 local fail = require "tracelua.fail"
 local inputs = require "tracelua.inputs"
 local output = require "tracelua.output"
@@ -97,6 +98,9 @@ function command.main(options, words)
     return last_words(shown, record, message)
   end
   plan = analysis.plan(script, options, settings)
+  if options.format == "json" then
+    function plan.amend(record, trace) cuts.verify(plan, record, trace) end
+  end
   if many then run_many(plan, paths, shown) else run_one(plan, paths[1], shown) end
   return shown:finish()
 end

@@ -38,9 +38,6 @@ function duplicates.distinct_files(paths)
   return distinct, #paths - #distinct
 end
 
--- 64 bits of a digest, so that a million runs are remembered in little memory.
-local function hash(text) return tonumber(system.sha256(text):sub(1, 16), 16) end
-
 local function totals_of(result)
   if type(result) ~= "table" then return tostring(result) end
   local totals = {}
@@ -64,19 +61,19 @@ end
 local Seen = {}
 Seen.__index = Seen
 
---- An empty set of runs.
+--- An empty set of runs. It keeps only hashes, so that a million runs take little memory.
 function duplicates.new() return setmetatable({ results = {}, top_by_totals = {} }, Seen) end
 
 --- Adds a run, and says whether it is new. The run has `digest`, of its result as JSON text.
 --- `top` is the value that it was made with, and false if that is unknown or there is none.
 function Seen:add(run, top)
   local place = place_of(run)
-  local key = hash(place .. "\0" .. (run.error or run.digest))
+  local key = system.hash(place .. "\0" .. (run.error or run.digest))
   if self.results[key] then return false end
   self.results[key] = true
   if run.error then return true end
 
-  local totals = hash(place .. "\0" .. totals_of(run.result))
+  local totals = system.hash(place .. "\0" .. totals_of(run.result))
   local earlier_top = self.top_by_totals[totals]
   if earlier_top ~= nil and earlier_top ~= top then return false end
   self.top_by_totals[totals] = top

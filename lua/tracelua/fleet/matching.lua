@@ -2,6 +2,7 @@
 --
 -- A line of release 0.1.0 has no `settings` and no `libraries`, and so matches any.
 
+local cuts = require "tracelua.fleet.cuts"
 local fail = require "tracelua.fail"
 local json = require "tracelua.json"
 local names = require "tracelua.names"
@@ -105,7 +106,7 @@ end
 
 local function check_param(self, name, first, second)
   -- Another `top` changes only which rows are shown, and `cut` accounts for that.
-  if name == "top" and provenance.has_top(self.plan.declaration) then return end
+  if name == "top" and cuts.has_top(self.plan.declaration) then return end
   local a, b = param_of(self, first.settings, name), param_of(self, second.settings, name)
   if is_equal(a, b) then return end
   local unit = PARAM_UNITS[(self.params[name] or NONE).type]

@@ -1,9 +1,8 @@
 -- What produced a result, as its saved line records it, so that runs which cannot be compared are
 -- never mixed, and a row that `top` cut off is never taken for one that did not exist.
 
-local names = require "tracelua.names"
+local cuts = require "tracelua.fleet.cuts"
 local params = require "tracelua.params"
-local shape = require "tracelua.shape"
 local system = require "tracelua.system"
 
 local provenance = {}
@@ -55,42 +54,13 @@ function provenance.settings(plan, declaration)
   return settings
 end
 
---- Whether a metric has a numeric parameter `top`, which by convention limits its tables' rows.
-function provenance.has_top(declaration)
-  local top = declaration and declaration.params and declaration.params.top
-  return top ~= nil and (top.type == "integer" or top.type == "number")
-end
-
-local function row_count(value)
-  local kind = shape.kind(value)
-  if kind == "table" or kind == "list" then return #value end
-  return 0
-end
-
---- The sorted names of the keyed tables that `top` may have cut, or nil if there are none.
----
---- They are those that have at least `top` rows. That asks nothing of how the metric ranks and cuts
---- (by head, by top, for each group, or in a Lua list), and needs no second run. It errs on the
---- safe side, for a table that is that long by itself.
-function provenance.cut_tables(result, declaration, top)
-  if not provenance.has_top(declaration) or type(result) ~= "table" then return nil end
-  if not top or top <= 0 then return nil end
-  local cut = {}
-  for _, name in ipairs(names.of(declaration.outputs)) do
-    if declaration.outputs[name].key and row_count(result[name]) >= math.floor(top) then
-      cut[#cut + 1] = name
-    end
-  end
-  return cut[1] and cut
-end
-
 --- Gives a result's record its `settings`, `libraries` and `cut`. `loaded` is the runner's.
 function provenance.add(record, plan, loaded)
   local settings = provenance.settings(plan, record.declaration)
   local top = settings.params and settings.params.top
   record.settings = settings
   record.libraries = provenance.libraries(loaded)
-  record.cut = provenance.cut_tables(record.result, record.declaration, top)
+  record.cut = cuts.full_tables(record.result, record.declaration, top)
 end
 
 return provenance

@@ -94,7 +94,7 @@ end
 local function read_run(line)
   local run, problem, is_cut = decode.json(line)
   if is_run(run) then
-    run.digest = system.sha256(result_text(line))
+    run.digest = system.hash(result_text(line))
     return run
   end
   if not problem then return nil, "the line is not a saved run, with a metric and its quality" end

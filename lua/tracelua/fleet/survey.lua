@@ -3,6 +3,7 @@
 
 local analysis = require "tracelua.analysis"
 local checks = require "tracelua.checks"
+local cuts = require "tracelua.fleet.cuts"
 local duplicates = require "tracelua.fleet.duplicates"
 local fail = require "tracelua.fail"
 local inputs = require "tracelua.inputs"
@@ -10,7 +11,6 @@ local lfs = require "lfs"
 local matching = require "tracelua.fleet.matching"
 local measures = require "tracelua.fleet.measures"
 local names = require "tracelua.names"
-local provenance = require "tracelua.fleet.provenance"
 local run_warnings = require "tracelua.fleet.warnings"
 local saved = require "tracelua.fleet.saved"
 local scripts = require "tracelua.scripts"
@@ -78,7 +78,7 @@ local function name_of(run, place)
 end
 
 local function top_of(self, run)
-  if not provenance.has_top(self.plan.declaration) then return false end
+  if not cuts.has_top(self.plan.declaration) then return false end
   return run.settings and run.settings.params and run.settings.params.top or false
 end
 
