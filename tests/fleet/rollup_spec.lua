@@ -101,7 +101,7 @@ describe("bad input to rollup", function()
     ["in/good"] = fleet.trace(1000),
     ["in/empty"] = "",
     ["in/lossy"] = lossy,
-    ["in/damaged"] = cli.read(scripts.MARKERS):sub(1, -50),
+    ["in/damaged"] = lossy:sub(1, -50),
     ["-a 'b\" $c"] = fleet.trace(3000),
   }
   local dir = fleet.folder(files)
