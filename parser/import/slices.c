@@ -117,6 +117,7 @@ static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, tl_
     tl_slice_row *row = tl_import_row(im, TL_TABLE_SLICE);
     if (row)
         *row = (tl_slice_row){.ts = ts,
+                              .dur = instant ? 0 : OPEN,
                               .name = slice.name,
                               .category = slice.category,
                               .parent_id = depth ? s->frames.at[depth - 1].id : TL_NIL32,
@@ -168,6 +169,17 @@ tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const voi
     return slice->id;
 }
 
+void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag) {
+    stack *s = stack_at(im, track, ts, false);
+    if (!s || !s->frames.len || s->dropped) return;
+    const frame *slice = &s->frames.at[s->frames.len - 1];
+    if (slice->end != OPEN || slice->tag != tag) return;
+    s->frames.len--;
+    if ((size_t)slice->id >= im->rows[TL_TABLE_SLICE].len) return;
+    tl_slice_row *row = (tl_slice_row *)im->rows[TL_TABLE_SLICE].at + slice->id;
+    row->dur = TL_MAX(ts - slice->ts, 0);
+}
+
 void tl_slice_arg(tl_import *im, tl_slice_id slice, const char *key, int64_t value) {
     if (slice != TL_NO_SLICE && tl_slice_args_wanted(im))
         tl_entry_int(im, TL_TABLE_SLICE_ARGS, slice, tl_str_of(key), value);
@@ -194,7 +206,7 @@ void tl_slices_finish(tl_import *im) {
     tl_slice_row *rows = im->rows[TL_TABLE_SLICE].at;
     for (size_t i = 0; i < im->rows[TL_TABLE_SLICE].len; i++) {
         tl_slice_row *row = &rows[i];
-        if (row->open) row->dur = TL_MAX(end_of_open(im, rows, row) - row->ts, 0);
+        if (row->dur == OPEN) row->dur = TL_MAX(end_of_open(im, rows, row) - row->ts, 0);
         row->self_dur = row->dur;
         row->lossy = gaps && tl_gaps_overlap(gaps, TL_ALL_CPUS, row->ts, row->dur);
         if (row->parent_id == TL_NIL32) continue;

@@ -35,6 +35,10 @@ tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *ta
 /* Ends that slice. Its open children are cut to its end by the track's next later event. */
 tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
 
+/* If the track's innermost slice is open and has that tag, it is over by `ts` though its end was
+ * not seen. Its row stays `open`, and reaches `ts`. */
+void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
+
 /* Whether args are being built; those below do nothing otherwise. */
 static inline bool tl_slice_args_wanted(const tl_import *im) {
     return tl_import_wants(im, TL_TABLE_SLICE_ARGS);

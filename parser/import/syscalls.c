@@ -11,7 +11,8 @@
 
 #include <stdio.h>
 
-enum { NUMBERS = 550 };
+/* No call has a number between these. Above them lie MIPS's, ARM's private ones and x32's. */
+enum { NUMBERS = 550, FIRST_HIGH_NUMBER = 4000 };
 
 typedef struct {
     const char *name;
@@ -89,10 +90,12 @@ static tl_slice_id enter(tl_import *im, int64_t ts, family from, const call *c) 
         thread->twice = true;
         return TL_NO_SLICE;
     }
+    /* Calls do not nest, though they would seem to where only their entries were recorded. */
+    tl_track_id track = tl_thread_track(im, im->emitter);
+    if (thread->open) tl_slice_abandon(im, track, ts, thread->open);
     *thread = (thread_calls){c->tag, .entered_by = from, .never_returns = c->never_returns};
     tl_task_of(im, im->emitter)->writing = c->is_write;
     tl_slice slice = {c->slice_name, .tag = c->tag};
-    tl_track_id track = tl_thread_track(im, im->emitter);
     if (c->never_returns) return tl_slice_instant(im, track, ts, slice);
     return tl_slice_begin(im, track, ts, slice);
 }
@@ -136,7 +139,11 @@ static call call_by_name(tl_import *im, const char *name) {
     return c;
 }
 
-/* Numbers beyond the table are calls too, such as ARM's private ones and x32's. */
+/* A negative number stands for a call that a tracer or seccomp cancelled. */
+static bool is_call(int32_t number) {
+    return number >= 0 && (number < NUMBERS || number >= FIRST_HIGH_NUMBER);
+}
+
 static call numbered_call(tl_import *im, uint32_t number) {
     call_table *table = table_of(im);
     if (!table) return (call){0};
@@ -154,17 +161,16 @@ static call numbered_call(tl_import *im, uint32_t number) {
     return *c;
 }
 
-/* A negative number is no call: a tracer or seccomp cancelled it, or a signal handler returned. */
 static void on_sys_enter(tl_import *im, const tl_event *ev) {
     int32_t number = (int32_t)tl_event_int(ev, ID);
-    if (number < 0) return tl_discard(im, ev->ts, "syscall_number_out_of_range", TL_HARMLESS);
+    if (!is_call(number)) return tl_discard(im, ev->ts, "syscall_number_out_of_range", TL_HARMLESS);
     call c = numbered_call(im, number);
     if (c.tag) add_arguments(im, enter(im, ev->ts, RAW, &c), ev);
 }
 
 static void on_sys_exit(tl_import *im, const tl_event *ev) {
     int32_t number = (int32_t)tl_event_int(ev, ID);
-    if (number < 0) return;
+    if (!is_call(number)) return;
     call c = numbered_call(im, number);
     if (c.tag) leave(im, ev, &c);
 }

@@ -78,6 +78,17 @@ describe("lost samples", function()
   end)
 end)
 
+it("a tracepoint that was sampled by frequency is not complete", function()
+  local path = cli.ROOT .. "/tests/traces/sched.perf.data.zst"
+  local bytes = cli.shell("zstd -dc " .. cli.quote(path)).out
+  assert.equal("complete", perf.load(bytes).quality.status)
+  local flags_at = ("<i8"):unpack(bytes, 25) + 41 -- of the first attr
+  local flags = ("<i8"):pack(("<i8"):unpack(bytes, flags_at) | 1 << 10)
+  local trace = perf.load(bytes:sub(1, flags_at - 1) .. flags .. bytes:sub(flags_at + 8))
+  assert.same({ { "ftrace_event" } }, perf.cells(trace.loss, "affects"))
+  cli.assert_says("record it with -c 1", perf.warnings(trace))
+end)
+
 describe("a ring of --overwrite", function()
   local WRITE_BACKWARD = 1 << 27
 

@@ -118,6 +118,19 @@ describe("the events of syscalls", function()
     end
   end)
 
+  it("do not nest where only their entries were recorded", function()
+    local entries = {}
+    for i = 1, 600 do entries[i] = "sys_getpid()" end
+    assert.same({ 600 }, metric(entries))
+    assert.same({ { 1000, 0, true }, { 0, 0, true } },
+      rows(load("sys_getpid()", "sys_getpid()").slice, "dur", "depth", "open"))
+  end)
+
+  it("count a number beyond the table of names", function()
+    local trace = load("sys_enter: NR 983042 (0, 0, 0, 0, 0, 0)", "sys_exit: NR 983042 = 0")
+    assert.same({ { "sys_983042", 1000 } }, rows(trace.slice, "name", "dur"))
+  end)
+
   it("end a write at the marker that it wrote", function()
     local trace = load("sys_write(fd: 3)", "0: B|7|draw", "sys_write -> 0x8", "0: E|7")
     assert.same({ { "sys_write", 1000, 0 }, { "draw", 2000, 0 } },
