@@ -33,10 +33,9 @@ end
 
 -- A metric may have its tables and still find no answer in them, which only running it shows.
 local function try(entry, trace, findings)
-  local ran, result = pcall(tracelua.run, entry.name, trace)
-  if not ran then return tostring(result) end
-  local found = type(result) == "table" and type(result.findings) == "table" and result.findings
-  for _, sentence in ipairs(found or {}) do
+  local found, problem = tracelua.findings(entry.name, trace)
+  if not found then return problem end
+  for _, sentence in ipairs(found) do
     findings[#findings + 1] = ("%s: %s"):format(entry.name, sentence)
   end
 end

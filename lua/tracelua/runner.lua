@@ -11,12 +11,12 @@ local params = require "tracelua.params"
 local reads = require "tracelua.reads"
 local sandbox = require "tracelua.sandbox"
 local scripts = require "tracelua.scripts"
+local share = require "tracelua.share"
 local units = require "tracelua.units"
 
 local runner = {}
 
 local MOST_NESTED, MOST_WARNINGS, LONGEST_WARNING = 8, 100, 2000
-local HEADER_TIMEOUT = core.duration("5s") -- so that one broken metric cannot hold up a list
 
 local function stop_message(why, settings)
   if why == "time" then
@@ -42,11 +42,16 @@ function services.print(run, line)
   sandbox.interrupt()
 end
 
-function services.warn(run, text)
+-- The script and each metric that it calls have a quota each, so that none crowds out another's.
+local function add_warning(run, source, text)
+  local count = run.warning_counts[source] or 0
   text = text:sub(1, LONGEST_WARNING)
-  if run.warned[text] or #run.warnings == MOST_WARNINGS then return end
+  if run.warned[text] or count == MOST_WARNINGS then return end
   run.warnings[#run.warnings + 1], run.warned[text] = text, true
+  run.warning_counts[source] = count + 1
 end
+
+function services.warn(run, text) add_warning(run, run, text) end
 
 function services.module(run, name)
   local module = scripts.module(name)
@@ -67,12 +72,12 @@ local function run_nested(run, name, trace, given)
   return outcome
 end
 
-function services.run(run, ...)
+function services.run(run, name, ...)
   run.reads:gather()
-  local outcome = run_nested(run, ...)
+  local outcome = run_nested(run, name, ...)
   run.reads:include(outcome.reads)
   for _, warning in ipairs(outcome.warnings) do
-    services.warn(run, warning)
+    add_warning(run, name, warning)
   end
   if outcome.status == fail.TRACE then run.unreadable = outcome end
   return {
@@ -81,6 +86,41 @@ function services.run(run, ...)
     inconclusive = outcome.status == fail.INCONCLUSIVE,
     missing = outcome.missing,
   }
+end
+
+local function findings_of(run, name, trace)
+  local outcome = services.run(run, name, trace)
+  return { error = outcome.error, found = share.findings(outcome.result) }
+end
+
+-- In a process of its own, from which what the metric added to the run has to come back.
+local function findings_apart(run, name, trace)
+  local function work(settings)
+    run.settings = settings
+    local answer = findings_of(run, name, trace)
+    answer.warnings, answer.loaded, answer.counted = run.warnings, run.loaded, run.reads.counted
+    return answer
+  end
+  local answer, failure = share.call(share.time(run.settings), run.settings, work)
+  if not answer then return { error = failure.message } end
+  for _, warning in ipairs(answer.warnings) do
+    add_warning(run, name, warning)
+  end
+  for loaded_name, loaded in pairs(answer.loaded) do
+    run.loaded[loaded_name] = loaded
+  end
+  for counted in pairs(answer.counted) do
+    run.reads:count(counted)
+  end
+  return { error = answer.error, found = answer.found }
+end
+
+function services.findings(run, name, trace)
+  if type(name) ~= "string" or core.type(trace) ~= "trace" then
+    fail.usage("tracelua.findings takes a metric's name and a trace")
+  end
+  if share.is_packed(name) then return findings_apart(run, name, trace) end
+  return findings_of(run, name, trace)
 end
 
 function services.metrics(run, trace)
@@ -97,7 +137,7 @@ local depth = 0 -- of the boxes that are running
 function runner.open(trusted, trace, settings, options)
   if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
   local run = { trusted = trusted, settings = settings, warnings = {}, warned = {}, loaded = {} }
-  run.reads = reads.new(trace)
+  run.reads, run.warning_counts = reads.new(trace), {}
   local function answer(served, ...)
     if served then return ... end
     error(select(2, fail.explain(...)), 0)
@@ -212,8 +252,7 @@ end
 --- A metric as { name, version, summary, needs } or { name, error }. Given a trace, it also has
 --- `available`, and if that is false `missing`: the unmet needs in words.
 function runner.entry(name, trace, settings)
-  local asked = settings.timeout or 0
-  local timeout = asked > 0 and math.min(asked, HEADER_TIMEOUT) or HEADER_TIMEOUT
+  local timeout = share.header_time(settings)
   local brief = setmetatable({ timeout = timeout }, { __index = settings })
   local found, declared, outcome = pcall(function()
     return runner.describe(scripts.metric(name), brief)
@@ -232,7 +271,13 @@ end
 function runner.catalogue(trace, settings)
   local list = {}
   for i, name in ipairs(scripts.names()) do
-    list[i] = runner.entry(name, trace, settings)
+    local function ask(limits) return runner.entry(name, trace, limits) end
+    if share.is_packed(name) then
+      local entry, failure = share.call(share.header_time(settings), settings, ask)
+      list[i] = entry or { name = name, error = failure.message }
+    else
+      list[i] = ask(settings)
+    end
   end
   local broken = scripts.broken()
   return table.move(broken, 1, #broken, #list + 1, list)

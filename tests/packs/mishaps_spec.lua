@@ -22,6 +22,17 @@ local LIMITS = "--timeout=" .. (cli.SANITIZED and "8s" or "3s")
 
 for what, source in pairs(BAD) do
   describe("a pack's metric that " .. what .. " #slow", function()
+    it("is listed by summary as not running, and the rest run", function()
+      local result = machine_with(source)
+        :json("summary", LIMITS, "--max-memory=99M", packs.TRACE).result
+      local runs = {}
+      for _, row in ipairs(result.metrics) do
+        runs[row.metric] = row.runs
+      end
+      assert.same({ false, true, true }, { runs["acme/bad"], runs["acme/probe"], runs.cpu })
+      cli.assert_says("acme/probe: still here", table.concat(result.findings, "\n"))
+    end)
+
     it("costs a report only its own section", function()
       local ran = machine_with(source)
         :run { "report", "-f", "markdown", LIMITS, "--max-memory=99M", packs.TRACE, status = 4 }
@@ -31,6 +42,15 @@ for what, source in pairs(BAD) do
     end)
   end)
 end
+
+describe("a pack's warnings", function()
+  it("do not push out those of the metrics that run after it", function()
+    local user = machine_with(packs.metric("for i = 1, 500 do tracelua.warn('odd %d', i) end"))
+    cli.write(user.env.TRACELUA_PATH .. "/metrics/late.lua", packs.metric("tracelua.warn('mine')"))
+    local warnings = table.concat(user:json("summary", packs.TRACE).quality.warnings, "\n")
+    assert.matches("odd 100\nmine", warnings)
+  end)
+end)
 
 describe("a run that began before pack update", function()
   it("keeps the copy that its lock named, until a later command sweeps it", function()

@@ -51,6 +51,12 @@ function functions.run(name, trace, params)
   return outcome.result
 end
 
+function functions.findings(name, trace)
+  local answer = box.ask("findings", name, trace)
+  if answer.error then return nil, answer.error end
+  return answer.found
+end
+
 function functions.metrics(trace) return box.ask("metrics", trace) end
 
 --- A script's `tracelua`.

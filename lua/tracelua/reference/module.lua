@@ -65,6 +65,17 @@ return {
       example = "tracelua.metrics(trace)",
     },
     {
+      name = "findings",
+      in_scripts = true,
+      params = { { "name", "string" }, { "trace", "tracelua.Trace" } },
+      returns = "string[]?",
+      doc = "Runs a metric with its default parameters, and gives the sentences of its `findings`, "
+        .. "or nil and why it has no result. A metric named `PACK/NAME` runs apart, within its "
+        .. "share of the time limit, so one that loops or fills its memory does not stop the "
+        .. "caller.",
+      example = 'tracelua.findings("cpu", trace)',
+    },
+    {
       name = "warn",
       in_scripts = true,
       params = { { "text", "string" }, { "...", "any" } },
