@@ -90,7 +90,8 @@ describe("an old file", function()
     it("stays, and nothing beside it, after SIG" .. signal, function()
       local dir = cli.folder { ["out/old"] = "old" }
       local line = cli.line { "-e", "while true do end", "-o", "out/old", scripts.TINY }
-      local process = background.start("run", dir, "prlimit --core=0 " .. line)
+      -- Specs that run as a background job inherit an ignored SIGQUIT.
+      local process = background.start("run", dir, "env --default-signal prlimit --core=0 " .. line)
       finally(background.kill_all)
       background.await("a draft", function() return cli.names(dir .. "/out")[2] end)
       assert.is_true(process:kill(signal) > 128)
