@@ -23,7 +23,8 @@ from .worker import Job, version_of
 # Handed on to traceLua as they are.
 RUN_FLAGS = ("strict", "trust")
 RUN_OPTIONS = {"param": "NAME=VALUE", "from": "T", "to": "T", "during": "GLOB", "with": "SCRIPT",
-               "symfs": "DIR", "kallsyms": "FILE", "timeout": "T", "max-memory": "SIZE"}
+               "symfs": "DIR", "kallsyms": "FILE", "timeout": "T", "max-memory": "SIZE",
+               "recorded": "NAME"}
 
 TLS_OPTIONS = {"tls-ca-file": "the certificate of the cluster's authority",
                "tls-cert": "the driver's certificate",

@@ -18,7 +18,8 @@ from .worker import LINE_START, Crash, Job
 BOM = b"\xef\xbb\xbf"
 WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 LIMITS = ("--timeout=", "--max-memory=")  # which may change between a run and its resumption
-RECORDED = ("--param=", "--from=", "--to=", "--during=")  # in each line's `settings`
+# The options that each line records in its `settings`.
+IN_SETTINGS = ("--param=", "--from=", "--to=", "--during=", "--with=", "--recorded=")
 
 
 def first_difference(saved: dict[str, Any], ours: dict[str, Any]) -> Optional[tuple[str, str]]:
@@ -177,7 +178,7 @@ class Results:
             with contextlib.suppress(ValueError):
                 begun = ours if is_new else json.load(file)
             differing = sorted(word for word in set(begun["options"]) ^ set(options)
-                               if not (has_settings and word.startswith(RECORDED)))
+                               if not (has_settings and word.startswith(IN_SETTINGS)))
             advice = f"name another output, or remove {path} to mix them"
             if differing:
                 raise Failure(USAGE, f"{self.path} was begun with other options, which differ in "

@@ -2,6 +2,7 @@
 -- never mixed, and a row that `top` cut off is never taken for one that did not exist.
 
 local cuts = require "tracelua.fleet.cuts"
+local names = require "tracelua.names"
 local params = require "tracelua.params"
 local system = require "tracelua.system"
 
@@ -9,7 +10,7 @@ local provenance = {}
 
 --- The keys of `settings` that stand for options. Limits and -j change no result. Nor are --symfs
 --- and --kallsyms here, since two builds that are compared have each their own.
-provenance.OPTIONS = { "from", "to", "during", "each", "with" }
+provenance.OPTIONS = { "from", "to", "during", "each", "with", "recorded" }
 
 local DIGEST_LENGTH = 16
 
@@ -38,6 +39,13 @@ function provenance.settings(plan, declaration)
   local options = plan.options
   local settings = { to = options.to, during = options.during, each = options.each }
   if options.from ~= 0 then settings.from = options.from end
+  if options.recorded then
+    local declared = {}
+    for _, name in ipairs(options.recorded) do
+      declared[name] = true
+    end
+    settings.recorded = names.of(declared)
+  end
 
   local values
   if declaration then
