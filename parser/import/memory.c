@@ -190,12 +190,8 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
     static const char *const types[] = {"min_flt", "maj_flt", "read_io",   "compaction",
                                         "reclaim", "swp_flt", "kern_alloc"};
     uint64_t type = tl_event_int(ev, TYPE);
-    if (type >= TL_COUNT(types)) {
-        tl_discard(
-            im, ev->ts, "mm_unknown_type",
-            TL_HARMS(TL_SET(TL_TABLE_COUNTER), "mm_event records of an unknown type were dropped"));
-        return;
-    }
+    /* A vendor's own type has no track, and takes nothing from those of the others. */
+    if (type >= TL_COUNT(types)) return tl_discard(im, ev->ts, "mm_unknown_type", TL_HARMLESS);
     for (int slot = COUNT; slot <= AVG_LAT; slot++) {
         tl_string_id name =
             tl_track_format(im, "mem.mm.%s.%s", types[type], ev->type->def->fields[slot]);
