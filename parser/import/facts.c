@@ -30,21 +30,15 @@ static tl_stat_row *stat_row(tl_import *im, const char *name, const char *severi
     return row;
 }
 
-void tl_stat_add(tl_import *im, const char *name, tl_severity severity, int64_t idx,
+static void add_to_stat(tl_import *im, const char *name, tl_severity severity, int64_t idx,
                  int64_t count) {
     tl_stat_row *row = stat_row(im, name, severities[severity], idx);
     if (row && __builtin_add_overflow(row->value, count, &row->value)) row->value = INT64_MAX;
 }
 
-void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t idx,
-                 int64_t value) {
-    tl_stat_row *row = stat_row(im, name, severities[severity], idx);
-    if (row) row->value = value;
-}
-
 void tl_tally(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t count,
               tl_harm harm) {
-    tl_stat_add(im, name, severity, idx, count);
+    add_to_stat(im, name, severity, idx, count);
     if (harm.tables && count > 0) tl_drops_add(im, TL_NIL, count, harm);
 }
 
@@ -58,7 +52,7 @@ void tl_tally_set(tl_import *im, const char *name, tl_severity severity, int64_t
 
 void tl_discard_many(tl_import *im, int64_t ts, const char *name, tl_severity severity,
                      int64_t count, tl_harm harm) {
-    tl_stat_add(im, name, severity, TL_NIL, count);
+    add_to_stat(im, name, severity, TL_NIL, count);
     if (harm.tables && count > 0) tl_drops_add(im, ts, count, harm);
 }
 
@@ -91,8 +85,6 @@ void tl_stats_finish(tl_import *im) {
     im->recording->stats_len = rows->len;
 }
 
-void tl_skip(tl_import *im, const char *name) { tl_stat_add(im, name, TL_ERROR, TL_NIL, 1); }
-
 typedef struct {
     const char *name;
     tl_severity severity;
@@ -109,12 +101,6 @@ void tl_batch_discard(tl_batch *batch, int64_t ts, const char *name, tl_severity
                       int64_t count, tl_harm harm) {
     skipped *skip = tl_batch_record(batch, ts, import_skipped, sizeof *skip);
     if (skip) *skip = (skipped){name, severity, count, harm};
-}
-
-void tl_batch_skip(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,
-                   int64_t count) {
-    skipped *skip = tl_batch_record(batch, ts, import_skipped, sizeof *skip);
-    if (skip) *skip = (skipped){name, severity, count};
 }
 
 static tl_entry_row *entry(tl_import *im, tl_table_id table, int32_t owner, tl_str key) {

@@ -37,21 +37,10 @@ void tl_discard_many(tl_import *im, int64_t ts, const char *name, tl_severity se
 void tl_batch_discard(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,
                       int64_t count, tl_harm harm);
 
-/* These two, tl_skip and tl_batch_skip do not state the harm, and are on their way out. */
-void tl_stat_add(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t count);
-void tl_stat_set(tl_import *im, const char *name, tl_severity severity, int64_t idx, int64_t value);
-
 /* A first pass without tracks counts only what its reader says before and after the events, and
  * leaves that with the recording. A later one that has tracks starts from there. */
 void tl_stats_resume(tl_import *im);
 void tl_stats_finish(tl_import *im);
-
-/* Counts one record that was skipped or defaulted because something is wrong with it. */
-void tl_skip(tl_import *im, const char *name);
-
-/* The same from a reader's decode, for `count` records. `name` must outlive the batch. */
-void tl_batch_skip(tl_batch *batch, int64_t ts, const char *name, tl_severity severity,
-                   int64_t count);
 
 /* Adds a value to one of the tables of entries: metadata, perf_stats, or the args of row `owner`
  * (TL_NIL32 otherwise). The last one of a key stands. An absent text adds nothing. */
