@@ -31,7 +31,7 @@ static tl_stat_row *stat_row(tl_import *im, const char *name, const char *severi
 }
 
 static void add_to_stat(tl_import *im, const char *name, tl_severity severity, int64_t idx,
-                 int64_t count) {
+                        int64_t count) {
     tl_stat_row *row = stat_row(im, name, severities[severity], idx);
     if (row && __builtin_add_overflow(row->value, count, &row->value)) row->value = INT64_MAX;
 }

@@ -175,6 +175,7 @@ bool tl_import_run(tl_import *im) {
         tl_module_state used = im->modules.at[i];
         if (used.module->finish) used.module->finish(im, used.state);
     }
+    if (im->first) tl_loss_finish(im); /* with the losses that those steps found */
     tl_stats_finish(im);
     tl_drops_finish(im);
     /* These are fed only when they are wanted, so other things say whether they were recorded. */

@@ -119,6 +119,8 @@ void tl_loss_clip(tl_import *im) {
 void tl_loss_finish(tl_import *im) {
     size_t len = im->rows[TL_TABLE_LOSS].len;
     tl_loss_clip(im);
+    tl_unref(im->recording->loss);
+    im->recording->loss_len = 0;
     im->recording->loss = tl_array(im->ctx, len, sizeof(tl_loss_row));
     if (!im->recording->loss || !len) return;
     memcpy(im->recording->loss, loss_rows(im), len * sizeof(tl_loss_row));

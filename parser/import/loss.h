@@ -46,7 +46,7 @@ bool tl_loss_affects(const tl_recording *recording, const tl_loss_row *row, tl_t
 /* Cuts the rows so far to the trace's bounds. */
 void tl_loss_clip(tl_import *im);
 
-/* Ends the open gaps, and gives the table to the recording. */
+/* Ends the open gaps, and gives the table to the recording, in place of any earlier one. */
 void tl_loss_finish(tl_import *im);
 
 /* An index of the gaps that affect a table, once they are finished. NULL if it has none, and on
