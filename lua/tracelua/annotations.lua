@@ -124,6 +124,7 @@ end
 
 function annotations.text()
   local lines = { "---@meta tracelua", "-- Written by `traceLua annotations`." }
+  add(lines, "\n---@class tracelua.Expr")
   for _, section in ipairs(reference) do
     add_section(lines, section)
   end

@@ -9,6 +9,7 @@ local tracelua = {
   table = core.table,
   trace = require "tracelua.fixture",
   duration = core.duration,
+  expr = core.expr,
   type = core.type,
 }
 

@@ -1,10 +1,11 @@
 /* The module "tracelua.core". lua/tracelua/init.lua chooses what of it is public. */
+#include "runtime/bind/expr.h"
 #include "runtime/bind/table.h"
 #include "runtime/bind/trace.h"
 
 static const tl_lua_class *const classes[] = {
-    &tl_trace_class, &tl_table_class,  &tl_column_class,
-    &tl_row_class,   &tl_groups_class, &tl_null_class,
+    &tl_trace_class,  &tl_table_class, &tl_column_class, &tl_row_class,
+    &tl_groups_class, &tl_null_class,  &tl_expr_class,
 };
 
 /* core.type(value) -> the name of its class, or nil */
@@ -119,6 +120,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {0},
     };
     luaL_newlib(L, functions);
+    tl_lua_open_expr(L);
     tl_lua_push_null(L);
     lua_setfield(L, -2, "null");
     set_text(L, "version", TL_VERSION);

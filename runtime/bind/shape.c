@@ -1,20 +1,33 @@
 /* Binds the operators that do not look at times. */
+#include "runtime/bind/expr.h"
 #include "runtime/bind/table.h"
+
+#include "runtime/query/expr/expr.h"
 
 static int table_select(lua_State *L) {
     const tl_table *table = tl_lua_self(L);
-    tl_names specs = tl_lua_check_names(L, 2, "select needs the names of columns");
+    tl_specs specs = tl_lua_check_specs(L, 2, "select needs the names of columns");
     tl_call call = tl_lua_begin(L, &tl_table_class);
-    return tl_lua_end(L, &call, tl_query_select(&call.ctx, table, specs));
+    return tl_lua_end(L, &call, tl_query_select_specs(&call.ctx, table, specs));
+}
+
+static tl_column *computed_column(lua_State *L, const tl_table *table) {
+    tl_spec spec = tl_lua_check_spec(L, 3);
+    tl_call call = tl_lua_begin(L, &tl_column_class);
+    tl_lua_end(L, &call, tl_expr_column(&call.ctx, table, &spec, NULL));
+    return call.result->object;
 }
 
 static tl_column *derived_column(lua_State *L, const tl_table *table, const char *name) {
+    if (lua_type(L, 3) == LUA_TSTRING || tl_lua_handle(L, 3, &tl_expr_class))
+        return computed_column(L, table);
     if (lua_isfunction(L, 3)) return tl_lua_map_rows(L, 3, name);
     if (tl_lua_to_column(L, 3)) return tl_lua_to_column(L, 3);
     if (lua_type(L, 3) != LUA_TNUMBER && !lua_isboolean(L, 3))
-        tl_lua_fail(
-            L, "derive takes a column, as in t:col(\"dur\") * 2, or a function of a row, not %s",
-            tl_lua_describe(L, 3));
+        tl_lua_fail(L,
+                    "derive takes an expression, as in \"dur * 2\", a column or a function of a "
+                    "row, not %s",
+                    tl_lua_describe(L, 3));
     tl_value value = tl_lua_check_value(L, 3, name);
     tl_call call = tl_lua_begin(L, &tl_column_class);
     tl_lua_end(L, &call, tl_value_repeat(&call.ctx, value, table->len));
@@ -23,6 +36,9 @@ static tl_column *derived_column(lua_State *L, const tl_table *table, const char
 
 static int table_derive(lua_State *L) {
     const tl_table *table = tl_lua_self(L);
+    if (lua_type(L, 3) == LUA_TSTRING && strstr(lua_tostring(L, 3), "$1") &&
+        !lua_isnoneornil(L, 4) && !lua_istable(L, 4))
+        return tl_lua_fail(L, "to bind $1 here, write derive(name, tracelua.expr(text, value))");
     TL_OPTIONS(L, 4, "unit");
     const char *name = tl_lua_check_name(L, 2, "the new column's name");
     const char *unit = tl_lua_check_unit(L, 5);
@@ -33,9 +49,9 @@ static int table_derive(lua_State *L) {
 
 static int table_sort(lua_State *L) {
     tl_table *table = tl_lua_self(L);
-    tl_names names = tl_lua_check_names(L, 2, "sort needs columns, as in sort(\"-dur\", \"ts\")");
+    tl_specs keys = tl_lua_check_specs(L, 2, "sort needs columns, as in sort(\"-dur\", \"ts\")");
     tl_call call = tl_lua_begin(L, &tl_table_class);
-    return tl_lua_end(L, &call, tl_query_sort(&call.ctx, table, names));
+    return tl_lua_end(L, &call, tl_query_sort(&call.ctx, table, keys));
 }
 
 static int table_head(lua_State *L) {
@@ -76,34 +92,29 @@ static const char no_specs[] = "agg needs specs, as in agg(\"total = sum(dur)\",
 
 static int table_agg(lua_State *L) {
     const tl_table *table = tl_lua_self(L);
-    tl_names specs = tl_lua_check_names(L, 2, no_specs);
+    tl_specs specs = tl_lua_check_specs(L, 2, no_specs);
     tl_call call = tl_lua_begin(L, &tl_table_class);
     return tl_lua_end(L, &call, tl_query_agg(&call.ctx, table, (tl_names){0}, specs));
 }
 
-/* Groups are only a table and, as their user value, a list of its keys; `agg` does the work. */
+/* Groups are only a table and, as their user value, a table of its keys; `agg` does the work. */
 static int table_group_by(lua_State *L) {
     tl_table *table = tl_lua_self(L);
-    tl_names keys = tl_lua_check_names(L, 2, "group_by needs the names of columns");
-    tl_handle *groups = tl_lua_new(L, &tl_groups_class);
-    groups->object = tl_ref(table);
-    lua_createtable(L, (int)keys.len, 0);
-    for (size_t i = 0; i < keys.len; i++) {
-        tl_lua_push_named_column(L, table, keys.at[i]); /* so that a slip is told at this line */
-        lua_pop(L, 1);
-        tl_lua_append(L, keys.at[i]);
-    }
+    tl_specs keys = tl_lua_check_specs(L, 2, "group_by needs the names of columns");
+    tl_lua_new(L, &tl_groups_class)->object = tl_ref(table);
+    tl_call call = tl_lua_begin(L, &tl_table_class);
+    tl_lua_end(L, &call, tl_query_select_specs(&call.ctx, table, keys));
     lua_setiuservalue(L, -2, 1);
     return 1;
 }
 
 static int groups_agg(lua_State *L) {
     const tl_table *table = tl_lua_check(L, 1, &tl_groups_class);
-    tl_names specs = tl_lua_check_names(L, 2, no_specs);
+    tl_specs specs = tl_lua_check_specs(L, 2, no_specs);
     lua_getiuservalue(L, 1, 1);
-    tl_names keys = tl_lua_check_list(L, -1);
+    const tl_table *keys = tl_lua_check(L, lua_gettop(L), &tl_table_class);
     tl_call call = tl_lua_begin(L, &tl_table_class);
-    return tl_lua_end(L, &call, tl_query_agg(&call.ctx, table, keys, specs));
+    return tl_lua_end(L, &call, tl_query_agg_by(&call.ctx, table, keys, specs));
 }
 
 static int groups_to_string(lua_State *L) {

@@ -1,4 +1,5 @@
 /* Binds `top`, whose last argument may be either a list of names or its options. */
+#include "runtime/bind/expr.h"
 #include "runtime/bind/table.h"
 
 enum { COUNT = 2, FIRST_NAME };
@@ -18,8 +19,7 @@ int tl_lua_top(lua_State *L) {
     /* The options take the count's place, so that the names end the arguments, as for `sort`. */
     if (!ends_in_options(L)) lua_pushnil(L);
     lua_replace(L, COUNT);
-    tl_names names =
-        tl_lua_check_names(L, FIRST_NAME, "top needs columns, as in top(10, \"-dur\")");
+    tl_specs keys = tl_lua_check_specs(L, FIRST_NAME, "top needs columns, as in top(10, \"-dur\")");
     lua_pushvalue(L, COUNT);
     int options = lua_gettop(L);
     TL_OPTIONS(L, options, "by");
@@ -27,5 +27,5 @@ int tl_lua_top(lua_State *L) {
 
     tl_call call = tl_lua_begin(L, &tl_table_class);
     return tl_lua_end(L, &call,
-                      tl_query_top(&call.ctx, table, TL_MIN(count, TL_MAX_ROWS), names, by));
+                      tl_query_top(&call.ctx, table, TL_MIN(count, TL_MAX_ROWS), keys, by));
 }

@@ -217,7 +217,7 @@ static tl_table *args_of(tl_ctx *ctx, tl_table_id id, const tl_table *given, tl_
 
 /* Sets added->rows to the rows in their order, each of which still knows the owner of its args. */
 static bool put_in_order(tl_ctx *ctx, tl_table_id id, tl_table *rows, tl_added *added) {
-    TL_AUTO tl_table *sorted = tl_query_sort(ctx, rows, tl_names_of(rules_of(id)->order));
+    TL_AUTO tl_table *sorted = tl_query_sort_by_names(ctx, rows, tl_names_of(rules_of(id)->order));
     added->rows = sorted ? tl_table_copy(ctx, sorted) : NULL;
     return added->rows != NULL;
 }

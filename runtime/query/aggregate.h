@@ -8,14 +8,18 @@
 typedef struct {
     int64_t count; /* of cells folded in */
     tl_cell cell;
-    double a, b;
+    union {
+        double a;
+        tl_cell by; /* of arg_min and arg_max */
+    };
+    double b;
 } tl_fold;
 
 typedef struct tl_aggregate tl_aggregate;
 
 typedef struct {
     const int32_t *groups;
-    const tl_cell *cells, *weights;
+    const tl_cell *cells, *seconds; /* the two arguments */
     size_t len;
 } tl_batch;
 
@@ -25,7 +29,8 @@ typedef struct {
         TL_TAKES_ANY,
         TL_TAKES_NUMBERS,
         TL_TAKES_WEIGHT /* numbers, and a weight */,
-        TL_TAKES_STRINGS
+        TL_TAKES_STRINGS,
+        TL_TAKES_BY /* anything, and what to compare */
     } takes;
     tl_kind (*kind)(const tl_kind *input);
 
@@ -39,14 +44,22 @@ typedef struct {
 
 struct tl_aggregate {
     const tl_function *function;
-    tl_column *column, *weight; /* either may be NULL */
+    const tl_kind *input, *second; /* of its arguments; borrowed, and either may be NULL */
+    tl_column *column, *weight;    /* their cells, only for `at_once` */
     double percent;
     tl_pool *pool;         /* for the results of a function that takes strings */
     TL_VEC(tl_fold) folds; /* by group */
 };
 
-/* Also knows "p95" and the like, whose number it gives in `percent`. */
-const tl_function *tl_function_find(tl_ctx *ctx, const char *name, double *percent);
+/* Also knows "p95" and the like, whose number it gives in `percent`. NULL if there is none. */
+const tl_function *tl_function_find(const char *name, double *percent);
+
+/* Lists as many of the functions' names as there is room for, and counts them. */
+size_t tl_function_names(const char **names, size_t room);
+
+/* Whether the arguments suit the function. `call` names it in the error. */
+bool tl_aggregate_check(tl_ctx *ctx, const tl_aggregate *aggregate, const char *call);
+void tl_aggregate_release(tl_aggregate *aggregate);
 
 bool tl_percentiles(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,
                     tl_cell *results);

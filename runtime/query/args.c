@@ -107,6 +107,6 @@ tl_table *tl_query_arg_keys(tl_ctx *ctx, const tl_table *table) {
     TL_AUTO tl_table *args = args_of(ctx, table);
     TL_AUTO tl_table *keys = args ? keys_of_rows(ctx, table, args) : NULL;
     if (!keys) return NULL;
-    TL_AUTO tl_table *counts = tl_query_agg(ctx, keys, (tl_names){&key, 1}, (tl_names){&count, 1});
-    return counts ? tl_query_sort(ctx, counts, (tl_names){&key, 1}) : NULL;
+    TL_AUTO tl_table *counts = tl_query_agg(ctx, keys, (tl_names){&key, 1}, TL_ONE_SPEC(count));
+    return counts ? tl_query_sort(ctx, counts, TL_ONE_SPEC(key)) : NULL;
 }

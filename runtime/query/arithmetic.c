@@ -1,5 +1,5 @@
 /* Lua's arithmetic on whole columns, except that overflow is an error and x / 0 is nil. */
-#include "runtime/query/query.h"
+#include "runtime/query/arithmetic.h"
 
 static const char *const signs[] = {"+", "-", "*", "/", "//", "%"};
 
@@ -12,14 +12,12 @@ static const char *additive_unit(tl_arithmetic op, const char *a, const char *b)
 
 /* A constant factor is most often a change of unit, as in `dur / 1e6`, so it leaves none. A share
  * of an amount, or an amount for each of a count, is still that kind of amount. */
-static const char *unit_of(tl_arithmetic op, const tl_column *a, const tl_column *b) {
-    const char *a_unit = a->kind.unit, *b_unit = b->kind.unit;
-    if (tl_kind_has_unit(&a->kind, "id") || tl_kind_has_unit(&b->kind, "id")) return "";
-    if (op == TL_ADD || op == TL_SUB || op == TL_MOD) return additive_unit(op, a_unit, b_unit);
-    bool b_varies = !b->data || b->stride,
-         b_counts = b_varies && b->kind.type == TL_INT && !*b_unit;
-    if (tl_kind_has_unit(&b->kind, "ratio") || (op != TL_MUL && b_counts)) return a_unit;
-    return op == TL_MUL && tl_kind_has_unit(&a->kind, "ratio") ? b_unit : "";
+static const char *unit_of(tl_arithmetic op, const tl_kind *a, const tl_kind *b, bool b_varies) {
+    if (tl_kind_has_unit(a, "id") || tl_kind_has_unit(b, "id")) return "";
+    if (op == TL_ADD || op == TL_SUB || op == TL_MOD) return additive_unit(op, a->unit, b->unit);
+    bool b_counts = b_varies && b->type == TL_INT && !*b->unit;
+    if (tl_kind_has_unit(b, "ratio") || (op != TL_MUL && b_counts)) return a->unit;
+    return op == TL_MUL && tl_kind_has_unit(a, "ratio") ? b->unit : "";
 }
 
 static tl_type type_of(tl_arithmetic op, tl_type a, tl_type b) {
@@ -27,6 +25,10 @@ static tl_type type_of(tl_arithmetic op, tl_type a, tl_type b) {
     if (op == TL_DIV) return TL_FLOAT;
     if (a == TL_NUMBER || b == TL_NUMBER) return TL_NUMBER;
     return a == TL_FLOAT || b == TL_FLOAT ? TL_FLOAT : TL_INT;
+}
+
+tl_kind tl_arithmetic_kind(tl_arithmetic op, const tl_kind *a, const tl_kind *b, bool b_varies) {
+    return tl_kind_of(type_of(op, a->type, b->type), unit_of(op, a, b, b_varies));
 }
 
 /* Returns whether it overflowed. */
@@ -38,7 +40,7 @@ static inline bool apply_integers(tl_arithmetic op, int64_t a, int64_t b, tl_cel
     default: break;
     }
     if (b == 0) return *out = TL_NIL, false;
-    if (b == -1) return apply_integers(TL_MUL, a, op == TL_MOD ? 0 : -1, out);
+    if (b == -1) return __builtin_mul_overflow(a, op == TL_MOD ? 0 : -1, out) || *out == TL_NIL;
     bool rounded_up = a % b != 0 && (a ^ b) < 0;
     *out = op == TL_MOD ? a % b + (rounded_up ? b : 0) : a / b - rounded_up;
     return *out == TL_NIL;
@@ -58,6 +60,42 @@ static inline tl_cell apply_reals(tl_arithmetic op, double a, double b) {
     return tl_cell_of_real(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest);
 }
 
+/* Inlined once for each operator, which takes the switches out of its loops. */
+__attribute__((always_inline)) static inline bool
+apply_block(tl_arithmetic op, tl_operand a, tl_operand b, size_t count, tl_cell *out) {
+    bool overflow = false;
+    if (type_of(op, a.type, b.type) == TL_INT) {
+        for (size_t i = 0; i < count; i++) {
+            tl_cell x = a.cells[i], y = b.cells[i], result = TL_NIL;
+            if (x != TL_NIL && y != TL_NIL) overflow |= apply_integers(op, x, y, &result);
+            out[i] = result;
+        }
+        return overflow;
+    }
+    for (size_t i = 0; i < count; i++) {
+        tl_cell x = a.cells[i], y = b.cells[i];
+        if (x == TL_NIL || y == TL_NIL)
+            out[i] = TL_NIL;
+        else
+            out[i] = apply_reals(op, tl_cell_number(a.type, x), tl_cell_number(b.type, y));
+    }
+    return false;
+}
+
+bool tl_arithmetic_block(tl_ctx *ctx, tl_arithmetic op, tl_operand a, tl_operand b, size_t count,
+                         tl_cell *out) {
+    bool overflow = false;
+    switch (op) {
+    case TL_ADD: overflow = apply_block(TL_ADD, a, b, count, out); break;
+    case TL_SUB: overflow = apply_block(TL_SUB, a, b, count, out); break;
+    case TL_MUL: overflow = apply_block(TL_MUL, a, b, count, out); break;
+    case TL_DIV: overflow = apply_block(TL_DIV, a, b, count, out); break;
+    case TL_FLOOR_DIV: overflow = apply_block(TL_FLOOR_DIV, a, b, count, out); break;
+    case TL_MOD: overflow = apply_block(TL_MOD, a, b, count, out); break;
+    }
+    return !overflow || tl_fail_overflow(ctx, signs[op]);
+}
+
 static bool check_operands(tl_ctx *ctx, tl_arithmetic op, const tl_column *a, const tl_column *b) {
     if (a->len != b->len)
         return tl_fail(ctx, TL_MISUSE, "the columns around %s have %zu and %zu cells", signs[op],
@@ -73,25 +111,17 @@ static bool check_operands(tl_ctx *ctx, tl_arithmetic op, const tl_column *a, co
 
 tl_column *tl_column_arithmetic(tl_ctx *ctx, tl_arithmetic op, const tl_column *a,
                                 const tl_column *b) {
-    const tl_type a_type = a->kind.type, b_type = b->kind.type, type = type_of(op, a_type, b_type);
-    TL_AUTO tl_cell *cells =
-        check_operands(ctx, op, a, b) ? tl_array(ctx, a->len, sizeof *cells) : NULL;
+    if (!check_operands(ctx, op, a, b)) return NULL;
+    TL_AUTO tl_cell *cells = tl_array(ctx, a->len, sizeof *cells);
     if (!cells) return NULL;
     TL_BLOCKS (ctx, at, count, a->len) {
         tl_cell *x = cells + at, y[TL_BLOCK];
-        bool overflow = false;
         tl_column_read(a, at, count, x);
         tl_column_read(b, at, count, y);
-        for (size_t i = 0; i < count; i++) {
-            if (x[i] == TL_NIL || y[i] == TL_NIL)
-                x[i] = TL_NIL;
-            else if (type == TL_INT)
-                overflow |= apply_integers(op, x[i], y[i], &x[i]);
-            else
-                x[i] = apply_reals(op, tl_cell_number(a_type, x[i]), tl_cell_number(b_type, y[i]));
-        }
-        if (overflow) tl_fail_overflow(ctx, signs[op]);
+        tl_arithmetic_block(ctx, op, (tl_operand){a->kind.type, x}, (tl_operand){b->kind.type, y},
+                            count, x);
     }
-    tl_kind kind = tl_kind_of(type, unit_of(op, a, b));
+    bool b_varies = !b->data || b->stride;
+    tl_kind kind = tl_arithmetic_kind(op, &a->kind, &b->kind, b_varies);
     return tl_ctx_ok(ctx) ? tl_column_of_cells(ctx, kind, cells, a->len) : NULL;
 }

@@ -2,95 +2,30 @@
  * to every row, and each later one to the rows that are left. */
 #include "runtime/query/query.h"
 
-#include "runtime/query/order.h"
+#include "runtime/query/duration.h"
+#include "runtime/query/expr/expr.h"
 
-#include <stdlib.h>
-
-enum { UNTRIED, FAILS, PASSES };
-
-/* A cell that is not nil passes if it is in the range, in the set or matches, unless `negated`. */
 typedef struct {
-    enum { RANGE, SET, TEXT } form;
     tl_column *column;
-    bool negated, nil_passes;
-    int64_t low, high; /* RANGE: of sort keys, inclusive */
-    TL_VEC(int64_t) set;
-    const tl_condition *condition; /* TEXT */
-    uint8_t *verdicts;             /* TEXT: by string id, as each is first met */
-} test;
+    tl_test *test;
+} step;
 
 typedef struct {
     size_t len;
-    test tests[];
+    step steps[];
 } filter;
 
 static void destroy(void *block) {
     filter *f = block;
-    for (test *t = f->tests; t < f->tests + f->len; t++) {
-        tl_unref(t->column);
-        tl_unref(t->set.at);
-        tl_unref(t->verdicts);
+    for (step *s = f->steps; s < f->steps + f->len; s++) {
+        tl_unref(s->column);
+        tl_unref(s->test);
     }
 }
 
-/* Where a value falls among the keys of a column of numbers: on `key` (0), or just below (-1) or
- * above (1) it, with no other key in between. */
-static int place_number(tl_type column, tl_value value, int64_t *key) {
-    double real = tl_cell_number(value.type, value.cell);
-    int64_t whole;
-    if (tl_type_is_real(column)) {
-        *key = tl_key_of_real(real);
-        if (value.type != TL_INT) return 0;
-        return tl_real_to_int(real, &whole) ? (value.cell > whole) - (value.cell < whole) : -1;
-    }
-    *key = value.cell;
-    if (value.type != TL_FLOAT) return 0;
-    if (tl_real_to_int(floor(real), key)) return real > floor(real);
-    *key = real > 0 ? INT64_MAX : INT64_MIN;
-    return real > 0 ? 1 : -1;
-}
-
-static bool is_nan(tl_value value) {
-    return value.type == TL_FLOAT && isnan(tl_cell_to_real(value.cell));
-}
-
-static void compile_ordering(test *t, tl_comparison comparison, tl_value value) {
-    bool real = tl_type_is_real(t->column->kind.type);
-    bool upward = comparison == TL_GT || comparison == TL_GE;
-    int64_t key, step = upward ? 1 : -1;
-    int side = place_number(t->column->kind.type, value, &key);
-    bool past_key = side ? side == step : comparison == TL_GT || comparison == TL_LT;
-    if (is_nan(value) || (past_key && __builtin_add_overflow(key, step, &key))) return;
-    t->low = upward ? key : INT64_MIN;
-    t->high = !upward ? key : real ? tl_key_of_real(INFINITY) : INT64_MAX;
-}
-
-/* False if no cell of this kind can equal the value. */
-static bool exact_key(const tl_kind *kind, tl_value value, int64_t *key) {
-    if (kind->type == TL_STRING) return (*key = tl_pool_find(kind->pool, value.text)) != 0;
-    return kind->type != TL_NONE && !is_nan(value) && place_number(kind->type, value, key) == 0;
-}
-
-static int compare_keys(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-static bool compile_equality(tl_ctx *ctx, test *t, const tl_condition *condition) {
-    t->nil_passes = t->negated = condition->comparison == TL_NE;
-    for (size_t i = 0; i < condition->len; i++) {
-        int64_t key;
-        if (condition->values[i].type == TL_NONE)
-            t->nil_passes = !t->negated;
-        else if (exact_key(&t->column->kind, condition->values[i], &key) &&
-                 !TL_PUSH(ctx, &t->set, key))
-            return false;
-    }
-    if (t->set.len == 1) t->low = t->high = t->set.at[0];
-    if (t->set.len <= 1) return true;
-    t->form = SET;
-    qsort(t->set.at, t->set.len, sizeof *t->set.at, compare_keys);
-    return true;
+/* Whether the value is a text such as "5ms", for a column of durations. */
+static bool is_duration(const tl_kind *kind, tl_value value) {
+    return value.type == TL_STRING && tl_type_is_number(kind->type) && tl_kind_has_unit(kind, "ns");
 }
 
 static bool check_types(tl_ctx *ctx, const tl_condition *condition, const tl_kind *kind) {
@@ -105,113 +40,81 @@ static bool check_types(tl_ctx *ctx, const tl_condition *condition, const tl_kin
         tl_type given = condition->values[i].type, both;
         if (given == TL_NONE && condition->comparison > TL_NE)
             return tl_fail(ctx, TL_MISUSE, "tracelua.null can only be compared with == or ~=");
+        if (is_duration(kind, condition->values[i])) continue;
         if (!tl_type_unify(type, given, &both))
-            return tl_fail(ctx, TL_MISUSE, "column '%s' holds %s, which do not compare with %s%s",
-                           condition->name, tl_type_plural(type), tl_type_plural(given),
-                           given == TL_STRING && strcmp(kind->unit, "ns") == 0
-                               ? "; write a time as tracelua.duration(\"16ms\")"
-                               : "");
+            return tl_fail(ctx, TL_MISUSE, "column '%s' holds %s, which do not compare with %s",
+                           condition->name, tl_type_plural(type), tl_type_plural(given));
     }
     return true;
 }
 
-static bool compile(tl_ctx *ctx, test *t, const tl_table *table, const tl_condition *condition) {
-    *t = (test){RANGE, tl_ref(condition->column), .low = 1, .high = 0, .condition = condition};
-    if (!t->column && !(t->column = tl_query_column(ctx, table, condition->name))) return false;
-    const tl_kind *kind = &t->column->kind;
-    if (!check_types(ctx, condition, kind)) return false;
-    if (condition->comparison <= TL_NE) return compile_equality(ctx, t, condition);
-    if (kind->type == TL_STRING) {
-        t->form = TEXT;
-        return (t->verdicts = tl_zeros(ctx, kind->pool->strings.len, 1)) != NULL;
+static bool read_duration(tl_ctx *ctx, tl_value *value) {
+    TL_AUTO char *text = tl_format(ctx, "%.*s", TL_STR_ARGS(value->text));
+    value->type = TL_INT;
+    return text && tl_duration_parse(ctx, text, &value->cell);
+}
+
+static bool compile(tl_ctx *ctx, step *s, const tl_table *table, const tl_condition *condition) {
+    s->column = tl_ref(condition->column);
+    if (!s->column) s->column = tl_query_column(ctx, table, condition->name);
+    if (!s->column || !check_types(ctx, condition, &s->column->kind)) return false;
+    s->test = tl_test_new(ctx, &s->column->kind, condition->comparison);
+    if (!s->test) return false;
+    for (size_t i = 0; i < condition->len; i++) {
+        tl_value value = condition->values[i];
+        if (is_duration(&s->column->kind, value) && !read_duration(ctx, &value)) return false;
+        if (!tl_test_add(ctx, s->test, value)) return false;
     }
-    if (kind->type != TL_NONE) compile_ordering(t, condition->comparison, condition->values[0]);
     return true;
-}
-
-static bool text_passes(const tl_condition *condition, tl_str text) {
-    if (condition->comparison == TL_GLOB) {
-        for (size_t i = 0; i < condition->len; i++)
-            if (tl_glob_match(condition->values[i].text, text)) return true;
-        return false;
-    }
-    int order = tl_str_compare(text, condition->values[0].text);
-    if (order == 0) return condition->comparison == TL_LE || condition->comparison == TL_GE;
-    return (order > 0) == (condition->comparison == TL_GT || condition->comparison == TL_GE);
-}
-
-static bool text_verdict(tl_ctx *ctx, const test *t, tl_cell id) {
-    if (t->verdicts[id] == UNTRIED && tl_ctx_ok(ctx))
-        t->verdicts[id] =
-            text_passes(t->condition, tl_pool_get(t->column->kind.pool, id)) ? PASSES : FAILS;
-    return t->verdicts[id] == PASSES;
-}
-
-static bool in_set(const test *t, int64_t key) {
-    const int64_t *at = t->set.at;
-    for (size_t len = t->set.len; len > 1; len -= len / 2) at += at[len / 2] <= key ? len / 2 : 0;
-    return *at == key;
-}
-
-/* The commonest test by far, so it has a loop of its own, without a branch. */
-static size_t keep_integer_range(const test *t, const tl_cell *cells, int32_t *rows, size_t count) {
-    const uint64_t low = t->low, span = t->high - low;
-    const bool negated = t->negated, nil_passes = t->nil_passes;
-    const bool nil_is_wrong = ((TL_NIL - low <= span) != negated) != nil_passes;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        rows[kept] = rows[i];
-        kept += (cells[i] - low <= span) ^ negated ^ ((cells[i] == TL_NIL) & nil_is_wrong);
-    }
-    return kept;
-}
-
-/* Keeps those of `rows` whose cells pass, and counts them. */
-static size_t keep(tl_ctx *ctx, const test *t, const tl_cell *cells, int32_t *rows, size_t count) {
-    bool real = tl_type_is_real(t->column->kind.type);
-    if (t->form == RANGE && !real && t->low <= t->high)
-        return keep_integer_range(t, cells, rows, count);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t key = real ? tl_key_of_real(tl_cell_to_real(cells[i])) : cells[i];
-        rows[kept] = rows[i];
-        kept += cells[i] == TL_NIL ? t->nil_passes
-                : t->form == TEXT  ? text_verdict(ctx, t, key)
-                : t->form == SET   ? in_set(t, key) != t->negated
-                                   : (key >= t->low && key <= t->high) != t->negated;
-    }
-    return kept;
 }
 
 static size_t filter_block(tl_ctx *ctx, const filter *f, size_t start, size_t count,
                            int32_t *rows) {
     tl_cell cells[TL_BLOCK];
-    size_t left = count;
-    for (size_t i = 0; i < count; i++) rows[i] = (int32_t)(start + i);
-    for (const test *t = f->tests; t < f->tests + f->len; t++) {
-        if (left == count) {
-            tl_column_read(t->column, start, count, cells);
-        } else {
-            for (size_t i = 0; i < left; i++) cells[i] = rows[i];
-            tl_column_gather(t->column, cells, left);
-        }
-        left = keep(ctx, t, cells, rows, left);
+    tl_rows left = tl_rows_from(start, count, rows);
+    for (const step *s = f->steps; s < f->steps + f->len; s++) {
+        tl_rows_read(s->column, left, cells);
+        left.len = tl_test_keep(ctx, s->test, cells, rows, left.len, rows);
     }
-    return left;
+    return left.len;
+}
+
+/* The table of the first `kept` of `*rows`, a block that it may move. */
+static tl_table *take_kept(tl_ctx *ctx, tl_table *table, int32_t **rows, size_t kept) {
+    int32_t *fitted = tl_ctx_ok(ctx) ? tl_resize(ctx, *rows, kept, sizeof **rows) : NULL;
+    if (!fitted) return NULL;
+    *rows = fitted;
+    return tl_query_take(ctx, table, fitted, kept);
 }
 
 tl_table *tl_query_where(tl_ctx *ctx, tl_table *table, const tl_condition *conditions, size_t len) {
-    TL_AUTO filter *f = tl_new(ctx, sizeof *f + len * sizeof(test), destroy);
+    TL_AUTO filter *f = tl_new(ctx, sizeof *f + len * sizeof(step), destroy);
     if (!f) return NULL;
     for (size_t i = 0; i < len; i++)
-        if (!compile(ctx, &f->tests[f->len++], table, &conditions[i])) return NULL;
+        if (!compile(ctx, &f->steps[f->len++], table, &conditions[i])) return NULL;
 
     TL_AUTO int32_t *rows = tl_array(ctx, table->len, sizeof *rows);
     size_t kept = 0;
     if (!rows) return NULL;
     TL_BLOCKS (ctx, at, count, table->len) kept += filter_block(ctx, f, at, count, rows + kept);
-    int32_t *fitted = tl_ctx_ok(ctx) ? tl_resize(ctx, rows, kept, sizeof *rows) : NULL;
-    if (!fitted) return NULL;
-    rows = fitted;
-    return tl_query_take(ctx, table, rows, kept);
+    for (size_t i = 0; i < len; i++) tl_test_finish(ctx, f->steps[i].test, conditions[i].host);
+    return take_kept(ctx, table, &rows, kept);
+}
+
+static tl_table *where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *spec) {
+    TL_AUTO tl_expr *expr = tl_expr_compile(ctx, table, spec, TL_AS_CONDITION);
+    TL_AUTO int32_t *rows = expr ? tl_array(ctx, table->len, sizeof *rows) : NULL;
+    size_t kept = 0;
+    if (!rows) return NULL;
+    TL_BLOCKS (ctx, at, count, table->len) {
+        tl_rows block = tl_rows_from(at, count, rows + kept);
+        kept += tl_node_keep(ctx, expr->root, block, rows + kept);
+    }
+    tl_expr_finish(ctx, expr);
+    return take_kept(ctx, table, &rows, kept);
+}
+
+tl_table *tl_query_where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *spec) {
+    tl_table *result = where_expression(ctx, table, spec);
+    return tl_expr_should_retry(ctx, spec) ? where_expression(ctx, table, spec) : result;
 }

@@ -12,7 +12,7 @@
     for (size_t i = 0; i < rows.len; i++)                                                          \
         if (fold = &folds[rows.groups[i]], rows.cells[i] != TL_NIL)
 
-static tl_type type_of(const tl_aggregate *aggregate) { return aggregate->column->kind.type; }
+static tl_type type_of(const tl_aggregate *aggregate) { return aggregate->input->type; }
 
 static tl_kind same_kind(const tl_kind *input) { return *input; }
 
@@ -39,7 +39,7 @@ static tl_kind spread_kind(const tl_kind *input) {
 }
 
 static void fold_count(const tl_aggregate *aggregate, const tl_batch *batch) {
-    if (!aggregate->column) {
+    if (!aggregate->input) {
         for (size_t i = 0; i < batch->len; i++) aggregate->folds.at[batch->groups[i]].count++;
         return;
     }
@@ -72,13 +72,13 @@ static tl_cell finish_sum(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_f
 }
 
 static void fold_mean(const tl_aggregate *aggregate, const tl_batch *batch) {
-    if (!aggregate->weight) {
+    if (!aggregate->second) {
         fold_sum(aggregate, batch);
         return;
     }
     FOLD_EACH (aggregate, batch) {
-        if (rows.weights[i] == TL_NIL) continue;
-        double weight = tl_cell_number(aggregate->weight->kind.type, rows.weights[i]);
+        if (rows.seconds[i] == TL_NIL) continue;
+        double weight = tl_cell_number(aggregate->second->type, rows.seconds[i]);
         fold->a += tl_cell_number(type_of(aggregate), rows.cells[i]) * weight;
         fold->b += weight;
     }
@@ -86,7 +86,7 @@ static void fold_mean(const tl_aggregate *aggregate, const tl_batch *batch) {
 
 static tl_cell finish_mean(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
     (void)ctx;
-    if (aggregate->weight) return fold->b != 0 ? tl_cell_of_real(fold->a / fold->b) : TL_NIL;
+    if (aggregate->second) return fold->b != 0 ? tl_cell_of_real(fold->a / fold->b) : TL_NIL;
     double sum = fold->a + (double)fold->cell + fold->b * 0x1p64;
     return fold->count ? tl_cell_of_real(sum / (double)fold->count) : TL_NIL;
 }
@@ -121,14 +121,14 @@ static inline bool precedes(const tl_kind *kind, tl_cell a, tl_cell b) {
 
 static void fold_min(const tl_aggregate *aggregate, const tl_batch *batch) {
     FOLD_EACH (aggregate, batch) {
-        if (!fold->count || precedes(&aggregate->column->kind, rows.cells[i], fold->cell))
+        if (!fold->count || precedes(aggregate->input, rows.cells[i], fold->cell))
             fold->cell = rows.cells[i], fold->count = 1;
     }
 }
 
 static void fold_max(const tl_aggregate *aggregate, const tl_batch *batch) {
     FOLD_EACH (aggregate, batch) {
-        if (!fold->count || precedes(&aggregate->column->kind, fold->cell, rows.cells[i]))
+        if (!fold->count || precedes(aggregate->input, fold->cell, rows.cells[i]))
             fold->cell = rows.cells[i], fold->count = 1;
     }
 }
@@ -141,6 +141,29 @@ static void fold_first(const tl_aggregate *aggregate, const tl_batch *batch) {
 
 static void fold_last(const tl_aggregate *aggregate, const tl_batch *batch) {
     FOLD_EACH (aggregate, batch) fold->cell = rows.cells[i], fold->count = 1;
+}
+
+/* Keeps the cell of the first row whose `by` is the least, or the greatest. */
+static inline void fold_arg(const tl_aggregate *aggregate, const tl_batch *batch, bool greatest) {
+    for (size_t i = 0; i < batch->len; i++) {
+        tl_fold *fold = &aggregate->folds.at[batch->groups[i]];
+        tl_cell by = batch->seconds[i];
+        if (by == TL_NIL) continue;
+        if (fold->count && !(greatest ? precedes(aggregate->second, fold->by, by)
+                                      : precedes(aggregate->second, by, fold->by)))
+            continue;
+        fold->count = 1;
+        fold->cell = batch->cells[i];
+        fold->by = by;
+    }
+}
+
+static void fold_arg_min(const tl_aggregate *aggregate, const tl_batch *batch) {
+    fold_arg(aggregate, batch, false);
+}
+
+static void fold_arg_max(const tl_aggregate *aggregate, const tl_batch *batch) {
+    fold_arg(aggregate, batch, true);
 }
 
 static tl_cell finish_chosen(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
@@ -177,6 +200,8 @@ static const tl_function functions[] = {
     {"stddev", TL_TAKES_NUMBERS, spread_kind, fold_stddev, finish_stddev},
     {"first", TL_TAKES_ANY, same_kind, fold_first, finish_chosen},
     {"last", TL_TAKES_ANY, same_kind, fold_last, finish_chosen},
+    {"arg_min", TL_TAKES_BY, same_kind, fold_arg_min, finish_chosen},
+    {"arg_max", TL_TAKES_BY, same_kind, fold_arg_max, finish_chosen},
     {"path", TL_TAKES_STRINGS, text_kind, .at_once = tl_paths},
     {"median", TL_TAKES_WEIGHT, same_kind, .at_once = tl_percentiles},
 };
@@ -197,15 +222,45 @@ static bool read_percent(const char *name, double *percent) {
     return true;
 }
 
-const tl_function *tl_function_find(tl_ctx *ctx, const char *name, double *percent) {
-    enum { COUNT = TL_COUNT(functions) };
-    const char *known[COUNT + 1] = {[COUNT] = "p95"};
+const tl_function *tl_function_find(const char *name, double *percent) {
     *percent = 50;
-    if (read_percent(name, percent)) return &functions[COUNT - 1];
-    for (size_t i = 0; i < COUNT; i++) {
+    if (read_percent(name, percent)) return &functions[TL_COUNT(functions) - 1];
+    for (size_t i = 0; i < TL_COUNT(functions); i++)
         if (strcmp(functions[i].name, name) == 0) return &functions[i];
-        known[i] = functions[i].name;
-    }
-    tl_fail_unknown(ctx, "aggregate", name, (tl_names){known, COUNT + 1});
     return NULL;
+}
+
+size_t tl_function_names(const char **names, size_t room) {
+    size_t len = TL_MIN(room, TL_COUNT(functions) + 1);
+    for (size_t i = 0; i < len; i++) names[i] = i < TL_COUNT(functions) ? functions[i].name : "p95";
+    return len;
+}
+
+bool tl_aggregate_check(tl_ctx *ctx, const tl_aggregate *aggregate, const char *call) {
+    const tl_function *function = aggregate->function;
+    if (function->takes == TL_TAKES_BY)
+        return aggregate->second ||
+               tl_fail(ctx, TL_MISUSE, "%s takes a value and what to compare, as in %s(name, dur)",
+                       call, call);
+    if (!aggregate->input)
+        return function->fold == fold_count || tl_fail(ctx, TL_MISUSE, "%s needs a column", call);
+    tl_type type = aggregate->input->type;
+    bool needs_strings = function->takes == TL_TAKES_STRINGS;
+    if (function->takes != TL_TAKES_ANY && type != TL_NONE && needs_strings != (type == TL_STRING))
+        return tl_fail(ctx, TL_MISUSE, "%s needs %s, but the column holds %s", call,
+                       needs_strings ? "strings" : "numbers", tl_type_plural(type));
+    if (!aggregate->second) return true;
+    if (function->takes != TL_TAKES_WEIGHT)
+        return tl_fail(ctx, TL_MISUSE, "%s takes no weight; only mean, median and pNN do", call);
+    type = aggregate->second->type;
+    return type == TL_NONE || tl_type_is_number(type) ||
+           tl_fail(ctx, TL_MISUSE, "the weight of %s holds %s, not numbers", call,
+                   tl_type_plural(type));
+}
+
+void tl_aggregate_release(tl_aggregate *aggregate) {
+    tl_unref(aggregate->column);
+    tl_unref(aggregate->weight);
+    tl_unref(aggregate->folds.at);
+    tl_unref(aggregate->pool);
 }

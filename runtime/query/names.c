@@ -113,7 +113,10 @@ const char *tl_type_plural(tl_type type) { return types[type].plural; }
 static const char *sql_remedy(const char *name) {
     if (strcmp(name, "*") == 0) return "count() counts rows, and a table starts with every column";
     if (strchr(name, ',')) return "give each name in quotes of its own";
-    return strcasestr(name, " desc") ? "a minus sorts downwards, as in sort(\"-dur\")" : NULL;
+    if (strcasestr(name, " desc")) return "a minus sorts downwards, as in sort(\"-dur\")";
+    if (!strchr(name, ' ') || !strpbrk(name, "+-*/%<>(")) return NULL;
+    return "an expression is written \"name = a + b\" for select and group_by, and \"(a + b)\" for "
+           "sort";
 }
 
 static void fail_unknown_column(tl_ctx *ctx, const tl_table *table, const char *name) {

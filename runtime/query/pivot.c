@@ -23,7 +23,7 @@ static tl_table *sum_by_label(tl_ctx *ctx, const tl_table *table, const char *co
     }
     for (size_t i = 0; i < by.len; i++) keys[i] = by.at[i];
     keys[by.len] = LABEL;
-    return tl_query_agg(ctx, input, (tl_names){keys, by.len + 1}, (tl_names){&spec, 1});
+    return tl_query_agg(ctx, input, (tl_names){keys, by.len + 1}, TL_ONE_SPEC(spec));
 }
 
 /* Adds the column of one label, whose rows in `sums` are given. */

@@ -5,10 +5,9 @@
 #define TL_QUERY_QUERY_H
 
 #include "runtime/query/groups.h"
+#include "runtime/query/test.h"
 
 /* --- Choosing rows and columns --- */
-
-typedef enum { TL_EQ, TL_NE, TL_LT, TL_LE, TL_GT, TL_GE, TL_GLOB } tl_comparison;
 
 /* A cell passes if it compares so with any of the values; for TL_NE, if it equals none. Orderings
  * take one value. */
@@ -18,29 +17,34 @@ typedef struct {
     tl_comparison comparison;
     const tl_value *values;
     size_t len;
+    tl_host *host; /* for warnings; may be NULL */
 } tl_condition;
 
 tl_table *tl_query_where(tl_ctx *ctx, tl_table *table, const tl_condition *conditions, size_t len);
+tl_table *tl_query_where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *spec);
 
 /* `*` is any run of characters and `?` one; the pattern covers the whole text. */
 bool tl_glob_match(tl_str pattern, tl_str text);
 
-/* A spec is "name" or "new = old". */
-tl_table *tl_query_select(tl_ctx *ctx, const tl_table *table, tl_names specs);
+tl_table *tl_query_select(tl_ctx *ctx, const tl_table *table, tl_names names);
+
+/* The same, where a spec is a name or "name = expression". */
+tl_table *tl_query_select_specs(tl_ctx *ctx, const tl_table *table, tl_specs specs);
 
 /* `unit` may be NULL, to keep the column's. */
 tl_table *tl_query_derive(tl_ctx *ctx, const tl_table *table, const char *name, tl_column *column,
                           const char *unit);
 
-/* A name with `-` in front descends. */
-tl_table *tl_query_sort(tl_ctx *ctx, tl_table *table, tl_names names);
+/* A key is a name or an expression in brackets, and descends with `-` in front. */
+tl_table *tl_query_sort(tl_ctx *ctx, tl_table *table, tl_specs keys);
+tl_table *tl_query_sort_by_names(tl_ctx *ctx, tl_table *table, tl_names names);
 
-/* The column that one of sort's names stands for, and its direction. */
-tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const char *name,
+/* The column that one of sort's keys stands for, and its direction. */
+tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const tl_spec *key,
                              bool *descending);
 
-/* As sort and then head, but a `count` of 0 keeps every row. There is at least one name. */
-tl_table *tl_query_top(tl_ctx *ctx, tl_table *table, size_t count, tl_names names, tl_names by);
+/* As sort and then head, but a `count` of 0 keeps every row. There is at least one key. */
+tl_table *tl_query_top(tl_ctx *ctx, tl_table *table, size_t count, tl_specs keys, tl_names by);
 tl_table *tl_query_head(tl_ctx *ctx, tl_table *table, size_t count, tl_names by);
 tl_table *tl_query_distinct(tl_ctx *ctx, const tl_table *table, tl_names names);
 tl_table *tl_query_concat(tl_ctx *ctx, const tl_table *first, const tl_table *second);
@@ -59,8 +63,11 @@ tl_table *tl_query_take(tl_ctx *ctx, tl_table *table, int32_t *rows, size_t len)
 
 /* --- Summaries --- */
 
-/* A spec is "name = fn(column)". Without keys there is always one row. */
-tl_table *tl_query_agg(tl_ctx *ctx, const tl_table *table, tl_names keys, tl_names specs);
+/* A spec is "name = expression over aggregates". Without keys there is always one row. */
+tl_table *tl_query_agg(tl_ctx *ctx, const tl_table *table, tl_names keys, tl_specs specs);
+
+/* The same, grouped by every column of `keys`, a table as long as `table`. */
+tl_table *tl_query_agg_by(tl_ctx *ctx, const tl_table *table, const tl_table *keys, tl_specs specs);
 
 /* One cell: the aggregate of that name over a whole column. */
 tl_column *tl_column_aggregate(tl_ctx *ctx, tl_column *column, const char *function);

@@ -2,7 +2,7 @@
 #include "runtime/query/query.h"
 
 #include "runtime/query/convert.h"
-#include "runtime/query/spec.h"
+#include "runtime/query/expr/expr.h"
 
 tl_table *tl_query_take(tl_ctx *ctx, tl_table *table, int32_t *rows, size_t len) {
     size_t in_place = 0;
@@ -12,24 +12,44 @@ tl_table *tl_query_take(tl_ctx *ctx, tl_table *table, int32_t *rows, size_t len)
     return index ? tl_table_take(ctx, table, index) : NULL;
 }
 
-static bool select_one(tl_ctx *ctx, tl_table *result, const tl_table *table, const char *spec) {
-    if (tl_trace_has_column(table, spec) || !strchr(spec, '='))
-        return tl_query_add(ctx, result, spec, tl_query_column(ctx, table, spec));
-    TL_AUTO char *copy = tl_format(ctx, "%s", spec);
-    if (!copy) return false;
-    const char *old = tl_spec_split(copy, '='), *name = tl_spec_trim(copy);
-    if (!*name) return tl_fail(ctx, TL_MISUSE, "'%s' lacks the new name before its =", spec);
-    return tl_query_add(ctx, result, name, tl_query_column(ctx, table, old));
-}
-
-tl_table *tl_query_select(tl_ctx *ctx, const tl_table *table, tl_names specs) {
-    TL_AUTO tl_table *result = tl_table_new(ctx, table->trace, table->len);
+/* The table's rows, without their columns. */
+static tl_table *bare_rows(tl_ctx *ctx, const tl_table *table) {
+    tl_table *result = tl_table_new(ctx, table->trace, table->len);
     if (!result) return NULL;
     result->source = table->source;
     result->source_rows = tl_ref(table->source_rows);
-    for (size_t i = 0; i < specs.len; i++)
-        if (!tl_ctx_ok(ctx) || !select_one(ctx, result, table, specs.at[i])) return NULL;
-    return tl_ref(result);
+    return result;
+}
+
+static bool select_name(tl_ctx *ctx, tl_table *result, const tl_table *table, const char *name) {
+    return tl_query_add(ctx, result, name, tl_query_column(ctx, table, name));
+}
+
+tl_table *tl_query_select(tl_ctx *ctx, const tl_table *table, tl_names names) {
+    TL_AUTO tl_table *result = bare_rows(ctx, table);
+    for (size_t i = 0; i < names.len && tl_ctx_ok(ctx); i++)
+        select_name(ctx, result, table, names.at[i]);
+    return tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
+}
+
+static bool select_spec(tl_ctx *ctx, tl_table *result, const tl_table *table, const tl_spec *spec) {
+    const char *sign = strchr(spec->text, '=');
+    if (!sign || tl_trace_has_column(table, spec->text))
+        return select_name(ctx, result, table, spec->text);
+    /* The = of "a >= b" names nothing. */
+    if (sign > spec->text + 1 && strchr("<>~!", sign[-1]) && sign[-2] == ' ')
+        return tl_fail(ctx, TL_MISUSE, "'%.200s' is not of the form \"name = expression\"",
+                       spec->text);
+    tl_spec body;
+    TL_AUTO char *name = tl_spec_split(ctx, spec, "name = expression", &body);
+    return name && tl_query_add(ctx, result, name, tl_expr_column(ctx, table, &body, NULL));
+}
+
+tl_table *tl_query_select_specs(tl_ctx *ctx, const tl_table *table, tl_specs specs) {
+    TL_AUTO tl_table *result = bare_rows(ctx, table);
+    for (size_t i = 0; i < specs.len && tl_ctx_ok(ctx); i++)
+        select_spec(ctx, result, table, &specs.at[i]);
+    return tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
 }
 
 tl_table *tl_query_derive(tl_ctx *ctx, const tl_table *table, const char *name, tl_column *column,
@@ -65,7 +85,7 @@ tl_table *tl_query_head(tl_ctx *ctx, tl_table *table, size_t count, tl_names by)
 }
 
 tl_table *tl_query_distinct(tl_ctx *ctx, const tl_table *table, tl_names names) {
-    return tl_query_agg(ctx, table, names, (tl_names){0});
+    return tl_query_agg(ctx, table, names, (tl_specs){0});
 }
 
 /* A side that does not store the column may still look it up. */

@@ -1,6 +1,7 @@
 /* `sort`: one stable pass for each column, from the last to the first. */
 #include "runtime/query/query.h"
 
+#include "runtime/query/expr/expr.h"
 #include "runtime/query/numbering.h"
 #include "runtime/query/order.h"
 
@@ -52,15 +53,19 @@ static size_t set_nils_aside(tl_ctx *ctx, tl_cell *cells, int32_t *rows, size_t 
     return kept;
 }
 
-tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const char *name,
+/* Without a bracket, a key can only be a name, so a slip in one gets the error for names. */
+tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const tl_spec *key,
                              bool *descending) {
-    *descending = name[0] == '-' && !tl_table_column(table, name);
-    return tl_query_column(ctx, table, name + *descending);
+    *descending = key->text[0] == '-' && !tl_table_column(table, key->text);
+    const char *name = key->text + *descending;
+    if (tl_trace_has_column(table, name) || !strpbrk(name, "(`"))
+        return tl_query_column(ctx, table, name);
+    return tl_expr_column(ctx, table, key, descending);
 }
 
-static bool sort_by(tl_ctx *ctx, const tl_table *table, const char *name, int32_t *rows) {
+static bool sort_by(tl_ctx *ctx, const tl_table *table, const tl_spec *key, int32_t *rows) {
     bool descending;
-    TL_AUTO tl_column *column = tl_query_sort_key(ctx, table, name, &descending);
+    TL_AUTO tl_column *column = tl_query_sort_key(ctx, table, key, &descending);
     TL_AUTO int64_t *keys = column ? tl_array(ctx, table->len, sizeof *keys) : NULL;
     if (!keys) return false;
     TL_BLOCKS (ctx, at, count, table->len) {
@@ -76,11 +81,18 @@ static bool sort_by(tl_ctx *ctx, const tl_table *table, const char *name, int32_
     return tl_ctx_ok(ctx) && tl_sort_keys(ctx, keys, rows, len);
 }
 
-tl_table *tl_query_sort(tl_ctx *ctx, tl_table *table, tl_names names) {
+tl_table *tl_query_sort(tl_ctx *ctx, tl_table *table, tl_specs keys) {
     TL_AUTO int32_t *rows = tl_array(ctx, table->len, sizeof *rows);
     if (!rows) return NULL;
     for (size_t row = 0; row < table->len; row++) rows[row] = (int32_t)row;
-    for (size_t i = names.len; i-- > 0;)
-        if (!sort_by(ctx, table, names.at[i], rows)) return NULL;
+    for (size_t i = keys.len; i-- > 0;)
+        if (!sort_by(ctx, table, &keys.at[i], rows)) return NULL;
     return tl_query_take(ctx, table, rows, table->len);
+}
+
+tl_table *tl_query_sort_by_names(tl_ctx *ctx, tl_table *table, tl_names names) {
+    TL_AUTO tl_spec *keys = tl_array(ctx, names.len, sizeof *keys);
+    if (!keys) return NULL;
+    for (size_t i = 0; i < names.len; i++) keys[i] = (tl_spec){names.at[i]};
+    return tl_query_sort(ctx, table, (tl_specs){keys, names.len});
 }

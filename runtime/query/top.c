@@ -113,9 +113,9 @@ static tl_table *candidates(tl_ctx *ctx, tl_table *table, const sort_key *key, h
     return result;
 }
 
-static tl_table *narrow(tl_ctx *ctx, tl_table *table, size_t count, tl_names names, tl_names by) {
+static tl_table *narrow(tl_ctx *ctx, tl_table *table, size_t count, tl_specs keys, tl_names by) {
     sort_key key = {0};
-    TL_AUTO tl_column *column = tl_query_sort_key(ctx, table, names.at[0], &key.descending);
+    TL_AUTO tl_column *column = tl_query_sort_key(ctx, table, &keys.at[0], &key.descending);
     TL_AUTO tl_groups *groups = column && by.len ? tl_groups_of(ctx, table, by) : NULL;
     if (!column || !tl_ctx_ok(ctx)) return NULL;
     key.column = column;
@@ -125,16 +125,16 @@ static tl_table *narrow(tl_ctx *ctx, tl_table *table, size_t count, tl_names nam
     TL_AUTO tl_cell *room = heaps ? make_room(ctx, heaps, groups, count) : NULL;
     if (!room) return NULL;
     /* A later key can prefer any of the rows that tie on the first. */
-    for (size_t i = 0; i < len; i++) heaps[i].ties_left = names.len > 1 ? SIZE_MAX : count;
+    for (size_t i = 0; i < len; i++) heaps[i].ties_left = keys.len > 1 ? SIZE_MAX : count;
     find_cut_offs(ctx, &key, heaps, groups);
     return tl_ctx_ok(ctx) ? candidates(ctx, table, &key, heaps, groups) : NULL;
 }
 
-tl_table *tl_query_top(tl_ctx *ctx, tl_table *table, size_t count, tl_names names, tl_names by) {
+tl_table *tl_query_top(tl_ctx *ctx, tl_table *table, size_t count, tl_specs keys, tl_names by) {
     enum { LEAST_GAIN = 4 }; /* to keep more than a quarter of the rows, sorting all is as fast */
     if (count == 0) count = table->len;
     bool narrows = count < table->len / LEAST_GAIN;
-    TL_AUTO tl_table *rows = narrows ? narrow(ctx, table, count, names, by) : tl_ref(table);
-    TL_AUTO tl_table *sorted = rows ? tl_query_sort(ctx, rows, names) : NULL;
+    TL_AUTO tl_table *rows = narrows ? narrow(ctx, table, count, keys, by) : tl_ref(table);
+    TL_AUTO tl_table *sorted = rows ? tl_query_sort(ctx, rows, keys) : NULL;
     return sorted ? tl_query_head(ctx, sorted, count, by) : NULL;
 }

@@ -83,7 +83,7 @@ static bool append(tl_ctx *ctx, extension *more, tl_table_id id, const tl_table 
     if (!all) return false;
     tl_unref(more->tables[id]);
     bool timed = tl_table_column(all, ts) != NULL;
-    more->tables[id] = timed ? tl_query_sort(ctx, all, (tl_names){&ts, 1}) : tl_ref(all);
+    more->tables[id] = timed ? tl_query_sort_by_names(ctx, all, (tl_names){&ts, 1}) : tl_ref(all);
     return more->tables[id] != NULL;
 }
 

@@ -25,6 +25,26 @@ local function each_loop()
   return totals
 end
 
+-- Each is a question as an expression, and the same with a function for each row.
+local expressions = {
+  {
+    name = "where of three conditions",
+    function() return #sched:where("utid ~= 0 and dur > 20us and cpu < 3") end,
+    function()
+      return #sched:where(function(r) return r.utid ~= 0 and r.dur > 20000 and r.cpu < 3 end)
+    end,
+  },
+  {
+    name = "filtered sum",
+    function() return sched:agg("total = sum(dur) where cpu == 1")[1].total end,
+    function() return sched:where(function(r) return r.cpu == 1 end):col("dur"):sum() end,
+  },
+}
+for i, case in ipairs(expressions) do
+  assert(case[1]() == case[2](), "the two forms of a " .. case.name .. " disagree")
+  expressions[i] = { name = case.name, seconds = time(case[1]), by_row = time(case[2]) }
+end
+
 local operators = {
   { "where", function() return sched:where("dur", ">", 100000) end },
   { "group_by", group_by },
@@ -44,4 +64,5 @@ end
 
 return {
   rows = #sched, operators = operators, group_by = time(group_by), each_loop = time(each_loop),
+  expressions = expressions,
 }

@@ -2,7 +2,7 @@
 # `make fuzz-quick` is the same for a few seconds each, and fails each allocation in turn.
 # `make coverage` gives the line coverage of parser/ from the specs and the corpus together.
 
-TARGET ?= perfetto text dat perf bundle
+TARGET ?= perfetto text dat perf bundle expr
 SECONDS ?= 60
 CORPUS ?= build/corpus
 FUZZ_FLAGS ?=
@@ -18,7 +18,7 @@ endif
 $(foreach part,base import stream table trace,build/fuzz/obj/parser/$(part)/%.o) \
 build/fuzz/obj/tests/%.o: SANITIZE_fuzz += -fno-sanitize-coverage=trace-cmp
 
-fuzzer_of = fuzz-$(if $(filter bundle,$(1)),bundle,readers)
+fuzzer_of = fuzz-$(or $(filter bundle expr,$(1)),readers)
 inputs_of = $(CORPUS)/$(1) $(wildcard tests/fuzz/seeds/$(1) tests/fuzz/failed/$(1))
 
 FUZZ_OBJECTS := $(PARSER_OBJECTS) $(call objects,tests/fuzz/mutate.c)
@@ -28,6 +28,10 @@ $(BUILD)/fuzz-readers: $(FUZZ_OBJECTS) $(call objects,tests/fuzz/readers.c)
 
 $(BUILD)/fuzz-bundle: $(FUZZ_OBJECTS) $(call objects,tests/fuzz/bundle.c tests/fuzz/oracle.c)
 	$(LINK) -fsanitize=fuzzer $^ $(PARSER_LIBS) -o $@
+
+$(BUILD)/fuzz-expr: $(PARSER_OBJECTS) \
+		$(call objects,tests/fuzz/expr.c $(call sources,runtime/query runtime/bind))
+	$(LINK) -fsanitize=fuzzer $^ $(shell pkg-config --libs lua5.4) $(PARSER_LIBS) -o $@
 
 $(call objects,$(wildcard tests/fuzz/*.c)): $(PROTO_SOURCES)
 
@@ -44,7 +48,7 @@ define run_fuzzer
 endef
 
 .PHONY: fuzz fuzz-quick fuzzers run-fuzzers coverage
-fuzzers: $(BUILD)/fuzz-readers $(BUILD)/fuzz-bundle
+fuzzers: $(BUILD)/fuzz-readers $(BUILD)/fuzz-bundle $(BUILD)/fuzz-expr
 
 run-fuzzers: fuzzers
 	$(foreach target,$(TARGET),$(call run_fuzzer,$(target)))

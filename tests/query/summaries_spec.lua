@@ -135,12 +135,3 @@ describe("against a model,", function()
     end)
   end)
 end)
-
-describe("an aggregate with the name of a key", function()
-  it("takes the key's place", function()
-    local t = require("tracelua").table { { a = 2, b = 1 }, { a = 5, b = 1 }, { a = 2, b = 1 } }
-    local sums = t:group_by("a", "b"):agg("a = sum(a)")
-    assert.same({ "a", "b" }, sums:columns())
-    assert.same({ { a = 4, b = 1 }, { a = 5, b = 1 } }, sums:to_lua())
-  end)
-end)

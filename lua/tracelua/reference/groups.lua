@@ -6,9 +6,10 @@ return {
   doc = "A table's rows in groups, waiting for `agg`.",
   entries = {
     {
-      name = "agg", params = { { "...", "string" } }, returns = "tracelua.Table",
+      name = "agg", params = { { "...", "string|tracelua.Expr" } },
+      returns = "tracelua.Table",
       doc = "A row for each group, in the order first seen: its keys, then the aggregates, which "
-        .. "are written as for a table's `agg`. One that takes a key's name replaces it.",
+        .. "are written as for a table's `agg`. None may take the name of a key.",
       example = 'trace.sched:group_by("cpu"):agg("switches = count()", "longest = max(dur)")',
     },
   },

@@ -111,6 +111,21 @@ return {
       example = 'tracelua.duration("16.6ms")',
     },
     {
+      name = "expr",
+      params = { { "text", "string" }, { "...", "any" } },
+      returns = "tracelua.Expr",
+      doc = "An expression with values for its `$1`, `$2` and so on, which stands for a whole "
+        .. "argument of `where`, `derive`, `select`, `sort`, `top`, `group_by` or `agg`. An "
+        .. "expression without values is just a string. Expressions have columns (in backquotes, "
+        .. "any name), numbers, strings, `true`, `false`, `nil`, durations such as `16ms` and "
+        .. "sizes such as `4MiB`; Lua's operators, with `glob`, `not glob`, `in (a, b)` and "
+        .. "`not in`; and the functions `iif(c, a, b)`, `case(c1, v1, ..., otherwise)`, "
+        .. "`coalesce`, `least`, `greatest`, `abs`, `floor`, `ceil`, `round`, `match`, `gsub`, "
+        .. "`sub`, `len`, `lower`, `upper`, `tonumber` and `tostring`. A bound value is never "
+        .. "parsed, and after `in` may be a list or a column. `tracelua.null` binds nil.",
+      example = 'trace.sched:derive("long", tracelua.expr("dur > $1 and cpu in $2", 5000, {0, 1}))',
+    },
+    {
       name = "format",
       params = { { "value", "any" }, { "unit?", "string" }, { "origin?", "integer" } },
       returns = "string",
@@ -135,7 +150,8 @@ return {
       name = "type",
       params = { { "value", "any" } },
       returns = "string?",
-      doc = "`trace`, `table`, `groups`, `column`, `row` or `null`; nil for any other value.",
+      doc = "`trace`, `table`, `groups`, `column`, `row`, `expr` or `null`; nil for any other "
+        .. "value.",
       example = "tracelua.type(trace.sched)",
     },
     {

@@ -3,6 +3,8 @@
 local TABLE = "tracelua.Table"
 local NAME, NAMES, OTHER = { "name", "string" }, { "...", "string|string[]" }, { "other", TABLE }
 
+local SPECS = { "...", "string|tracelua.Expr|(string|tracelua.Expr)[]" }
+
 local BY = { "by", "string|string[]", "Keys; each combination of them is treated on its own" }
 local SERIES_BY = { "by", BY[2], BY[3] .. ". The default is `track_id`, if there is one" }
 local MATCH_BY = {
@@ -54,31 +56,43 @@ return {
     },
     {
       name = "where",
-      params = { { "filter", "table<string, any>|fun(row: tracelua.Row): any" } },
-      overloads = { { NAME, { "op", '"=="|"~="|"<"|"<="|">"|">="|"glob"' }, { "value", "any" } } },
+      params = { { "condition", "string|tracelua.Expr" }, { "...", "any" } },
+      overloads = {
+        { { "filter", "table<string, any>|fun(row: tracelua.Row): any" } },
+        { NAME, { "op", '"=="|"~="|"<"|"<="|">"|">="|"glob"' }, { "value", "any" } },
+      },
       returns = TABLE,
-      doc = "The rows that pass, in their order. In braces, every column must equal its value. A "
-        .. "list of values means any of them, or with `~=` none of them. A glob covers the whole "
-        .. "string and minds case: `*` is any run and `?` one character. Nil cells equal only "
-        .. "`tracelua.null`, so they pass `~= 5` and fail every ordering. A function gets each "
-        .. "row, and is much slower than the other forms.",
-      example = 'trace.sched:where { cpu = 0, end_state = { "R", "R+" } }:where("dur", ">", 1000)',
+      doc = "The rows that pass, in their order. A condition is an expression (see "
+        .. "`tracelua.expr`), whose `$1`, `$2` are the further arguments. In braces, every column "
+        .. "must equal its value. There and in three arguments, a list of values means any of "
+        .. 'them, or with `~=` none of them, and a column of durations takes a text like `"5ms"`. '
+        .. "A glob covers the whole string and minds case: `*` is any run, `?` one character, "
+        .. "and brackets are plain. Nil cells equal only `tracelua.null`, so they pass `~= 5` "
+        .. "and fail every ordering. A function gets each row, and is much slower.",
+      example = 'trace.sched:where("end_state in $1 and dur > 1ms", {"R", "R+"}):where{cpu = 0}',
     },
     {
-      name = "select", params = { NAMES }, returns = TABLE,
-      doc = 'Only these columns, in this order. `"new = old"` renames one.',
-      example = 'trace.sched:select("ts", "thread = thread_name")',
+      name = "select", params = { SPECS }, returns = TABLE,
+      doc = 'Only these columns, in this order. `"new = old"` renames one, and '
+        .. '`"new = expression"` computes one from the input.',
+      example = 'trace.sched:select("ts", "thread = thread_name", "finish = ts + dur")',
     },
     {
       name = "derive",
-      params = { NAME, { "cells", "tracelua.Column|number|boolean|fun(row: tracelua.Row): any" } },
+      params = {
+        NAME,
+        {
+          "cells",
+          "string|tracelua.Expr|tracelua.Column|number|boolean|fun(row: tracelua.Row): any",
+        },
+      },
       options = {
         { "unit", "string", "How to show it: `ns`, `ts`, `bytes`, `kHz`, `ratio`, or any word" },
       },
       returns = TABLE,
-      doc = "Adds or replaces a column: any column of the same length, a constant, or what a "
-        .. "function returns for each row.",
-      example = 'trace.sched:derive("share", trace.sched:col("dur") / trace.dur, {unit = "ratio"})',
+      doc = "Adds or replaces a column: an expression, any column of the same length, a "
+        .. "constant, or what a function returns for each row.",
+      example = 'trace.sched:derive("share", "dur / 16.6ms", {unit = "ratio"})',
     },
     {
       name = "args", params = { NAMES }, returns = TABLE,
@@ -109,9 +123,10 @@ return {
       example = 'trace.slice:top(1, "-dur"):descendants()',
     },
     {
-      name = "sort", params = { NAMES }, returns = TABLE,
+      name = "sort", params = { SPECS }, returns = TABLE,
       doc = "Sorts by each column in turn, descending if `-` precedes its name. Ties keep their "
-        .. "order, strings go by their bytes, and nil comes last in both directions.",
+        .. "order, strings go by their bytes, and nil comes last in both directions. An expression "
+        .. 'goes in brackets, as in `"-(ts + dur)"`.',
       example = 'trace.sched:sort("cpu", "-dur")',
     },
     {
@@ -120,7 +135,7 @@ return {
       example = 'trace.sched:sort("-dur"):head(2, { by = "cpu" })',
     },
     {
-      name = "top", params = { { "n", "integer" }, NAMES }, returns = TABLE,
+      name = "top", params = { { "n", "integer" }, SPECS }, returns = TABLE,
       doc = "What `sort(...)` and then `head(n)` give, without sorting every row. An `n` of 0 "
         .. "gives all rows, sorted. A last argument of `{ by = keys }` keeps `n` rows of each key.",
       example = 'trace.sched:top(2, "-dur", { by = "cpu" })',
@@ -137,19 +152,23 @@ return {
       example = "trace.sched:head(2):concat(trace.kill)",
     },
     {
-      name = "agg", params = { NAMES }, returns = TABLE,
+      name = "agg", params = { SPECS }, returns = TABLE,
       doc = 'One row of aggregates, each written `"name = fn(column)"`. The functions are `count`, '
         .. "`count_distinct`, `sum`, `min`, `max`, `mean`, `stddev` (of a sample), `first`, "
         .. "`last`, `median`, and `p95` or any other percentile, by nearest rank. `mean`, `median` "
         .. "and percentiles take a weight, as in `mean(value, dur)`. All skip nil cells, but "
         .. "`count()` counts rows. Over nothing, counts and sums are 0 and the rest nil. A boolean "
         .. "counts as 0 or 1. An integer sum that overflows is an error. `path` joins strings with "
-        .. "`;`, in row order, into a stack for `plot.flame`.",
-      example = 'trace.sched:agg("runs = count()", "typical = median(dur)", "tail = p99.9(dur)")',
+        .. "`;`, in row order, into a stack for `plot.flame`. `arg_min(x, by)` and "
+        .. "`arg_max(x, by)` give `x` of the first row where `by` is least or greatest. An "
+        .. "argument may be an expression, an aggregate may end in `where CONDITION`, and an "
+        .. "expression may combine aggregates, as in `sum(dur) / count()`.",
+      example = 'trace.sched:agg("long = count() where dur > 1ms", "tail = p99.9(dur)")',
     },
     {
-      name = "group_by", params = { NAMES }, returns = "tracelua.Groups",
-      doc = "Groups rows by these columns, for `agg`. Nil is a key like any other.",
+      name = "group_by", params = { SPECS }, returns = "tracelua.Groups",
+      doc = 'Groups rows by these columns, for `agg`. `"name = expression"` computes a key. Nil is '
+        .. "a key like any other.",
       example = 'trace.sched:group_by("process_name"):agg("cpu_time = sum(dur)")',
     },
     {

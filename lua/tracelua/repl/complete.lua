@@ -12,7 +12,8 @@ local unicode = require "tracelua.unicode"
 
 local complete = {}
 
-local AGGREGATES = "count count_distinct sum min max mean stddev first last median p95 p99"
+local FUNCTIONS, AGGREGATES = core.expr_names()
+local OPERATORS = { "and", "or", "not", "in", "glob" }
 
 -- Candidates are a map from a name to what follows it once it is certain.
 local function offer(candidates, list, suffix)
@@ -81,15 +82,6 @@ local function choices(entry, name)
   return list
 end
 
-local function aggregates(text, guess)
-  if text:find("%([^)]*$") then return columns_of(guess) end
-  local candidates = {}
-  for name in (text:find("=") and AGGREGATES or ""):gmatch("%S+") do
-    candidates[name] = "("
-  end
-  return candidates
-end
-
 -- The column that where's last token is a value of: `column = "`, `column = { "a", "`, or
 -- `"column", "==", "`.
 local function compared_column(tokens, call)
@@ -110,6 +102,69 @@ local function strings_of(guess, column, quote)
   return candidates
 end
 
+-- The part of a call's string that is an expression, if it is one. The first name given to `where`
+-- may yet be followed by a comparison, so its quote is left open too.
+local function expression_in(call, text)
+  if call.name == "where" or (call.name == "derive" and not call.first) then return text end
+  if call.name == "agg" or call.name == "select" or call.name == "group_by" then
+    return text:match("=(.*)")
+  end
+  if call.name == "sort" or call.name == "top" then return text:find("%(") and text end
+end
+
+-- The quote that `text` leaves open, if any, what precedes it, and what follows it.
+local function open_quote(text)
+  local at = text:find("['\"`]")
+  while at do
+    local quote = text:sub(at, at)
+    local close = text:find(quote, at + 1, true)
+    if not close then return quote, text:sub(1, at - 1), text:sub(at + 1) end
+    at = text:find("['\"`]", close + 1)
+  end
+end
+
+-- Whether the text ends where agg takes columns: in an aggregate's brackets, or in its condition.
+local function is_within_aggregate(text)
+  local unclosed = text:gsub("%b()", " ")
+  for name in unclosed:gmatch("([%w_.]+)%s*%(") do
+    if name:find("^p%d") or offer({}, AGGREGATES)[name] then return true end
+  end
+  return unclosed:find("%f[%w_]where%f[^%w_]") ~= nil
+end
+
+local function in_expression(text, guess, is_summary)
+  local quote, before, word = open_quote(text)
+  if quote == "`" then return columns_of(guess, quote), word end
+  if quote then
+    local column = before:match("([%w_]+)%s*[=~]=%s*$") or before:match("([%w_]+) +glob%s*$")
+      or before:match("([%w_]+) +in%s*%([^()]*$")
+    return strings_of(guess, column, quote), word
+  end
+
+  before, word = text:match("^(.-)([%w_]*)$")
+  if word:find("^%d") then return {}, word end
+  local last_word = before:match("([%w_]+)%s*$")
+  local follows_value = before:find("[%w_)'\"`]%s*$") and last_word ~= "where"
+    and not offer({}, OPERATORS)[last_word]
+  if follows_value then
+    return offer(offer({}, OPERATORS, " "), is_summary and { "where" } or {}, " "), word
+  end
+  local candidates = offer({}, FUNCTIONS, "(")
+  if is_summary and not is_within_aggregate(before) then
+    -- An aggregate is the likelier start: `ma` is max, not match.
+    local aggregates = offer({}, AGGREGATES, "(")
+    for name in pairs(aggregates) do
+      if name:sub(1, #word) == word then return aggregates, word end
+    end
+    return candidates, word
+  end
+  offer(candidates, { "nil", "true", "false" })
+  for name in pairs(columns_of(guess)) do
+    if name:find("^[%a_][%w_.]*$") then candidates[name] = "" end
+  end
+  return candidates, word
+end
+
 local function in_string(tokens, peek)
   local at = #tokens
   local call, quote, text = call_around(tokens, at, peek), tokens[at].text:match("(.)(.*)")
@@ -126,8 +181,10 @@ local function in_string(tokens, peek)
   if call.name == "where" and not call.first then
     return strings_of(receiver, compared_column(tokens, call), quote), text
   end
-  local word = text:match("[%w_]*$")
-  return call.name == "agg" and aggregates(text, receiver) or columns_of(receiver, quote), word
+  local expression = expression_in(call, text)
+  if expression then return in_expression(expression, receiver, call.name == "agg") end
+  if call.name == "agg" then return {}, text end
+  return columns_of(receiver, quote), text:match("[%w_]*$")
 end
 
 -- The keys of where's filter, or of a method's options.

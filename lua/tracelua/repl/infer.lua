@@ -153,7 +153,7 @@ local function after(guess, step, other)
   if entry.params and entry.params[1] and entry.params[1][2] == "tracelua.Table" then
     columns = joined(columns, other(strings.span).columns)
   end
-  local by = step.name == "group_by" and strings or nil
+  local by = step.name == "group_by" and made_names(strings) or nil
   local trace = class == "trace" and guess.trace
   return { class = class, columns = columns, by = by, trace = trace, base = guess.base }
 end
