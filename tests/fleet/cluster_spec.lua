@@ -370,6 +370,14 @@ describe("a bundle", function()
     end
   end)
 
+  it("of a built-in metric of release 0.1.0 runs today's, whose modules it needs", function()
+    local lossy = cli.ROOT .. "/tests/traces/overrun.pftrace"
+    local kept = cli.json { "--bundle", cli.ROOT .. "/tests/fleet/bundle-cpu-0.1.0.json", lossy }
+    local today = cli.json { "cpu", lossy }
+    assert.same({ today.version, today.result, today.quality },
+      { kept.version, kept.result, kept.quality })
+  end)
+
   it("of an earlier version runs, unless a driver sent it", function()
     local earlier = cli.read(dir .. "/a.json"):gsub('"tracelua":"[^"]*"', '"tracelua":"0.0.9"')
     cli.write(dir .. "/earlier.json", earlier)

@@ -13,7 +13,9 @@ local fail = require "tracelua.fail"
 local json = require "tracelua.json"
 local packs = require "tracelua.packs"
 local provenance = require "tracelua.fleet.provenance"
+local released_metrics = require "tracelua.fleet.released_metrics"
 local scripts = require "tracelua.scripts"
+local system = require "tracelua.system"
 
 local bundle = {}
 
@@ -123,7 +125,9 @@ function bundle.open(path)
     of_file = function() end,
   }
   extend.bundled = recode_with(content.with, unpacked)
-  return unpacked(content.script)
+  local script = unpacked(content.script)
+  local built_in = released_metrics[system.sha256(script.source):sub(1, 16)]
+  return built_in and scripts.metric(built_in) or script
 end
 
 return bundle
