@@ -79,6 +79,7 @@ local function add(script, trace, settings)
     return nil, message:format(script.word), fail.SCRIPT
   end
   local added, extended = pcall(core.extend, trace, outcome.result, history_of(script, outcome))
+  script.loaded = outcome.loaded -- a saved line records these libraries too
   if added then return extended end
   local problem = tostring(extended):gsub("^[^\n]-extend%.lua:%d+: ", "")
   return nil, ("--with %s: %s"):format(script.word, problem), fail.SCRIPT

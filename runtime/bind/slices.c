@@ -15,7 +15,7 @@ static void warn_of_key(lua_State *L, const tl_table *table, const char *key) {
     lua_newtable(L);
     for (size_t row = 0; row < known->len; row++) {
         tl_value text = tl_value_at(known, (tl_cell)row);
-        if (text.type == TL_NONE || memchr(text.text.at, 0, text.text.len)) continue;
+        if (!text.text.at || memchr(text.text.at, 0, text.text.len)) continue;
         tl_lua_push_value(L, text);
         lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
     }

@@ -58,6 +58,12 @@ describe("--with", function()
     }
     local line = "traceLua -f json --with team/requests -e '#trace.slice' t.txt"
     assert.equal(2, json(line, dir, { TRACELUA_PATH = dir .. "/packs" }).result)
+
+    cli.write(dir .. "/own.lua", 'return require("team.rows")')
+    cli.write(dir .. "/packs/team/lib/rows.lua", "return {}")
+    local saved = json("traceLua -f json --with own.lua -e 1 t.txt", dir,
+      { TRACELUA_PATH = dir .. "/packs" })
+    assert.matches("^1%.0%.0 ", saved.libraries["team.rows"])
   end)
 
   it("travels in a bundle", function()

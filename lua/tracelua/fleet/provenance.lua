@@ -62,12 +62,26 @@ function provenance.settings(plan, declaration)
   return settings
 end
 
+-- What the metric loaded, and what the scripts of --with did.
+local function all_loaded(plan, loaded)
+  local lists, all = { loaded }, {}
+  for _, script in ipairs(plan.with or {}) do
+    table.insert(lists, script.loaded or {})
+  end
+  for _, list in ipairs(lists) do
+    for name, library in pairs(list) do
+      all[name] = library
+    end
+  end
+  return all
+end
+
 --- Gives a result's record its `settings`, `libraries` and `cut`. `loaded` is the runner's.
 function provenance.add(record, plan, loaded)
   local settings = provenance.settings(plan, record.declaration)
   local top = settings.params and settings.params.top
   record.settings = settings
-  record.libraries = provenance.libraries(loaded)
+  record.libraries = provenance.libraries(all_loaded(plan, loaded))
   record.cut = cuts.full_tables(record.result, record.declaration, top)
 end
 
