@@ -33,7 +33,7 @@ typedef struct tl_host {
     void (*warn)(tl_ctx *ctx, struct tl_host *host, const char *warning);
 
     /* Whether `tonumber` gives integers; see tl_expr_should_retry. It starts as 0. */
-    enum { TL_ANY_NUMBERS, TL_MET_WIDE_INTEGER, TL_ONLY_INTEGERS } numerals;
+    enum { TL_ONLY_INTEGERS, TL_MET_FRACTION, TL_ANY_NUMBERS } numerals;
 } tl_host;
 
 typedef struct {

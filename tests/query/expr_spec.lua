@@ -117,6 +117,16 @@ describe("an expression", function()
     assert.same({ 12, address, "-" }, cells(names:derive("n", "tonumber(s)"), "n"))
     assert.equal(1, #names:where("tonumber(s) == $1", address))
     assert.equal(address, names:agg("n = min(tonumber(s))")[1].n)
+    assert.equal(12 + (1 << 60), names:derive("n", "tonumber(s) + (1 << 60)")[1].n)
+  end)
+
+  it("reads fractions beside integers, unless one of those would be rounded", function()
+    local names = tracelua.table { { s = "12" }, { s = "0.5" } }
+    assert.same({ 12, 0.5 }, cells(names:select("n = tonumber(s)"), "n"))
+    assert.equal(1, #names:where("tonumber(s) < 1"))
+    assert.equal(12.5, names:agg("n = sum(tonumber(s))")[1].n)
+    local mixed = names:concat(tracelua.table { { s = "9007199254740993" } })
+    assert.error_matches(function() mixed:derive("n", "tonumber(s)") end, "cannot hold both")
   end)
 
   it("uses Lua's string functions even after a script replaces them", function()

@@ -102,8 +102,7 @@ local function strings_of(guess, column, quote)
   return candidates
 end
 
--- The part of a call's string that is an expression, if it is one. The first name given to `where`
--- may yet be followed by a comparison, so its quote is left open too.
+-- The part of a call's string that is an expression, if any is.
 local function expression_in(call, text)
   if call.name == "where" or (call.name == "derive" and not call.first) then return text end
   if call.name == "agg" or call.name == "select" or call.name == "group_by" then

@@ -144,8 +144,8 @@ void tl_expr_finish(tl_ctx *ctx, const tl_expr *expr) {
 
 bool tl_expr_should_retry(tl_ctx *ctx, const tl_spec *spec) {
     tl_host *host = spec->host;
-    if (!host || host->numerals != TL_MET_WIDE_INTEGER || ctx->status != TL_MISUSE) return false;
-    host->numerals = TL_ONLY_INTEGERS;
+    if (!host || host->numerals != TL_MET_FRACTION || ctx->status != TL_MISUSE) return false;
+    host->numerals = TL_ANY_NUMBERS;
     ctx->status = TL_OK;
     return true;
 }
@@ -165,6 +165,6 @@ tl_column *tl_expr_column(tl_ctx *ctx, const tl_table *table, const tl_spec *spe
     tl_column *column = run(ctx, table, spec, descending);
     if (!tl_expr_should_retry(ctx, spec)) return column;
     column = run(ctx, table, spec, descending);
-    spec->host->numerals = TL_ANY_NUMBERS; /* for the call's next expression */
+    spec->host->numerals = TL_ONLY_INTEGERS; /* for the call's next expression */
     return column;
 }

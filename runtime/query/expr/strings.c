@@ -99,17 +99,21 @@ static tl_cell number_cell(tl_ctx *ctx, const tl_node *node, tl_value value) {
     double real = tl_cell_number(value.type, value.cell);
     int64_t whole = 0;
     bool is_whole = tl_real_to_int(real, &whole);
-    if (node->kind.type == TL_INT) {
-        if (value.type == TL_INT && value.cell != TL_NIL) return value.cell;
-        if (value.type == TL_INT || !is_whole)
-            tl_fail(ctx, TL_MISUSE, "tonumber cannot hold both %g and integers beyond 2^53", real);
-        return whole;
+    if (node->kind.type != TL_INT) {
+        if (value.type == TL_INT && (!is_whole || whole != value.cell))
+            tl_fail(ctx, TL_MISUSE, "tonumber cannot hold both fractions and %" PRId64, value.cell);
+        return tl_cell_of_real(real);
     }
-    if (value.type == TL_INT && (!is_whole || whole != value.cell)) {
-        node->expr->spec.host->numerals = TL_MET_WIDE_INTEGER;
-        tl_fail(ctx, TL_MISUSE, "tonumber met an integer beyond 2^53");
+    if (value.type == TL_INT) {
+        if (value.cell == TL_NIL)
+            tl_fail(ctx, TL_MISUSE, "tonumber gives the integer that stands for nil");
+        return value.cell;
     }
-    return tl_cell_of_real(real);
+    if (!is_whole) {
+        node->expr->spec.host->numerals = TL_MET_FRACTION;
+        tl_fail(ctx, TL_MISUSE, "tonumber met a fraction");
+    }
+    return whole;
 }
 
 static tl_cell result_at(tl_ctx *ctx, tl_node *node, size_t position) {
@@ -209,7 +213,7 @@ static bool check_tonumber(tl_ctx *ctx, tl_node *node) {
         node->kind = node->operands.at[0]->kind;
         return true;
     }
-    bool integers = has_base || node->expr->spec.host->numerals == TL_ONLY_INTEGERS;
+    bool integers = has_base || node->expr->spec.host->numerals != TL_ANY_NUMBERS;
     node->kind = tl_kind_of(integers ? TL_INT : TL_NUMBER, "");
     return expect_strings(ctx, node, 1);
 }
