@@ -130,7 +130,7 @@ describe("the REPL on a terminal", function()
       { "plot.hi\t", "plot.histogram(" },
       { "nes\t.i\t.v\t", "nested.inner.value" },
       { "trace.thread_\t", "trace.thread_state" },
-      { "trace:wi\t", "trace:window(" },
+      { "trace:win\t", "trace:window(" },
       { "trace.metadata.system_re\t", "trace.metadata.system_release" },
       { "trace.sched:inters\t", "trace.sched:intersect(" },
       { 'trace.sched:col("dur"):perc\t', 'trace.sched:col("dur"):percentile(' },

@@ -91,9 +91,10 @@ bool tl_node_blame(tl_ctx *ctx, const tl_node *node);
 /* Gives the warnings that are known only after the last row. */
 void tl_expr_finish(tl_ctx *ctx, const tl_expr *expr);
 
-/* A node's type is fixed before any row, but a text may spell any number. `tonumber` gives integers,
- * which stay exact beyond 2^53, and fails the run if it meets a fraction. This then clears the
- * failure and returns true, and when the caller compiles and runs again, it gives TL_NUMBER. */
+/* A node's type is fixed before any row, but a text may spell any number. `tonumber` gives
+ * integers, which stay exact beyond 2^53, and fails the run if it meets a fraction. This then
+ * clears the failure and returns true, and when the caller compiles and runs again, it gives
+ * TL_NUMBER. */
 bool tl_expr_should_retry(tl_ctx *ctx, const tl_spec *spec);
 
 /* Lists as many of the functions, other than aggregates, as there is room for, and counts them. */
