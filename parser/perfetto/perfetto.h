@@ -34,7 +34,8 @@ typedef struct {
     int64_t started;    /* earlier kernel events are leftovers, and are dropped */
     int64_t data_start; /* before this some CPU's events were overwritten, so all are `early` */
     bool keeps_leftovers, has_config;
-    bool disabled, has_ftrace_stats; /* it has `tracing_disabled`; it has the kernel's account */
+    bool disabled; /* it has `tracing_disabled` */
+    bool has_ftrace_stats, has_trace_stats;
     bool damaged;
     tl_time_range kernel_events, payloads;
     tl_generation

@@ -79,6 +79,7 @@ static void on_trace_stats(tl_scan *scan, const tl_packet *packet, const void *m
     (void)packet;
     const Pb__TraceStats *stats = message;
     set_stats(scan->im, "traced_", &stats->base, TL_NIL);
+    tl_scan_session(scan)->has_trace_stats = true;
     scan->invalid_packets |= stats->invalid_packets > 0;
     for (size_t number = 0; number < stats->n_buffer_stats; number++) {
         const Pb__BufferStats *buffer = stats->buffer_stats[number];

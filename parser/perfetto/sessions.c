@@ -3,11 +3,12 @@
 
 #include <stdlib.h>
 
-/* The service writes `tracing_disabled` ahead of the data that it reads last, and `ftrace_stats`
- * follows the last kernel event unless a full buffer refused it. */
+/* The service writes `tracing_disabled` ahead of the data that it reads last. A whole recording
+ * also has its `trace_stats`, and `ftrace_stats` unless a full buffer refused them. */
 bool tl_scan_is_cut(const tl_scan *scan, const tl_session *session) {
-    if (session->damaged || scan->buffers[scan->ftrace_buffer].refused) return false;
-    return session->disabled && session->kernel_events.any && !session->has_ftrace_stats;
+    if (session->damaged || !session->disabled || !session->kernel_events.any) return false;
+    if (!session->has_trace_stats) return true;
+    return !session->has_ftrace_stats && !scan->buffers[scan->ftrace_buffer].refused;
 }
 
 /* When a recording has data: kernel events if it has any, since a CPU's last thread would seem to
@@ -59,7 +60,7 @@ static void add_seams(tl_scan *scan, const extent *extents, size_t count) {
 
 void tl_scan_finish_sessions(tl_scan *scan) {
     static const char cut[] = "the file is cut short between two packets, or its recorder died: "
-                              "the ftrace_stats that end a recording are missing";
+                              "the ftrace_stats or trace_stats that end a recording are missing";
     const tl_perfetto *reader = scan->reader;
     TL_AUTO extent *extents = tl_array(scan->ctx, reader->sessions.len, sizeof *extents);
     if (!extents) return;

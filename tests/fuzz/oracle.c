@@ -113,6 +113,12 @@ static bool is_plain(const message_type *type, ProtobufCBinaryData bytes) {
     return raw && messages <= 1 && times <= 1;
 }
 
+static const message_type *switch_type(void) {
+    return protobuf_c_message_descriptor_get_field_by_name(&pb__ftrace_event__descriptor,
+                                                           "sched_switch")
+        ->descriptor;
+}
+
 static void add_declared(lines *out, const char *message, const ProtobufCFieldDescriptor *field) {
     const void *at = message + field->offset, *quantity = message + field->quantifier_offset;
     const char *name = strcmp(field->name, "base_") == 0 ? "base" : field->name;
@@ -121,7 +127,8 @@ static void add_declared(lines *out, const char *message, const ProtobufCFieldDe
             add_int(out, (char[]){'a', 'r', 'g', 's', '[', '0' + i, ']', 0},
                     (*(int64_t *const *)at)[i]);
     } else if (!*(const protobuf_c_boolean *)quantity) {
-        return;
+        const message_type *type = ((const ProtobufCMessage *)message)->descriptor;
+        if (type == switch_type() && strcmp(name, "prev_state") == 0) add_int(out, name, 0);
     } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
         add_field(out, tl_str_of(name), value_of(*(const ProtobufCBinaryData *)at));
     } else {

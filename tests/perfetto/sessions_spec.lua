@@ -58,14 +58,19 @@ end)
 describe("a recording that was disabled", function()
   local disabled = service(900, "tracing_disabled")
 
-  it("was cut if it lacks the kernel's account", function()
-    local quality = load { recording(100, 5, disabled) }.quality
-    assert.same({ "damaged" }, { quality.status, quality.coverage })
-    assert.matches("cut short between two packets", table.concat(quality.warnings))
+  local service_stats = { trace_stats = {} }
+
+  it("was cut if it lacks the kernel's account or the service's", function()
+    for _, kept in ipairs { "", service_stats, kernel_stats(2) } do
+      local quality = load { recording(100, 5, disabled, kept) }.quality
+      assert.same({ "damaged" }, { quality.status, quality.coverage })
+      assert.matches("cut short between two packets", table.concat(quality.warnings))
+    end
   end)
 
-  it("is whole with that, or without kernel events", function()
-    assert.equal("complete", load { recording(100, 5, disabled, kernel_stats(2)) }.quality.status)
+  it("is whole with both, or without kernel events", function()
+    local whole = load { recording(100, 5, disabled, kernel_stats(2), service_stats) }
+    assert.equal("complete", whole.quality.status)
     assert.equal("complete", load { disabled }.quality.status)
   end)
 

@@ -234,3 +234,18 @@ describe("a program in a container", function()
     assert.same({ { 500, 507 }, { 500, 500 } }, rows(trace.slice, "pid tid"))
   end)
 end)
+
+describe("an interned string", function()
+  local function named(iid)
+    local names = { event_names = { { iid = 1, str = "" } } }
+    return load {
+      { sequence_flags = 1, interned_data = names },
+      event(1, INSTANT, nil, nil, { name_iid = iid }),
+    }
+  end
+
+  it("may be empty, but is a loss if it is absent", function()
+    assert.same({}, rows(named(1).loss, "affects"))
+    assert.same({ { "slice" } }, rows(named(2).loss, "affects"))
+  end)
+end)
