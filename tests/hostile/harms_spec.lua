@@ -35,6 +35,16 @@ local function cut(list)
   return table.move(list, 1, math.random(#list // 4, #list * 3 // 4), 1, {})
 end
 
+local function switches_agree(lines)
+  local running = {}
+  for _, line in ipairs(lines) do
+    local cpu, prev, next = line:match("%[(%d+)%].* prev_pid=(%d+).* next_pid=(%d+)")
+    if cpu and (running[cpu] or prev) ~= prev then return false end
+    if cpu then running[cpu] = next end
+  end
+  return true
+end
+
 local function text_recording()
   local text = ftrace.output("gzip -dc " .. cli.quote(ftrace.TRACES .. "tracefs.txt.gz"))
   local header, lines = {}, {}
@@ -52,10 +62,14 @@ local function text_recording()
 
   function harms.filter()
     local switches = keep(lines, function(line) return line:find(" next_pid=[1-9]") end)
-    local tid = pick(switches):match(" next_pid=(%d+)")
-    return recorded(keep(lines, function(line)
-      return line:find("-" .. tid .. " ", 1, true) or line:find("pid=" .. tid .. "%f[%D]")
-    end))
+    local kept
+    repeat -- a task that always takes its CPU from the one that it left it to leaves no evidence
+      local tid = pick(switches):match(" next_pid=(%d+)")
+      kept = keep(lines, function(line)
+        return line:find("-" .. tid .. " ", 1, true) or line:find("pid=" .. tid .. "%f[%D]")
+      end)
+    until not switches_agree(kept)
+    return recorded(kept)
   end
 
   local sources = { " sched_switch: ", " sched_wak", " mark_victim: " }
@@ -170,7 +184,7 @@ local function assert_right_or_doubted(metric, whole, harmed, times)
 end
 
 for format, make in pairs { text = text_recording, perfetto = perfetto_recording } do
-  describe("a harmed recording in " .. format, function()
+  describe("#slow a harmed recording in " .. format, function()
     local bytes, harms = make()
     local whole = {}
 
