@@ -1,5 +1,6 @@
 -- What is in a trace, where it is from, whether to trust it, and what other metrics make of it.
 
+local runs = require "metrics.lib.runs"
 local series = require "metrics.lib.series"
 
 local DEVICE = {
@@ -21,10 +22,10 @@ local function recorded_tables(trace)
 end
 
 local function cpu_plot(trace)
-  local step, runs = series.step(trace), trace.sched:select("ts", "dur", "utid", "lossy")
-  runs = runs:where { lossy = false }:bucket(step)
-  local times = runs:group_by("bucket"):agg("covered = sum(dur)")
-    :concat(runs:where { utid = 0 }:group_by("bucket"):agg("idle = sum(dur)"))
+  local seen = trace.sched:select("ts", "dur", "utid", "lossy"):where { lossy = false }
+  local pieces = runs.awake(trace, seen):bucket(series.step(trace))
+  local times = pieces:group_by("bucket"):agg("covered = sum(dur)")
+    :concat(pieces:where { utid = 0 }:group_by("bucket"):agg("idle = sum(dur)"))
     :group_by("bucket"):agg("covered = sum(covered)", "idle = sum(idle)"):sort("bucket")
   if #times < 2 then return nil end
   times = times:derive("busy", 1 - times:col("idle") / times:col("covered"), { unit = "ratio" })
