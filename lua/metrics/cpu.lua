@@ -81,7 +81,7 @@ local function notable(trace, result)
       { full = #full, all = #result.by_cpu })
   end
   local first = result.by_thread[1]
-  if first and first.cpu_time >= trace.dur / 4 and first.share >= 0.2 then
+  if first and first.cpu_time >= trace.dur / 4 and (first.share or 0) >= 0.2 then
     add("Thread {thread_name} ({tid:id}) ran for {cpu_time:ns}, {share:ratio} of the CPU time.",
       first)
   end

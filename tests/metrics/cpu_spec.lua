@@ -15,6 +15,11 @@ describe("the cpu metric", function()
     }
   end
 
+  it("answers for a trace of a single switch, in which no time passes", function()
+    local only = { ts = 5, dur = 0, cpu = 0, utid = m.MAIN, open = true }
+    assert.equal(0, m.run("cpu", { sched = { only } }).cpu_time)
+  end)
+
   it("counts open rows, and charges lossy ones to no one", function()
     local result, warnings = m.run("cpu", two_cpus())
     assert.equal(60, result.cpu_time)
