@@ -7,7 +7,7 @@ local protobuf = require "tests.support.protobuf"
 local tracelua = require "tracelua"
 
 local field = protobuf.field
-local START = perfetto.bytes { perfetto.switch(10, 0, 1, 2) }:rep(4)
+local START = perfetto.bytes { perfetto.switch(10, 0, 1, 2), perfetto.switch(10, 0, 2, 1) }:rep(2)
 
 local function list_of(count, make)
   local list = {}
