@@ -101,7 +101,7 @@ end
 function analysis.load(path, options, wanted)
   local with = extend.scripts(options)
   local progress = console.progress()
-  local trace, problem, why = core.load(path, {
+  local trace, problem, cause = core.load(path, {
     strict = options.strict,
     symfs = options.symfs,
     kallsyms = options.kallsyms,
@@ -112,7 +112,7 @@ function analysis.load(path, options, wanted)
   })
   console.clear()
   if trace then return extend.apply(with, trace, analysis.settings(options)) end
-  return nil, problem, why == "memory" and fail.SCRIPT or fail.TRACE
+  return nil, problem, fail.status_of(cause)
 end
 
 --- A record of the plan for a file, with no outcome yet.
@@ -182,12 +182,10 @@ end
 
 -- Tables are built on first use, so the file can still fail after it was loaded.
 local function guarded(plan, path, step, ...)
-  local ran, value = pcall(step, plan, path, ...)
+  local ran, value = fail.try(step, plan, path, ...)
   if ran then return value end
-  local problem = type(value) == "string" and value:match("^tracelua/%a+%.lua:%d+: (.*)")
-  if not problem then error(value, 0) end
-  local status = problem:find("^out of memory") and fail.SCRIPT or fail.TRACE
-  return analysis.failure(plan, path, status, problem)
+  if not fail.is_native(value) then error(value, 0) end
+  return analysis.failure(plan, path, fail.explain(value))
 end
 
 --- The record of the plan on a loaded trace, within a window that tracelua.windows selected.

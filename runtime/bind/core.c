@@ -114,6 +114,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"quality", tl_lua_quality},
         {"glob", core_glob},
         {"schema", core_schema},
+        {"try", tl_lua_try},
         {"on_warning", tl_lua_on_warning},
         {"extend", tl_lua_extend},
         {"origin", tl_lua_origin},

@@ -27,7 +27,10 @@ static void release(state *s) {
     *s = (state){s->main};
 }
 
-static int finalize(lua_State *L) { return release(lua_touserdata(L, 1)), 0; }
+static int finalize(lua_State *L) {
+    release(lua_touserdata(L, 1));
+    return 0;
+}
 
 static state *find_state(lua_State *L) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key);
@@ -110,10 +113,41 @@ static int raise_at_caller(lua_State *L, const char *message) {
     return lua_error(L);
 }
 
+/* While core.try runs, the registry holds its `make_error` under this address. */
+static const char make_error_key;
+
 int tl_lua_raise(lua_State *L, const tl_ctx *ctx) {
+    if (ctx->status == TL_MISUSE) return raise_at_caller(L, ctx->message);
     state *s = state_of(L);
-    if (s->status == TL_OK && ctx->status != TL_MISUSE) s->status = ctx->status;
-    return raise_at_caller(L, ctx->message);
+    if (s->status == TL_OK) s->status = ctx->status;
+
+    luaL_checkstack(L, 3, NULL);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &make_error_key) != LUA_TFUNCTION)
+        return raise_at_caller(L, ctx->message);
+    lua_pushstring(L, ctx->status == TL_BAD_TRACE ? "trace" : "memory");
+    lua_pushstring(L, ctx->message);
+    lua_call(L, 2, 1);
+    return lua_error(L);
+}
+
+/* core.try(make_error, body, ...) is pcall(body, ...). Meanwhile a trace that can no longer be read,
+ * or a lack of native memory, raises make_error("trace" or "memory", message), not a string. */
+int tl_lua_try(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    luaL_checkany(L, 2);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &make_error_key);
+    lua_pushvalue(L, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &make_error_key);
+    lua_replace(L, 1); /* by that of the enclosing call, or nil */
+
+    int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+
+    luaL_checkstack(L, 1, NULL);
+    lua_pushvalue(L, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &make_error_key);
+    lua_pushboolean(L, status == LUA_OK);
+    lua_replace(L, 1);
+    return lua_gettop(L);
 }
 
 int tl_lua_fail(lua_State *L, const char *format, ...) {
