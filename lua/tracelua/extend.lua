@@ -5,6 +5,7 @@ local fail = require "tracelua.fail"
 local hints = require "tracelua.hints"
 local names = require "tracelua.names"
 local runner = require "tracelua.runner"
+local read_script = require("tracelua.source").read
 local scripts = require "tracelua.scripts"
 
 local extend = {}
@@ -22,7 +23,7 @@ local function find(word)
   for _, script in ipairs(extend.bundled or {}) do
     if script.word == word then return script end
   end
-  local script, problem = scripts.read(word)
+  local script, problem = read_script(word)
   script = script or of_pack(word)
   if not script then fail.usage("--with takes a Lua file or PACK/NAME: %s", problem) end
   local compiled, fault = load(script.source, script.chunk, "t")

@@ -1,6 +1,7 @@
 -- help() in the REPL: the reference, the schema and the metrics' declarations, for a terminal.
 
 local core = require "tracelua.core"
+local describe = require "tracelua.describe"
 local fail = require "tracelua.fail"
 local manual = require "tracelua.manual"
 local reference = require "tracelua.reference"
@@ -126,7 +127,7 @@ local function show_metric(page, name)
   local declared, outcome = require("tracelua.runner").describe(scripts.metric(name), page.settings)
   if not declared then fail.usage("%s", outcome.error or name .. " declares no metric") end
   page:title(".run " .. name)
-  local description, layout = require("tracelua.commands.describe").description(declared)
+  local description, layout = describe(declared)
   description.name = nil
   page.context.counts_rows, page.context.rows = false, math.maxinteger
   require("tracelua.render.table").value(page.out, description, page.context, layout)

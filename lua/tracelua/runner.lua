@@ -4,42 +4,26 @@
 -- printed line) and last_words (a function from a message to the text for stdout and for stderr,
 -- should a script that will not stop make the process end).
 
+local boxes = require "tracelua.boxes"
 local core = require "tracelua.core"
 local declaration = require "tracelua.declaration"
 local fail = require "tracelua.fail"
 local params = require "tracelua.params"
 local reads = require "tracelua.reads"
-local sandbox = require "tracelua.sandbox"
 local scripts = require "tracelua.scripts"
 local share = require "tracelua.share"
-local units = require "tracelua.units"
 
 local runner = {}
 
-local MOST_NESTED, MOST_WARNINGS, LONGEST_WARNING = 8, 100, 2000
-
-local function stop_message(why, settings)
-  if why == "time" then
-    return ("the time limit of %s was reached; --timeout raises it")
-      :format(units.format(settings.timeout, "ns"))
-  elseif why == "memory" then
-    return ("the memory limit of %s was reached; --max-memory raises it")
-      :format(units.format(settings.max_memory, "bytes"))
-  end
-  return why == "interrupt" and "interrupted" or "out of memory"
-end
+local MOST_WARNINGS, LONGEST_WARNING = 100, 2000
 
 -- What a script may ask of the host. Each takes the run, then values that are not to be trusted.
 local services = {}
 
-local write_failure -- which ends the run: the script must not catch it and print on
-
 function services.print(run, line)
   if run.muted or not run.settings.print then return end
   local printed, problem = pcall(run.settings.print, line)
-  if printed then return end
-  write_failure = problem
-  sandbox.interrupt()
+  if not printed then boxes.abort(problem) end -- or the script could catch it, and print on
 end
 
 -- The script and each metric that it calls have a quota each, so that none crowds out another's.
@@ -130,60 +114,29 @@ function services.metrics(run, trace)
   return catalogue
 end
 
-local depth = 0 -- of the boxes that are running
-
 --- A box for a script, and the record of its run, whose `warnings` fill as it goes.
 --- `options` are further ones for sandbox.new. The caller may give the record more `services`.
 function runner.open(trusted, trace, settings, options)
-  if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
-  local run = { trusted = trusted, settings = settings, warnings = {}, warned = {}, loaded = {} }
-  run.reads, run.warning_counts = reads.new(trace), {}
+  local run = {
+    trusted = trusted,
+    settings = settings,
+    warnings = {},
+    warned = {},
+    warning_counts = {},
+    loaded = {},
+    reads = reads.new(trace),
+  }
   local function answer(served, ...)
     if served then return ... end
-    error(select(2, fail.explain(...)), 0)
+    local _, message = fail.explain(...)
+    error(message, 0)
   end
   options = options or {}
   options.trusted, options.trace = trusted, trace
-  options.timeout, options.max_memory = settings.timeout, settings.max_memory
   options.serve = function(name, ...)
     return answer(pcall(services[name] or run.services[name], run, ...))
   end
-  local last_words = settings.last_words or function(text) return "", text .. "\n" end
-  options.last_out, options.last_err = last_words(stop_message("time", settings))
-  return sandbox.new(options) or fail.with(fail.SCRIPT, "out of memory"), run
-end
-
--- A script can reach the answer that its box gives, so only a sound one is taken at its word.
-local function outcome_of(answer)
-  if type(answer) ~= "table" then answer = { error = answer } end
-  if answer.error == nil then
-    answer.status, answer.missing = fail.DONE, nil
-    return answer
-  end
-  local outcome = { error = select(2, fail.explain(answer.error)), status = fail.SCRIPT }
-  if answer.inconclusive then
-    outcome.status = fail.INCONCLUSIVE
-    outcome.missing = declaration.is_needs(answer.missing) and answer.missing or nil
-  end
-  return outcome
-end
-
---- Calls a function of a module inside the box, which answers as those of tracelua.guest do.
---- The outcome also has `status`, and `stopped` if a limit or Ctrl-C ended it.
-function runner.call(box, settings, module, name, ...)
-  depth = depth + 1
-  local answer, why = box:call(module, name, ...)
-  depth = depth - 1
-  if write_failure and depth == 0 then
-    answer, write_failure = write_failure, nil
-    error(answer, 0)
-  end
-  if why and why ~= "error" and why ~= "trace" then
-    return { status = fail.SCRIPT, error = answer .. stop_message(why, settings), stopped = true }
-  end
-  local outcome = outcome_of(answer)
-  if why ~= "trace" then return outcome end
-  return { status = fail.TRACE, error = outcome.error or "the trace could not be read again" }
+  return boxes.open(settings, options), run
 end
 
 local function is_trusted(script, settings) return script.own or settings.trust or false end
@@ -196,7 +149,7 @@ local function start(box, script, trace, given, settings)
     trusted = is_trusted(script, settings),
     trust_modules = settings.trust,
   }
-  local outcome = runner.call(box, settings, "tracelua.guest", "start", sent, trace, given)
+  local outcome = boxes.call(box, settings, "tracelua.guest", "start", sent, trace, given)
   if not outcome.declared then return outcome end
   local declared, problem = declaration.check(outcome.declared)
   if declared then return { declaration = declared } end
@@ -226,7 +179,7 @@ local function run_metric(box, declared, trace, given, settings)
       missing = unmet,
     }
   end
-  return runner.call(box, settings, "tracelua.guest", "run", trace, values, declared.params)
+  return boxes.call(box, settings, "tracelua.guest", "run", trace, values, declared.params)
 end
 
 --- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,

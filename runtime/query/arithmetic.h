@@ -2,7 +2,13 @@
 #ifndef TL_QUERY_ARITHMETIC_H
 #define TL_QUERY_ARITHMETIC_H
 
-#include "runtime/query/query.h"
+#include "runtime/query/value.h"
+
+typedef enum { TL_ADD, TL_SUB, TL_MUL, TL_DIV, TL_FLOOR_DIV, TL_MOD } tl_arithmetic;
+
+/* The columns have one length. */
+tl_column *tl_column_arithmetic(tl_ctx *ctx, tl_arithmetic op, const tl_column *a,
+                                const tl_column *b);
 
 /* A block of numbers. */
 typedef struct {

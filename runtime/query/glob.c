@@ -1,6 +1,6 @@
 /* Globs over bytes that may hold NULs. fnmatch would also give meaning to brackets and backslashes,
  * which are common in the names of slices. */
-#include "runtime/query/query.h"
+#include "runtime/query/glob.h"
 
 /* Past the UTF-8 character at `at`. */
 static size_t next_character(tl_str text, size_t at) {

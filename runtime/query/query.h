@@ -4,6 +4,8 @@
 #ifndef TL_QUERY_QUERY_H
 #define TL_QUERY_QUERY_H
 
+#include "runtime/query/arithmetic.h"
+#include "runtime/query/glob.h"
 #include "runtime/query/groups.h"
 #include "runtime/query/test.h"
 
@@ -22,9 +24,6 @@ typedef struct {
 
 tl_table *tl_query_where(tl_ctx *ctx, tl_table *table, const tl_condition *conditions, size_t len);
 tl_table *tl_query_where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *spec);
-
-/* `*` is any run of characters and `?` one; the pattern covers the whole text. */
-bool tl_glob_match(tl_str pattern, tl_str text);
 
 tl_table *tl_query_select(tl_ctx *ctx, const tl_table *table, tl_names names);
 
@@ -76,14 +75,6 @@ tl_column *tl_column_percentile(tl_ctx *ctx, tl_column *column, double percent);
 tl_table *tl_query_pivot(tl_ctx *ctx, const tl_table *table, const char *column, const char *value,
                          tl_names by);
 tl_table *tl_column_histogram(tl_ctx *ctx, const tl_column *column);
-
-/* --- Arithmetic --- */
-
-typedef enum { TL_ADD, TL_SUB, TL_MUL, TL_DIV, TL_FLOOR_DIV, TL_MOD } tl_arithmetic;
-
-/* The columns have one length. */
-tl_column *tl_column_arithmetic(tl_ctx *ctx, tl_arithmetic op, const tl_column *a,
-                                const tl_column *b);
 
 /* --- Two tables --- */
 

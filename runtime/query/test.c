@@ -4,7 +4,7 @@
 
 #include "parser/base/map.h"
 #include "runtime/query/order.h"
-#include "runtime/query/query.h"
+#include "runtime/query/glob.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 local fail = require "tracelua.fail"
 local files = require "tracelua.files"
 local names = require "tracelua.names"
-local scripts = require "tracelua.scripts"
+local source = require "tracelua.source"
 local visible = require "tracelua.packs.visible"
 
 local packs = {}
@@ -20,7 +20,7 @@ local function label(pack) return { name = pack.name, version = pack.version } e
 -- An error names the file the same way on every machine.
 local function script_at(pack, path)
   local text, shown = packs.usable(pack).texts[path], pack.name .. "/" .. path
-  return text and { source = scripts.source(text, shown), chunk = "@" .. shown, pack = label(pack) }
+  return text and { source = source.of(text, shown), chunk = "@" .. shown, pack = label(pack) }
 end
 
 local function metric_in(pack, name)

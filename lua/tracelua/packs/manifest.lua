@@ -1,11 +1,11 @@
 -- Reading and checking a pack.lua. It is someone else's code, so it runs in a box.
 
+local boxes = require "tracelua.boxes"
 local core = require "tracelua.core"
 local declaration = require "tracelua.declaration"
 local fail = require "tracelua.fail"
 local names = require "tracelua.names"
-local runner = require "tracelua.runner"
-local scripts = require "tracelua.scripts"
+local source = require "tracelua.source"
 local versions = require "tracelua.packs.versions"
 
 local manifest = {}
@@ -27,9 +27,9 @@ function manifest.name_problem(name)
 end
 
 local function evaluate(text)
-  local box <close> = runner.open(false, nil, LIMITS)
-  local script = { source = scripts.source(text, "pack.lua"), chunk = "@pack.lua" }
-  local outcome = runner.call(box, LIMITS, "tracelua.guest.manifest", "evaluate", script)
+  local box <close> = boxes.open(LIMITS, {})
+  local script = { source = source.of(text, "pack.lua"), chunk = "@pack.lua" }
+  local outcome = boxes.call(box, LIMITS, "tracelua.guest.manifest", "evaluate", script)
   if outcome.stopped then wrong("it takes too much time or memory to return its table") end
   if outcome.error then
     fail.with(fail.SCRIPT, "%s", outcome.error:find("^pack%.lua:") and outcome.error

@@ -7,6 +7,7 @@ local names = require "tracelua.names"
 local output = require "tracelua.output"
 local overview = require "tracelua.repl.overview"
 local render = require "tracelua.render"
+local read_script = require("tracelua.source").read
 local scripts = require "tracelua.scripts"
 local show = require "tracelua.repl.show"
 local source = require "tracelua.repl.source"
@@ -79,7 +80,7 @@ end
 
 local function load_file(repl, argument)
   local path = commands.path_of(argument)
-  local is_text, script = pcall(scripts.read, path)
+  local is_text, script = pcall(read_script, path)
   if path:find("%.lua$") or is_text and script and load(script.source, "=", "t") then
     return commands.run_script(repl, path, {})
   end

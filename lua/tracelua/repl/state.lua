@@ -1,6 +1,7 @@
 -- One sitting at the REPL: its trace, the box in which its variables live, and where it writes.
 
 local analysis = require "tracelua.analysis"
+local boxes = require "tracelua.boxes"
 local console = require "tracelua.console"
 local editor = require "tracelua.editor"
 local fail = require "tracelua.fail"
@@ -96,7 +97,7 @@ end
 
 --- Calls a function of tracelua.guest.repl, and returns its answer. Raises if that is an error.
 function State:call(name, ...)
-  local outcome = runner.call(self.box, self.settings, "tracelua.guest.repl", name, ...)
+  local outcome = boxes.call(self.box, self.settings, "tracelua.guest.repl", name, ...)
   self.out:flush()
   for _, warning in ipairs(self.run.warnings) do
     console.warn(warning)

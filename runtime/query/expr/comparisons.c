@@ -2,7 +2,7 @@
 #include "runtime/query/expr/node.h"
 
 #include "runtime/query/order.h"
-#include "runtime/query/query.h"
+#include "runtime/query/glob.h"
 
 /* For each comparison, a bit for each tl_outcome that passes it. */
 static const unsigned passing[] = {
