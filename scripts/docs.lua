@@ -3,9 +3,9 @@
 
 require "tracelua"
 local core = require "tracelua.core"
-local manual = require "tracelua.manual"
+local manual = require "tracelua.reference.manual"
 local reference = require "tracelua.reference"
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 
 local folder = assert(arg[1], "usage: docs.lua FOLDER")
 

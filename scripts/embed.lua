@@ -36,7 +36,7 @@ local function compiled(file)
   return chunk and string.dump(chunk) or file.text
 end
 
-print('#include "runtime/host/embedded.h"\n\nconst tl_embedded_file tl_embedded_files[] = {')
+print('#include "runtime/modules/embedded.h"\n\nconst tl_embedded_file tl_embedded_files[] = {')
 for _, file in ipairs(files) do
   print(("{%s, TL_EMBEDDED_TEXT(\n%s), TL_EMBEDDED_TEXT(\n%s)},")
     :format(literal(file.name), literal(file.text), literal(compiled(file))))

@@ -7,7 +7,7 @@ local tracelua = {
   version = core.version,
   null = core.null,
   table = core.table,
-  trace = require "tracelua.fixture",
+  trace = require "tracelua.script.fixture",
   duration = core.duration,
   expr = core.expr,
   type = core.type,
@@ -19,7 +19,7 @@ function tracelua.load(path, options)
 end
 
 function tracelua.format(value, unit, origin)
-  return require("tracelua.units").format(value, unit, origin)
+  return require("tracelua.base.units").format(value, unit, origin)
 end
 
 function tracelua.nearest(name, names)
@@ -32,7 +32,7 @@ end
 
 -- Inside a script, tracelua.guest.api replaces this.
 function tracelua.run(name, trace, params)
-  return require("tracelua.runner").result(name, trace, params)
+  return require("tracelua.run.runner").result(name, trace, params)
 end
 
 return tracelua

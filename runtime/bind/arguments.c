@@ -1,7 +1,7 @@
 /* Checking arguments, with errors that say what was expected. */
 #include "runtime/bind/arguments.h"
 
-#include "runtime/query/duration.h"
+#include "runtime/query/core/duration.h"
 
 #include <stdlib.h>
 

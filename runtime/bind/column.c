@@ -1,6 +1,6 @@
 /* The column userdata: arithmetic and summaries. */
 #include "runtime/bind/table.h"
-#include "runtime/query/convert.h"
+#include "runtime/query/core/convert.h"
 
 static tl_column *self(lua_State *L) { return tl_lua_check(L, 1, &tl_column_class); }
 

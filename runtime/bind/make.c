@@ -1,7 +1,7 @@
 /* Tables and traces that scripts make from Lua data. */
 #include "runtime/bind/table.h"
 
-#include "runtime/query/fixture.h"
+#include "runtime/query/traces/fixture.h"
 
 tl_builder *tl_lua_push_builder(lua_State *L, size_t expected) {
     tl_call call = tl_lua_begin(L, &tl_block_class);

@@ -6,7 +6,7 @@
 #define TL_BIND_OBJECT_H
 
 #include "runtime/bind/bind.h"
-#include "runtime/query/query.h"
+#include "runtime/query/ops/query.h"
 
 #include <lauxlib.h>
 

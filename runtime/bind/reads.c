@@ -1,7 +1,7 @@
 /* What scripts read of a trace and ask about it, from which a result's quality follows. */
 #include "runtime/bind/trace.h"
 
-#include "runtime/query/with.h"
+#include "runtime/query/traces/with.h"
 
 static void note(lua_State *L, tl_pool **names, const char *name) {
     tl_ctx ctx = {0};

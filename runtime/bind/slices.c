@@ -1,7 +1,7 @@
 /* Binds the operators that only rows of `slice` or `counter` have: their args, and their trees. */
 #include "runtime/bind/table.h"
 
-#include "runtime/query/entries.h"
+#include "runtime/query/core/entries.h"
 
 static const tl_table *push_arg_keys(lua_State *L, const tl_table *table) {
     tl_call call = tl_lua_begin(L, &tl_table_class);

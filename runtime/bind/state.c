@@ -130,8 +130,9 @@ int tl_lua_raise(lua_State *L, const tl_ctx *ctx) {
     return lua_error(L);
 }
 
-/* core.try(make_error, body, ...) is pcall(body, ...). Meanwhile a trace that can no longer be read,
- * or a lack of native memory, raises make_error("trace" or "memory", message), not a string. */
+/* core.try(make_error, body, ...) is pcall(body, ...). Meanwhile a trace that can no longer be
+ * read, or a lack of native memory, raises make_error("trace" or "memory", message), not a string.
+ */
 int tl_lua_try(lua_State *L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     luaL_checkany(L, 2);

@@ -2,7 +2,7 @@
 #include "runtime/bind/trace.h"
 
 #include "parser/trace/quality.h"
-#include "runtime/query/entries.h"
+#include "runtime/query/core/entries.h"
 
 static tl_trace *self(lua_State *L) { return tl_lua_check(L, 1, &tl_trace_class); }
 

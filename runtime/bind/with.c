@@ -2,7 +2,7 @@
 #include "runtime/bind/table.h"
 #include "runtime/bind/trace.h"
 
-#include "runtime/query/with.h"
+#include "runtime/query/traces/with.h"
 
 enum { TRACE = 1, ROWS, OPTIONS, WARNINGS, READ, ASKED };
 

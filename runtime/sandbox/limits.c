@@ -8,7 +8,7 @@
 #include <sys/time.h>
 
 #include "runtime/bind/bind.h"
-#include "runtime/host/ending.h"
+#include "runtime/sandbox/ending.h"
 
 /* How long a stopped script has to notice. Only a loop inside Lua's C library does not. */
 enum { GRACE_SECONDS = 1, INTERRUPT_GRACE_MICROS = 300000 };

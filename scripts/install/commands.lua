@@ -4,11 +4,11 @@
 
 require "tracelua"
 
-local arguments = require "tracelua.arguments"
+local arguments = require "tracelua.cli.arguments"
 
 local commands = {}
-for _, name in ipairs(require("tracelua.embedded").modules("tracelua/commands")) do
-  local module = require("tracelua.commands." .. name)
+for _, name in ipairs(require("tracelua.embedded").modules("tracelua/cli/commands")) do
+  local module = require("tracelua.cli.commands." .. name)
   local command = { name = name, module = module, options = arguments.options_of(module) }
   table.insert(commands, name == "run" and 1 or #commands + 1, command)
 end

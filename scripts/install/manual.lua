@@ -1,7 +1,7 @@
 -- Writes the manual page, from what --help is made of.
 
 local commands = require "scripts.install.commands"
-local usage = require "tracelua.usage"
+local usage = require "tracelua.cli.usage"
 
 local ENVIRONMENT = {
   { "TRACELUA_PATH", "further folders of packs, separated by colons" },

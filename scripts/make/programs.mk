@@ -6,7 +6,7 @@ LUA_LIBRARIES := argparse dkjson
 RUNTIME_LIBS = $(shell pkg-config --libs libmd yajl zlib)
 
 # What only the command has.
-PROGRAM_SOURCES = $(addprefix runtime/host/,main.c editor.c keyboard.c)
+PROGRAM_SOURCES = $(call sources,runtime/program)
 PROGRAM_LIBS = $(shell pkg-config --libs libedit lua5.4-filesystem lua5.4)
 
 SHARED_SOURCES = $(filter-out $(PROGRAM_SOURCES),$(call sources,runtime)) $(GEN)/embedded.c

@@ -164,7 +164,7 @@ end)
 
 describe("units", function()
   require "tracelua"
-  local units = require "tracelua.units"
+  local units = require "tracelua.base.units"
 
   for _, case in ipairs {
     { 999, "ns", "999 ns" }, { 999600, "ns", "1.00 ms" }, { -1500, "ns", "-1.50 µs" },

@@ -58,7 +58,7 @@ describe("the command line", function()
   it("has help that names every option, as the manual does", function()
     require "tracelua"
     local help, manual = cli.run({ "--help" }).out, cli.read("docs/cli.md")
-    for _, option in ipairs(require "tracelua.options") do
+    for _, option in ipairs(require "tracelua.cli.options") do
       cli.assert_says("--" .. option.name, help)
       cli.assert_says("--" .. option.name, manual)
     end

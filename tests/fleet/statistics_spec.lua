@@ -1,9 +1,9 @@
 require "tracelua"
-local changes = require "tracelua.fleet.changes"
-local fail = require "tracelua.fail"
-local gates = require "tracelua.fleet.gates"
+local changes = require "tracelua.results.changes"
+local fail = require "tracelua.base.fail"
+local gates = require "tracelua.results.gates"
 local samples = require "tracelua.samples"
-local statistics = require "tracelua.fleet.statistics"
+local statistics = require "tracelua.results.statistics"
 
 local function samples_of(values)
   local list = samples.new()

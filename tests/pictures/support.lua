@@ -3,7 +3,7 @@
 local cli = require "tests.support.cli"
 local perfetto = require "tests.support.perfetto"
 local tracelua = require "tracelua"
-local output = require "tracelua.output"
+local output = require "tracelua.base.output"
 local render = require "tracelua.render"
 
 local support = {}

@@ -114,7 +114,7 @@ describe("the sandbox", function()
     local dir = cli.folder {
       ["argparse.lua"] = planted,
       ["tracelua.lua"] = planted,
-      ["tracelua/cli.lua"] = planted,
+      ["tracelua/cli/init.lua"] = planted,
       ["tracelua/guest.lua"] = planted,
     }
     local env = { LUA_PATH = "./?.lua", LUA_INIT = planted }

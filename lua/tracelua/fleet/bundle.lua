@@ -8,13 +8,13 @@
 local analysis = require "tracelua.analysis"
 local decode = require "tracelua.decode"
 local embedded = require "tracelua.embedded"
-local extend = require "tracelua.extend"
-local fail = require "tracelua.fail"
-local json = require "tracelua.json"
+local extend = require "tracelua.analysis.extend"
+local fail = require "tracelua.base.fail"
+local json = require "tracelua.render.json"
 local packs = require "tracelua.packs"
-local provenance = require "tracelua.fleet.provenance"
+local provenance = require "tracelua.analysis.provenance"
 local released_metrics = require "tracelua.fleet.released_metrics"
-local scripts = require "tracelua.scripts"
+local scripts = require "tracelua.run.scripts"
 local system = require "tracelua.system"
 
 local bundle = {}

@@ -1,7 +1,7 @@
 -- The globals that a script sees. This runs inside a box.
 
-local box = require "tracelua.box"
 local api = require "tracelua.guest.api"
+local box = require "tracelua.box"
 
 local environment = {}
 
@@ -37,7 +37,7 @@ end
 function environment.explain(message)
   local position, name = message:match("^(.-)attempt to %a+ a nil value %((%a+ '%a+')%)$")
   return LEFT_OUT[name] and position .. refusal(LEFT_OUT[name])
-    or require("tracelua.hints").global(message)
+    or require("tracelua.script.hints").global(message)
 end
 
 -- A finalizer would run with the limits off. Any value marks the object, and can be swapped later.
@@ -107,7 +107,7 @@ end
 
 local plot = setmetatable({}, {
   __index = function(known, name)
-    local kinds, names = require "tracelua.plot", require "tracelua.names"
+    local kinds, names = require "tracelua.plot", require "tracelua.base.names"
     local draw = kinds[name] or error(names.unknown("plot", name, names.of(kinds)), 2)
     return rawset(known, name, box.expose(draw))[name]
   end,

@@ -45,7 +45,10 @@ function guest.start(script, trace, params)
   local globals = environment.new(script.trusted)
   globals.trace, globals.params = trace, params
   local chunk, problem = guest.compile(script, globals)
-  if not chunk then return { error = require("tracelua.hints").syntax(problem, script.source) } end
+  if not chunk then
+    local hints = require "tracelua.script.hints" -- not at the top, since every run starts a box
+    return { error = hints.syntax(problem, script.source) }
+  end
 
   local outcome = guest.protect(chunk)
   local fields = outcome.result
@@ -61,7 +64,7 @@ end
 function guest.run(trace, params, declared)
   local function check_name(_, name)
     if declared[name] then return nil end
-    local names = require "tracelua.names"
+    local names = require "tracelua.base.names"
     error(names.unknown("parameter", name, names.of(declared)), 2)
   end
   return guest.protect(run, trace, setmetatable(params, { __index = check_name }))

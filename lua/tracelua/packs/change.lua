@@ -3,9 +3,9 @@
 -- Each takes an open store and the command's words. It returns the lines that tell what it did, and
 -- the refusals, as { status, message }.
 
-local fail = require "tracelua.fail"
+local fail = require "tracelua.base.fail"
 local lock = require "tracelua.packs.lock"
-local names = require "tracelua.names"
+local names = require "tracelua.base.names"
 local source = require "tracelua.packs.source"
 local versions = require "tracelua.packs.versions"
 

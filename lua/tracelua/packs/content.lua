@@ -1,10 +1,10 @@
 -- A pack's content: the files that can run, as a map from path to text. It is read once, so what
 -- was checked against the lock is what runs.
 
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
 local lfs = require "lfs"
-local names = require "tracelua.names"
+local names = require "tracelua.base.names"
 local system = require "tracelua.system"
 
 local content = {}

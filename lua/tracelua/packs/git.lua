@@ -1,7 +1,7 @@
 -- Getting the files of one commit, with the git program.
 
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
 local program = require "tracelua.program"
 
 local git = {}

@@ -1,9 +1,9 @@
--- Packs as a source of metrics and modules; see tracelua.scripts.
+-- Packs as a source of metrics and modules; see tracelua.run.scripts.
 
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
-local names = require "tracelua.names"
-local source = require "tracelua.source"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
+local names = require "tracelua.base.names"
+local source = require "tracelua.script.source"
 local visible = require "tracelua.packs.visible"
 
 local packs = {}

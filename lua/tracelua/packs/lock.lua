@@ -5,10 +5,10 @@
 -- file, with any fields that a later release added. `store` is where the copies are.
 
 local dkjson = require "dkjson"
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
 local manifest = require "tracelua.packs.manifest"
-local names = require "tracelua.names"
+local names = require "tracelua.base.names"
 local versions = require "tracelua.packs.versions"
 
 local lock = { FILE = "tracelua.lock" }

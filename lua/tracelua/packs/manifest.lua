@@ -1,11 +1,11 @@
 -- Reading and checking a pack.lua. It is someone else's code, so it runs in a box.
 
-local boxes = require "tracelua.boxes"
+local boxes = require "tracelua.script.boxes"
 local core = require "tracelua.core"
-local declaration = require "tracelua.declaration"
-local fail = require "tracelua.fail"
-local names = require "tracelua.names"
-local source = require "tracelua.source"
+local declaration = require "tracelua.script.declaration"
+local fail = require "tracelua.base.fail"
+local names = require "tracelua.base.names"
+local source = require "tracelua.script.source"
 local versions = require "tracelua.packs.versions"
 
 local manifest = {}

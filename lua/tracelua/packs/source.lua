@@ -2,8 +2,8 @@
 -- path there counts from the lock's folder, so that it holds in every checkout of the project.
 
 local content = require "tracelua.packs.content"
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
 local git = require "tracelua.packs.git"
 local manifest = require "tracelua.packs.manifest"
 

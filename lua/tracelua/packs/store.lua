@@ -5,8 +5,8 @@
 -- folder of copies until it ends, and while any run does, old copies are left for a later sweep.
 
 local content = require "tracelua.packs.content"
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
 local lock = require "tracelua.packs.lock"
 local system = require "tracelua.system"
 

@@ -5,11 +5,11 @@
 -- version, summary and requires, or else `problem`. One from a lock also has its `entry`.
 
 local content = require "tracelua.packs.content"
-local fail = require "tracelua.fail"
-local files = require "tracelua.files"
+local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
 local lock = require "tracelua.packs.lock"
 local manifest = require "tracelua.packs.manifest"
-local names = require "tracelua.names"
+local names = require "tracelua.base.names"
 local store = require "tracelua.packs.store"
 local versions = require "tracelua.packs.versions"
 

@@ -1,6 +1,6 @@
 -- An axis: a range of values with a unit, and round numbers to label it with.
 
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local Axis = {}
 Axis.__index = Axis

@@ -1,8 +1,8 @@
 -- Reading the columns that a plot names.
 
 local core = require "tracelua.core"
-local shape = require "tracelua.shape"
-local units = require "tracelua.units"
+local shape = require "tracelua.base.shape"
+local units = require "tracelua.base.units"
 
 local columns = {}
 

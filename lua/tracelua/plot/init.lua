@@ -2,8 +2,8 @@
 -- the sandbox and each output format can draw it in its own way. `data` is a native table, and
 -- `options` are checked and have their defaults; making a plot again from the two changes nothing.
 
-local core = require "tracelua.core"
 local Request = require "tracelua.plot.request"
+local core = require "tracelua.core"
 
 local plot = {}
 

@@ -2,7 +2,7 @@
 -- a box, so that a mistake is reported at the script's line.
 
 local core = require "tracelua.core"
-local names = require "tracelua.names"
+local names = require "tracelua.base.names"
 
 local Request = {}
 Request.__index = Request

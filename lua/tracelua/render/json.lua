@@ -1,52 +1,66 @@
--- The json format: one line for each record.
+-- Writing any value of a result as JSON, with exact integers and keys in a fixed order.
 
-local core = require "tracelua.core"
-local json = require "tracelua.json"
-local shape = require "tracelua.shape"
+local encode = require "tracelua.encode"
+local shape = require "tracelua.base.shape"
 
-local format = { shows_errors = true, shows_checks = true }
+local json = {}
 
--- Of the keys within the line's own objects.
-local ORDER = { "name", "version", "ts", "dur", "status", "coverage", "check", "verdict" }
+local writers = {}
 
-function format.record(out, record)
-  local opening = "{"
-  local function field(name, value, order)
-    if value == nil then return end
-    out:write(opening .. '"' .. name .. '":')
-    json.write(out, value, order or ORDER)
-    opening = ","
+--- Writes to anything with a `write` method. `order` lists the keys that come first in any object.
+function json.write(out, value, order) writers[shape.kind(value)](out, value, order) end
+
+function writers.scalar(out, value) out:write(encode.json(shape.scalar(value))) end
+
+function writers.list(out, list, order)
+  out:write("[")
+  for i = 1, #list do
+    if i > 1 then out:write(",") end
+    json.write(out, list[i], order)
   end
-  local function or_null(value) return value == nil and core.null or value end
-
-  local quality = record.quality
-  field("metric", record.metric)
-  field("version", or_null(record.version))
-  field("pack", record.pack)
-  field("trace", record.trace)
-  field("slice", record.slice)
-  field("error", record.error)
-  if not record.error then
-    local declared = record.declaration
-    field("result", or_null(shape.data(record.result, declared)), declared and declared.order or {})
-  end
-  field("quality", quality and {
-    status = quality.status,
-    coverage = or_null(quality.coverage),
-    warnings = quality.warnings,
-  })
-  field("checks", record.checks)
-  field("units", shape.own_units(record.result, record.declaration), {})
-  if not record.error then
-    field("cut", record.cut)
-    field("libraries", record.libraries, {})
-    if record.settings and not next(record.settings) then
-      out:write(',"settings":{}') -- an empty table would be written as a list
-    else
-      field("settings", record.settings, {})
-    end
-  end
-  out:write("}\n")
+  out:write("]")
 end
 
-return format
+function writers.object(out, object, order)
+  for i, key in ipairs(shape.keys(object, order)) do
+    out:write((i == 1 and "{" or ",") .. encode.json(tostring(key)) .. ":")
+    json.write(out, object[key], order)
+  end
+  out:write("}")
+end
+
+writers.column = writers.list
+
+function writers.plot(out, plot)
+  local export, opening = require("tracelua.plot.export")(plot), "{"
+  for _, key in ipairs { "_plot", "options", "units", "data" } do
+    out:write(opening .. '"' .. key .. '":')
+    local value = export[key]
+    local is_empty = type(value) == "table" and not next(value)
+    if is_empty then out:write("{}") else json.write(out, value) end
+    opening = ","
+  end
+  out:write("}")
+end
+
+function writers.table(out, native)
+  local pieces = {}
+  for i, name in ipairs(native:columns()) do
+    pieces[i] = (i == 1 and ",{" or ",") .. encode.json(name) .. ":"
+  end
+  pieces[#pieces + 1] = pieces[1] and "}" or ",{}"
+  out:write("[")
+  for first = 1, #native, encode.BLOCK do
+    local rows = encode.json_rows(native, first, pieces)
+    out:write(first == 1 and rows:sub(2) or rows)
+  end
+  out:write("]")
+end
+
+function json.encode(value, order)
+  local buffer = require("tracelua.base.output").buffer()
+  json.write(buffer, value, order)
+  return buffer:text()
+end
+
+return json

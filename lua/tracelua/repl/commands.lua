@@ -1,14 +1,14 @@
 -- The REPL's dot commands. Each has a name, `takes` (its arguments), `help`, and a function
 -- run(repl, argument), where `repl` is a tracelua.repl.state.
 
-local console = require "tracelua.console"
-local fail = require "tracelua.fail"
-local names = require "tracelua.names"
-local output = require "tracelua.output"
+local console = require "tracelua.base.console"
+local fail = require "tracelua.base.fail"
+local names = require "tracelua.base.names"
+local output = require "tracelua.base.output"
 local overview = require "tracelua.repl.overview"
+local read_script = require("tracelua.script.source").read
 local render = require "tracelua.render"
-local read_script = require("tracelua.source").read
-local scripts = require "tracelua.scripts"
+local scripts = require "tracelua.run.scripts"
 local show = require "tracelua.repl.show"
 local source = require "tracelua.repl.source"
 local state = require "tracelua.repl.state"
@@ -148,7 +148,7 @@ end
 
 local function help(repl, argument)
   local topic = argument ~= "" and unquoted(argument) or nil
-  require("tracelua.help").show(repl.out, topic, repl:context(), repl.settings)
+  require("tracelua.repl.help").show(repl.out, topic, repl:context(), repl.settings)
 end
 
 commands.list = {

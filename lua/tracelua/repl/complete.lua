@@ -2,12 +2,13 @@
 
 local commands = require "tracelua.repl.commands"
 local core = require "tracelua.core"
+local help = require "tracelua.repl.help"
 local infer = require "tracelua.repl.infer"
 local lfs = require "lfs"
-local names = require "tracelua.names"
-local scripts = require "tracelua.scripts"
+local names = require "tracelua.base.names"
+local scripts = require "tracelua.run.scripts"
 local source = require "tracelua.repl.source"
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 local unicode = require "tracelua.unicode"
 
 local complete = {}
@@ -170,7 +171,7 @@ local function in_string(tokens, peek)
   local receiver = call.receiver
   local key = at > 2 and tokens[at - 1].text == "=" and tokens[at - 2].text
   local listed = choices(infer.entry(receiver, call.name), key)
-  if call.name == "help" then return offer({}, require("tracelua.help").topics(), quote), text end
+  if call.name == "help" then return offer({}, help.topics(), quote), text end
   if call.name == "run" and call.first then return offer({}, scripts.names(), quote), text end
   if listed[1] then return offer({}, listed, quote), text end
   if receiver.trace then
@@ -230,7 +231,7 @@ local function in_command(repl, name, argument)
   local word, metric = argument:match("%S*$"), argument:match("^(%S+)%s")
   if name == "run" and not metric then return offer({}, scripts.names(), " "), word end
   if name == "run" then return offer({}, names.of(repl:declaration(metric).params), "="), word end
-  if name == "help" then return offer({}, require("tracelua.help").topics()), word end
+  if name == "help" then return offer({}, help.topics()), word end
   if name == "timer" then return offer({}, { "on", "off" }), word end
   return files(argument)
 end

@@ -1,10 +1,10 @@
 -- The entries of earlier sessions. Each is appended to a file as it is entered, so that neither a
 -- crash nor a second REPL loses any.
 
-local console = require "tracelua.console"
+local console = require "tracelua.base.console"
 local editor = require "tracelua.editor"
 local lfs = require "lfs"
-local output = require "tracelua.output"
+local output = require "tracelua.base.output"
 local source = require "tracelua.repl.source"
 
 local history = { SIZE = 2000 }

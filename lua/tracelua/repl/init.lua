@@ -2,18 +2,18 @@
 
 local commands = require "tracelua.repl.commands"
 local complete = require "tracelua.repl.complete"
-local console = require "tracelua.console"
+local console = require "tracelua.base.console"
 local editor = require "tracelua.editor"
-local fail = require "tracelua.fail"
+local fail = require "tracelua.base.fail"
 local input = require "tracelua.repl.input"
 local lfs = require "lfs"
-local scripts = require "tracelua.scripts"
+local scripts = require "tracelua.run.scripts"
 local show = require "tracelua.repl.show"
 local state = require "tracelua.repl.state"
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 local system = require "tracelua.system"
 local unicode = require "tracelua.unicode"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local repl = {}
 

@@ -1,12 +1,12 @@
 -- What a trace is and holds: the REPL's opening lines, and .tables.
 
 local core = require "tracelua.core"
-local grid = require "tracelua.grid"
-local shape = require "tracelua.shape"
-local style = require "tracelua.style"
-local terminal = require "tracelua.render.table"
+local grid = require "tracelua.render.grid"
+local shape = require "tracelua.base.shape"
+local style = require "tracelua.base.style"
+local terminal = require "tracelua.render.formats.table"
 local unicode = require "tracelua.unicode"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local overview = {}
 

@@ -3,10 +3,10 @@
 local core = require "tracelua.core"
 local overview = require "tracelua.repl.overview"
 local render = require "tracelua.render"
-local shape = require "tracelua.shape"
-local style = require "tracelua.style"
+local shape = require "tracelua.base.shape"
+local style = require "tracelua.base.style"
 local unicode = require "tracelua.unicode"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local show = {}
 
@@ -61,7 +61,7 @@ end
 function show.values(repl, values)
   local format = repl.options.format
   if values.topic then
-    return require("tracelua.help").show(repl.out, values.topic, repl:context(), repl.settings)
+    return require("tracelua.repl.help").show(repl.out, values.topic, repl:context(), repl.settings)
   end
   local line = format == "table" and values.n > 0 and one_line(values)
   if line then return repl.out:write(line) end

@@ -1,20 +1,20 @@
 -- One sitting at the REPL: its trace, the box in which its variables live, and where it writes.
 
 local analysis = require "tracelua.analysis"
-local boxes = require "tracelua.boxes"
-local console = require "tracelua.console"
+local boxes = require "tracelua.script.boxes"
+local console = require "tracelua.base.console"
 local editor = require "tracelua.editor"
-local fail = require "tracelua.fail"
-local hints = require "tracelua.hints"
-local output = require "tracelua.output"
-local params = require "tracelua.params"
-local reads = require "tracelua.reads"
-local runner = require "tracelua.runner"
-local scripts = require "tracelua.scripts"
+local fail = require "tracelua.base.fail"
+local hints = require "tracelua.script.hints"
+local output = require "tracelua.base.output"
+local params = require "tracelua.script.params"
+local reads = require "tracelua.script.reads"
+local runner = require "tracelua.run.runner"
+local scripts = require "tracelua.run.scripts"
 local source = require "tracelua.repl.source"
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 local unicode = require "tracelua.unicode"
-local windows = require "tracelua.windows"
+local windows = require "tracelua.analysis.windows"
 
 local state = {}
 
@@ -70,7 +70,7 @@ function state.open(options, interactive)
   self.run.services = {
     help = function(_, topic)
       self.helped = true
-      require("tracelua.help").show(self.out, topic, self:context(), self.settings)
+      require("tracelua.repl.help").show(self.out, topic, self:context(), self.settings)
     end,
   }
   self:call("open", params.guess(options.param or {}), options.trust)
@@ -106,7 +106,7 @@ function State:call(name, ...)
   if outcome.stopped and self.interactive then editor.discard() end
   if not outcome.error then return outcome end
   local advice = outcome.missing
-    and require("tracelua.config").advice(outcome.missing, self.loaded.trace.format)
+    and require("tracelua.record.config").advice(outcome.missing, self.loaded.trace.format)
   fail.with(fail.SCRIPT, "%s%s", outcome.error, advice and "\n" .. advice or "")
 end
 

@@ -1,8 +1,8 @@
 /* Comparisons, `glob` and `in`. One with constants runs as the tl_test that `where` always uses. */
 #include "runtime/query/expr/node.h"
 
-#include "runtime/query/order.h"
-#include "runtime/query/glob.h"
+#include "runtime/query/core/glob.h"
+#include "runtime/query/core/order.h"
 
 /* For each comparison, a bit for each tl_outcome that passes it. */
 static const unsigned passing[] = {

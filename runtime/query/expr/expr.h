@@ -7,9 +7,9 @@
 #ifndef TL_QUERY_EXPR_EXPR_H
 #define TL_QUERY_EXPR_EXPR_H
 
-#include "runtime/query/aggregate.h"
-#include "runtime/query/spec.h"
-#include "runtime/query/test.h"
+#include "runtime/query/core/aggregate.h"
+#include "runtime/query/core/spec.h"
+#include "runtime/query/core/test.h"
 
 /* Ascending row numbers, all of one block. */
 typedef struct {

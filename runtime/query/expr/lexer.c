@@ -1,7 +1,7 @@
 /* The tokens of an expression: Lua's, and also units after numbers, backquoted names and `$N`. */
 #include "runtime/query/expr/lexer.h"
 
-#include "runtime/query/duration.h"
+#include "runtime/query/core/duration.h"
 
 #include <stdlib.h>
 

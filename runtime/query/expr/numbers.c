@@ -1,7 +1,7 @@
 /* Operations on numbers: arithmetic, bits, signs and rounding. */
 #include "runtime/query/expr/node.h"
 
-#include "runtime/query/arithmetic.h"
+#include "runtime/query/core/arithmetic.h"
 
 enum { BIT_AND, BIT_OR, BIT_XOR, BIT_NOT, SHIFT_LEFT, SHIFT_RIGHT };
 enum { NEGATE, ABS };

@@ -2,7 +2,7 @@
  * runs once for each. Lua's own functions do the work, through the spec's host. */
 #include "runtime/query/expr/node.h"
 
-#include "runtime/query/numbering.h"
+#include "runtime/query/core/numbering.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 -- value. The frame of depth 0 stands for all.
 
 local columns = require "tracelua.plot.columns"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local DEEPEST = 256
 

@@ -3,7 +3,7 @@
 
 local Axis = require "tracelua.plot.axis"
 local columns = require "tracelua.plot.columns"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local MOST_BINS = 70 -- every power of two that an integer can reach
 local LONG_VOID = 4 -- so many empty bins in a row become one

@@ -4,7 +4,7 @@
 -- A figure has `kind`, `title`, `notes` (sentences on what was left out) and, unless it is `empty`,
 -- the fields of its kind. Its names come from a trace, and are not yet cleaned.
 
-local fail = require "tracelua.fail"
+local fail = require "tracelua.base.fail"
 local plot = require "tracelua.plot"
 
 local figure = {}

@@ -1,7 +1,7 @@
 -- The rectangle of an SVG in which data is drawn, and what goes around it: axes, gaps, marks and a
 -- legend.
 
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 local unicode = require "tracelua.unicode"
 
 local Area = { WIDTH = 980 }

@@ -3,7 +3,7 @@
 
 local Area = require "tracelua.plot.svg.area"
 local unicode = require "tracelua.unicode"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local flame = { CELLS = 1000 }
 

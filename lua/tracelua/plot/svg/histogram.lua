@@ -1,7 +1,7 @@
 -- A histogram in SVG: a column for each bin, between the labels of its edges.
 
 local Area = require "tracelua.plot.svg.area"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local histogram = {}
 

@@ -1,4 +1,4 @@
--- Plots as inline SVG, which tracelua/html/page.css colours. Each kind is a module in this folder,
+-- Plots as inline SVG, which render/html/page.css colours. Each kind is a module in this folder,
 -- with `draw(put, figure)` and optionally `CELLS`, how finely it draws. A shape's <title> holds
 -- its values.
 
@@ -6,7 +6,7 @@ local figure = require "tracelua.plot.figure"
 
 local svg = {}
 
---- `put` is a writer from tracelua.html.markup.
+--- `put` is a writer from tracelua.render.html.markup.
 function svg.draw(put, plot)
   local kind = require("tracelua.plot.svg." .. figure.checked(plot)._plot)
   local drawn = figure.of(plot, kind.CELLS)

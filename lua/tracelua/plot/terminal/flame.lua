@@ -1,8 +1,8 @@
 -- A flame graph in a terminal: a line for each depth, with callers above what they call.
 
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 local unicode = require "tracelua.unicode"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local flame = {}
 

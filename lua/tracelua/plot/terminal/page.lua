@@ -1,8 +1,8 @@
 -- The part of a terminal that a plot is drawn on, and what all kinds draw alike.
 
-local style = require "tracelua.style"
+local style = require "tracelua.base.style"
 local unicode = require "tracelua.unicode"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local Page = { COLOURS = { "cyan", "yellow", "magenta", "green", "blue", "red" } }
 Page.__index = Page

@@ -2,7 +2,7 @@
 -- the colour of the label that covers most.
 
 local ruler = require "tracelua.plot.terminal.ruler"
-local units = require "tracelua.units"
+local units = require "tracelua.base.units"
 
 local timeline = {}
 

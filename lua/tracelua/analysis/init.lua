@@ -1,0 +1,243 @@
+-- One script on one trace file, as the command line's options ask: load, window, run, check.
+--
+-- Each run gives a record, which is what renderers take:
+--   metric, version, pack, declaration   the script
+--   trace, format, origin                the file's path and format, and the trace's start
+--   window, slice                        { ts, dur } and { name, ts, dur }, if time was restricted
+--   result, or error and maybe missing   the latter lists the unmet needs
+--   settings, libraries, cut             what produced a result; see tracelua.analysis.provenance
+--   quality, checks, status              `status` is an exit status
+
+local console = require "tracelua.base.console"
+local core = require "tracelua.core"
+local extend = require "tracelua.analysis.extend"
+local fail = require "tracelua.base.fail"
+local params = require "tracelua.script.params"
+local provenance = require "tracelua.analysis.provenance"
+local reads = require "tracelua.script.reads"
+local runner = require "tracelua.run.runner"
+
+local analysis = {}
+
+local WINDOW_KIB = 1024 -- what a used window weighs; the collector sees only its handle
+
+--- The settings that tracelua.run.runner takes, from the command line's options.
+function analysis.settings(options)
+  return {
+    trust = options.trust,
+    timeout = options.timeout,
+    max_memory = options.max_memory,
+    print = console.say,
+  }
+end
+
+--- The declaration of the metric that `name` means on the command line. Raises if there is none.
+function analysis.declaration(name, options)
+  local script = require("tracelua.run.scripts").find(name)
+  local declared, outcome = runner.describe(script, analysis.settings(options))
+  if declared then return declared end
+  if outcome.error then fail.with(fail.SCRIPT, "%s", outcome.error) end
+  fail.usage("%s is a plain script: it declares no metric", name)
+end
+
+--- Raises if the options that restrict time contradict each other.
+function analysis.check_window(options)
+  if options.during and options.each then
+    fail.usage("--during and --each do not go together")
+  elseif options.to and options.to <= (options.from or 0) then
+    fail.usage("--to must be later than %s", options.from and "--from" or "the trace's start")
+  end
+end
+
+--- What to do with each trace: { script, with, options, settings, declaration }. Raises if the
+--- window, the parameters or the checks are wrong, so that no trace is loaded in vain.
+--- The caller may add `amend(record, trace)`, which gets each result while its trace is at hand.
+function analysis.plan(script, options, settings)
+  analysis.check_window(options)
+  settings = settings or analysis.settings(options)
+  local plan = { script = script, options = options, settings = settings }
+  plan.with = extend.scripts(options)
+  local declared, outcome = runner.describe(script, plan.settings)
+  if declared then
+    local values, problem = params.bind(declared, options.param or {})
+    if not values then fail.usage("%s", problem) end
+  elseif outcome.stopped then
+    plan.error = outcome.error
+  end
+  if options.check then require("tracelua.analysis.checks").validate(options.check) end
+  plan.declaration = declared
+  return plan
+end
+
+-- A plain script declares nothing, but its text names what it reads. One that indexes the trace by
+-- a computed name is taken to go through all of it.
+local function named_in(source, read)
+  for name in source:gmatch("trace%.([%w_]+)") do
+    read[name == "quality" and "loss" or name] = true
+  end
+  for _, known in ipairs(source:find("trace%[[%a_]") and core.schema() or {}) do
+    read[known.name] = read[known.name] or known.name ~= "ftrace_event"
+  end
+end
+
+--- The tables that a plan says that it reads, which the first pass can build and so save a replay.
+function analysis.wanted_tables(plan)
+  local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
+  local declared, read = plan.declaration or { needs = {} }, {}
+  for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
+    for _, name in ipairs(names) do
+      read[(require("tracelua.record.recording")[name] or {}).within or name] = true
+    end
+  end
+  if not plan.declaration then named_in(plan.script.source, read) end
+  for _, known in ipairs(next(read) and core.schema() or {}) do
+    if read[known.name] then wanted[#wanted + 1] = known.name end
+  end
+  return wanted
+end
+
+--- Loads a trace as the options ask, showing progress, and adds the rows of --with. Else nil, the
+--- reason and an exit status.
+function analysis.load(path, options, wanted)
+  local with = extend.scripts(options)
+  local progress = console.progress()
+  local trace, problem, cause = core.load(path, {
+    strict = options.strict,
+    symfs = options.symfs,
+    kallsyms = options.kallsyms,
+    recorded = options.recorded,
+    wanted = wanted,
+    one_thread = options.one_thread or os.getenv("TRACELUA_THREADS") == "1",
+    progress = progress and function(share) progress(share, path) end,
+  })
+  console.clear()
+  if trace then return extend.apply(with, trace, analysis.settings(options)) end
+  return nil, problem, fail.status_of(cause)
+end
+
+--- A record of the plan for a file, with no outcome yet.
+function analysis.record(plan, path)
+  local script, declared = plan.script, plan.declaration or {}
+  return {
+    metric = declared.name or script.name,
+    version = declared.version,
+    pack = script.pack,
+    declaration = plan.declaration,
+    trace = path,
+  }
+end
+
+--- A record that has an error in place of its result.
+function analysis.failure(plan, path, status, message)
+  local record = analysis.record(plan, path)
+  record.status, record.error = status, message
+  return record
+end
+
+local function quality_of(outcome)
+  local measured = outcome.reads:quality()
+  local warnings = table.move(measured.warnings, 1, #measured.warnings, 1, {})
+  table.move(outcome.warnings, 1, #outcome.warnings, #warnings + 1, warnings)
+  local status = outcome.missing and "missing" or measured.status
+  return { status = status, coverage = measured.coverage, warnings = warnings }
+end
+
+-- A script can forge a plot, and a renderer must not find that out halfway through its output.
+local function check_plots(value)
+  if type(value) ~= "table" then return end
+  if type(value._plot) == "string" then return require("tracelua.plot.figure").checked(value) end
+  for _, item in pairs(value) do
+    check_plots(item)
+  end
+end
+
+local function run_in(plan, path, trace, window)
+  local record, options = analysis.record(plan, path), plan.options
+  record.origin, record.format, record.slice = trace.start_ts, trace.format, window.slice
+  if window.from then
+    trace = trace:window(window.from, window.to)
+    record.window = { ts = window.from, dur = window.to - window.from }
+  end
+  plan.current = record
+  local outcome = runner.run(plan.script, trace, options.param, plan.settings)
+  if window.slice then outcome.reads:count("slice") end
+  local declared = outcome.declaration
+  if declared then record.metric, record.version = declared.name, declared.version end
+  if not declared and plan.script.source:find(":events", 1, true) then
+    local doubts = require("tracelua.script.hints").events(plan.script.source, trace)
+    table.move(doubts, 1, #doubts, #outcome.warnings + 1, outcome.warnings)
+  end
+  record.declaration, record.quality = declared, quality_of(outcome)
+  record.status, record.result = outcome.status, outcome.result
+  record.error, record.missing = outcome.error, outcome.missing
+  local sound, problem = pcall(check_plots, record.result)
+  if not sound then record.result, record.status, record.error = nil, fail.explain(problem) end
+  if not record.error then provenance.add(record, plan, outcome.loaded) end
+  if not record.error and plan.amend then plan.amend(record, trace) end
+  if not record.error and (options.check or options.min_coverage) then
+    require("tracelua.analysis.checks").judge(record, options.check or {}, options.min_coverage)
+  end
+  return record
+end
+
+-- Tables are built on first use, so the file can still fail after it was loaded.
+local function guarded(plan, path, step, ...)
+  local ran, value = fail.try(step, plan, path, ...)
+  if ran then return value end
+  if not fail.is_native(value) then error(value, 0) end
+  return analysis.failure(plan, path, fail.explain(value))
+end
+
+--- The record of the plan on a loaded trace, within a window that windows.select gave.
+function analysis.run(plan, path, trace, window)
+  return guarded(plan, path, run_in, trace, window)
+end
+
+-- The windows to run in, or a record that says why there are none.
+local function find_windows(plan, path, trace)
+  local windows, reason, missing = require("tracelua.analysis.windows").select(trace, plan.options)
+  if windows then return windows end
+  local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
+  record.missing = missing
+  local searched = reads.new(trace)
+  if plan.options.during or plan.options.each then searched:count("slice") end
+  record.quality = quality_of { reads = searched, missing = missing, warnings = {} }
+  return record
+end
+
+--- Runs the plan on a file, and calls `take` with each record: one, or with --each one a slice.
+function analysis.each(plan, path, take)
+  if plan.error then return take(analysis.failure(plan, path, fail.SCRIPT, plan.error)) end
+  local trace, problem, status = analysis.load(path, plan.options, analysis.wanted_tables(plan))
+  if not trace then return take(analysis.failure(plan, path, status, problem)) end
+
+  local windows = guarded(plan, path, find_windows, trace)
+  if windows.error then return take(windows) end
+  for i, window in ipairs(windows) do
+    if i > 1 then collectgarbage("step", WINDOW_KIB) end
+    take(analysis.run(plan, path, trace, window))
+  end
+end
+
+--- Runs the plan on many files, each in a process of its own. There `reduce(record)` turns each
+--- record into plain Lua data; here `take(data)` gets them all, in the order of `paths`. A process
+--- that dies gives one record, with an error.
+function analysis.map(plan, paths, reduce, take)
+  local batch = require "tracelua.base.batch"
+  local jobs = math.min(plan.options.jobs or batch.default_jobs(paths), #paths)
+  -- -j is all the cores that may be used, so only spare ones decode on a second thread.
+  plan.options.one_thread = jobs * 2 > (plan.options.jobs or require("tracelua.system").cores())
+  local function work(path)
+    local list = {}
+    analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)
+    return list
+  end
+  batch.map(paths, jobs, work, function(path, list, failure)
+    list = list or { reduce(analysis.failure(plan, path, failure.status, failure.message)) }
+    for _, data in ipairs(list) do
+      take(data)
+    end
+  end)
+end
+
+return analysis

@@ -1,0 +1,198 @@
+-- Running every metric that has something to say about one trace.
+--
+-- A report has:
+--   overview   a record (see tracelua.analysis) for the whole, whose result says the rest plainly
+--   facts      what the trace is: a list of { name, value, unit, noun }
+--   findings   a list of { metric, text }
+--   activity   a plot of what the CPUs ran, if the trace tells
+--   records    of the metrics that ran or failed: { metric, status, error, findings, text }
+--   left_out   a list of { metric, reason }
+
+local analysis = require "tracelua.analysis"
+local fail = require "tracelua.base.fail"
+local names = require "tracelua.base.names"
+local plot = require "tracelua.plot"
+local runner = require "tracelua.run.runner"
+local scripts = require "tracelua.run.scripts"
+local share = require "tracelua.run.share"
+
+local report = {}
+
+local ORDER = {
+  "findings", "format", "duration", "cpus", "device", "kernel", "activity", "left_out",
+  "metric", "reason",
+}
+
+-- Loss qualifies every other finding, and a kill outweighs them.
+local FIRST_FINDINGS = { overrun = 1, oom = 2 }
+
+local function reason_against(name, declared)
+  if name == "summary" then return "the report's opening stands for it" end
+  local required = {}
+  for _, param in ipairs(names.of(declared.params)) do
+    if declared.params[param].required then required[#required + 1] = "-p " .. param end
+  end
+  return required[1] and "needs " .. names.join(required)
+end
+
+-- A plan for a metric, with `reason` if it cannot run unasked, or `error` if it is broken.
+local function plan_of(name, options, settings)
+  if name == "summary" then -- which would run every metric again, for the findings that we have
+    options = setmetatable({ param = { findings = false } }, { __index = options })
+  end
+  local plan = { script = { name = name }, options = options, settings = settings }
+  local function describe(limits)
+    local declared, outcome = runner.describe(plan.script, limits)
+    return declared or fail.with(fail.SCRIPT, "%s", outcome.error or "it declares no metric")
+  end
+  local found, declared = pcall(function()
+    plan.script = scripts.metric(name)
+    if not share.is_packed(name) then return describe(settings) end
+    local declared, failure = share.call(share.header_time(settings), settings, describe)
+    return declared or fail.with(failure.status, "%s", failure.message)
+  end)
+  if found then
+    plan.declaration, plan.reason = declared, reason_against(name, declared)
+  else
+    plan.error = tostring(declared)
+  end
+  plan.name = name
+  return plan
+end
+
+local function facts_of(trace)
+  local told, facts = trace.metadata, {}
+  local kernel = told.system_release and (told.system_name or "Linux") .. " " .. told.system_release
+  for _, fact in ipairs {
+    { name = "format", value = trace.format, noun = "trace" },
+    { name = "duration", value = trace.dur, unit = "ns" },
+    { name = "cpus", value = trace.cpu_count > 0 and trace.cpu_count or nil,
+      noun = trace.cpu_count == 1 and "CPU" or "CPUs" },
+    { name = "device", value = told.android_build_fingerprint },
+    { name = "kernel", value = kernel },
+  } do
+    if fact.value then facts[#facts + 1] = fact end
+  end
+  return facts
+end
+
+local function drop_warnings(record, told)
+  if not record.quality then return end
+  local own = {}
+  for _, warning in ipairs(record.quality.warnings) do
+    if not told[warning] then own[#own + 1] = warning end
+  end
+  record.quality.warnings = own
+end
+
+local function findings_of(records)
+  local list, ranks = {}, {}
+  for _, record in ipairs(records) do
+    for _, text in ipairs(record.findings) do
+      list[#list + 1] = { metric = record.metric, text = text }
+      ranks[list[#list]] = (FIRST_FINDINGS[record.metric] or 3) << 32 | #list
+    end
+  end
+  table.sort(list, function(a, b) return ranks[a] < ranks[b] end)
+  return list
+end
+
+local function activity_of(trace)
+  if #trace.sched == 0 then return nil end
+  local options = { title = "What the CPUs ran", marks = trace.kill, mark_label = "thread_name" }
+  return plot.timeline(trace.sched, options)
+end
+
+local function overview_of(path, trace, window, seen)
+  return {
+    metric = "report", trace = path, origin = trace.start_ts, slice = window.slice,
+    window = window.from and { ts = window.from, dur = window.to - window.from },
+    quality = seen.quality, is_overview = true,
+    declaration = { order = ORDER, outputs = { duration = { unit = "ns" } } },
+  }
+end
+
+local function summarise(made)
+  local result =
+    { findings = {}, activity = made.activity, left_out = made.left_out[1] and made.left_out }
+  for i, finding in ipairs(made.findings) do
+    result.findings[i] = finding.metric .. ": " .. finding.text
+  end
+  for _, fact in ipairs(made.facts) do
+    result[fact.name] = fact.value
+  end
+  made.overview.result = result
+end
+
+local function open(path, options, plans)
+  local wanted = {}
+  for _, plan in ipairs(plans) do
+    local tables = not plan.reason and analysis.wanted_tables(plan) or {}
+    table.move(tables, 1, #tables, #wanted + 1, wanted)
+  end
+  local trace, problem, status = analysis.load(path, options, wanted)
+  if not trace then fail.with(status, "%s: %s", path, problem) end
+  local windows, reason = require("tracelua.analysis.windows").select(trace, options)
+  if not windows then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
+  return trace, windows[1]
+end
+
+-- All that the report keeps of a record, as plain data. Drawing it may give it an error.
+local function entry_of(plan, record, told, draw)
+  if record.status == fail.INCONCLUSIVE then
+    local reason = record.error:gsub("^%S+ (needs .*), which this trace.*", "%1")
+    return { metric = plan.name, reason = reason }
+  end
+  record.metric = plan.name
+  if plan.name == "cpu" and record.result then record.result.timeline = nil end -- `activity`
+  drop_warnings(record, told)
+  local text = draw(record)
+  return {
+    metric = plan.name, status = record.status, error = record.error, text = text,
+    findings = share.findings(record.result),
+  }
+end
+
+--- The report on a file. `draw(record)` gives a record's text as a spool, perhaps in another
+--- process. It does not see the warnings that are the trace's.
+function report.make(path, options, draw)
+  local plans, settings = {}, analysis.settings(options)
+  for i, name in ipairs(scripts.names()) do
+    plans[i] = plan_of(name, options, settings)
+  end
+  for _, pack in ipairs(scripts.broken()) do
+    plans[#plans + 1] = { name = pack.name, script = pack, options = options, error = pack.error }
+  end
+  local trace, window = open(path, options, plans)
+  local made = { facts = facts_of(trace), records = {}, left_out = {} }
+  local seen = window.from and trace:window(window.from, window.to) or trace
+  made.overview, made.activity = overview_of(path, trace, window, seen), activity_of(seen)
+  local told = {}
+  for _, warning in ipairs(made.overview.quality.warnings) do
+    told[warning] = true
+  end
+
+  local function failed(plan, message)
+    return entry_of(plan, analysis.failure(plan, path, fail.SCRIPT, message), told, draw)
+  end
+  local function run(plan)
+    if plan.error then return failed(plan, plan.error) end
+    if plan.reason then return { metric = plan.name, reason = plan.reason } end
+    local function work(limits)
+      plan.settings = limits
+      return entry_of(plan, analysis.run(plan, path, trace, window), told, draw)
+    end
+    if not share.is_packed(plan.name) then return work(settings) end
+    local entry, failure = share.call(share.time(settings), settings, work)
+    return entry or failed(plan, failure.message)
+  end
+  for _, plan in ipairs(plans) do
+    local entry = run(plan)
+    table.insert(entry.reason and made.left_out or made.records, entry)
+  end
+  made.findings = findings_of(made.records)
+  summarise(made)
+  return made
+end
+
+return report

@@ -1,0 +1,52 @@
+-- The parts of a trace that --from, --to, --during and --each select.
+
+local units = require "tracelua.base.units"
+
+local windows = {}
+
+-- A window leaves out the instant at its end, so one that runs on passes the trace's last event.
+local function after_start(trace, offset)
+  return trace.start_ts + math.min(offset, trace.dur + 1)
+end
+
+local function slice_windows(trace, glob, only_longest)
+  local slices = trace.slice:where("name", "glob", glob)
+  slices = only_longest and slices:sort("-dur", "ts"):head(1) or slices:sort("ts")
+  local list, times_seen = {}, {}
+  for i, name, ts, dur in slices:each("name", "ts", "dur") do
+    list[i] = { from = ts, to = ts + dur, slice = { name = name, ts = ts, dur = dur } }
+    -- Twin slices on two threads must not give equal lines, which would count as one run.
+    local key = ts .. " " .. dur .. " " .. name
+    times_seen[key] = (times_seen[key] or 0) + 1
+    if times_seen[key] > 1 then list[i].slice.nth = times_seen[key] end
+  end
+  return list
+end
+
+--- A list of { from, to, slice }, where `from` is nil for the whole trace. If the options select
+--- nothing, nil, the reason, and the needs that were not recorded. Slices are looked for between
+--- --from and --to.
+function windows.select(trace, options)
+  local range = {}
+  if options.from or options.to then
+    if (options.from or 0) > 0 and options.from >= trace.dur then
+      local message = "--from %s is past the end of the trace, which lasts %s"
+      return nil, message:format(units.format(options.from, "ns"), units.format(trace.dur, "ns"))
+    end
+    range.from = after_start(trace, options.from or 0)
+    range.to = after_start(trace, options.to or math.maxinteger)
+  end
+  local glob = options.during or options.each
+  if not glob then return { range } end
+  if not trace:has("slice") then
+    return nil, ("no slice matches '%s': this trace recorded none"):format(glob), { { "slice" } }
+  end
+  local searched = range.from and trace:window(range.from, range.to) or trace
+  local list = slice_windows(searched, glob, options.during)
+  if list[1] then return list end
+  local meant = require("tracelua").nearest(glob, searched.slice:distinct("name"):col("name"))
+  local hint = meant and ("; did you mean '%s'?"):format(meant)
+  return nil, ("no slice matches '%s'%s"):format(glob, hint or "")
+end
+
+return windows

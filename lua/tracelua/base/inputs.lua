@@ -1,0 +1,58 @@
+-- From the paths on a command line to the files that they stand for.
+
+local fail = require "tracelua.base.fail"
+local lfs = require "lfs"
+
+local inputs = {}
+
+local function identity(path)
+  local file = path and lfs.attributes(path)
+  return file and file.mode == "file" and file.dev .. ":" .. file.ino or nil
+end
+
+local function add_folder(files, folder, outputs)
+  local listed, entries, handle = pcall(lfs.dir, folder)
+  if not listed then return table.insert(files, folder) end -- loading it will say why
+  local names = {}
+  for name in entries, handle do
+    if not name:find("^%.") then names[#names + 1] = name end
+  end
+  table.sort(names)
+  for _, name in ipairs(names) do
+    local path = folder:gsub("/*$", "/", 1) .. name
+    local mode = lfs.attributes(path, "mode")
+    if mode == "directory" and lfs.symlinkattributes(path, "mode") ~= "link" then
+      add_folder(files, path, outputs)
+    elseif (mode == "file" or not mode) and not outputs[identity(path)] then
+      files[#files + 1] = path
+    end
+  end
+end
+
+--- The files that `paths` name, and whether one of them was a folder. A folder stands for the files
+--- below it, sorted, less hidden ones and those that `options` say are to be written.
+function inputs.expand(paths, options)
+  local outputs, files, any_folder, reads_stdin = {}, {}, false, false
+  for _, name in ipairs { "output", "junit" } do
+    local file = identity(options[name])
+    if file then outputs[file] = true end
+  end
+  for _, path in ipairs(paths) do
+    if path == "-" and reads_stdin then fail.usage("standard input (-) can be read only once") end
+    if path ~= "-" and lfs.attributes(path, "mode") == "directory" then
+      local before = #files
+      add_folder(files, path, outputs)
+      if #files == before then fail.with(fail.TRACE, "%s: the folder holds no files", path) end
+      any_folder = true
+    elseif path:find("^[%a_]+=[^/]*$") and not lfs.attributes(path) then
+      fail.usage("there is no file '%s'; to set a parameter, write -p %s", path, path)
+    elseif outputs[identity(path)] then
+      fail.usage("%s is an input, so it cannot be the output too", path)
+    else
+      files[#files + 1], reads_stdin = path, reads_stdin or path == "-"
+    end
+  end
+  return files, any_folder
+end
+
+return inputs

@@ -1,0 +1,53 @@
+/* The command: a trusted Lua state that runs tracelua.cli. */
+#include <lauxlib.h>
+#include <lualib.h>
+#include <stdlib.h>
+
+#include "runtime/modules/embedded.h"
+#include "runtime/modules/modules.h"
+#include "runtime/sandbox/ending.h"
+
+int luaopen_lfs(lua_State *L);
+
+/* The C modules that tracelua.so does not have. */
+static const luaL_Reg c_modules[] = {
+    {"lfs", luaopen_lfs},
+    {"tracelua.editor", tl_open_editor},
+    {0},
+};
+
+static int run(lua_State *L) {
+    char **arguments = lua_touserdata(L, 1);
+    luaL_openlibs(L);
+    tl_embedded_install(L, true);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    luaL_setfuncs(L, c_modules, 0);
+
+    tl_embedded_load(L, "tracelua.cli");
+    lua_call(L, 0, 1);
+    lua_getfield(L, -1, "main");
+    lua_newtable(L);
+    for (int i = 0; arguments[i]; i++) {
+        lua_pushstring(L, arguments[i]);
+        lua_rawseti(L, -2, i);
+    }
+    lua_call(L, 1, 1);
+    return 1;
+}
+
+int main(int count, char **arguments) {
+    (void)count;
+    tl_ending_install();
+    lua_State *L = luaL_newstate();
+    if (!L) return fputs("traceLua: out of memory\n", stderr), TL_EXIT_FAILED;
+
+    lua_pushcfunction(L, run);
+    lua_pushlightuserdata(L, arguments);
+    int status = TL_EXIT_FAILED;
+    if (lua_pcall(L, 1, 1, 0) == LUA_OK)
+        status = (int)lua_tointeger(L, -1);
+    else
+        fprintf(stderr, "traceLua: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed");
+    lua_close(L);
+    return status;
+}

@@ -1,0 +1,26 @@
+/* A comparison of cells with constants, compiled so that a block of them passes in a tight loop. */
+#ifndef TL_QUERY_TEST_H
+#define TL_QUERY_TEST_H
+
+#include "runtime/query/core/spec.h"
+
+typedef enum { TL_EQ, TL_NE, TL_LT, TL_LE, TL_GT, TL_GE, TL_GLOB } tl_comparison;
+
+/* A cell passes if it compares so with any of the values; for TL_NE, if it equals none. */
+typedef struct tl_test tl_test;
+
+/* A block. `kind` is that of the cells. */
+tl_test *tl_test_new(tl_ctx *ctx, const tl_kind *kind, tl_comparison comparison);
+
+/* The value's type must unify with the cells', and its text outlive the test. An ordering takes one
+ * value, and only TL_EQ and TL_NE take nil. A string that the pool lacks equals no cell. */
+bool tl_test_add(tl_ctx *ctx, tl_test *test, tl_value value);
+
+/* Copies those of `rows` whose cells pass to `kept`, which may be `rows`, and counts them. */
+size_t tl_test_keep(tl_ctx *ctx, tl_test *test, const tl_cell *cells, const int32_t *rows,
+                    size_t count, int32_t *kept);
+
+/* After the last block: warns of a glob that matched nothing, if it seems meant as a class. */
+void tl_test_finish(tl_ctx *ctx, const tl_test *test, tl_host *host);
+
+#endif

@@ -1,0 +1,96 @@
+/* `clip` and `bucket`: cutting each row at fixed times. Both go over the rows twice, first to count
+ * the pieces and then to make them. */
+#include "runtime/query/ops/pieces.h"
+
+#include "runtime/query/core/convert.h"
+
+typedef struct cutter cutter;
+struct cutter {
+    /* Counts the pieces of one row, and adds them unless `pieces` is NULL. */
+    uint64_t (*cut)(tl_ctx *ctx, const cutter *how, tl_pieces *pieces, int32_t row, int64_t ts,
+                    int64_t end);
+    bool keep_unplaced;
+    int64_t from, to;      /* clip */
+    int64_t width, origin; /* bucket */
+};
+
+static uint64_t keep_unplaced(tl_pieces *pieces, int32_t row, tl_cell dur) {
+    if (!pieces) return 1;
+    pieces->rows[pieces->len] = row;
+    pieces->ts[pieces->len] = TL_NIL;
+    pieces->dur[pieces->len++] = dur;
+    return 1;
+}
+
+/* The count stops just past what a table can hold. */
+static uint64_t cut_rows(tl_ctx *ctx, const cutter *how, const tl_column *ts, const tl_column *dur,
+                         tl_pieces *pieces) {
+    tl_cell times[TL_BLOCK], durs[TL_BLOCK];
+    uint64_t total = 0;
+    TL_BLOCKS (ctx, at, count, ts->len) {
+        tl_column_read(ts, at, count, times);
+        tl_column_read(dur, at, count, durs);
+        for (size_t i = 0; i < count && total <= TL_MAX_ROWS; i++) {
+            int32_t row = (int32_t)(at + i);
+            if (times[i] != TL_NIL)
+                total += how->cut(ctx, how, pieces, row, times[i],
+                                  tl_timeline_end(ctx, times[i], durs[i], row));
+            else if (how->keep_unplaced)
+                total += keep_unplaced(pieces, row, durs[i]);
+        }
+    }
+    return total;
+}
+
+static tl_table *cut_table(tl_ctx *ctx, const cutter *how, tl_table *table) {
+    TL_AUTO tl_column *ts = tl_query_integers(ctx, table, "ts");
+    TL_AUTO tl_column *dur = tl_timeline_durations(ctx, table);
+    if (!ts || !dur) return NULL;
+    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, cut_rows(ctx, how, ts, dur, NULL));
+    if (!pieces) return NULL;
+    cut_rows(ctx, how, ts, dur, pieces);
+    return tl_pieces_table(ctx, pieces, table);
+}
+
+static uint64_t clip_row(tl_ctx *ctx, const cutter *how, tl_pieces *pieces, int32_t row, int64_t ts,
+                         int64_t end) {
+    int64_t from = TL_MAX(ts, how->from), to = TL_MIN(end, how->to);
+    bool inside = ts == end ? ts >= how->from && ts < how->to : from < to;
+    if (inside && pieces) tl_pieces_add(ctx, pieces, row, from, to);
+    return inside;
+}
+
+tl_table *tl_query_clip(tl_ctx *ctx, tl_table *table, int64_t from, int64_t to,
+                        bool keep_unplaced) {
+    return cut_table(ctx, &(cutter){clip_row, keep_unplaced, from, to}, table);
+}
+
+/* How far `ts` is into its bucket. Remainders keep every step within 64 bits. */
+static int64_t into_bucket(const cutter *how, int64_t ts) {
+    int64_t rest = ts % how->width;
+    if (rest < 0) rest += how->width;
+    return rest >= how->origin ? rest - how->origin : rest - how->origin + how->width;
+}
+
+static uint64_t bucket_row(tl_ctx *ctx, const cutter *how, tl_pieces *pieces, int32_t row,
+                           int64_t ts, int64_t end) {
+    int64_t room = how->width - into_bucket(how, ts);
+    if (!pieces) return end - ts <= room ? 1 : 2 + (uint64_t)((end - ts - room - 1) / how->width);
+    for (; end - ts > room && tl_ctx_ok(ctx); ts += room, room = how->width)
+        tl_pieces_add(ctx, pieces, row, ts, ts + room);
+    tl_pieces_add(ctx, pieces, row, ts, end);
+    return 0;
+}
+
+tl_table *tl_query_bucket(tl_ctx *ctx, tl_table *table, int64_t width, int64_t origin) {
+    cutter how = {bucket_row, .width = width};
+    how.origin = into_bucket(&how, origin);
+    TL_AUTO tl_table *result = cut_table(ctx, &how, table);
+    TL_AUTO tl_cell *starts = result ? tl_column_cells(ctx, tl_table_column(result, "ts")) : NULL;
+    if (!starts) return NULL;
+    for (size_t row = 0; row < result->len; row++)
+        starts[row] = tl_timeline_distance(ctx, into_bucket(&how, starts[row]), starts[row]);
+    tl_table_put(ctx, result, "bucket",
+                 tl_column_of_cells(ctx, (tl_kind){TL_INT, "ts"}, starts, result->len));
+    return tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
+}

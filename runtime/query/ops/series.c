@@ -1,0 +1,69 @@
+/* `delta`, `rate`, `cumsum` and `shift`: columns that relate a row to its neighbours in time. */
+#include "runtime/query/ops/timeline.h"
+
+/* For each row, the cell that is `steps` rows earlier in its group. */
+static tl_column *shifted(tl_ctx *ctx, const tl_timeline *line, tl_column *column, int64_t steps) {
+    TL_AUTO int32_t *rows = tl_nil_rows(ctx, column->len);
+    if (!rows) return NULL;
+    steps = TL_MAX(-TL_MAX_ROWS, TL_MIN(steps, TL_MAX_ROWS));
+    for (size_t group = 0; group < line->count; group++) {
+        int64_t from = line->starts[group], to = line->starts[group + 1];
+        for (int64_t at = from + TL_MAX(steps, 0); at < to + TL_MIN(steps, 0); at++)
+            rows[line->rows[at]] = line->rows[at - steps];
+    }
+    TL_AUTO tl_column *index = tl_column_of_rows(ctx, rows, column->len);
+    return index ? tl_column_view(ctx, column, index) : NULL;
+}
+
+static tl_column *delta(tl_ctx *ctx, const tl_timeline *line, tl_column *column) {
+    TL_AUTO tl_column *before = shifted(ctx, line, column, 1);
+    return before ? tl_column_arithmetic(ctx, TL_SUB, column, before) : NULL;
+}
+
+static tl_column *rate(tl_ctx *ctx, const tl_timeline *line, const tl_table *table,
+                       tl_column *column) {
+    TL_AUTO tl_column *change = delta(ctx, line, column);
+    TL_AUTO tl_column *elapsed = delta(ctx, line, tl_table_column(table, "ts"));
+    TL_AUTO tl_column *second =
+        tl_value_repeat(ctx, (tl_value){TL_FLOAT, tl_cell_of_real(1e9)}, table->len);
+    if (!change || !elapsed || !second) return NULL;
+    TL_AUTO tl_column *scaled = tl_column_arithmetic(ctx, TL_MUL, change, second);
+    TL_AUTO tl_column *result = scaled ? tl_column_arithmetic(ctx, TL_DIV, scaled, elapsed) : NULL;
+    TL_AUTO char *unit = tl_format(ctx, "%s/s", change->kind.unit);
+    return result && unit ? tl_column_with_unit(ctx, result, unit) : NULL;
+}
+
+/* A nil cell adds nothing, and its row shows the sum so far. */
+static tl_column *cumsum(tl_ctx *ctx, const tl_timeline *line, const tl_column *column) {
+    TL_AUTO tl_cell *sums = tl_nil_cells(ctx, column->len);
+    bool real = tl_type_is_real(column->kind.type);
+    for (size_t group = 0; sums && group < line->count && tl_ctx_ok(ctx); group++) {
+        tl_cell sum = 0;
+        for (int32_t at = line->starts[group]; at < line->starts[group + 1]; at++) {
+            tl_cell cell = tl_column_get(column, line->rows[at]);
+            if (cell == TL_NIL) cell = 0;
+            if (real)
+                sum = tl_cell_of_real(tl_cell_to_real(sum) + tl_cell_to_real(cell));
+            else if (__builtin_add_overflow(sum, cell, &sum) || sum == TL_NIL)
+                tl_fail_overflow(ctx, "cumsum");
+            sums[line->rows[at]] = sum;
+        }
+    }
+    tl_kind kind = tl_kind_of(real ? column->kind.type : TL_INT, column->kind.unit);
+    return tl_ctx_ok(ctx) ? tl_column_of_cells(ctx, kind, sums, column->len) : NULL;
+}
+
+tl_table *tl_query_series(tl_ctx *ctx, const tl_table *table, tl_series series, const char *name,
+                          tl_names by, int64_t steps) {
+    static const char *const suffixes[] = {"delta", "rate", "cumsum", "shift"};
+    TL_AUTO tl_column *column =
+        series == TL_SHIFT ? tl_query_column(ctx, table, name) : tl_query_numbers(ctx, table, name);
+    TL_AUTO tl_timeline *line = column ? tl_timeline_by(ctx, table, by, TL_INSTANTS) : NULL;
+    if (!line) return NULL;
+    TL_AUTO tl_column *added = series == TL_DELTA    ? delta(ctx, line, column)
+                               : series == TL_RATE   ? rate(ctx, line, table, column)
+                               : series == TL_CUMSUM ? cumsum(ctx, line, column)
+                                                     : shifted(ctx, line, column, steps);
+    TL_AUTO char *added_name = tl_format(ctx, "%s_%s", name, suffixes[series]);
+    return added && added_name ? tl_query_derive(ctx, table, added_name, added, NULL) : NULL;
+}

@@ -1,0 +1,168 @@
+/* `ancestors` and `descendants`: walks along the parent_id of slices.
+ *
+ * The links are those of the whole trace, so that a slice which a window leaves out does not cut
+ * the tree. The rows that come back are the window's. */
+#include "runtime/query/core/convert.h"
+#include "runtime/query/ops/combine.h"
+#include "runtime/query/ops/timeline.h"
+
+enum { NO_ROW = TL_NIL32 };
+
+/* Each block has an entry for each row of the whole trace's slices. */
+typedef struct {
+    size_t len;
+    int32_t *parent;
+    int32_t *first_child, *next_sibling; /* only for a walk down */
+    int32_t *shown;                      /* its row in the window; NULL without a window */
+} tree;
+
+/* The result so far: a row of the slices, and the row of the input that led to it. */
+typedef struct {
+    TL_VEC(int32_t) slices;
+    TL_VEC(int32_t) origins;
+} found;
+
+static void destroy_tree(void *block) {
+    tree *links = block;
+    tl_unref(links->parent);
+    tl_unref(links->first_child);
+    tl_unref(links->next_sibling);
+    tl_unref(links->shown);
+}
+
+static void destroy_found(void *block) {
+    found *rows = block;
+    tl_unref(rows->slices.at);
+    tl_unref(rows->origins.at);
+}
+
+static int32_t *rows_by_matching(tl_ctx *ctx, tl_column *ids, const tl_table *slices) {
+    static const char *const id = "id";
+    TL_AUTO tl_table *wanted = tl_table_new(ctx, NULL, ids->len);
+    TL_AUTO tl_groups *mine = NULL;
+    TL_AUTO tl_groups *theirs = NULL;
+    if (!wanted || !tl_table_put(ctx, wanted, id, tl_ref(ids))) return NULL;
+    if (!tl_groups_match(ctx, wanted, slices, &(tl_by){{&id, 1}, &id}, &mine, &theirs)) return NULL;
+    TL_AUTO int32_t *row_of_group = tl_nil_rows(ctx, mine->count);
+    TL_AUTO int32_t *rows = tl_array(ctx, ids->len, sizeof *rows);
+    if (!row_of_group || !rows) return NULL;
+    for (size_t row = 0; row < slices->len; row++)
+        if (theirs->of_row[row] != TL_NO_GROUP) row_of_group[theirs->of_row[row]] = (int32_t)row;
+    for (size_t i = 0; i < ids->len; i++) rows[i] = row_of_group[mine->of_row[i]];
+    return tl_ref(rows);
+}
+
+/* A block with the row of `slices` that has each id, or NO_ROW. */
+static int32_t *rows_with_ids(tl_ctx *ctx, tl_column *ids, const tl_table *slices) {
+    const tl_column *own = tl_table_column(slices, "id");
+    bool are_row_numbers = tl_column_is_row_numbers(own);
+    if (!are_row_numbers) return rows_by_matching(ctx, ids, slices);
+
+    TL_AUTO int32_t *rows = tl_array(ctx, ids->len, sizeof *rows);
+    if (!rows) return NULL;
+    tl_cell cells[TL_BLOCK];
+    TL_BLOCKS (ctx, at, count, ids->len) {
+        tl_column_read(ids, at, count, cells);
+        for (size_t i = 0; i < count; i++)
+            rows[at + i] = (uint64_t)cells[i] < slices->len ? (int32_t)cells[i] : NO_ROW;
+    }
+    return tl_ctx_ok(ctx) ? tl_ref(rows) : NULL;
+}
+
+static bool link_children(tl_ctx *ctx, tree *links) {
+    links->first_child = tl_nil_rows(ctx, links->len);
+    links->next_sibling = tl_nil_rows(ctx, links->len);
+    if (!links->first_child || !links->next_sibling) return false;
+    for (size_t row = links->len; row-- > 0;) {
+        int32_t parent = links->parent[row];
+        if (parent == NO_ROW) continue;
+        links->next_sibling[row] = links->first_child[parent];
+        links->first_child[parent] = (int32_t)row;
+    }
+    return true;
+}
+
+static bool add_row(tl_ctx *ctx, const tree *links, found *rows, int32_t slice, int32_t origin) {
+    if (links->shown) slice = links->shown[slice];
+    if (slice == NO_ROW) return tl_ctx_ok(ctx);
+    return tl_ctx_ok(ctx) && tl_check_rows(ctx, rows->slices.len + 1) &&
+           TL_PUSH(ctx, &rows->slices, slice) && TL_PUSH(ctx, &rows->origins, origin);
+}
+
+/* Only a trace that a script wrote out can have one. */
+static bool fail_cycle(tl_ctx *ctx) {
+    return tl_fail(ctx, TL_MISUSE, "by its parent_id, a slice lies inside itself");
+}
+
+static bool walk_up(tl_ctx *ctx, const tree *links, found *rows, int32_t start, int32_t origin) {
+    size_t steps = 0;
+    for (int32_t row = links->parent[start]; row != NO_ROW; row = links->parent[row]) {
+        if (++steps >= links->len) return fail_cycle(ctx);
+        if (!add_row(ctx, links, rows, row, origin)) return false;
+    }
+    return true;
+}
+
+/* Depth first, so each slice comes before its children. */
+static bool walk_down(tl_ctx *ctx, const tree *links, found *rows, int32_t start, int32_t origin) {
+    int32_t row = links->first_child[start];
+    while (row != NO_ROW) {
+        if (row == start) return fail_cycle(ctx);
+        if (!add_row(ctx, links, rows, row, origin)) return false;
+        if (links->first_child[row] != NO_ROW) {
+            row = links->first_child[row];
+            continue;
+        }
+        while (row != start && links->next_sibling[row] == NO_ROW) row = links->parent[row];
+        if (row == start) break;
+        row = links->next_sibling[row];
+    }
+    return true;
+}
+
+static tl_table *result_of(tl_ctx *ctx, tl_table *slices, tl_column *ids, const found *rows) {
+    TL_AUTO tl_table *result = tl_combine_left(ctx, slices, rows->slices.at, rows->slices.len);
+    TL_AUTO tl_column *origins = tl_column_of_rows(ctx, rows->origins.at, rows->origins.len);
+    TL_AUTO tl_column *origin_ids = origins ? tl_column_view(ctx, ids, origins) : NULL;
+    if (!result || !origin_ids) return NULL;
+    if (!tl_query_add(ctx, result, "origin_id", tl_column_with_unit(ctx, origin_ids, "id")))
+        return NULL;
+    return tl_ref(result);
+}
+
+static tree *tree_of(tl_ctx *ctx, const tl_table *whole, const tl_table *slices, bool downwards) {
+    TL_AUTO tree *links = tl_new(ctx, sizeof *links, destroy_tree);
+    if (!links) return NULL;
+    links->len = whole->len;
+    links->parent = rows_with_ids(ctx, tl_table_column(whole, "parent_id"), whole);
+    if (!links->parent || (downwards && !link_children(ctx, links))) return NULL;
+    if (slices->trace != whole->trace)
+        links->shown = rows_with_ids(ctx, tl_table_column(whole, "id"), slices);
+    return tl_ctx_ok(ctx) ? tl_ref(links) : NULL;
+}
+
+tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards) {
+    if (!table->trace || !tl_table_column(table, "id")) {
+        tl_fail(ctx, TL_MISUSE, "%s needs rows of trace.slice, with their column 'id'",
+                downwards ? "descendants" : "ancestors");
+        return NULL;
+    }
+    TL_AUTO tl_column *ids = tl_query_integers(ctx, table, "id");
+    if (!ids) return NULL;
+    TL_AUTO tl_table *slices = tl_trace_table(ctx, table->trace, TL_TABLE_SLICE);
+    TL_AUTO tl_table *whole = tl_trace_table(ctx, tl_trace_root(table->trace), TL_TABLE_SLICE);
+    if (!slices || !whole) return NULL;
+    TL_AUTO tree *links = tree_of(ctx, whole, slices, downwards);
+    TL_AUTO int32_t *starts = rows_with_ids(ctx, ids, whole);
+    TL_AUTO found *rows = tl_new(ctx, sizeof *rows, destroy_found);
+    if (!links || !starts || !rows) return NULL;
+    if (!TL_RESERVE(ctx, &rows->slices, 1) || !TL_RESERVE(ctx, &rows->origins, 1)) return NULL;
+
+    for (size_t i = 0; i < table->len; i++) {
+        if (starts[i] == NO_ROW) continue;
+        bool walked = downwards ? walk_down(ctx, links, rows, starts[i], (int32_t)i)
+                                : walk_up(ctx, links, rows, starts[i], (int32_t)i);
+        if (!walked) return NULL;
+    }
+    return result_of(ctx, slices, ids, rows);
+}
