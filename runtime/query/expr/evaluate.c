@@ -88,8 +88,8 @@ const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_rows rows) {
         tl_rows_read(node->column, rows, node->cells);
         return node->cells;
     }
-    bool computed = node->operation->compute ? node->operation->compute(ctx, node, rows)
-                                             : compute_condition(ctx, node, rows);
+    bool computed = node->operation->keep ? compute_condition(ctx, node, rows)
+                                          : node->operation->compute(ctx, node, rows);
     if (computed) return node->cells;
     tl_node_blame(ctx, node);
     return NULL;
