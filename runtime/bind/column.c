@@ -108,7 +108,8 @@ static tl_value push_substituted(lua_State *L, tl_value value) {
     if (lua_pcall(L, 3, 1, 0) == LUA_OK) return tl_lua_check_value(L, lua_gettop(L), "gsub");
     /* string.gsub's own errors lack a line, as its caller is C. */
     if (!lua_isfunction(L, 3) && lua_isstring(L, -1)) tl_lua_fail(L, "%s", lua_tostring(L, -1));
-    return lua_error(L), value;
+    lua_error(L);
+    return value;
 }
 
 /* The pattern runs once for each distinct string. */

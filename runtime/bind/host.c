@@ -8,7 +8,7 @@ typedef struct {
     tl_host host;
     lua_State *L;
     int result; /* the stack slot that keeps the latest result alive */
-} lender;
+} lua_host;
 
 typedef struct {
     tl_lua_function function;
@@ -49,8 +49,9 @@ static int serve(lua_State *L) {
     return 1;
 }
 
-/* Leaves the function's result, or its error, in the lender's slot. */
-static bool protect(tl_ctx *ctx, const lender *self, lua_CFunction function, const void *argument) {
+/* Leaves the function's result, or its error, in the host's slot. */
+static bool protect(tl_ctx *ctx, const lua_host *self, lua_CFunction function,
+                    const void *argument) {
     lua_State *L = self->L;
     lua_pushcfunction(L, function);
     lua_pushlightuserdata(L, (void *)argument);
@@ -63,7 +64,7 @@ static bool protect(tl_ctx *ctx, const lender *self, lua_CFunction function, con
 
 static bool call(tl_ctx *ctx, tl_host *host, tl_lua_function function, const tl_value *arguments,
                  size_t count, tl_value *result) {
-    const lender *self = (lender *)host;
+    const lua_host *self = (lua_host *)host;
     if (!protect(ctx, self, serve, &(request){function, arguments, count})) return false;
     *result = tl_lua_check_value(self->L, self->result, ""); /* `serve` has checked it */
     return true;
@@ -75,12 +76,12 @@ static int pass_warning(lua_State *L) {
 }
 
 static void warn(tl_ctx *ctx, tl_host *host, const char *warning) {
-    protect(ctx, (lender *)host, pass_warning, warning);
+    protect(ctx, (lua_host *)host, pass_warning, warning);
 }
 
 tl_host *tl_lua_push_host(lua_State *L) {
-    lender *self = tl_lua_scratch(L, 1, sizeof *self);
+    lua_host *self = tl_lua_scratch(L, 1, sizeof *self);
     lua_pushnil(L);
-    *self = (lender){{.call = call, .warn = warn}, L, lua_gettop(L)};
+    *self = (lua_host){{.call = call, .warn = warn}, L, lua_gettop(L)};
     return &self->host;
 }

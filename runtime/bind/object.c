@@ -104,7 +104,10 @@ int tl_lua_end(lua_State *L, tl_call *call, void *object) {
     return 1;
 }
 
-static int null_to_string(lua_State *L) { return lua_pushliteral(L, "null"), 1; }
+static int null_to_string(lua_State *L) {
+    lua_pushliteral(L, "null");
+    return 1;
+}
 
 static const luaL_Reg null_meta[] = {{"__tostring", null_to_string}, {0}}, no_meta[] = {{0}};
 const tl_lua_class tl_null_class = {"null", null_meta, .borrows = true};

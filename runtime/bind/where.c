@@ -48,8 +48,8 @@ static int where_fields(lua_State *L) {
 }
 
 static int where_function(lua_State *L) {
-    tl_column *verdicts = tl_lua_map_rows(L, 2, NULL);
-    return apply(L, &(tl_condition){"", verdicts, TL_EQ, &(tl_value){TL_BOOL, true}, 1}, 1);
+    tl_column *passes = tl_lua_map_rows(L, 2, NULL);
+    return apply(L, &(tl_condition){"", passes, TL_EQ, &(tl_value){TL_BOOL, true}, 1}, 1);
 }
 
 static int where_comparison(lua_State *L) {

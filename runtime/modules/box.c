@@ -41,7 +41,8 @@ static int receive(lua_State *to) {
 }
 
 static int transfer(box *b, lua_State *from, lua_State *to, int count) {
-    b->from = from, b->count = count;
+    b->from = from;
+    b->count = count;
     lua_pushcfunction(to, receive);
     lua_pushlightuserdata(to, b);
     return lua_pcall(to, 1, LUA_MULTRET, 0);
@@ -63,13 +64,17 @@ static int inside_ask(lua_State *L) {
 }
 
 /* box.stopped() -> whether a limit was hit. */
-static int inside_stopped(lua_State *L) { return lua_pushboolean(L, tl_limits_stopped()), 1; }
+static int inside_stopped(lua_State *L) {
+    lua_pushboolean(L, tl_limits_stopped());
+    return 1;
+}
 
 /* box.position() -> "FILE:LINE: " of the script's innermost running function, or "". */
 static int inside_position(lua_State *L) {
     char position[sizeof box_of(L)->limits.where];
     tl_script_position(L, position, sizeof position);
-    return lua_pushstring(L, position), 1;
+    lua_pushstring(L, position);
+    return 1;
 }
 
 static int call_upvalue(lua_State *L) {
@@ -133,7 +138,10 @@ static void open_libraries(lua_State *L, bool trusted) {
 /* Takes a module's name, the name of one of its functions, and that function's arguments. */
 static int enter(lua_State *L) {
     box *b = box_of(L);
-    if (!b->prepared) open_libraries(L, b->trusted), b->prepared = true;
+    if (!b->prepared) {
+        open_libraries(L, b->trusted);
+        b->prepared = true;
+    }
     tl_limits_configure(&b->limits, b->trace);
     lua_getglobal(L, "require");
     lua_pushvalue(L, 1);
@@ -165,7 +173,8 @@ static int box_call(lua_State *host) {
     static const char *const reasons[] = {NULL, "time", "memory", "no memory", "interrupt"};
     box *b = luaL_checkudata(host, 1, BOX);
     luaL_argcheck(host, b->limits.L && !b->host, 1, "the box is closed or in use");
-    luaL_checkstring(host, 2), luaL_checkstring(host, 3);
+    luaL_checkstring(host, 2);
+    luaL_checkstring(host, 3);
     int count = lua_gettop(host) - 1;
     lua_getiuservalue(host, 1, 1);
     lua_getfield(host, -1, "serve");
@@ -181,7 +190,10 @@ static int box_call(lua_State *host) {
     tl_stop stop = tl_limits_end(&b->limits);
     b->host = NULL;
 
-    if (stop) lua_settop(host, 2), lua_pushstring(host, b->limits.where);
+    if (stop) {
+        lua_settop(host, 2);
+        lua_pushstring(host, b->limits.where);
+    }
     lua_settop(host, 3);
     lua_pushstring(host, stop ? reasons[stop] : unreadable ? "trace" : ran ? NULL : "error");
     return 2;
@@ -195,7 +207,10 @@ static int box_close(lua_State *host) {
 }
 
 /* Pushes an option, and gives its index. */
-static int option(lua_State *L, const char *name) { return lua_getfield(L, 1, name), -1; }
+static int option(lua_State *L, const char *name) {
+    lua_getfield(L, 1, name);
+    return -1;
+}
 
 static tl_str text_option(lua_State *L, const char *name) {
     tl_str text = {0};

@@ -33,9 +33,15 @@ static int store(builder *b) {
 
 static lua_State *state_of(void *b) { return ((builder *)b)->L; }
 
-static int on_null(void *b) { return lua_pushnil(state_of(b)), store(b); }
+static int on_null(void *b) {
+    lua_pushnil(state_of(b));
+    return store(b);
+}
 
-static int on_boolean(void *b, int value) { return lua_pushboolean(state_of(b), value), store(b); }
+static int on_boolean(void *b, int value) {
+    lua_pushboolean(state_of(b), value);
+    return store(b);
+}
 
 static int on_number(void *b, const char *digits, size_t len) {
     char text[LONGEST_NUMBER + 1];
@@ -66,7 +72,10 @@ static int on_object(void *b) { return open_table(b, IN_OBJECT); }
 
 static int on_array(void *b) { return open_table(b, 0); }
 
-static int on_end(void *b) { return ((builder *)b)->depth--, store(b); }
+static int on_end(void *b) {
+    ((builder *)b)->depth--;
+    return store(b);
+}
 
 static const yajl_callbacks callbacks = {
     .yajl_null = on_null,
@@ -86,7 +95,10 @@ static void release(builder *b) {
     b->parser = NULL;
 }
 
-static int builder_gc(lua_State *L) { return release(lua_touserdata(L, 1)), 0; }
+static int builder_gc(lua_State *L) {
+    release(lua_touserdata(L, 1));
+    return 0;
+}
 
 static int push_problem(builder *b) {
     char text[128] = "";
@@ -107,7 +119,9 @@ static int decode_json(lua_State *L) {
     const char *text = luaL_checklstring(L, 1, &len);
     builder *b = lua_touserdata(L, lua_upvalueindex(1));
     release(b);
-    b->L = L, b->problem = NULL, b->depth = 0;
+    b->L = L;
+    b->problem = NULL;
+    b->depth = 0;
     b->parser = yajl_alloc(&callbacks, NULL, b);
     if (!b->parser) return luaL_error(L, "out of memory");
     if (yajl_parse(b->parser, (const unsigned char *)text, len) != yajl_status_ok)

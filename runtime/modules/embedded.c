@@ -13,7 +13,10 @@ static const tl_embedded_file *find(const char *name) {
 bool tl_embedded_load(lua_State *L, const char *module) {
     const char *stem = luaL_gsub(L, module, ".", "/");
     const tl_embedded_file *file = find(lua_pushfstring(L, "%s.lua", stem));
-    if (!file) file = find(lua_pushfstring(L, "%s/init.lua", stem)), lua_pop(L, 1);
+    if (!file) {
+        file = find(lua_pushfstring(L, "%s/init.lua", stem));
+        lua_pop(L, 1);
+    }
     lua_pop(L, 2);
     if (!file) return false;
     const char *chunk_name = lua_pushfstring(L, "@%s", file->name);
@@ -74,7 +77,10 @@ void tl_embedded_install(lua_State *L, bool alone) {
     luaL_getsubtable(L, -1, "package");
     luaL_getsubtable(L, -1, "searchers");
     for (lua_Integer at = luaL_len(L, -1); at > 1; at--) { /* the first is for package.preload */
-        alone ? lua_pushnil(L) : (void)lua_rawgeti(L, -1, at);
+        if (alone)
+            lua_pushnil(L);
+        else
+            lua_rawgeti(L, -1, at);
         lua_rawseti(L, -2, at + 1);
     }
     lua_pushcfunction(L, search);

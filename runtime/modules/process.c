@@ -31,7 +31,10 @@ static int process_start(lua_State *L) {
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) work(L, parent, ends[1]);
     close(ends[1]);
-    if (pid < 0) return close(ends[0]), luaL_fileresult(L, 0, NULL);
+    if (pid < 0) {
+        close(ends[0]);
+        return luaL_fileresult(L, 0, NULL);
+    }
     lua_pushinteger(L, pid);
     lua_pushinteger(L, ends[0]);
     return 2;

@@ -72,7 +72,10 @@ static int samples_rank(lua_State *L) {
               list->reals ? by_real : by_integer);
     list->sorted = true;
     sample found = list->values.at[at];
-    list->reals ? lua_pushnumber(L, found.real) : lua_pushinteger(L, found.integer);
+    if (list->reals)
+        lua_pushnumber(L, found.real);
+    else
+        lua_pushinteger(L, found.integer);
     return 1;
 }
 

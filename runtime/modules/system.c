@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <sha2.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "parser/base/hash.h"
+#include "parser/base/platform.h"
 #include "parser/trace/identify.h"
 #include "parser/trace/load.h"
 #include "runtime/modules/modules.h"
@@ -44,9 +44,7 @@ static int system_now(lua_State *L) {
 
 /* system.cores() -> the CPUs that this process may use. */
 static int system_cores(lua_State *L) {
-    cpu_set_t set;
-    bool known = sched_getaffinity(0, sizeof set, &set) == 0;
-    lua_pushinteger(L, known ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN));
+    lua_pushinteger(L, tl_platform_cores());
     return 1;
 }
 

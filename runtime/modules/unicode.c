@@ -20,9 +20,13 @@ int32_t tl_unicode_next(tl_str *text) {
         locale_t before = use_utf8();
         len = mbrtowc(&code, text->at, text->len, &(mbstate_t){0});
         uselocale(before);
-        if (len > 4 || code > 0x10FFFF) code = TL_NOT_UTF8, len = 1;
+        if (len > 4 || code > 0x10FFFF) {
+            code = TL_NOT_UTF8;
+            len = 1;
+        }
     }
-    text->at += len, text->len -= len;
+    text->at += len;
+    text->len -= len;
     return code;
 }
 

@@ -19,7 +19,10 @@ static lua_State *reader; /* during editor.read */
 static bool cancelled;
 static atomic_int interrupted; /* also the cancel flag of the host's own loads and operators */
 
-static const char *prompt(EditLine *unused) { return (void)unused, lua_tostring(reader, PROMPT); }
+static const char *prompt(EditLine *unused) {
+    (void)unused;
+    return lua_tostring(reader, PROMPT);
+}
 
 static void let_signal_strike(void) {
     el_set(editor, EL_PREP_TERM, 0);
@@ -55,7 +58,8 @@ static int ask_for_completion(lua_State *L) {
 
 /* No error may jump through libedit. */
 static unsigned char complete(EditLine *unused, int key) {
-    (void)unused, (void)key;
+    (void)unused;
+    (void)key;
     lua_settop(reader, COMPLETE);
     lua_pushcfunction(reader, ask_for_completion);
     lua_pushvalue(reader, COMPLETE);
@@ -81,7 +85,10 @@ static void bind_keys(void) {
     el_source(editor, NULL);
 }
 
-static void on_interrupt(int number) { (void)number, interrupted = true; }
+static void on_interrupt(int number) {
+    (void)number;
+    interrupted = true;
+}
 
 /* editor.open(history_size) -> whether lines are edited, as they are on a terminal. Ctrl-C
  * then no longer ends the process. */
@@ -100,7 +107,8 @@ static int editor_open(lua_State *L) {
     tl_lua_configure(L, NULL, &interrupted, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
               NULL);
-    return lua_pushboolean(L, true), 1;
+    lua_pushboolean(L, true);
+    return 1;
 }
 
 static int read_plain(lua_State *L) {
@@ -117,7 +125,8 @@ static int read_plain(lua_State *L) {
 static int editor_read(lua_State *L) {
     if (!editor) return read_plain(L);
     luaL_checkstring(L, PROMPT);
-    reader = L, cancelled = false;
+    reader = L;
+    cancelled = false;
     tl_keyboard_hold_signals();
     interrupted = false;
     el_resize(editor);
@@ -125,7 +134,10 @@ static int editor_read(lua_State *L) {
     const char *line = el_gets(editor, &(int){0});
     el_set(editor, EL_PREP_TERM, 0);
     tl_keyboard_release_signals();
-    if (cancelled) return lua_pushboolean(L, false), 1;
+    if (cancelled) {
+        lua_pushboolean(L, false);
+        return 1;
+    }
     if (line) lua_pushlstring(L, line, strcspn(line, "\n"));
     return line != NULL;
 }
@@ -155,7 +167,10 @@ static int editor_remember(lua_State *L) {
 }
 
 /* editor.interrupted() -> whether Ctrl-C came, outside any box, since the last prompt. */
-static int editor_interrupted(lua_State *L) { return lua_pushboolean(L, interrupted), 1; }
+static int editor_interrupted(lua_State *L) {
+    lua_pushboolean(L, interrupted);
+    return 1;
+}
 
 int tl_open_editor(lua_State *L) {
     static const luaL_Reg functions[] = {

@@ -32,7 +32,8 @@ void tl_keyboard_release_signals(void) {
 
 static bool fill(void) {
     memmove(bytes, bytes + start, end - start);
-    end -= start, start = 0;
+    end -= start;
+    start = 0;
     ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, bytes + end, sizeof bytes - end));
     if (got > 0) end += got;
     return got > 0;

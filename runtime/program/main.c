@@ -39,7 +39,10 @@ int main(int count, char **arguments) {
     (void)count;
     tl_ending_install();
     lua_State *L = luaL_newstate();
-    if (!L) return fputs("traceLua: out of memory\n", stderr), TL_EXIT_FAILED;
+    if (!L) {
+        fputs("traceLua: out of memory\n", stderr);
+        return TL_EXIT_FAILED;
+    }
 
     lua_pushcfunction(L, run);
     lua_pushlightuserdata(L, arguments);

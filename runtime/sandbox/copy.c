@@ -52,7 +52,8 @@ static void copy_table(copier *c, int index) {
         copy_value(c, value);
         lua_rawset(c->to, -3);
     }
-    c->depth--, c->key = outer_key;
+    c->depth--;
+    c->key = outer_key;
 }
 
 static void push_row(copier *c, const tl_table *table, size_t row) {
@@ -69,11 +70,25 @@ static bool copy_native(copier *c, int index) {
     tl_table *table;
     tl_column *column;
     size_t row;
-    if ((table = tl_lua_to_table(c->from, index))) return tl_lua_push_table(c->to, table), true;
-    if ((column = tl_lua_to_column(c->from, index))) return tl_lua_push_column(c->to, column), true;
-    if ((trace = tl_lua_to_trace(c->from, index))) return tl_lua_push_trace(c->to, trace), true;
-    if ((table = tl_lua_to_row(c->from, index, &row))) return push_row(c, table, row), true;
-    return tl_lua_is_null(c->from, index) && (tl_lua_push_null(c->to), true);
+    if ((table = tl_lua_to_table(c->from, index))) {
+        tl_lua_push_table(c->to, table);
+        return true;
+    }
+    if ((column = tl_lua_to_column(c->from, index))) {
+        tl_lua_push_column(c->to, column);
+        return true;
+    }
+    if ((trace = tl_lua_to_trace(c->from, index))) {
+        tl_lua_push_trace(c->to, trace);
+        return true;
+    }
+    if ((table = tl_lua_to_row(c->from, index, &row))) {
+        push_row(c, table, row);
+        return true;
+    }
+    if (!tl_lua_is_null(c->from, index)) return false;
+    tl_lua_push_null(c->to);
+    return true;
 }
 
 static void copy_string(copier *c, int index) {

@@ -86,8 +86,14 @@ void tl_ending_install(void) {
 int tl_ending_create(char *template) {
     size_t slot = 0, size = strlen(template) + 1;
     while (slot < TL_COUNT(temporary) && temporary[slot][0]) slot++;
-    if (slot == TL_COUNT(temporary)) return errno = EMFILE, -1;
-    if (size > PATH_MAX) return errno = ENAMETOOLONG, -1;
+    if (slot == TL_COUNT(temporary)) {
+        errno = EMFILE;
+        return -1;
+    }
+    if (size > PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
 
     sigset_t all, before;
     sigfillset(&all);

@@ -94,7 +94,8 @@ static void collect_running(void *unused) {
 
 static void *refuse(tl_limits *limits, size_t size, tl_stop why) {
     if (limits->refused) tl_limits_stop(why);
-    limits->refused = size, limits->refusal = why;
+    limits->refused = size;
+    limits->refusal = why;
     arm(limits);
     return NULL;
 }
@@ -106,7 +107,11 @@ static void *allocate(void *arg, void *block, size_t old_size, size_t size) {
     tl_budget *budget = limits->budget;
     uint64_t *head = block ? (uint64_t *)block - 1 : NULL;
     old_size = block ? old_size + sizeof *head : 0;
-    if (!size) return budget->used -= old_size, free(head), NULL;
+    if (!size) {
+        budget->used -= old_size;
+        free(head);
+        return NULL;
+    }
 
     size = TL_MIN(size, (size_t)PTRDIFF_MAX) + sizeof *head;
     size_t used = budget->used - old_size + size;
@@ -138,7 +143,10 @@ bool tl_limits_open(tl_limits *limits, size_t max_memory) {
 void tl_limits_close(tl_limits *limits) {
     lua_State *L = limits->L;
     limits->L = limits->thread = NULL;
-    if (L) lua_sethook(L, NULL, 0, 0), lua_close(L);
+    if (L) {
+        lua_sethook(L, NULL, 0, 0);
+        lua_close(L);
+    }
     tl_unref(limits->budget);
     limits->budget = NULL;
 }
@@ -188,7 +196,9 @@ static void leave_room(tl_limits *limits) {
 }
 
 void tl_limits_begin(tl_limits *limits) {
-    limits->outer = running, limits->refused = 0, limits->where[0] = '\0';
+    limits->outer = running;
+    limits->refused = 0;
+    limits->where[0] = '\0';
     running = limits;
     if (limits->outer) return;
     stop = TL_RUNNING;

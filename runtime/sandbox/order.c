@@ -23,15 +23,20 @@ static key key_at(lua_State *L, int index) {
     key k = {0};
     int type = lua_type(L, index);
     if (lua_isinteger(L, index)) {
-        k.integer = lua_tointeger(L, index), k.class = k.integer > 0 ? POSITIVE : INTEGER;
+        k.integer = lua_tointeger(L, index);
+        k.class = k.integer > 0 ? POSITIVE : INTEGER;
     } else if (type == LUA_TNUMBER) {
-        k.class = FLOAT, k.real = lua_tonumber(L, index);
+        k.class = FLOAT;
+        k.real = lua_tonumber(L, index);
     } else if (type == LUA_TSTRING) {
-        k.class = STRING, k.text.at = lua_tolstring(L, index, &k.text.len);
+        k.class = STRING;
+        k.text.at = lua_tolstring(L, index, &k.text.len);
     } else if (type == LUA_TBOOLEAN) {
-        k.class = BOOLEAN, k.integer = lua_toboolean(L, index);
+        k.class = BOOLEAN;
+        k.integer = lua_toboolean(L, index);
     } else if (type == LUA_TTABLE || (type == LUA_TFUNCTION && !lua_iscfunction(L, index))) {
-        k.class = OBJECT, k.integer = (lua_Integer)tl_limits_birth(L, index);
+        k.class = OBJECT;
+        k.integer = (lua_Integer)tl_limits_birth(L, index);
     } else {
         luaL_error(L, "cannot visit a table in a repeatable order: it has a %s as a key",
                    type == LUA_TFUNCTION ? "built-in function" : lua_typename(L, type));
@@ -62,7 +67,8 @@ static void push_keys(lua_State *L) {
     key *keys = lua_newuserdatauv(L, count * sizeof *keys, 0);
     for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
         lua_rawgeti(L, found, i + 1);
-        keys[i] = key_at(L, -1), keys[i].slot = i + 1;
+        keys[i] = key_at(L, -1);
+        keys[i].slot = i + 1;
     }
     qsort(keys, count, sizeof *keys, compare);
     lua_createtable(L, (int)count, 0);
@@ -118,7 +124,10 @@ static int push_first(lua_State *L) {
     key least = {0};
     for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
         key k = key_at(L, -2);
-        if (lua_isnil(L, least_at) || compare(&k, &least) < 0) least = k, lua_copy(L, -2, least_at);
+        if (lua_isnil(L, least_at) || compare(&k, &least) < 0) {
+            least = k;
+            lua_copy(L, -2, least_at);
+        }
     }
     if (lua_isnil(L, least_at)) return 1;
     lua_pushvalue(L, least_at);
@@ -134,7 +143,10 @@ static lua_Integer position_of(lua_State *L, key wanted) {
         lua_rawgeti(L, -1, middle + 1);
         key k = key_at(L, -1);
         lua_pop(L, 1);
-        compare(&k, &wanted) <= 0 ? (low = middle + 1) : (high = middle);
+        if (compare(&k, &wanted) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return low;
 }
@@ -150,9 +162,15 @@ static void keep_keys(lua_State *L) {
 static int ordered_next(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_settop(L, 2);
-    if (lua_isnil(L, 2)) return keep_keys(L), push_first(L);
+    if (lua_isnil(L, 2)) {
+        keep_keys(L);
+        return push_first(L);
+    }
     lua_pushvalue(L, 1);
-    if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) push_keys(L), keep_keys(L);
+    if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) {
+        push_keys(L);
+        keep_keys(L);
+    }
     lua_Integer at = position_of(L, key_at(L, 2));
     return push_following(L, 1, lua_gettop(L), &at);
 }

@@ -81,15 +81,28 @@ static void merge_sort(lua_State *L, lua_Integer first, lua_Integer last) {
     lua_Integer half = (last - first + 1) / 2, left = 0, right = first + half;
     merge_sort(L, first, right - 1);
     merge_sort(L, right, last);
-    for (lua_Integer i = 0; i < half; i++)
-        lua_geti(L, LIST, first + i), lua_rawseti(L, SPARE, i + 1);
-    for (lua_Integer to = first; left < half; to++, lua_settop(L, SPARE)) {
+    for (lua_Integer i = 0; i < half; i++) {
+        lua_geti(L, LIST, first + i);
+        lua_rawseti(L, SPARE, i + 1);
+    }
+
+    /* The left half now waits in SPARE, so the merge never overwrites an item that it has yet to
+     * read. Of two equal items it takes the left, and the rest of the right is already in place. */
+    for (lua_Integer to = first; left < half; to++) {
+        bool takes_right = false;
         lua_rawgeti(L, SPARE, left + 1);
-        if (right <= last && (lua_geti(L, LIST, right), top_is_less(L)))
+        if (right <= last) {
+            lua_geti(L, LIST, right);
+            takes_right = top_is_less(L);
+        }
+        if (takes_right) {
             right++;
-        else
-            left++, lua_settop(L, SPARE + 1);
+        } else {
+            left++;
+            lua_settop(L, SPARE + 1);
+        }
         lua_seti(L, LIST, to);
+        lua_settop(L, SPARE);
     }
 }
 

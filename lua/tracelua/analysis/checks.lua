@@ -69,7 +69,7 @@ local function globals_for(record, seen)
 end
 
 --- Why a result of this quality proves nothing; nil if it is good enough.
-function checks.doubt(quality, min_coverage)
+function checks.why_inconclusive(quality, min_coverage)
   if quality.status == "missing" then return "the script read what this trace did not record" end
   if quality.status == "complete" or min_coverage == 0 then return nil end
   if not quality.coverage then
@@ -91,7 +91,7 @@ end
 
 --- The exit status of a condition, and a detail. `make_globals(seen)` gives the names that it sees,
 --- and lists the values that it reads in `seen`.
-function checks.evaluate(text, make_globals, doubt)
+function checks.evaluate(text, make_globals, reason)
   local seen = {}
   local globals = make_globals(seen)
   local ran, value = strict.call(compile(text, globals))
@@ -100,8 +100,8 @@ function checks.evaluate(text, make_globals, doubt)
     return status == fail.SCRIPT and fail.USAGE or status, (message:gsub("^check:%d+: ", ""))
   elseif type(value) ~= "boolean" and value ~= nil then
     return fail.USAGE, ("it gives a %s, not true or false"):format(type(value))
-  elseif doubt then
-    return fail.INCONCLUSIVE, doubt
+  elseif reason then
+    return fail.INCONCLUSIVE, reason
   end
   local detail = seen[1] and table.concat(seen, ", ")
   if value then return fail.DONE, detail end
@@ -124,14 +124,14 @@ end
 
 --- Judges a record that has a result. --min-coverage alone is a check of the trace.
 function checks.judge(record, conditions, min_coverage)
-  local doubt = checks.doubt(record.quality, min_coverage)
+  local reason = checks.why_inconclusive(record.quality, min_coverage)
   local function make_globals(seen) return globals_for(record, seen) end
   for _, text in ipairs(conditions) do
-    checks.add(record, text, checks.evaluate(text, make_globals, doubt))
+    checks.add(record, text, checks.evaluate(text, make_globals, reason))
   end
   if conditions[1] then return end
-  local status = doubt and fail.INCONCLUSIVE or fail.DONE
-  checks.add(record, "quality.coverage >= " .. min_coverage, status, doubt)
+  local status = reason and fail.INCONCLUSIVE or fail.DONE
+  checks.add(record, "quality.coverage >= " .. min_coverage, status, reason)
 end
 
 return checks

@@ -8,6 +8,7 @@
 --   settings, libraries, cut             what produced a result; see tracelua.analysis.provenance
 --   quality, checks, status              `status` is an exit status
 
+local batch = require "tracelua.base.batch"
 local console = require "tracelua.base.console"
 local core = require "tracelua.core"
 local extend = require "tracelua.analysis.extend"
@@ -15,7 +16,11 @@ local fail = require "tracelua.base.fail"
 local params = require "tracelua.script.params"
 local provenance = require "tracelua.analysis.provenance"
 local reads = require "tracelua.script.reads"
+local recording = require "tracelua.record.recording"
 local runner = require "tracelua.run.runner"
+local scripts = require "tracelua.run.scripts"
+local system = require "tracelua.system"
+local windows = require "tracelua.analysis.windows"
 
 local analysis = {}
 
@@ -33,7 +38,7 @@ end
 
 --- The declaration of the metric that `name` means on the command line. Raises if there is none.
 function analysis.declaration(name, options)
-  local script = require("tracelua.run.scripts").find(name)
+  local script = scripts.find(name)
   local declared, outcome = runner.describe(script, analysis.settings(options))
   if declared then return declared end
   if outcome.error then fail.with(fail.SCRIPT, "%s", outcome.error) end
@@ -86,7 +91,7 @@ function analysis.wanted_tables(plan)
   local declared, read = plan.declaration or { needs = {} }, {}
   for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
     for _, name in ipairs(names) do
-      read[(require("tracelua.record.recording")[name] or {}).within or name] = true
+      read[(recording[name] or {}).within or name] = true
     end
   end
   if not plan.declaration then named_in(plan.script.source, read) end
@@ -164,14 +169,17 @@ local function run_in(plan, path, trace, window)
   local declared = outcome.declaration
   if declared then record.metric, record.version = declared.name, declared.version end
   if not declared and plan.script.source:find(":events", 1, true) then
-    local doubts = require("tracelua.script.hints").events(plan.script.source, trace)
-    table.move(doubts, 1, #doubts, #outcome.warnings + 1, outcome.warnings)
+    local warnings = require("tracelua.script.hints").events(plan.script.source, trace)
+    table.move(warnings, 1, #warnings, #outcome.warnings + 1, outcome.warnings)
   end
   record.declaration, record.quality = declared, quality_of(outcome)
   record.status, record.result = outcome.status, outcome.result
   record.error, record.missing = outcome.error, outcome.missing
-  local sound, problem = pcall(check_plots, record.result)
-  if not sound then record.result, record.status, record.error = nil, fail.explain(problem) end
+  local is_valid, problem = pcall(check_plots, record.result)
+  if not is_valid then
+    record.result = nil
+    record.status, record.error = fail.explain(problem)
+  end
   if not record.error then provenance.add(record, plan, outcome.loaded) end
   if not record.error and plan.amend then plan.amend(record, trace) end
   if not record.error and (options.check or options.min_coverage) then
@@ -195,8 +203,8 @@ end
 
 -- The windows to run in, or a record that says why there are none.
 local function find_windows(plan, path, trace)
-  local windows, reason, missing = require("tracelua.analysis.windows").select(trace, plan.options)
-  if windows then return windows end
+  local selected, reason, missing = windows.select(trace, plan.options)
+  if selected then return selected end
   local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
   record.missing = missing
   local searched = reads.new(trace)
@@ -211,9 +219,9 @@ function analysis.each(plan, path, take)
   local trace, problem, status = analysis.load(path, plan.options, analysis.wanted_tables(plan))
   if not trace then return take(analysis.failure(plan, path, status, problem)) end
 
-  local windows = guarded(plan, path, find_windows, trace)
-  if windows.error then return take(windows) end
-  for i, window in ipairs(windows) do
+  local selected = guarded(plan, path, find_windows, trace)
+  if selected.error then return take(selected) end
+  for i, window in ipairs(selected) do
     if i > 1 then collectgarbage("step", WINDOW_KIB) end
     take(analysis.run(plan, path, trace, window))
   end
@@ -223,10 +231,9 @@ end
 --- record into plain Lua data; here `take(data)` gets them all, in the order of `paths`. A process
 --- that dies gives one record, with an error.
 function analysis.map(plan, paths, reduce, take)
-  local batch = require "tracelua.base.batch"
   local jobs = math.min(plan.options.jobs or batch.default_jobs(paths), #paths)
   -- -j is all the cores that may be used, so only spare ones decode on a second thread.
-  plan.options.one_thread = jobs * 2 > (plan.options.jobs or require("tracelua.system").cores())
+  plan.options.one_thread = jobs * 2 > (plan.options.jobs or system.cores())
   local function work(path)
     local list = {}
     analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)

@@ -15,6 +15,7 @@ local plot = require "tracelua.plot"
 local runner = require "tracelua.run.runner"
 local scripts = require "tracelua.run.scripts"
 local share = require "tracelua.run.share"
+local windows = require "tracelua.analysis.windows"
 
 local report = {}
 
@@ -61,14 +62,15 @@ local function plan_of(name, options, settings)
 end
 
 local function facts_of(trace)
-  local told, facts = trace.metadata, {}
-  local kernel = told.system_release and (told.system_name or "Linux") .. " " .. told.system_release
+  local metadata, facts = trace.metadata, {}
+  local release = metadata.system_release
+  local kernel = release and (metadata.system_name or "Linux") .. " " .. release
   for _, fact in ipairs {
     { name = "format", value = trace.format, noun = "trace" },
     { name = "duration", value = trace.dur, unit = "ns" },
     { name = "cpus", value = trace.cpu_count > 0 and trace.cpu_count or nil,
       noun = trace.cpu_count == 1 and "CPU" or "CPUs" },
-    { name = "device", value = told.android_build_fingerprint },
+    { name = "device", value = metadata.android_build_fingerprint },
     { name = "kernel", value = kernel },
   } do
     if fact.value then facts[#facts + 1] = fact end
@@ -76,11 +78,11 @@ local function facts_of(trace)
   return facts
 end
 
-local function drop_warnings(record, told)
+local function drop_warnings(record, reported)
   if not record.quality then return end
   local own = {}
   for _, warning in ipairs(record.quality.warnings) do
-    if not told[warning] then own[#own + 1] = warning end
+    if not reported[warning] then own[#own + 1] = warning end
   end
   record.quality.warnings = own
 end
@@ -132,20 +134,20 @@ local function open(path, options, plans)
   end
   local trace, problem, status = analysis.load(path, options, wanted)
   if not trace then fail.with(status, "%s: %s", path, problem) end
-  local windows, reason = require("tracelua.analysis.windows").select(trace, options)
-  if not windows then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
-  return trace, windows[1]
+  local selected, reason = windows.select(trace, options)
+  if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
+  return trace, selected[1]
 end
 
 -- All that the report keeps of a record, as plain data. Drawing it may give it an error.
-local function entry_of(plan, record, told, draw)
+local function entry_of(plan, record, reported, draw)
   if record.status == fail.INCONCLUSIVE then
     local reason = record.error:gsub("^%S+ (needs .*), which this trace.*", "%1")
     return { metric = plan.name, reason = reason }
   end
   record.metric = plan.name
   if plan.name == "cpu" and record.result then record.result.timeline = nil end -- `activity`
-  drop_warnings(record, told)
+  drop_warnings(record, reported)
   local text = draw(record)
   return {
     metric = plan.name, status = record.status, error = record.error, text = text,
@@ -167,20 +169,20 @@ function report.make(path, options, draw)
   local made = { facts = facts_of(trace), records = {}, left_out = {} }
   local seen = window.from and trace:window(window.from, window.to) or trace
   made.overview, made.activity = overview_of(path, trace, window, seen), activity_of(seen)
-  local told = {}
+  local reported = {}
   for _, warning in ipairs(made.overview.quality.warnings) do
-    told[warning] = true
+    reported[warning] = true
   end
 
   local function failed(plan, message)
-    return entry_of(plan, analysis.failure(plan, path, fail.SCRIPT, message), told, draw)
+    return entry_of(plan, analysis.failure(plan, path, fail.SCRIPT, message), reported, draw)
   end
   local function run(plan)
     if plan.error then return failed(plan, plan.error) end
     if plan.reason then return { metric = plan.name, reason = plan.reason } end
     local function work(limits)
       plan.settings = limits
-      return entry_of(plan, analysis.run(plan, path, trace, window), told, draw)
+      return entry_of(plan, analysis.run(plan, path, trace, window), reported, draw)
     end
     if not share.is_packed(plan.name) then return work(settings) end
     local entry, failure = share.call(share.time(settings), settings, work)

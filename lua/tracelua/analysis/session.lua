@@ -19,7 +19,7 @@ function session.open(options, many)
   local self = { format = render.get(options.format), status = fail.DONE, cases = {} }
   self.out = output.open(options.output)
   self.junit = options.junit and output.open(options.junit)
-  self.context, self.told = self.out.context, {}
+  self.context, self.advised = self.out.context, {}
   self.context.many = many
   return setmetatable(self, Session)
 end
@@ -43,7 +43,7 @@ local function place_of(record)
 end
 
 --- Renders a record to `out`, which is the session's unless given. Returns its digest: all that is
---- still to be told of it, as plain data.
+--- still to be reported of it, as plain data.
 function Session:render(record, out)
   if not out then begin(self) end
   if not record.error or self.format.shows_errors then
@@ -82,9 +82,9 @@ local function tell_error(self, digest, prefix)
   if digest.status == fail.TRACE then prefix = digest.place .. ": " end
   console.error(prefix .. (inconclusive and "inconclusive: " or "") .. digest.error)
   local advice = digest.missing and config.advice(digest.missing, digest.format)
-  if advice and not self.told[advice] then
+  if advice and not self.advised[advice] then
     console.say(advice)
-    self.told[advice] = true
+    self.advised[advice] = true
   end
   local verdict = inconclusive and "inconclusive" or "error"
   return { { check = "runs", verdict = verdict, detail = digest.error } }

@@ -1,5 +1,6 @@
 -- The parts of a trace that --from, --to, --during and --each select.
 
+local tracelua = require "tracelua"
 local units = require "tracelua.base.units"
 
 local windows = {}
@@ -44,7 +45,7 @@ function windows.select(trace, options)
   local searched = range.from and trace:window(range.from, range.to) or trace
   local list = slice_windows(searched, glob, options.during)
   if list[1] then return list end
-  local meant = require("tracelua").nearest(glob, searched.slice:distinct("name"):col("name"))
+  local meant = tracelua.nearest(glob, searched.slice:distinct("name"):col("name"))
   local hint = meant and ("; did you mean '%s'?"):format(meant)
   return nil, ("no slice matches '%s'%s"):format(glob, hint or "")
 end

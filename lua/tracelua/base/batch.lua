@@ -87,9 +87,12 @@ local function answer_of(worker)
     return answer.value, answer.failure
   end
   received:discard()
-  local message = ending == "stuck" and "the time limit was reached; --timeout raises it"
-    or ending == "killed" and ("its process was ended: %s"):format(worker.signal)
-    or "its process ran out of memory"
+  local message = "its process ran out of memory"
+  if ending == "stuck" then
+    message = "the time limit was reached; --timeout raises it"
+  elseif ending == "killed" then
+    message = ("its process was ended: %s"):format(worker.signal)
+  end
   return nil, { status = fail.SCRIPT, message = message }
 end
 

@@ -18,10 +18,12 @@ end
 --- An empty Lua table is a list.
 function shape.kind(value)
   if type(value) == "table" then
-    return type(value._plot) == "string" and "plot" or is_list(value) and "list" or "object"
+    if type(value._plot) == "string" then return "plot" end
+    return is_list(value) and "list" or "object"
   end
   local native = type(value) == "userdata" and core.type(value)
-  return (native == "table" or native == "column") and native or "scalar"
+  if native == "table" or native == "column" then return native end
+  return "scalar"
 end
 
 --- A scalar as a string, number, boolean or nil.
@@ -55,7 +57,9 @@ local USUAL_UNITS =
 
 --- The unit of a key or column: as declared, else the column's own, else that of a name like `dur`.
 function shape.unit(name, declared, own)
-  return declared and declared.unit or own ~= "" and own or USUAL_UNITS[name]
+  if declared and declared.unit then return declared.unit end
+  if own and own ~= "" then return own end
+  return USUAL_UNITS[name]
 end
 
 local function native_grid(native, declared)

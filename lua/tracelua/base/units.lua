@@ -7,7 +7,9 @@ local function digits(number)
   local size = math.abs(number)
   if size >= 1e15 or (size < 1e-3 and size > 0) then return ("%.2e"):format(number) end
   if size < 0.9995 then return ("%.3g"):format(number) end
-  return (size >= 99.95 and "%.0f" or size >= 9.995 and "%.1f" or "%.2f"):format(number)
+  if size >= 99.95 then return ("%.0f"):format(number) end
+  if size >= 9.995 then return ("%.1f"):format(number) end
+  return ("%.2f"):format(number)
 end
 
 local function grouped(text)

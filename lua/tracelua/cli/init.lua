@@ -10,8 +10,10 @@ local arguments = require "tracelua.cli.arguments"
 local console = require "tracelua.base.console"
 local embedded = require "tracelua.embedded"
 local fail = require "tracelua.base.fail"
+local lfs = require "lfs"
 local output = require "tracelua.base.output"
 local protect = require "tracelua.base.protect"
+local scripts = require "tracelua.run.scripts"
 local style = require "tracelua.base.style"
 
 local cli = {}
@@ -32,13 +34,13 @@ end
 
 -- As in git, "help X" is "X --help".
 local function take_help(words)
-  if words[1] ~= "help" or require("lfs").attributes("help") then return end
+  if words[1] ~= "help" or lfs.attributes("help") then return end
   table.remove(words, 1)
   table.insert(words, "--help")
 end
 
 local function show_help(name, word, options)
-  if name == "run" and word and require("tracelua.run.scripts").is_metric(word) then
+  if name == "run" and word and scripts.is_metric(word) then
     return require("tracelua.cli.commands.describe").main(options, { word })
   end
   show(require("tracelua.cli.usage").text(name, style.context(io.stdout).width))

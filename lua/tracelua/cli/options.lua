@@ -11,8 +11,10 @@
 --   many          it may repeat, and gives a list; "pairs" gives a table of NAME=VALUE, and
 --                 "words" also takes the words that follow its value, as a shell's * gives them
 
-local function formats() return require("tracelua.render").formats() end
-local function format_of(given) return require("tracelua.render").by_ending(given.output) end
+local render = require "tracelua.render"
+
+local function formats() return render.formats() end
+local function format_of(given) return render.by_ending(given.output) end
 
 return {
   { name = "eval", short = "e", value = "CODE",

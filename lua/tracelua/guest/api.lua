@@ -16,14 +16,14 @@ api.metric = box.expose(function(fields)
 end)
 
 --- The errors that mean "inconclusive": { message, missing }.
-api.verdicts = setmetatable({}, { __mode = "k" })
+api.inconclusive_errors = setmetatable({}, { __mode = "k" })
 
-local Verdict = { __tostring = function(verdict) return verdict.message end, __metatable = false }
+local Inconclusive = { __tostring = function(self) return self.message end, __metatable = false }
 
 local function give_up(message, missing)
-  local verdict = setmetatable({ message = message, missing = missing }, Verdict)
-  api.verdicts[verdict] = true
-  error(verdict)
+  local raised = setmetatable({ message = message, missing = missing }, Inconclusive)
+  api.inconclusive_errors[raised] = true
+  error(raised)
 end
 
 local function sentence(text, ...)

@@ -8,7 +8,7 @@ local environment = require "tracelua.guest.environment"
 local guest = {}
 
 local function describe_error(caught)
-  if api.verdicts[caught] then
+  if api.inconclusive_errors[caught] then
     return { error = caught.message, inconclusive = true, missing = caught.missing }
   end
   -- This may run with the limits off, so it runs nothing of the script's.

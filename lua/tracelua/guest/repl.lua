@@ -49,8 +49,14 @@ local function name_of(wanted)
       if sample[name] == wanted then return class .. "." .. name end
     end
   end
-  for _, section in ipairs(require "tracelua.reference") do
-    local holder = section.globals and own or not section.class and own[section.name] or {}
+  local reference = require "tracelua.reference" -- large, and only help() needs it
+  for _, section in ipairs(reference) do
+    local holder = {}
+    if section.globals then
+      holder = own
+    elseif not section.class then
+      holder = own[section.name] or {}
+    end
     for _, entry in ipairs(section.entries) do
       if holder[entry.name] == wanted then return section.name .. "." .. entry.name end
     end

@@ -51,10 +51,16 @@ local function resolve(scratch, repository, url, rev)
   local function commit(name)
     return run(scratch, repository, "rev-parse", "--verify", "--quiet", name .. "^{commit}")
   end
-  return commit(rev or "HEAD")
-    or rev and run(scratch, repository, "fetch", "--quiet", "--", url, rev) and commit("FETCH_HEAD")
-    or fail.with(fail.SCRIPT, "%s", rev and ("it has no branch, tag or commit '%s'"):format(rev)
-      or "its default branch has no commit; name a branch or tag, as in URL#main")
+  local found = commit(rev or "HEAD")
+  if found then return found end
+  if not rev then
+    fail.with(fail.SCRIPT, "its default branch has no commit; name a branch or tag, as in URL#main")
+  end
+  if run(scratch, repository, "fetch", "--quiet", "--", url, rev) then
+    found = commit("FETCH_HEAD")
+  end
+  if not found then fail.with(fail.SCRIPT, "it has no branch, tag or commit '%s'", rev) end
+  return found
 end
 
 --- Puts the files of `rev` (by default the default branch) into a folder under `scratch`, which is

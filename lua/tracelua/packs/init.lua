@@ -4,6 +4,7 @@ local fail = require "tracelua.base.fail"
 local files = require "tracelua.base.files"
 local names = require "tracelua.base.names"
 local source = require "tracelua.script.source"
+local system = require "tracelua.system"
 local visible = require "tracelua.packs.visible"
 
 local packs = {}
@@ -48,8 +49,10 @@ end
 function packs.metric(name)
   local short = name:match("^metrics/([%w_-]+)%.lua$") or name:match("^[%w_-]+$")
   local owner, within = name:match("^([%w_-]+)/([%w_-]+)$")
-  local pack = short and only_pack_with(short) or owner and visible.named(owner)
-  return pack and metric_in(pack, short or within) or nil
+  local pack = short and only_pack_with(short)
+  if not pack and owner then pack = visible.named(owner) end
+  if not pack then return nil end
+  return metric_in(pack, short or within) or nil
 end
 
 function packs.module(name)
@@ -96,7 +99,7 @@ end
 --- The { name, version } of the pack that a script file is a metric of, if any. That pack becomes
 --- the one being written, so that the file finds its own library.
 function packs.of_file(path)
-  local real = require("tracelua.system").real_path(path)
+  local real = system.real_path(path)
   local folder = real and real:match("^(.*)/metrics/[^/]+$")
   if not folder or files.kind(folder .. "/pack.lua") ~= "file" then return nil end
   return label(packs.usable(visible.work_on(folder .. "/")))

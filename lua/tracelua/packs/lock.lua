@@ -7,6 +7,7 @@
 local dkjson = require "dkjson"
 local fail = require "tracelua.base.fail"
 local files = require "tracelua.base.files"
+local lfs = require "lfs"
 local manifest = require "tracelua.packs.manifest"
 local names = require "tracelua.base.names"
 local versions = require "tracelua.packs.versions"
@@ -25,7 +26,7 @@ end
 
 --- The nearest lock from the current folder up, yet to be read; else the one to start here.
 function lock.of_project()
-  return at(files.above(lock.FILE) or require("lfs").currentdir() or ".", "/.tracelua")
+  return at(files.above(lock.FILE) or lfs.currentdir() or ".", "/.tracelua")
 end
 
 --- The user's lock, yet to be read; nil for a user without a home.

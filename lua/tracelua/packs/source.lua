@@ -43,7 +43,9 @@ end
 
 --- A source as a user would write it.
 function source.say(from)
-  return from.git and from.git .. (from.rev and "#" .. from.rev or "") or from.folder
+  if not from.git then return from.folder end
+  if from.rev then return from.git .. "#" .. from.rev end
+  return from.git
 end
 
 local function folder_of(from, rev, lock, scratch)

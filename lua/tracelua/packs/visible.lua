@@ -10,6 +10,7 @@ local files = require "tracelua.base.files"
 local lock = require "tracelua.packs.lock"
 local manifest = require "tracelua.packs.manifest"
 local names = require "tracelua.base.names"
+local source = require "tracelua.packs.source"
 local store = require "tracelua.packs.store"
 local versions = require "tracelua.packs.versions"
 
@@ -41,7 +42,7 @@ local function add_locked(list, pins)
     local pack = { name = name, scope = pins.user and "user" or "project", problem = problem }
     pack.pins, pack.entry, pack.metrics = pins, entry, entry and entry.metrics or {}
     if entry then
-      pack.version, pack.source = entry.version, require("tracelua.packs.source").say(entry)
+      pack.version, pack.source = entry.version, source.say(entry)
     end
     list[#list + 1] = pack
   end

@@ -47,23 +47,36 @@ function NAMES.utid(row) return row.tid and named(row.thread_name, row.tid) end
 
 function NAMES.upid(row) return row.pid and named(row.process_name, row.pid) end
 
-function NAMES.track_id(row, data)
-  local name, owner = data:has("track_name") and "track_name" or data:has("name") and "name"
+local function track_owner(row, data)
   for _, scope in ipairs { "utid", "upid", "cpu" } do
-    owner = owner or data:has(scope) and row[scope] and NAMES[scope](row) or nil
+    local owner = data:has(scope) and row[scope] and NAMES[scope](row)
+    if owner then return owner end
   end
-  name = name and row[name] and tostring(row[name])
-  return name and owner and name .. " · " .. owner or name or owner
+  return nil
+end
+
+function NAMES.track_id(row, data)
+  local owner = track_owner(row, data)
+  local column = data:has("track_name") and "track_name" or "name"
+  local name = data:has(column) and row[column]
+  if not name then return owner end
+  if not owner then return tostring(name) end
+  return tostring(name) .. " · " .. owner
+end
+
+local function describe_cell(data, row, key)
+  local cell = row[key]
+  if cell == nil then return "(none)" end
+  local is_id = NAMES[key] and math.type(cell) == "integer"
+  local name = is_id and NAMES[key](row, data)
+  return name or units.format(cell, columns.unit(data, key), columns.origin(data))
 end
 
 --- What to call a row of `data`, by its cells in the columns `keys`.
 function columns.describe(data, row, keys)
   local parts = {}
   for i, key in ipairs(keys) do
-    local cell = row[key]
-    local is_id = NAMES[key] and math.type(cell) == "integer"
-    parts[i] = cell == nil and "(none)" or is_id and NAMES[key](row, data)
-      or units.format(cell, columns.unit(data, key), columns.origin(data))
+    parts[i] = describe_cell(data, row, key)
   end
   return table.concat(parts, " · ")
 end

@@ -1,6 +1,7 @@
 -- Writing any value of a result as JSON, with exact integers and keys in a fixed order.
 
 local encode = require "tracelua.encode"
+local output = require "tracelua.base.output"
 local shape = require "tracelua.base.shape"
 
 local json = {}
@@ -58,7 +59,7 @@ function writers.table(out, native)
 end
 
 function json.encode(value, order)
-  local buffer = require("tracelua.base.output").buffer()
+  local buffer = output.buffer()
   json.write(buffer, value, order)
   return buffer:text()
 end

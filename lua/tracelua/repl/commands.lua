@@ -3,6 +3,7 @@
 
 local console = require "tracelua.base.console"
 local fail = require "tracelua.base.fail"
+local help = require "tracelua.repl.help"
 local names = require "tracelua.base.names"
 local output = require "tracelua.base.output"
 local overview = require "tracelua.repl.overview"
@@ -12,6 +13,7 @@ local scripts = require "tracelua.run.scripts"
 local show = require "tracelua.repl.show"
 local source = require "tracelua.repl.source"
 local state = require "tracelua.repl.state"
+local transcript = require "tracelua.repl.transcript"
 
 local commands = {}
 
@@ -32,8 +34,11 @@ local function words_of(text)
   for _, token in ipairs(source.tokens((text:gsub("[%-%[]", "_")))) do
     local part, last = text:sub(token.at, token.at + #token.text - 1), words[#words]
     if token.kind == "string" then part = unquoted(part) end
-    local joins = last and not text:find("^%s", token.at - 1)
-    words[joins and #words or #words + 1] = joins and last .. part or part
+    if last and not text:find("^%s", token.at - 1) then
+      words[#words] = last .. part
+    else
+      words[#words + 1] = part
+    end
   end
   return words
 end
@@ -55,7 +60,7 @@ local function run_metric(repl, name, given)
   local last = fields[1] and ", { " .. table.concat(fields, ", ") .. " }" or ""
   local code = ("tracelua.run(%q, trace%s)"):format(name, last)
   show.values(repl, repl:evaluate { source = code, chunk = "=input", own = true })
-  show.doubt(repl)
+  show.quality(repl)
 end
 
 local function run(repl, argument)
@@ -120,7 +125,7 @@ end
 local function save(repl, argument)
   local path = commands.path_of(argument)
   if not repl.worked[1] then fail.usage("there is nothing to save yet") end
-  local text, uses = require("tracelua.repl.transcript").script(repl.worked)
+  local text, uses = transcript.script(repl.worked)
   local needs_trust = text:find("tracelua%.load") or text:find('tracelua%.run%("[^"]*%.lua"')
   for _, name in ipairs(NOT_IN_THE_SANDBOX) do
     needs_trust = needs_trust or uses[name] and text:find("%f[%w_.]" .. name .. "%s*[.(]")
@@ -146,9 +151,9 @@ local function timer(repl, argument)
   if repl.interactive then console.say("the timer is " .. (repl.timed and "on" or "off")) end
 end
 
-local function help(repl, argument)
+local function show_help(repl, argument)
   local topic = argument ~= "" and unquoted(argument) or nil
-  require("tracelua.repl.help").show(repl.out, topic, repl:context(), repl.settings)
+  help.show(repl.out, topic, repl:context(), repl.settings)
 end
 
 commands.list = {
@@ -160,7 +165,7 @@ commands.list = {
     help = "write the last value as .csv, .json, .html, .md or .txt" },
   { name = "save", takes = "FILE", run = save, help = "write the lines that worked as a script" },
   { name = "timer", takes = "[on|off]", run = timer, help = "show how long each entry takes" },
-  { name = "help", takes = "[NAME]", run = help, help = 'the same as help("NAME")' },
+  { name = "help", takes = "[NAME]", run = show_help, help = 'the same as help("NAME")' },
   { name = "quit", run = function(repl) repl.done = true end, help = "leave, as Ctrl-D does" },
 }
 

@@ -46,8 +46,13 @@ local function members(guess, is_method)
   if guess.class == "trace" and not is_method then offer(candidates, guess.trace:tables()) end
   for _, entry in ipairs(section and section.entries or {}) do
     if is_method == (section.class ~= nil and entry.params ~= nil) then
-      candidates[entry.name] = entry.params and (entry.params[1] or entry.options) and "("
-        or entry.params and "()" or ""
+      if not entry.params then
+        candidates[entry.name] = ""
+      elseif entry.params[1] or entry.options then
+        candidates[entry.name] = "("
+      else
+        candidates[entry.name] = "()"
+      end
     end
   end
   return add_keys(candidates, not section and guess.keys, is_method)

@@ -4,10 +4,12 @@ local core = require "tracelua.core"
 local describe = require "tracelua.script.describe"
 local fail = require "tracelua.base.fail"
 local manual = require "tracelua.reference.manual"
+local names = require "tracelua.base.names"
 local reference = require "tracelua.reference"
 local runner = require "tracelua.run.runner"
 local scripts = require "tracelua.run.scripts"
 local style = require "tracelua.base.style"
+local table_format = require "tracelua.render.formats.table"
 local unicode = require "tracelua.unicode"
 
 local help = {}
@@ -111,13 +113,13 @@ local function column_names(known)
 end
 
 local function show_table(page, rows)
-  local names, columns = rows:columns(), {}
+  local listed, columns = rows:columns(), {}
   for _, known in ipairs(core.schema()) do
-    if column_names(known) == table.concat(names, " ") then
+    if column_names(known) == table.concat(listed, " ") then
       return show_known_table(page, known, true)
     end
   end
-  for i, name in ipairs(names) do
+  for i, name in ipairs(listed) do
     columns[i] = { name = name, type = rows:col(name):type(), unit = rows:col(name):unit() }
   end
   page:title("a table")
@@ -131,7 +133,7 @@ local function show_metric(page, name)
   local description, layout = describe(declared)
   description.name = nil
   page.context.counts_rows, page.context.rows = false, math.maxinteger
-  require("tracelua.render.formats.table").value(page.out, description, page.context, layout)
+  table_format.value(page.out, description, page.context, layout)
 end
 
 local function show_overview(page)
@@ -148,7 +150,8 @@ local function show_overview(page)
   page:line("")
   page:title("Commands")
   local rows = {}
-  for i, command in ipairs(require("tracelua.repl.commands").list) do
+  local commands = require "tracelua.repl.commands" -- not at the top: .help needs this module
+  for i, command in ipairs(commands.list) do
     rows[i] = { ("." .. command.name .. " " .. (command.takes or "")), command.help }
   end
   page:rows(rows)
@@ -186,8 +189,12 @@ local function refuse(topic)
     if doc:lower():find(topic:lower(), 1, true) then mentions[#mentions + 1] = name end
   end)
   local nearest = core.nearest(topic, help.topics())
-  local hint = mentions[1] and "it comes up under " .. require("tracelua.base.names").join(mentions)
-    or nearest and ("did you mean '%s'?"):format(nearest) or "help() shows what there is"
+  local hint = "help() shows what there is"
+  if mentions[1] then
+    hint = "it comes up under " .. names.join(mentions)
+  elseif nearest then
+    hint = ("did you mean '%s'?"):format(nearest)
+  end
   fail.usage("there is no help for '%s'; %s", topic, hint)
 end
 
@@ -207,8 +214,14 @@ end
 function help.show(out, topic, context, settings)
   local page = { out = out, context = context, settings = settings }
   page.width = math.min(context.width or WIDEST, WIDEST)
-  local show = type(topic) == "string" and show_named or topic and show_table or show_overview
-  show(setmetatable(page, Page), topic)
+  setmetatable(page, Page)
+  if type(topic) == "string" then
+    show_named(page, topic)
+  elseif topic then
+    show_table(page, topic)
+  else
+    show_overview(page)
+  end
 end
 
 return help

@@ -1,4 +1,4 @@
--- What an expression would give, told from its tokens, the reference and the variables that exist.
+-- What an expression would give, inferred from its tokens, the reference and the variables.
 -- None of it is run.
 --
 -- A guess is { class, keys, columns, trace, base }: a section of the reference, the types of a Lua
@@ -30,7 +30,12 @@ end
 function infer.opener(tokens, at)
   local depth = 0
   for i = at, 1, -1 do
-    depth = depth + (OPENERS[tokens[i].text] and 1 or IS_OPENER[tokens[i].text] and -1 or 0)
+    local text = tokens[i].text
+    if OPENERS[text] then
+      depth = depth + 1
+    elseif IS_OPENER[text] then
+      depth = depth - 1
+    end
     if depth < 0 then return i end
   end
 end

@@ -1,5 +1,6 @@
 -- From lines to entries: a dot command, or Lua that is as long as it needs to be.
 
+local bom = require "tracelua.base.bom"
 local editor = require "tracelua.editor"
 local history = require "tracelua.repl.history"
 local source = require "tracelua.repl.source"
@@ -30,7 +31,7 @@ function Input:line(so_far)
     return line
   end
   self.lines = self.lines + 1
-  return (line:gsub("\r$", ""):gsub("^\239\187\191", ""))
+  return (bom.strip(line):gsub("\r$", ""))
 end
 
 local function starts_with_method(text)

@@ -1,6 +1,7 @@
 -- Showing the values of an entry.
 
 local core = require "tracelua.core"
+local help = require "tracelua.repl.help"
 local overview = require "tracelua.repl.overview"
 local render = require "tracelua.render"
 local shape = require "tracelua.base.shape"
@@ -61,7 +62,7 @@ end
 function show.values(repl, values)
   local format = repl.options.format
   if values.topic then
-    return require("tracelua.repl.help").show(repl.out, values.topic, repl:context(), repl.settings)
+    return help.show(repl.out, values.topic, repl:context(), repl.settings)
   end
   local line = format == "table" and values.n > 0 and one_line(values)
   if line then return repl.out:write(line) end
@@ -76,7 +77,7 @@ function show.values(repl, values)
 end
 
 --- Says how much was lost under a metric's numbers, if anything was. Other formats say so anyway.
-function show.doubt(repl)
+function show.quality(repl)
   local quality = repl.run.reads:quality()
   if quality.status == "complete" or repl.options.format ~= "table" then return end
   repl.out:write("\nquality: " .. render.get("table").quality(quality, repl:context()) .. "\n")

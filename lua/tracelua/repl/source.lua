@@ -55,7 +55,7 @@ function source.tokens(text)
   return tokens
 end
 
---- "expression" or "statements". Else nil, Lua's complaint, and whether more lines could mend it.
+--- "expression" or "statements". Else nil, Lua's complaint, and whether more lines could fix it.
 function source.check(text, chunk)
   local expression, as_expression = load("return " .. text .. "\n", chunk, "t")
   if expression then return "expression" end

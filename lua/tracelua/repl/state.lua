@@ -1,11 +1,14 @@
--- One sitting at the REPL: its trace, the box in which its variables live, and where it writes.
+-- One session at the REPL: its trace, the box in which its variables live, and where it writes.
 
 local analysis = require "tracelua.analysis"
 local boxes = require "tracelua.script.boxes"
+local config = require "tracelua.record.config"
 local console = require "tracelua.base.console"
 local editor = require "tracelua.editor"
 local fail = require "tracelua.base.fail"
+local help = require "tracelua.repl.help"
 local hints = require "tracelua.script.hints"
+local lfs = require "lfs"
 local output = require "tracelua.base.output"
 local params = require "tracelua.script.params"
 local reads = require "tracelua.script.reads"
@@ -39,7 +42,7 @@ end
 --- Loads a trace, as { trace, path, origin, unbuilt }, where the last is a set of its tables.
 --- Raises if it is unusable.
 function state.load(path, options)
-  local size = require("lfs").attributes(path, "size")
+  local size = lfs.attributes(path, "size")
   local small = size ~= nil and size <= SMALL_FILE
   local wanted = small and BUILT_ON_FIRST_USE or { "loss" }
   local trace, problem, status = analysis.load(path, options, wanted)
@@ -70,7 +73,7 @@ function state.open(options, interactive)
   self.run.services = {
     help = function(_, topic)
       self.helped = true
-      require("tracelua.repl.help").show(self.out, topic, self:context(), self.settings)
+      help.show(self.out, topic, self:context(), self.settings)
     end,
   }
   self:call("open", params.guess(options.param or {}), options.trust)
@@ -106,7 +109,7 @@ function State:call(name, ...)
   if outcome.stopped and self.interactive then editor.discard() end
   if not outcome.error then return outcome end
   local advice = outcome.missing
-    and require("tracelua.record.config").advice(outcome.missing, self.loaded.trace.format)
+    and config.advice(outcome.missing, self.loaded.trace.format)
   fail.with(fail.SCRIPT, "%s%s", outcome.error, advice and "\n" .. advice or "")
 end
 

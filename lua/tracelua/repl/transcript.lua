@@ -48,8 +48,8 @@ end
 function transcript.script(entries)
   local lines, seen, last_valued = {}, { 0 }, nil
   for i, entry in ipairs(entries) do
-    local returns = i == #entries and entry.has_value and entry.is_data
-    local lead = returns and "return " or entry.has_value and "_ = " or "unused = "
+    local lead = entry.has_value and "_ = " or "unused = "
+    if i == #entries and entry.has_value and entry.is_data then lead = "return " end
     local text = statements(entry, lead, seen)
     lines[i] = text:find("^%(") and ";" .. text or text
     for _, token in ipairs(source.tokens(text)) do

@@ -44,15 +44,18 @@ end
 function changes.row(base, head, min_runs, hidden)
   local known = head or base
   local row = { name = known.name, unit = known.unit or base and base.unit, better = known.better }
-  row.n_base, row.n_head = base and #base.samples or 0, head and #head.samples or 0
+  row.n_base = base and #base.samples or 0
+  row.n_head = head and #head.samples or 0
   row.base = base and statistics.percentile(base.samples, 50)
   row.head = head and statistics.percentile(head.samples, 50)
   if hidden and hidden > 0 then
     row.verdict, row.cut = "cut", hidden
   elseif base and head then
     row.verdict = measure_change(row, base.samples, head.samples, min_runs)
+  elseif #known.samples < min_runs then
+    row.verdict = "too few"
   else
-    row.verdict = #known.samples < min_runs and "too few" or head and "new" or "gone"
+    row.verdict = head and "new" or "gone"
   end
   for _, field in ipairs(FIELDS) do
     row[field] = row[field] or core.null

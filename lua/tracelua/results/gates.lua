@@ -9,6 +9,8 @@ local units = require "tracelua.base.units"
 
 local gates = {}
 
+local EXAMPLE_AMOUNTS = { ns = "5ms", bytes = "10M" }
+
 local MOST_RUNS = 10000 -- that are worth suggesting
 local AMOUNTS = { ns = "duration", bytes = "size" }
 
@@ -29,7 +31,7 @@ local function limit_of(gate, unit)
   end
   if limit and limit >= 0 then return limit, percent ~= nil end
   fail.usage("--max-regression %s: the limit must be a share such as 3%% or an amount such as %s",
-    gate.text, unit == "ns" and "5ms" or unit == "bytes" and "10M" or "2")
+    gate.text, EXAMPLE_AMOUNTS[unit] or "2")
 end
 
 --- The gates that the options ask for. Raises if one is wrong, so that no trace is loaded in vain.
@@ -85,7 +87,8 @@ local function judge(gate, survey, base, head, rows)
   local limit, relative = limit_of(gate, known.unit)
   local hidden = base:hidden_runs(known) + head:hidden_runs(known)
   if hidden > 0 then conditions.hidden(gate.name, hidden) end
-  local n_base, n_head = before and #before.samples or 0, after and #after.samples or 0
+  local n_base = before and #before.samples or 0
+  local n_head = after and #after.samples or 0
   if math.min(n_base, n_head) < min_runs then
     return fail.INCONCLUSIVE,
       ("%d runs of base and %d of head give it, and %d are needed"):format(n_base, n_head, min_runs)

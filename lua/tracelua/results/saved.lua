@@ -1,6 +1,7 @@
 -- Reading what `-f json` saved: one run a line. Files of every earlier release must stay readable,
 -- so keys that are not known are ignored. A file or a pipe may be compressed with gzip.
 
+local bom = require "tracelua.base.bom"
 local decode = require "tracelua.decode"
 local gzip = require "tracelua.gzip"
 local lfs = require "lfs"
@@ -8,14 +9,11 @@ local system = require "tracelua.system"
 
 local saved = {}
 
-local BOM = "\239\187\191"
 local FIRST_KEYS = {
   metric = true, version = true, pack = true, trace = true, slice = true, error = true,
   result = true, quality = true, checks = true, units = true, cut = true, libraries = true,
   settings = true,
 }
-
-local function without_bom(text) return text:find("^" .. BOM) and text:sub(#BOM + 1) or text end
 
 -- A log's lines may stand before the first result, but no binary byte, as in a trace.
 local function opens_with_results(head)
@@ -32,13 +30,13 @@ function saved.holds_results(path)
   if mode ~= "file" then return mode ~= nil and mode ~= "directory" end
   local file <close> = gzip.open(path)
   local head = file and file:read() or ""
-  if head:find("^\255\254{\0") or head:find("^\254\255\0{") then return true end
-  return opens_with_results(without_bom(head))
+  if bom.is_utf16(head) and head:find("^..\0?{") then return true end
+  return opens_with_results(bom.strip(head))
 end
 
 -- Why no line of a file that starts with this one can be read.
 local function unreadable_form(line)
-  if line:find("^\255\254") or line:find("^\254\255") then
+  if bom.is_utf16(line) then
     return "it is in UTF-16; save it as UTF-8"
   elseif line:find("^%s*%[%s*$") or line:find("^%s*%[%s*{") then
     return "it is a JSON array; jq -c '.[]' gives one result a line"
@@ -128,7 +126,7 @@ end
 function saved.starts_with_run(path)
   if lfs.attributes(path, "mode") ~= "file" or not saved.holds_results(path) then return false end
   local file <close> = gzip.open(path)
-  return file ~= nil and read_run(without_bom(line_reader(file)() or "")) ~= nil
+  return file ~= nil and read_run(bom.strip(line_reader(file)() or "")) ~= nil
 end
 
 local function read_lines(file, name, take)
@@ -136,7 +134,7 @@ local function read_lines(file, name, take)
   while true do
     local line, problem = next_line()
     if not line then return problem and take(name, nil, problem) end
-    number, line = number + 1, without_bom(line)
+    number, line = number + 1, bom.strip(line)
     if line:find("%S") then
       problem, is_first = is_first and unreadable_form(line), false
       if problem then return take(name, nil, problem) end

@@ -84,13 +84,13 @@ end
 
 local function take(self, side, run, place)
   local name = name_of(run, place)
-  local doubt = run.error or checks.doubt(run.quality, self.options.min_coverage)
-  if not doubt then self.matcher:add(run, place or name) end
+  local reason = run.error or checks.why_inconclusive(run.quality, self.options.min_coverage)
+  if not reason then self.matcher:add(run, place or name) end
   if not side.seen:add(run, top_of(self, run)) then
     side.repeats = side.repeats + 1
     return
   end
-  if doubt then return leave_out(self, side, name, doubt) end
+  if reason then return leave_out(self, side, name, reason) end
   if run.quality.status ~= "complete" then side.incomplete = side.incomplete + 1 end
   if run.slice and run.trace == side.last_trace then side.shares_traces = true end
   side.runs, side.last_trace = side.runs + 1, run.trace
@@ -115,7 +115,7 @@ local function take_saved(self, side, path)
   end
 end
 
--- A folder's files leave out the output, so a slip would drop saved runs and then replace them.
+-- A folder's files leave out the output, so a mistake would drop saved runs and then replace them.
 local function refuse_saved_output(words, output)
   if not (output and saved.starts_with_run(output)) then return end
   for _, path in ipairs((inputs.expand(words, {}))) do

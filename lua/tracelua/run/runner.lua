@@ -1,7 +1,7 @@
 -- Running one script on one trace, in a box of its own.
 --
 -- `settings` may have trust, timeout (ns), max_memory (bytes), print (a function that takes each
--- printed line) and last_words (a function from a message to the text for stdout and for stderr,
+-- printed line) and exit_texts (a function from a message to the text for stdout and for stderr,
 -- should a script that will not stop make the process end).
 
 local boxes = require "tracelua.script.boxes"

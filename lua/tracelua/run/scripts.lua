@@ -57,7 +57,7 @@ function scripts.metric(name) return first("metric", name) or unknown("metric", 
 
 function scripts.is_metric(name) return first("metric", name) ~= nil end
 
---- Raises if a word that names no file looks like a slip for a command.
+--- Raises if a word that names no file looks like a misspelt command.
 function scripts.refuse_command(word)
   local meant = word:find("^%a+$") and core.nearest(word, embedded.modules("tracelua/cli/commands"))
   if meant and meant ~= "run" and meant ~= word and math.abs(#meant - #word) < 2 then

@@ -1,6 +1,6 @@
 -- Opening a box (see tracelua.sandbox) under a run's limits, and calling into it.
 --
--- `settings` may have timeout (ns), max_memory (bytes) and last_words, as in tracelua.run.runner.
+-- `settings` may have timeout (ns), max_memory (bytes) and exit_texts, as in tracelua.run.runner.
 
 local declaration = require "tracelua.script.declaration"
 local fail = require "tracelua.base.fail"
@@ -27,14 +27,14 @@ local function stop_message(why, settings)
   return "out of memory"
 end
 
-local function default_last_words(text) return "", text .. "\n" end
+local function default_exit_texts(text) return "", text .. "\n" end
 
 --- A new box. `options` are those of sandbox.new, and gain the limits in `settings`.
 function boxes.open(settings, options)
   if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
   options.timeout, options.max_memory = settings.timeout, settings.max_memory
-  local last_words = settings.last_words or default_last_words
-  options.last_out, options.last_err = last_words(stop_message("time", settings))
+  local exit_texts = settings.exit_texts or default_exit_texts
+  options.last_out, options.last_err = exit_texts(stop_message("time", settings))
   local box = sandbox.new(options)
   if not box then fail.with(fail.SCRIPT, "out of memory") end
   return box

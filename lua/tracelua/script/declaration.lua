@@ -2,6 +2,7 @@
 
 local names = require "tracelua.base.names"
 local params = require "tracelua.script.params"
+local recording = require "tracelua.record.recording"
 
 local declaration = { API = 1 }
 
@@ -151,7 +152,7 @@ end
 
 -- A subject, such as "psi", shares its table with others. It shows by its events or its tracks.
 local function has_subject(trace, name)
-  local subject = require("tracelua.record.recording")[name]
+  local subject = recording[name]
   if not (subject and subject.within) then return false end
   for _, event in ipairs(subject.events or {}) do
     if trace:has(event:match("/(.*)")) then return true end
@@ -180,7 +181,7 @@ end
 function declaration.say_needs(needs)
   local parts = {}
   for i, need in ipairs(needs) do
-    local last = require("tracelua.record.recording")[need[#need]]
+    local last = recording[need[#need]]
     parts[i] = table.concat(need, " or ") .. (last and last.within and " data" or "")
   end
   return table.concat(parts, ", and ")

@@ -1,4 +1,4 @@
--- What to say about the slips that Lua itself explains badly, or lets pass.
+-- What to say about the mistakes that Lua itself explains badly, or lets pass.
 
 local core = require "tracelua.core"
 
@@ -20,8 +20,8 @@ function hints.syntax(message, source)
   if source:lower():find("^%s*select%s.*%sfrom%s") then
     return message .. '; queries are Lua, not SQL: trace.sched:select("ts", "dur"):head(10)'
   end
-  for _, slip in ipairs(SYNTAX) do
-    if message:find(slip[1]) then return message .. "; " .. slip[2] end
+  for _, mistake in ipairs(SYNTAX) do
+    if message:find(mistake[1]) then return message .. "; " .. mistake[2] end
   end
   return message
 end

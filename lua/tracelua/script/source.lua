@@ -1,12 +1,13 @@
 -- Getting Lua source out of a file as people save it.
 
+local bom = require "tracelua.base.bom"
 local fail = require "tracelua.base.fail"
 local protect = require "tracelua.base.protect"
 
 local source = {}
 
 local function check_text(start, path)
-  if start:find("^\255\254") or start:find("^\254\255") then
+  if bom.is_utf16(start) then
     fail.usage("%s is in UTF-16; save it as UTF-8", path)
   elseif start:find("^\27Lua") then
     fail.with(fail.SCRIPT, "%s is Lua bytecode, which is never run; use its source", path)
@@ -16,7 +17,7 @@ end
 --- The Lua in a file's text: without a byte order mark or a #! line. Raises if it is not text.
 function source.of(text, path)
   check_text(text, path)
-  return (text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""))
+  return (bom.strip(text):gsub("^#[^\n]*", ""))
 end
 
 --- The script in a file, or nil and the reason that it cannot be read.

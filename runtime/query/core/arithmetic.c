@@ -7,7 +7,9 @@ static const char *additive_unit(tl_arithmetic op, const char *a, const char *b)
     bool a_time = strcmp(a, "ts") == 0, b_time = strcmp(b, "ts") == 0;
     if (b_time) return op == TL_SUB || op == TL_MOD ? "ns" : a_time ? "" : "ts";
     if (a_time) return op == TL_MOD ? "ns" : "ts";
-    return !*a ? b : !*b || strcmp(a, b) == 0 ? a : "";
+    if (!*a) return b;
+    if (!*b || strcmp(a, b) == 0) return a;
+    return "";
 }
 
 /* A constant factor is most often a change of unit, as in `dur / 1e6`, so it leaves none. A share
@@ -39,7 +41,10 @@ static inline bool apply_integers(tl_arithmetic op, int64_t a, int64_t b, tl_cel
     case TL_MUL: return __builtin_mul_overflow(a, b, out) || *out == TL_NIL;
     default: break;
     }
-    if (b == 0) return *out = TL_NIL, false;
+    if (b == 0) {
+        *out = TL_NIL;
+        return false;
+    }
     if (b == -1) return __builtin_mul_overflow(a, op == TL_MOD ? 0 : -1, out) || *out == TL_NIL;
     bool rounded_up = a % b != 0 && (a ^ b) < 0;
     *out = op == TL_MOD ? a % b + (rounded_up ? b : 0) : a / b - rounded_up;

@@ -16,9 +16,15 @@ static tl_type type_of(const tl_aggregate *aggregate) { return aggregate->input-
 
 static tl_kind same_kind(const tl_kind *input) { return *input; }
 
-static tl_kind count_kind(const tl_kind *input) { return (void)input, tl_kind_of(TL_INT, ""); }
+static tl_kind count_kind(const tl_kind *input) {
+    (void)input;
+    return tl_kind_of(TL_INT, "");
+}
 
-static tl_kind text_kind(const tl_kind *input) { return (void)input, tl_kind_of(TL_STRING, ""); }
+static tl_kind text_kind(const tl_kind *input) {
+    (void)input;
+    return tl_kind_of(TL_STRING, "");
+}
 
 /* Ids and addresses are names, not amounts. */
 static const char *amount_unit(const tl_kind *input) {
@@ -47,13 +53,18 @@ static void fold_count(const tl_aggregate *aggregate, const tl_batch *batch) {
 }
 
 static tl_cell finish_count(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
-    return (void)ctx, (void)aggregate, fold->count;
+    (void)ctx;
+    (void)aggregate;
+    return fold->count;
 }
 
 /* Integers wrap around in `cell`, and `b` counts the turns, so only the final sum has to fit. */
 static void fold_sum(const tl_aggregate *aggregate, const tl_batch *batch) {
     if (tl_type_is_real(type_of(aggregate))) {
-        FOLD_EACH (aggregate, batch) fold->count++, fold->a += tl_cell_to_real(rows.cells[i]);
+        FOLD_EACH (aggregate, batch) {
+            fold->count++;
+            fold->a += tl_cell_to_real(rows.cells[i]);
+        }
         return;
     }
     FOLD_EACH (aggregate, batch) {
@@ -108,7 +119,8 @@ static void fold_stddev(const tl_aggregate *aggregate, const tl_batch *batch) {
 }
 
 static tl_cell finish_stddev(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
-    (void)ctx, (void)aggregate;
+    (void)ctx;
+    (void)aggregate;
     return fold->count > 1 ? tl_cell_of_real(sqrt(fold->b / (double)(fold->count - 1))) : TL_NIL;
 }
 
@@ -121,26 +133,36 @@ static inline bool precedes(const tl_kind *kind, tl_cell a, tl_cell b) {
 
 static void fold_min(const tl_aggregate *aggregate, const tl_batch *batch) {
     FOLD_EACH (aggregate, batch) {
-        if (!fold->count || precedes(aggregate->input, rows.cells[i], fold->cell))
-            fold->cell = rows.cells[i], fold->count = 1;
+        if (!fold->count || precedes(aggregate->input, rows.cells[i], fold->cell)) {
+            fold->cell = rows.cells[i];
+            fold->count = 1;
+        }
     }
 }
 
 static void fold_max(const tl_aggregate *aggregate, const tl_batch *batch) {
     FOLD_EACH (aggregate, batch) {
-        if (!fold->count || precedes(aggregate->input, fold->cell, rows.cells[i]))
-            fold->cell = rows.cells[i], fold->count = 1;
+        if (!fold->count || precedes(aggregate->input, fold->cell, rows.cells[i])) {
+            fold->cell = rows.cells[i];
+            fold->count = 1;
+        }
     }
 }
 
 static void fold_first(const tl_aggregate *aggregate, const tl_batch *batch) {
     FOLD_EACH (aggregate, batch) {
-        if (!fold->count) fold->cell = rows.cells[i], fold->count = 1;
+        if (!fold->count) {
+            fold->cell = rows.cells[i];
+            fold->count = 1;
+        }
     }
 }
 
 static void fold_last(const tl_aggregate *aggregate, const tl_batch *batch) {
-    FOLD_EACH (aggregate, batch) fold->cell = rows.cells[i], fold->count = 1;
+    FOLD_EACH (aggregate, batch) {
+        fold->cell = rows.cells[i];
+        fold->count = 1;
+    }
 }
 
 /* Keeps the cell of the first row whose `by` is the least, or the greatest. */
@@ -167,7 +189,9 @@ static void fold_arg_max(const tl_aggregate *aggregate, const tl_batch *batch) {
 }
 
 static tl_cell finish_chosen(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
-    return (void)ctx, (void)aggregate, fold->count ? fold->cell : TL_NIL;
+    (void)ctx;
+    (void)aggregate;
+    return fold->count ? fold->cell : TL_NIL;
 }
 
 /* Counts the distinct pairs of a group and a cell. */
@@ -211,12 +235,14 @@ static bool read_percent(const char *name, double *percent) {
     double digits = 0, scale = 0;
     if (name[0] != 'p' || !name[1]) return false;
     for (const char *at = name + 1; *at; at++) {
-        if (*at >= '0' && *at <= '9')
-            digits = digits * 10 + (*at - '0'), scale *= 10;
-        else if (*at == '.' && scale == 0 && at[1])
+        if (*at >= '0' && *at <= '9') {
+            digits = digits * 10 + (*at - '0');
+            scale *= 10;
+        } else if (*at == '.' && scale == 0 && at[1]) {
             scale = 1;
-        else
+        } else {
             return false;
+        }
     }
     *percent = scale > 0 ? digits / scale : digits;
     return true;

@@ -20,7 +20,8 @@ bool tl_glob_match(tl_str pattern, tl_str text) {
             p++;
             t = next_character(text, t);
         } else if (more && pattern.at[p] == text.at[t]) {
-            p++, t++;
+            p++;
+            t++;
         } else if (after_star) {
             p = after_star;
             t = star_end = next_character(text, star_end);

@@ -79,7 +79,10 @@ bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t coun
                      int32_t *groups) {
     tl_cell cells[TL_BLOCK];
     int32_t numbers[TL_BLOCK];
-    if (!grouper->len) return memset(groups, 0, count * sizeof *groups), true;
+    if (!grouper->len) {
+        memset(groups, 0, count * sizeof *groups);
+        return true;
+    }
     for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
         bool first = k == grouper->keys;
         read_keys(k->column, start, count, cells);

@@ -142,7 +142,10 @@ static size_t views_in(const tl_column *column) {
 /* A loop can stack views without end, and reading them recurses, so a deep one is copied. */
 tl_column *tl_query_column(tl_ctx *ctx, const tl_table *table, const char *name) {
     enum { MOST_VIEWS = 8 };
-    if (!tl_trace_has_column(table, name)) return fail_unknown_column(ctx, table, name), NULL;
+    if (!tl_trace_has_column(table, name)) {
+        fail_unknown_column(ctx, table, name);
+        return NULL;
+    }
     TL_AUTO tl_column *column = tl_trace_column(ctx, table, name);
     return column && views_in(column) > MOST_VIEWS ? tl_column_pack(ctx, column) : tl_ref(column);
 }

@@ -16,7 +16,7 @@ tl_names tl_names_of(const char *const *list);
 /* The position of `name`, or -1. */
 int tl_names_find(tl_names names, const char *name);
 
-/* The candidate that `name` is most likely a slip for, or NULL if none is close. */
+/* The candidate that `name` is most likely a misspelling of, or NULL if none is close. */
 const char *tl_names_nearest(tl_names candidates, const char *name);
 
 /* Fails with "no WHAT 'NAME'", and the nearest candidate or else a list of them. */

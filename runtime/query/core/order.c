@@ -99,7 +99,9 @@ int64_t tl_select_key(int64_t *keys, size_t len, size_t rank) {
         int64_t pivot = keys[(tl_hash_int(round) >> 32) % len];
         size_t through = partition(keys, len, pivot);
         if (rank >= through) {
-            keys += through, len -= through, rank -= through;
+            keys += through;
+            len -= through;
+            rank -= through;
             continue;
         }
         len = pivot == INT64_MIN ? 0 : partition(keys, through, pivot - 1);

@@ -23,8 +23,8 @@ struct tl_test {
     int64_t few[FEW];
     tl_map many;
 
-    TL_VEC(tl_str) texts;     /* TEXT: the patterns, or the one bound of an ordering */
-    TL_VEC(uint8_t) verdicts; /* by string id, as each is first met */
+    TL_VEC(tl_str) texts; /* TEXT: the patterns, or the one bound of an ordering */
+    TL_VEC(uint8_t) memo; /* by string id, as each is first met */
     bool matched;
 };
 
@@ -33,7 +33,7 @@ static void destroy(void *block) {
     tl_unref(t->kind.pool);
     tl_map_free(&t->many);
     tl_unref(t->texts.at);
-    tl_unref(t->verdicts.at);
+    tl_unref(t->memo.at);
 }
 
 tl_test *tl_test_new(tl_ctx *ctx, const tl_kind *kind, tl_comparison comparison) {
@@ -77,8 +77,13 @@ static void compile_ordering(tl_test *t, tl_value value) {
     int side = place_number(t->kind.type, value, &key);
     bool past_key = side ? side == step : comparison == TL_GT || comparison == TL_LT;
     if (is_nan(value) || (past_key && __builtin_add_overflow(key, step, &key))) return;
-    t->low = upward ? key : INT64_MIN;
-    t->high = !upward ? key : real ? tl_key_of_real(INFINITY) : INT64_MAX;
+    if (upward) {
+        t->low = key;
+        t->high = real ? tl_key_of_real(INFINITY) : INT64_MAX;
+    } else {
+        t->low = INT64_MIN;
+        t->high = key;
+    }
 }
 
 /* False if no cell of this kind can equal the value. */
@@ -132,16 +137,16 @@ static bool text_passes(const tl_test *t, tl_str text) {
 
 static size_t keep_texts(tl_ctx *ctx, tl_test *t, const tl_cell *cells, const int32_t *rows,
                          size_t count, int32_t *kept) {
-    if (!TL_EXTEND(ctx, &t->verdicts, t->kind.pool->strings.len)) return 0;
-    uint8_t *verdicts = t->verdicts.at;
+    if (!TL_EXTEND(ctx, &t->memo, t->kind.pool->strings.len)) return 0;
+    uint8_t *memo = t->memo.at;
     size_t len = 0;
     for (size_t i = 0; i < count; i++) {
         tl_cell id = cells[i];
         if (id == TL_NIL) continue;
-        if (TL_UNLIKELY(verdicts[id] == UNTRIED) && tl_ctx_ok(ctx))
-            verdicts[id] = text_passes(t, tl_pool_get(t->kind.pool, id)) ? PASSES : FAILS;
+        if (TL_UNLIKELY(memo[id] == UNTRIED) && tl_ctx_ok(ctx))
+            memo[id] = text_passes(t, tl_pool_get(t->kind.pool, id)) ? PASSES : FAILS;
         kept[len] = rows[i];
-        len += verdicts[id] == PASSES;
+        len += memo[id] == PASSES;
     }
     t->matched |= len > 0;
     return len;

@@ -11,8 +11,16 @@ tl_kind tl_kind_of(tl_type type, const char *unit) {
 }
 
 bool tl_type_unify(tl_type a, tl_type b, tl_type *both) {
-    *both = a == b || b == TL_NONE ? a : a == TL_NONE ? b : TL_NUMBER;
-    return a == b || a == TL_NONE || b == TL_NONE || (tl_type_is_number(a) && tl_type_is_number(b));
+    if (a == b || b == TL_NONE) {
+        *both = a;
+        return true;
+    }
+    if (a == TL_NONE) {
+        *both = b;
+        return true;
+    }
+    *both = TL_NUMBER;
+    return tl_type_is_number(a) && tl_type_is_number(b);
 }
 
 bool tl_fail_overflow(tl_ctx *ctx, const char *what) {

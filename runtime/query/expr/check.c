@@ -71,7 +71,7 @@ static bool fail_operand_count(tl_ctx *ctx, const tl_node *node, const tl_operat
                         op->least == 1 ? "" : "s", given);
 }
 
-/* Sets the node's operation. `-` and `~` each name two, told apart by their operands. */
+/* Sets the node's operation. `-` and `~` each name two, which their operands tell apart. */
 static bool find_operation(tl_ctx *ctx, tl_node *node, setting where) {
     const tl_operation *named = NULL;
     for (size_t i = 0; i < TL_COUNT(families); i++) {

@@ -35,8 +35,11 @@ static int scale_of(tl_ctx *ctx, const tl_column *column) {
 
 /* Where a bin begins. The last bin of integers ends at the greatest one, as 2^63 is none. */
 static tl_cell edge(int bin, bool real, int scale) {
-    double at = bin == 0 ? 0 : bin > 0 ? ldexp(1, scale + bin - 1) : -ldexp(1, scale - bin - 1);
-    return real ? tl_cell_of_real(at) : at >= 0x1p63 ? INT64_MAX : (int64_t)at;
+    double at = 0;
+    if (bin > 0) at = ldexp(1, scale + bin - 1);
+    if (bin < 0) at = -ldexp(1, scale - bin - 1);
+    if (real) return tl_cell_of_real(at);
+    return at >= 0x1p63 ? INT64_MAX : (int64_t)at;
 }
 
 static tl_table *table_of_bins(tl_ctx *ctx, const tl_kind *input, const tl_cell *counts,

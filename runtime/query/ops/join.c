@@ -38,8 +38,14 @@ static void list_pairs(tl_ctx *ctx, const matching *m, bool outer, int32_t *left
     for (size_t row = 0; row < m->left->len && tl_ctx_ok(ctx); row++) {
         const int32_t *match = m->rows + m->starts[m->left->of_row[row]];
         size_t count = matches_of(m, row);
-        if (!count && outer) *left++ = (int32_t)row, *right++ = TL_NIL32;
-        while (count--) *left++ = (int32_t)row, *right++ = *match++;
+        if (!count && outer) {
+            *left++ = (int32_t)row;
+            *right++ = TL_NIL32;
+        }
+        while (count--) {
+            *left++ = (int32_t)row;
+            *right++ = *match++;
+        }
     }
 }
 
@@ -69,7 +75,10 @@ static tl_table *pair_up(tl_ctx *ctx, const tl_sides *sides, const matching *m, 
     TL_AUTO int32_t *right = tl_array(ctx, len + extra, sizeof *right);
     if (!left || !right) return NULL;
     list_pairs(ctx, m, how != TL_INNER, left, right);
-    for (size_t i = 0; i < extra; i++) left[len + i] = TL_NIL32, right[len + i] = right_only[i];
+    for (size_t i = 0; i < extra; i++) {
+        left[len + i] = TL_NIL32;
+        right[len + i] = right_only[i];
+    }
 
     TL_AUTO tl_table *result =
         tl_ctx_ok(ctx) ? tl_combine_left(ctx, sides->left, left, len + extra) : NULL;

@@ -60,10 +60,13 @@ tl_table *tl_query_series(tl_ctx *ctx, const tl_table *table, tl_series series, 
         series == TL_SHIFT ? tl_query_column(ctx, table, name) : tl_query_numbers(ctx, table, name);
     TL_AUTO tl_timeline *line = column ? tl_timeline_by(ctx, table, by, TL_INSTANTS) : NULL;
     if (!line) return NULL;
-    TL_AUTO tl_column *added = series == TL_DELTA    ? delta(ctx, line, column)
-                               : series == TL_RATE   ? rate(ctx, line, table, column)
-                               : series == TL_CUMSUM ? cumsum(ctx, line, column)
-                                                     : shifted(ctx, line, column, steps);
+    TL_AUTO tl_column *added = NULL;
+    switch (series) {
+    case TL_DELTA: added = delta(ctx, line, column); break;
+    case TL_RATE: added = rate(ctx, line, table, column); break;
+    case TL_CUMSUM: added = cumsum(ctx, line, column); break;
+    case TL_SHIFT: added = shifted(ctx, line, column, steps); break;
+    }
     TL_AUTO char *added_name = tl_format(ctx, "%s_%s", name, suffixes[series]);
     return added && added_name ? tl_query_derive(ctx, table, added_name, added, NULL) : NULL;
 }

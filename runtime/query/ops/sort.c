@@ -53,7 +53,7 @@ static size_t set_nils_aside(tl_ctx *ctx, tl_cell *cells, int32_t *rows, size_t 
     return kept;
 }
 
-/* Without a bracket, a key can only be a name, so a slip in one gets the error for names. */
+/* Without a bracket, a key can only be a name, so a typo in one gets the error for names. */
 tl_column *tl_query_sort_key(tl_ctx *ctx, const tl_table *table, const tl_spec *key,
                              bool *descending) {
     *descending = key->text[0] == '-' && !tl_table_column(table, key->text);

@@ -35,8 +35,10 @@ tl_column *tl_timeline_durations(tl_ctx *ctx, const tl_table *table);
 bool tl_timeline_bad_end(tl_ctx *ctx, tl_cell dur, size_t row);
 static inline int64_t tl_timeline_end(tl_ctx *ctx, tl_cell ts, tl_cell dur, size_t row) {
     int64_t end = ts;
-    if (dur != TL_NIL && (dur < 0 || __builtin_add_overflow(ts, dur, &end)))
-        return tl_timeline_bad_end(ctx, dur, row), ts;
+    if (dur != TL_NIL && (dur < 0 || __builtin_add_overflow(ts, dur, &end))) {
+        tl_timeline_bad_end(ctx, dur, row);
+        return ts;
+    }
     return end;
 }
 

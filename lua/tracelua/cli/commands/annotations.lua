@@ -1,5 +1,6 @@
 -- traceLua annotations: the API for an editor.
 
+local annotations = require "tracelua.reference.annotations"
 local fail = require "tracelua.base.fail"
 local output = require "tracelua.base.output"
 
@@ -13,7 +14,7 @@ local command = {
 function command.main(options, words)
   if words[1] then fail.usage("annotations takes no arguments; -o names a file to write") end
   local out <close> = output.open(options.output, true)
-  out:write(require("tracelua.reference.annotations").text())
+  out:write(annotations.text())
   out:commit()
 end
 

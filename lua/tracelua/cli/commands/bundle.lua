@@ -1,6 +1,7 @@
 -- traceLua bundle: what tracelua-fleet sends to its workers.
 
 local analysis = require "tracelua.analysis"
+local bundle = require "tracelua.fleet.bundle"
 local fail = require "tracelua.base.fail"
 local output = require "tracelua.base.output"
 local scripts = require "tracelua.run.scripts"
@@ -25,7 +26,7 @@ function command.main(options, words)
   local plan = analysis.plan(script, options)
   if plan.error then fail.with(fail.SCRIPT, "%s", plan.error) end
   local out <close> = output.open(options.output)
-  out:write(require("tracelua.fleet.bundle").encode(plan))
+  out:write(bundle.encode(plan))
   out:commit()
 end
 

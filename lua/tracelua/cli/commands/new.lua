@@ -1,8 +1,11 @@
 -- traceLua new: a pack to start from, made of the files in lua/template.
 
+local annotations = require "tracelua.reference.annotations"
 local console = require "tracelua.base.console"
 local embedded = require "tracelua.embedded"
 local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
+local manifest = require "tracelua.packs.manifest"
 local names = require "tracelua.base.names"
 
 local command = {
@@ -18,7 +21,7 @@ local TEMPLATES = {
 }
 
 local function texts_for(name)
-  local texts = { [".luals/tracelua.lua"] = require("tracelua.reference.annotations").text() }
+  local texts = { [".luals/tracelua.lua"] = annotations.text() }
   for _, path in ipairs(TEMPLATES) do
     texts[path] = embedded.read("template/" .. path:gsub("^%.", "")):gsub("PACK_NAME", name)
   end
@@ -27,11 +30,11 @@ end
 
 function command.main(options, words)
   if #words ~= 1 or words[1] == "" then fail.usage("name one folder for the pack") end
-  local files, folder = require "tracelua.base.files", words[1]
+  local folder = words[1]
   local kind = files.kind(folder)
   if kind and kind ~= "directory" then fail.usage("%s is not a folder", folder) end
   local name = options.name or files.last_name(kind and files.real(folder) or folder)
-  local problem = require("tracelua.packs.manifest").name_problem(name)
+  local problem = manifest.name_problem(name)
   if problem then fail.usage("%s; --name gives another", problem) end
 
   local texts = texts_for(name)

@@ -1,8 +1,14 @@
 -- traceLua pack: the packs of metrics that a project or a user has.
 
+local changes = require "tracelua.packs.change"
 local console = require "tracelua.base.console"
 local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
+local lock = require "tracelua.packs.lock"
 local names = require "tracelua.base.names"
+local session = require "tracelua.analysis.session"
+local store = require "tracelua.packs.store"
+local visible = require "tracelua.packs.visible"
 
 local command = {
   summary = "Add, list, update, remove or restore packs of metrics.",
@@ -26,15 +32,20 @@ local command = {
 
 local COLUMNS = { "name", "version", "scope", "status", "metrics", "source", "commit" }
 
+local function status_of(pack, problem)
+  if pack.hidden then return "hidden" end
+  if problem then return "refused" end
+  return "ok"
+end
+
 local function row_of(pack)
-  local visible = require "tracelua.packs.visible"
   local problem = not pack.hidden and visible.load(pack).problem
   if problem then console.warn(("the pack '%s' is refused: %s"):format(pack.name, problem)) end
   return {
     name = pack.name,
     version = pack.version,
     scope = pack.scope,
-    status = pack.hidden and "hidden" or problem and "refused" or "ok",
+    status = status_of(pack, problem),
     metrics = table.concat(pack.metrics, " "),
     source = pack.source,
     commit = pack.entry and pack.entry.commit,
@@ -43,21 +54,20 @@ end
 
 local function list(options, words)
   if words[1] then fail.usage("pack list takes no arguments") end
-  local rows, all, problems = {}, require("tracelua.packs.visible").all()
+  local rows, all, problems = {}, visible.all()
   for _, problem in ipairs(problems) do
     console.warn(problem)
   end
   for _, pack in ipairs(all) do
     if pack.scope == "user" or not options.user then rows[#rows + 1] = row_of(pack) end
   end
-  return require("tracelua.analysis.session").show(options, "packs", rows, { order = COLUMNS })
+  return session.show(options, "packs", rows, { order = COLUMNS })
 end
 
 local function lock_for(action, options)
-  local lock = require "tracelua.packs.lock"
   local pins = lock.of_project()
   if options.user then pins = lock.of_user() or fail.usage("--user needs HOME to be set") end
-  if action == "add" or require("tracelua.base.files").kind(pins.path) then return pins end
+  if action == "add" or files.kind(pins.path) then return pins end
   fail.usage("there is no %s; traceLua pack add makes one",
     options.user and pins.path or lock.FILE .. " in this folder or above it")
 end
@@ -65,8 +75,8 @@ end
 local function change(action, options, words)
   if not words[1] and action == "add" then fail.usage("name a pack's folder or git URL") end
   if not words[1] and action == "remove" then fail.usage("name a pack; pack list shows them") end
-  local copies <close> = require("tracelua.packs.store").open(lock_for(action, options))
-  local lines, refusals = require("tracelua.packs.change")[action](copies, words)
+  local copies <close> = store.open(lock_for(action, options))
+  local lines, refusals = changes[action](copies, words)
   for _, line in ipairs(options.quiet and {} or lines) do
     console.say(line)
   end

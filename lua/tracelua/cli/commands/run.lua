@@ -43,7 +43,7 @@ local function check_usage(options, words)
 end
 
 -- What to write if a script will not stop, and the process has to end with it.
-local function last_words(shown, record, message)
+local function exit_texts(shown, record, message)
   local text = output.buffer()
   record = setmetatable({ error = message }, { __index = record })
   if shown.out.file == io.stdout then shown:render(record, text) end
@@ -93,9 +93,9 @@ function command.main(options, words)
   local shown <close> = session.open(options, many)
   local plan
   local settings = analysis.settings(options)
-  function settings.last_words(message)
+  function settings.exit_texts(message)
     local record = plan and plan.current or { metric = script.name, trace = paths[1] }
-    return last_words(shown, record, message)
+    return exit_texts(shown, record, message)
   end
   plan = analysis.plan(script, options, settings)
   if options.format == "json" then

@@ -3,6 +3,14 @@
 
 local console = require "tracelua.base.console"
 local fail = require "tracelua.base.fail"
+local files = require "tracelua.base.files"
+local lfs = require "lfs"
+local packs = require "tracelua.packs"
+local plot = require "tracelua.plot"
+local runner = require "tracelua.run.runner"
+local scripts = require "tracelua.run.scripts"
+local tracelua = require "tracelua"
+local visible = require "tracelua.packs.visible"
 
 local command = {
   summary = "Run a pack's specs with busted. Specs are trusted: they run outside the sandbox.",
@@ -14,7 +22,7 @@ local command = {
 }
 
 local function search_pack(name)
-  local module = require("tracelua.run.scripts").module(name)
+  local module = scripts.module(name)
   if not module then return ("no pack has the module '%s'"):format(name) end
   return assert(load(module.source, module.chunk, "t"))
 end
@@ -31,19 +39,18 @@ local function search_c(name)
 end
 
 local function enter_pack(given)
-  local files = require "tracelua.base.files"
   local folder = given or files.above("pack.lua")
   if not folder then fail.usage("there is no pack.lua here or above; name a pack's folder") end
   if not files.kind(folder .. "/pack.lua") then fail.usage("%s has no pack.lua", folder) end
-  assert(require("lfs").chdir(folder))
-  return require("tracelua.packs").usable(require("tracelua.packs.visible").work_on("."))
+  assert(lfs.chdir(folder))
+  return packs.usable(visible.work_on("."))
 end
 
 -- No spec may cover a metric, and yet `list` would call it broken.
 local function metrics_load(pack)
   local all_load = true
   for _, name in ipairs(pack.metrics) do
-    local entry = require("tracelua.run.runner").entry(pack.name .. "/" .. name, nil, {})
+    local entry = runner.entry(pack.name .. "/" .. name, nil, {})
     if entry.error then
       console.error(("%s is broken: %s"):format(entry.name, entry.error))
       all_load = false
@@ -59,8 +66,8 @@ function command.main(_, words)
     fail.usage("busted for Lua 5.4 is not installed; Debian's package is lua-busted")
   end
   table.move({ search_lua, search_c, search_pack }, 1, 3, #package.searchers + 1, package.searchers)
-  rawset(_G, "tracelua", require "tracelua")
-  rawset(_G, "plot", require "tracelua.plot")
+  rawset(_G, "tracelua", tracelua)
+  rawset(_G, "plot", plot)
   rawset(_G, "arg", words)
   -- Called from a chunk that is no file, busted ends the process with its verdict.
   assert(load('require "busted.runner" { standalone = false }', "=busted"))()

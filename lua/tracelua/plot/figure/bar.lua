@@ -24,6 +24,10 @@ return function(data, options, note)
     if is_finite then lo, hi = math.min(lo, value), math.max(hi, value) end
   end
   local unit = options.unit or columns.unit(data, options.value)
-  hi = options.max or unit == "ratio" and lo == 0 and math.max(hi, 1) or hi
+  if options.max then
+    hi = options.max
+  elseif unit == "ratio" and lo == 0 then
+    hi = math.max(hi, 1)
+  end
   return { bars = bars, axis = Axis.new(lo, hi, unit, columns.origin(data)) }
 end

@@ -21,7 +21,8 @@ local function series_of(data, options, note)
     local rows = group.filter and data:where(group.filter) or data
     for _, y in ipairs(options.y) do
       local points = columns.finite(columns.pick(rows, { x = options.x, y = y }), "x", "y")
-      local name = group.name and options.y[2] and group.name .. " · " .. y or group.name or y
+      local name = group.name or y
+      if group.name and #options.y > 1 then name = group.name .. " · " .. y end
       if #points > 0 then
         series[#series + 1] = { name = name, count = #points, points = points }
       end
@@ -43,8 +44,8 @@ end
 local function y_unit(data, options)
   local unit = options.unit or columns.unit(data, options.y[1])
   if unit or options.y[1] ~= "value" or not data:has("unit") then return unit end
-  local told = data:distinct("unit")
-  return #told == 1 and type(told[1].unit) == "string" and told[1].unit or nil
+  local found = data:distinct("unit")
+  return #found == 1 and type(found[1].unit) == "string" and found[1].unit or nil
 end
 
 local function y_axis(data, options, series)

@@ -9,10 +9,11 @@ local HEIGHT, RIGHT, Y_TICKS, STRIPS, MOST_IN_A_TIP = 220, 30, 6, 120, 12
 
 local function draw_series(area, number, points)
   local figure, put, path = area.figure, area.put, {}
+  local segment = figure.step and "H%.1fV%.1f" or "L%.1f %.1f"
   local x, y
   for i, point in ipairs(points) do
     x, y = area:across(figure.x:share(point.x)), area:up(figure.y:share(point.y))
-    path[i] = (i == 1 and "M%.1f %.1f" or figure.step and "H%.1fV%.1f" or "L%.1f %.1f"):format(x, y)
+    path[i] = (i == 1 and "M%.1f %.1f" or segment):format(x, y)
   end
   put('<g class="?" data-series="?"><path class="line" d="?"/>', Area.colour(number), number,
     table.concat(path))

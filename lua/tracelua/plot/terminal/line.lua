@@ -58,9 +58,17 @@ local function background_of(figure, count)
   return { __index = cells }
 end
 
+-- In lines, for each of `count` series.
+local function strip_height(count)
+  if count >= 5 then return 2 end
+  if count >= 3 then return 3 end
+  if count == 2 then return 5 end
+  return 8
+end
+
 function line.draw(page, figure)
   local series, y = figure.series, figure.y
-  local height = series[5] and 2 or series[3] and 3 or series[2] and 5 or 8
+  local height = strip_height(#series)
   local ends = { { text = y:label(y.hi) }, { text = y:label(y.lo) } }
   local limits, limit_width = page.column(ends, "text", page.width // 4, true)
   local names, name_width = page.column(series, "name", page.width // 4)
@@ -74,7 +82,12 @@ function line.draw(page, figure)
       for cell, bits in pairs(dots) do
         cells[cell] = { utf8.char(BRAILLE + bits), page.colour(i) }
       end
-      local limit = row == 1 and limits[1] or row == height and limits[2]
+      local limit = nil
+      if row == 1 then
+        limit = limits[1]
+      elseif row == height then
+        limit = limits[2]
+      end
       local name = row == 1 and page:paint(page.colour(i), names[i]) or (" "):rep(name_width)
       local edge = limit and page:paint("dim", limit) .. " ┤" or (" "):rep(limit_width) .. " │"
       page:line(name .. "  " .. edge .. page:cells(cells, count))

@@ -70,7 +70,7 @@ end
 
 local function anchor(name) return "metric-" .. name:gsub("[^%w_-]", ".") end
 
--- In a report, the opening has told of the trace.
+-- In a report, the opening has described the trace.
 function format.record(out, record, context)
   local put = markup.writer(out)
   if context.in_report then

@@ -149,8 +149,8 @@ function format.record(out, record, context)
   if record.result ~= nil then
     write_parts(add, outline.of(record.result, record.declaration), record.origin)
   end
-  local told = context.in_report and not record.is_overview
-  if quality and not told and (framed or quality.status ~= "complete") then
+  local is_reported = context.in_report and not record.is_overview
+  if quality and not is_reported and (framed or quality.status ~= "complete") then
     add(("Quality: **%s**%s"):format(quality.status, inline(outline.coverage(quality))))
   end
   if quality and quality.warnings[1] then

@@ -123,7 +123,7 @@ local function write_troubles(out, record, context)
   end
 end
 
--- A plain script on one sound trace shows its value and nothing else, so that a shell can use it.
+-- A plain script on one complete trace shows only its value, so that a shell can use it.
 function format.record(out, record, context)
   local framed = record.trace and (record.declaration or context.many or context.in_report)
   if framed then out:write(heading(record, context) .. "\n\n") end

@@ -13,8 +13,13 @@ local function write_cell(put, column, row, context)
   local value, unit = column.cell(row), shape.cell_unit(column, row)
   local text = units.format(value, unit, context.origin)
   if type(value) ~= "number" then
-    local class = (column.numeric and "n " or #text > LONG and "long" or "")
-      .. (value == nil and "nil" or "")
+    local class = ""
+    if column.numeric then
+      class = "n "
+    elseif #text > LONG then
+      class = "long"
+    end
+    if value == nil then class = class .. "nil" end
     if class == "" then return put("<td>?</td>", text) end
     return put('<td class="?">?</td>', class, text)
   end
