@@ -150,7 +150,6 @@ end
 local function run_block(place, block)
   local settings, text, statuses = block.settings, table.concat(block, "\n") .. "\n", {}
   if settings.file then cli.write(place.dir .. "/" .. settings.file, text) end
-  if settings.elsewhere then return assert(lfs.attributes(settings.elsewhere)) end
 
   local trace = cli.read(settings.trace or cli.TRACE)
   cli.write(place.dir .. "/trace.pb", trace)
@@ -178,7 +177,10 @@ for _, page in ipairs(pages_in("docs", { lfs.attributes("README.md") and "README
     lazy_teardown(function() close_repl(place) end)
 
     for _, block in ipairs(blocks_of(page)) do
-      if RUN[block.language] or block.settings.file then
+      if block.settings.elsewhere then
+        -- No spec is declared, since nothing is run here. A wrong path fails the whole page.
+        assert(lfs.attributes(block.settings.elsewhere))
+      elseif RUN[block.language] or block.settings.file then
         it("runs the example at line " .. block.line, function() run_block(place, block) end)
       end
     end

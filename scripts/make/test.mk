@@ -4,6 +4,7 @@
 SPEC ?= tests
 BUSTED = $(shell command -v busted)
 CONFORMANCE := ../shared/conformance/check
+SUITES ?= core events query text perf files sandbox
 
 # A sanitizer's runtime must be loaded before the stock interpreter loads tracelua.so. A shell
 # that inherits ThreadSanitizer's crashes, so that one does not go through the environment.
@@ -11,7 +12,7 @@ SPEC_ENV_asan = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)
 SPEC_ENV_tsan = ld.so --preload $(shell $(CC) -print-file-name=libtsan.so)
 SPEC_LUA = $(SPEC_ENV_$(FLAVOR)) $(shell command -v $(LUA))
 
-.PHONY: test specs conformance
+.PHONY: test specs conformance public-names
 test:
 	@scripts/setup test
 	@$(MAKE) -s $(JOBS) specs
@@ -30,3 +31,10 @@ ifneq ($(wildcard $(CONFORMANCE)),)
 else
 	@echo "skipped: there is no $(CONFORMANCE)"
 endif
+
+# Run at a release. The list is rewritten only if every name on it still exists.
+public-names: all
+	@$(MAKE) -s specs SPEC=tests/packs/public_names_spec.lua
+	TRACELUA_BUILD=$(BUILD) LUA_CPATH_5_4='$(BUILD)/?.so;;' \
+		$(LUA) scripts/public-names.lua > $(BUILD)/public-names.txt
+	mv $(BUILD)/public-names.txt tests/public-names.txt
