@@ -1,7 +1,10 @@
 -- Parsing a command line by the rows of tracelua.cli.options.
+--
+-- The forms are those of getopt_long: --name VALUE, --name=VALUE, -n VALUE, -nVALUE and -qn VALUE,
+-- before or after other words, up to a `--`. A value may start with a dash, as "-trace.dur" does.
 
-local argparse = require "argparse"
 local fail = require "tracelua.base.fail"
+local lfs = require "lfs"
 local names = require "tracelua.base.names"
 local params = require "tracelua.script.params"
 local shared = require "tracelua.cli.options"
@@ -43,99 +46,150 @@ function arguments.first_word(words)
   return words[at] and at
 end
 
--- argparse would take a value such as "-trace.dur" for an option, unless it is joined to its own.
-local function join_values(words, rows)
-  local joined, at = {}, 1
-  while words[at] and words[at] ~= "--" do
-    local word, value = words[at], words[at + 1]
-    local option = value and value:find("^%-") and awaits_value(word, rows)
-    joined[#joined + 1] = option and word .. (word:find("^%-%-") and "=" or "") .. value or word
-    at = at + (option and 2 or 1)
-  end
-  return table.move(words, at, #words, #joined + 1, joined)
-end
-
--- Repeats a "words" option for each further word after its value. The command's first word stays
--- its own, wherever it stands, unless -e takes its place.
-local function repeat_for_words(words, rows)
-  local spread, open, has_first, awaited = {}, nil, false, nil
-  for at, word in ipairs(words) do
-    if word == "--" and not awaited then return table.move(words, at, #words, at, spread) end
-    if awaited then
-      open, awaited = awaited.many == "words" and awaited, nil
-    elseif word:find("^%-.") then
-      awaited = awaits_value(word, rows)
-      open, has_first = nil, has_first or awaited == by_name.eval
-    else
-      word, has_first = open and has_first and ("--%s=%s"):format(open.name, word) or word, true
-    end
-    spread[at] = word
-  end
-  return spread
-end
-
 local function convert(option, text)
   local rule = { min = option.min, max = option.max, choices = option.choices and option.choices() }
   local value, problem = params.convert(option.type or "string", text, rule)
   if problem then fail.usage("--%s %s", option.name, problem) end
-  if option.exists and require("lfs").attributes(text, "mode") ~= option.exists then
+  if option.exists and lfs.attributes(text, "mode") ~= option.exists then
     fail.usage("--%s: there is no %s '%s'", option.name, option.exists, text)
   end
   return value
 end
 
-local function value_of(option, given)
-  if not option.value then return given end
-  if not option.many then
-    given = given or option.default
-    return given and convert(option, given)
-  end
+local function pairs_of(option, texts)
   local values = {}
-  for i, text in ipairs(given) do
+  for _, text in ipairs(texts) do
     local name, value = text:match("^([^=]+)=(.*)$")
-    if option.many ~= "pairs" then
-      values[i] = convert(option, text)
-    else
-      values[name or fail.usage("--%s takes %s, not '%s'", option.name, option.value, text)] = value
-    end
+    if not name then fail.usage("--%s takes %s, not '%s'", option.name, option.value, text) end
+    values[name] = value
   end
-  return next(values) and values
+  return values
 end
 
-local function reword(problem, rows)
-  local unknown = problem:match("^unknown option '%-%-(.-)'")
-  if not unknown then return (problem:gsub("\n.*", "")) end
+-- `given` is true for a flag, a list of texts for an option that may repeat, else a text; or nil.
+local function value_of(option, given)
+  given = given or option.default
+  if not given or not option.value then return given end
+  if not option.many then return convert(option, given) end
+  if option.many == "pairs" then return pairs_of(option, given) end
+  local values = {}
+  for i, text in ipairs(given) do
+    values[i] = convert(option, text)
+  end
+  return values
+end
+
+local function key_of(option) return (option.name:gsub("-", "_")) end
+
+local function find_row(rows, field, wanted)
+  for _, option in ipairs(rows) do
+    if option[field] == wanted then return option end
+  end
+  return nil
+end
+
+local function refuse_unknown(name, rows)
   local known, hint = {}, ""
   for i, option in ipairs(rows) do
     known[i] = "--" .. option.name
     for _, choice in ipairs(option.choices and option.choices() or {}) do
-      if choice == unknown then return ("write --%s %s"):format(option.name, choice) end
+      if choice == name then fail.usage("write --%s %s", option.name, choice) end
     end
     if option == by_name.param then
-      hint = ("\nA metric's parameter is set with -p %s=VALUE."):format(unknown:match("[^=]*"))
+      hint = ("\nA metric's parameter is set with -p %s=VALUE."):format(name)
     end
   end
-  return "this command has " .. names.unknown("option", "--" .. unknown, known) .. hint
+  fail.usage("this command has %s%s", names.unknown("option", "--" .. name, known), hint)
+end
+
+-- A parser is { rows, words, at, given, others, open, has_subject }. `at` counts the words taken.
+-- `open` is the "words" option that further words go to. The command's first word, its subject,
+-- stays its own wherever it stands, unless -e takes its place.
+
+local function next_word(parser)
+  parser.at = parser.at + 1
+  return parser.words[parser.at]
+end
+
+local function store(parser, option, value)
+  local key = key_of(option)
+  if option.many then
+    parser.given[key] = parser.given[key] or {}
+    table.insert(parser.given[key], value)
+  else
+    parser.given[key] = value
+  end
+  if option == by_name.eval then parser.has_subject = true end
+end
+
+local function store_next_word(parser, option, spelt)
+  local value = next_word(parser)
+  if not value then fail.usage("option '%s' requires an argument", spelt) end
+  store(parser, option, value)
+  if option.many == "words" then parser.open = option end
+end
+
+local function read_long_option(parser, word)
+  local name, equals, value = word:match("^%-%-([^=]*)(=?)(.*)$")
+  local option = find_row(parser.rows, "name", name)
+  if not option then refuse_unknown(name, parser.rows) end
+  if not option.value then
+    if equals == "=" then fail.usage("option '--%s' does not take arguments", name) end
+    store(parser, option, true)
+  elseif equals == "=" then
+    store(parser, option, value)
+  else
+    store_next_word(parser, option, word)
+  end
+end
+
+local function read_short_options(parser, word)
+  for at = 2, #word do
+    local letter, rest = word:sub(at, at), word:sub(at + 1)
+    local option = find_row(parser.rows, "short", letter)
+    if not option then fail.usage("unknown option '-%s'", letter) end
+    if not option.value then
+      store(parser, option, true)
+    elseif rest ~= "" then
+      return store(parser, option, rest)
+    else
+      return store_next_word(parser, option, "-" .. letter)
+    end
+  end
+end
+
+local function read_word(parser, word)
+  if word:find("^%-%-") then
+    parser.open = nil
+    read_long_option(parser, word)
+  elseif word:find("^%-.") then
+    parser.open = nil
+    read_short_options(parser, word)
+  elseif parser.open and parser.has_subject then
+    store(parser, parser.open, word)
+  else
+    table.insert(parser.others, word)
+    parser.has_subject = true
+  end
 end
 
 --- The options, by name, and the list of other words. Raises on wrong usage.
 function arguments.parse(command, words)
-  local rows, parser = arguments.options_of(command), argparse("traceLua"):add_help(false)
-  parser:argument("words"):args("*")
-  for _, option in ipairs(rows) do
-    local spelt = (option.short and "-" .. option.short .. " --" or "--") .. option.name
-    local added = option.value and parser:option(spelt) or parser:flag(spelt)
-    if option.many then added:count("*") end
+  local rows = arguments.options_of(command)
+  local parser = { rows = rows, words = words, at = 0, given = {}, others = {} }
+  for word in next_word, parser do
+    if word == "--" then break end
+    read_word(parser, word)
   end
-  local parsed, given = parser:pparse(join_values(repeat_for_words(words, rows), rows))
-  if not parsed then fail.usage("%s", reword(given, rows)) end
+  table.move(words, parser.at + 1, #words, #parser.others + 1, parser.others)
 
   local options = {}
   for _, option in ipairs(rows) do
-    local key = option.name:gsub("-", "_")
-    options[key] = value_of(option, given[key] or option.implied and option.implied(given))
+    local given = parser.given[key_of(option)]
+    if not given and option.implied then given = option.implied(parser.given) end
+    options[key_of(option)] = value_of(option, given)
   end
-  return options, given.words
+  return options, parser.others
 end
 
 return arguments
