@@ -1,24 +1,11 @@
 -- Writes the C source that holds the program's Lua files and assets.
---   lua5.4 scripts/embed.lua [--module NAME]... lua/FILE... > embedded.c
--- A file is named by its path below lua/. --module adds an installed Lua library.
+--   lua5.4 scripts/embed.lua lua/FILE... > embedded.c
+-- A file is named by its path below lua/.
 
 local files = {}
-
-local function add(name, path)
+for i, path in ipairs(arg) do
   local file <close> = assert(io.open(path, "rb"))
-  files[#files + 1] = { name = name, text = assert(file:read("a")) }
-end
-
-local at = 1
-while arg[at] do
-  if arg[at] == "--module" then
-    at = at + 1
-    local path = package.searchpath(arg[at], package.path)
-    add(arg[at] .. ".lua", assert(path, "the Lua 5.4 library " .. arg[at] .. " is not installed"))
-  else
-    add(arg[at]:gsub("^lua/", ""), arg[at])
-  end
-  at = at + 1
+  files[i] = { name = path:gsub("^lua/", ""), text = assert(file:read("a")) }
 end
 table.sort(files, function(a, b) return a.name < b.name end)
 

@@ -1,5 +1,6 @@
 /* "tracelua.decode": JSON to Lua values, by yajl. Saved results run to hundreds of megabytes, which
  * is too much for a parser in Lua, and their integers must stay exact. */
+#include <stdbool.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
@@ -11,7 +12,8 @@ enum { DEEPEST = 256, LONGEST_NUMBER = 64, IN_OBJECT = -1 };
 typedef struct {
     lua_State *L;
     yajl_handle parser;
-    const char *problem; /* why we stopped the parser */
+    const char *problem;  /* why we stopped the parser */
+    int object_metatable; /* its stack index, or 0 for none */
     int depth;
     lua_Integer length[DEEPEST + 1]; /* of each open array, or IN_OBJECT */
 } builder;
@@ -64,6 +66,10 @@ static int open_table(builder *b, lua_Integer length) {
     if (b->depth == DEEPEST) return stop(b, "it is nested too deeply");
     luaL_checkstack(b->L, 3, NULL);
     lua_createtable(b->L, 0, length == IN_OBJECT ? 8 : 0);
+    if (length == IN_OBJECT && b->object_metatable) {
+        lua_pushvalue(b->L, b->object_metatable);
+        lua_setmetatable(b->L, -2);
+    }
     b->length[++b->depth] = length;
     return 1;
 }
@@ -100,16 +106,33 @@ static int builder_gc(lua_State *L) {
     return 0;
 }
 
-static int push_problem(builder *b) {
+/* Pushes nil and what is wrong. yajl's message is "KIND error: WHAT.", and a line feed. */
+static void push_problem(builder *b) {
+    lua_pushnil(b->L);
+    if (b->problem) {
+        lua_pushstring(b->L, b->problem);
+        return;
+    }
     char text[128] = "";
     unsigned char *message = yajl_get_error(b->parser, 0, NULL, 0);
     if (message) snprintf(text, sizeof text, "%s", (const char *)message);
     yajl_free_error(b->parser, message);
     text[strcspn(text, ".\n")] = '\0';
     const char *colon = strstr(text, ": ");
-    lua_pushnil(b->L);
-    lua_pushstring(b->L, b->problem ? b->problem : colon ? colon + 2 : text);
-    return 2;
+    lua_pushstring(b->L, colon ? colon + 2 : text);
+}
+
+/* The module's one builder, with a new parser. */
+static builder *begin(lua_State *L, int object_metatable) {
+    builder *b = lua_touserdata(L, lua_upvalueindex(1));
+    release(b);
+    b->L = L;
+    b->problem = NULL;
+    b->object_metatable = object_metatable;
+    b->depth = 0;
+    b->parser = yajl_alloc(&callbacks, NULL, b);
+    if (!b->parser) luaL_error(L, "out of memory");
+    return b;
 }
 
 /* decode.json(text) -> its value, where null is nil. Else nil, what is wrong, and true if the text
@@ -117,22 +140,37 @@ static int push_problem(builder *b) {
 static int decode_json(lua_State *L) {
     size_t len;
     const char *text = luaL_checklstring(L, 1, &len);
-    builder *b = lua_touserdata(L, lua_upvalueindex(1));
-    release(b);
-    b->L = L;
-    b->problem = NULL;
-    b->depth = 0;
-    b->parser = yajl_alloc(&callbacks, NULL, b);
-    if (!b->parser) return luaL_error(L, "out of memory");
-    if (yajl_parse(b->parser, (const unsigned char *)text, len) != yajl_status_ok)
-        return push_problem(b);
-    if (yajl_complete_parse(b->parser) == yajl_status_ok) return 1;
+    builder *b = begin(L, 0);
+    bool is_valid = yajl_parse(b->parser, (const unsigned char *)text, len) == yajl_status_ok;
+    if (is_valid && yajl_complete_parse(b->parser) == yajl_status_ok) return 1;
     push_problem(b);
-    lua_pushboolean(L, 1);
+    if (!is_valid) return 2;
+    lua_pushboolean(L, true);
+    return 3;
+}
+
+/* decode.document(text, metatable) is for a file that people may edit. It allows comments and
+ * strings that are not UTF-8, and gives every object the metatable.
+ * -> the value; or nil, what is wrong, and how many bytes had been read. */
+static int decode_document(lua_State *L) {
+    size_t len;
+    const char *text = luaL_checklstring(L, 1, &len);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    lua_settop(L, 2);
+    builder *b = begin(L, 2);
+    yajl_config(b->parser, yajl_allow_comments, 1);
+    yajl_config(b->parser, yajl_dont_validate_strings, 1);
+    bool is_valid = yajl_parse(b->parser, (const unsigned char *)text, len) == yajl_status_ok;
+    size_t offset = yajl_get_bytes_consumed(b->parser);
+    if (is_valid && yajl_complete_parse(b->parser) == yajl_status_ok) return 1;
+    if (!b->depth && lua_gettop(L) > 2) b->problem = "there is text after its end";
+    push_problem(b);
+    lua_pushinteger(L, (lua_Integer)offset);
     return 3;
 }
 
 int tl_open_decode(lua_State *L) {
+    static const luaL_Reg functions[] = {{"json", decode_json}, {"document", decode_document}, {0}};
     lua_newtable(L);
     builder *b = lua_newuserdatauv(L, sizeof *b, 0);
     b->parser = NULL;
@@ -140,7 +178,6 @@ int tl_open_decode(lua_State *L) {
     lua_pushcfunction(L, builder_gc);
     lua_setfield(L, -2, "__gc");
     lua_setmetatable(L, -2);
-    lua_pushcclosure(L, decode_json, 1);
-    lua_setfield(L, -2, "json");
+    luaL_setfuncs(L, functions, 1);
     return 1;
 }

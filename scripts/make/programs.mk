@@ -2,7 +2,6 @@
 
 LUA ?= lua5.4
 LUA_FILES := $(sort $(shell find lua -type f ! -name '.*'))
-LUA_LIBRARIES := argparse dkjson
 RUNTIME_LIBS = $(shell pkg-config --libs libmd yajl zlib)
 
 # What only the command has.
@@ -24,4 +23,4 @@ $(BUILD)/tracelua.so: $(SHARED_OBJECTS)
 # The folders are prerequisites so that removing a file counts as a change.
 $(GEN)/embedded.c: scripts/embed.lua $(LUA_FILES) $(shell find lua -type d)
 	@mkdir -p $(@D)
-	$(LUA) scripts/embed.lua $(addprefix --module ,$(LUA_LIBRARIES)) $(LUA_FILES) > $@
+	$(LUA) scripts/embed.lua $(LUA_FILES) > $@

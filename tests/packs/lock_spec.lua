@@ -33,6 +33,17 @@ describe("a lock in format 1", function()
     cli.assert_says('"top":"t"', user:lock())
     cli.assert_says('"own":"o"', user:lock())
   end)
+
+  it("is written back byte for byte, but for what changed", function()
+    local user = first_format()
+    local later = '"z":[1,null,9007199254740993,"caf\233 \\"\\\\\\u0001",true,0.5]'
+    local text = user:lock():gsub("\n}\n$", ",\n  " .. later .. "\n}\n")
+    cli.write(user.dir .. "/tracelua.lock", "\239\187\191" .. text:gsub("\n", "\r\n"))
+    user:pack("add", packs.folder("p", 1))
+    assert.not_equal(text, user:lock())
+    user:pack("remove", "p")
+    assert.equal(text, user:lock())
+  end)
 end)
 
 describe("an unusable lock", function()
@@ -41,6 +52,7 @@ describe("an unusable lock", function()
     ['{"format":1,\n<<<<<<< HEAD\n'] = "merge conflict",
     ['{"format":1,"packs":{'] = "not JSON",
     ['{"format":1,"packs":{}} {}'] = "text after its end",
+    ['{"format":1,\n"packs":{}\n"more":1}'] = "in line 3",
     ['{"format":1}'] = 'no "packs"',
     ["[]"] = 'no "format"',
   } do

@@ -112,14 +112,14 @@ describe("the sandbox", function()
   it("loads none of the program's own Lua from the working folder or LUA_PATH", function()
     local planted = 'io.open("ran", "w") return {}'
     local dir = cli.folder {
-      ["argparse.lua"] = planted,
+      ["lfs.lua"] = planted,
       ["tracelua.lua"] = planted,
       ["tracelua/cli/init.lua"] = planted,
       ["tracelua/guest.lua"] = planted,
     }
     local env = { LUA_PATH = "./?.lua", LUA_INIT = planted }
     assert.equal(2, cli.json({ "-e", "#trace.sched", scripts.TINY, dir = dir, env = env }).result)
-    assert.same({ "argparse.lua", "tracelua", "tracelua.lua" }, cli.names(dir))
+    assert.same({ "lfs.lua", "tracelua", "tracelua.lua" }, cli.names(dir))
   end)
 end)
 

@@ -4,20 +4,16 @@
 -- A lock is { folder, path, store, packs, user }. `packs` maps a name to its entry as it is in the
 -- file, with any fields that a later release added. `store` is where the copies are.
 
-local dkjson = require "dkjson"
 local fail = require "tracelua.base.fail"
 local files = require "tracelua.base.files"
 local lfs = require "lfs"
+local lock_json = require "tracelua.packs.lock_json"
 local manifest = require "tracelua.packs.manifest"
-local names = require "tracelua.base.names"
 local versions = require "tracelua.packs.versions"
 
 local lock = { FILE = "tracelua.lock" }
 
 local FORMAT = 1
-local ORDER = {
-  "format", "packs", "version", "git", "rev", "commit", "folder", "sha256", "requires", "metrics",
-}
 
 local function at(folder, store, user)
   local path = folder .. "/" .. lock.FILE
@@ -36,21 +32,17 @@ function lock.of_user()
   return at((data:find("^/") and data or home .. "/.local/share") .. "/tracelua", "/packs", true)
 end
 
-local function is_object(value)
-  return type(value) == "table" and getmetatable(value).__jsontype == "object"
-end
-
-local function decode(text, wrong)
+local function parse(text, wrong)
   if ("\n" .. text):find("\n<<<<<<< ") then wrong("it holds a merge conflict; resolve that") end
-  local parsed, document, stop, problem = pcall(dkjson.decode, text)
-  if not parsed or problem then wrong("it is not JSON: %s", problem or "it is too deep") end
-  if text:find("%S", stop) then wrong("it is not JSON: there is text after its end") end
-  if not is_object(document) or math.type(document.format) ~= "integer" or document.format < 1 then
+  local document, problem = lock_json.decode(text)
+  if problem then wrong("it is not JSON: %s", problem) end
+  local format = lock_json.is_object(document) and document.format
+  if math.type(format) ~= "integer" or format < 1 then
     wrong('it has no "format"')
-  elseif document.format > FORMAT then
+  elseif format > FORMAT then
     wrong("it is in format %d, and this traceLua reads format %d: upgrade traceLua",
-      document.format, FORMAT)
-  elseif not is_object(document.packs) then
+      format, FORMAT)
+  elseif not lock_json.is_object(document.packs) then
     wrong('it has no "packs"')
   end
   return document
@@ -61,8 +53,11 @@ function lock.read(self)
   local function wrong(text, ...) fail.with(fail.SCRIPT, "%s: " .. text, self.path, ...) end
   local kind = files.kind(self.path)
   if kind ~= "file" and files.exists(self.path) then wrong("it is not a file") end
-  self.document = kind and decode(files.read(self.path), wrong)
-    or { format = FORMAT, packs = setmetatable({}, { __jsontype = "object" }) }
+  if kind then
+    self.document = parse(files.read(self.path), wrong)
+  else
+    self.document = { format = FORMAT, packs = lock_json.new_object() }
+  end
   self.packs = self.document.packs
   return self
 end
@@ -86,10 +81,14 @@ local function wrong_field(entry)
   if not is_hex(entry.sha256, 64) then return "sha256" end
   if not each_is(versions.is_range, entry.requires) then return "requires" end
   if not each_is(is_text, entry.metrics) then return "metrics" end
-  if entry.git == nil then return not is_text(entry.folder) and 'git" or "folder' or nil end
+  if entry.git == nil then
+    if not is_text(entry.folder) then return 'git" or "folder' end
+    return nil
+  end
   if not is_text(entry.git) then return "git" end
   if not (entry.rev == nil or is_text(entry.rev)) then return "rev" end
-  return not (is_hex(entry.commit, 40) or is_hex(entry.commit, 64)) and "commit" or nil
+  if not (is_hex(entry.commit, 40) or is_hex(entry.commit, 64)) then return "commit" end
+  return nil
 end
 
 --- The entry of a pack that is in the lock, or nil and what is wrong with it.
@@ -106,17 +105,7 @@ function lock.copy_of(self, name, entry)
   return ("%s/%s-%s"):format(self.store, name, entry.sha256:sub(1, 16))
 end
 
-local function sort_keys(map)
-  if type(map) == "table" and next(map) then setmetatable(map, { __jsonorder = names.of(map) }) end
-end
-
---- Replaces the file, in one step. Keys have a fixed order, so that a change makes a small diff.
-function lock.write(self)
-  sort_keys(self.packs)
-  for _, entry in pairs(self.packs) do
-    sort_keys(type(entry) == "table" and entry.requires)
-  end
-  files.write(self.path, dkjson.encode(self.document, { indent = true, keyorder = ORDER }) .. "\n")
-end
+--- Replaces the file, in one step.
+function lock.write(self) files.write(self.path, lock_json.encode(self.document)) end
 
 return lock
