@@ -28,11 +28,10 @@ int tl_lua_raise(lua_State *L, const tl_ctx *ctx);
  * if a script caught the error; else TL_OK. Does not raise. */
 tl_status tl_lua_status(lua_State *L);
 
-/* Each takes its own reference. A row counts from 0. */
+/* Each takes its own reference. */
 void tl_lua_push_trace(lua_State *L, tl_trace *trace);
 void tl_lua_push_table(lua_State *L, tl_table *table);
 void tl_lua_push_column(lua_State *L, tl_column *column);
-void tl_lua_push_row(lua_State *L, tl_table *table, size_t row);
 void tl_lua_push_null(lua_State *L);
 
 /* Borrowed from the value at `index`; NULL if that is something else. */

@@ -22,12 +22,6 @@ void tl_lua_push_row_of(lua_State *L, int index, size_t row) {
     handle->row = row;
 }
 
-void tl_lua_push_row(lua_State *L, tl_table *table, size_t row) {
-    tl_lua_push_table(L, table);
-    tl_lua_push_row_of(L, lua_gettop(L), row);
-    lua_remove(L, -2);
-}
-
 tl_table *tl_lua_to_row(lua_State *L, int index, size_t *row) {
     const tl_handle *handle = tl_lua_handle(L, index, &tl_row_class);
     if (!handle) return NULL;

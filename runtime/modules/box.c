@@ -195,7 +195,10 @@ static int box_call(lua_State *host) {
         lua_pushstring(host, b->limits.where);
     }
     lua_settop(host, 3);
-    lua_pushstring(host, stop ? reasons[stop] : unreadable ? "trace" : ran ? NULL : "error");
+    const char *why = ran ? NULL : "error";
+    if (unreadable) why = "trace";
+    if (stop) why = reasons[stop];
+    lua_pushstring(host, why);
     return 2;
 }
 

@@ -94,7 +94,10 @@ static int process_finish(lua_State *L) {
         return 2;
     }
     int code = WEXITSTATUS(status);
-    lua_pushstring(L, code == 0 ? "done" : code == TL_EXIT_STUCK ? "stuck" : "failed");
+    const char *ending = "failed";
+    if (code == 0) ending = "done";
+    if (code == TL_EXIT_STUCK) ending = "stuck";
+    lua_pushstring(L, ending);
     return 1;
 }
 
