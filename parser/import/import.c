@@ -1,15 +1,15 @@
 /* A pass: handing each event to its handler, and completing the rows afterwards. */
 #include "parser/import/import.h"
 
-#include "parser/import/cpus.h"
+#include "parser/subjects/kernel/cpus.h"
 #include "parser/import/drops.h"
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
-#include "parser/import/registry.h"
-#include "parser/import/sched.h"
-#include "parser/import/slices.h"
-#include "parser/import/thread_state.h"
+#include "parser/import/subject.h"
+#include "parser/subjects/kernel/sched.h"
+#include "parser/subjects/timeline/slices.h"
+#include "parser/subjects/kernel/thread_state.h"
 #include "parser/import/threads.h"
 
 #include <stdarg.h>

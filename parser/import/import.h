@@ -13,7 +13,7 @@
 
 #include "parser/base/limits.h"
 #include "parser/base/map.h"
-#include "parser/trace/recording.h"
+#include "parser/import/recording.h"
 
 typedef struct {
     void *at;

@@ -2,7 +2,7 @@
 #include "parser/stream/catalog.h"
 
 #include "parser/base/limits.h"
-#include "parser/import/registry.h"
+#include "parser/import/subject.h"
 
 #include <pthread.h>
 

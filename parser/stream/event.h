@@ -2,7 +2,7 @@
 #ifndef TL_STREAM_EVENT_H
 #define TL_STREAM_EVENT_H
 
-#include "parser/table/schema.h"
+#include "parser/model/schema.h"
 
 typedef struct tl_import tl_import;
 typedef struct tl_event tl_event;

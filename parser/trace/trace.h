@@ -3,7 +3,7 @@
 #ifndef TL_TRACE_TRACE_H
 #define TL_TRACE_TRACE_H
 
-#include "parser/table/schema.h"
+#include "parser/model/schema.h"
 
 /* Tables come back as new references that belong to no trace, so that a trace may keep them. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* tracelua.load(path, options) */
 #include "runtime/bind/trace.h"
 
-#include "parser/trace/load.h"
+#include "parser/load/load.h"
 
 enum { PATH = 1, OPTIONS, STRICT, ONE_THREAD, WANTED, SYMFS, KALLSYMS, PROGRESS, RECORDED };
 

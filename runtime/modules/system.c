@@ -12,8 +12,8 @@
 
 #include "parser/base/hash.h"
 #include "parser/base/platform.h"
-#include "parser/trace/identify.h"
-#include "parser/trace/load.h"
+#include "parser/load/identify.h"
+#include "parser/load/load.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/ending.h"
 

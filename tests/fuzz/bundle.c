@@ -1,5 +1,5 @@
 /* Holds the events that are read in place from an FtraceEventBundle to protobuf-c's. */
-#include "parser/perfetto/perfetto.h"
+#include "parser/formats/perfetto/perfetto.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/oracle.h"
 

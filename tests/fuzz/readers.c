@@ -5,7 +5,7 @@
  * the same tables, and leak nothing. */
 #include "parser/base/hash.h"
 #include "parser/symbols/elf.h"
-#include "parser/trace/load.h"
+#include "parser/load/load.h"
 #include "parser/trace/quality.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -5,7 +5,7 @@
 #define TL_QUERY_NUMBERING_H
 
 #include "parser/base/map.h"
-#include "parser/table/column.h"
+#include "parser/model/column.h"
 
 typedef struct {
     size_t direct_limit;    /* keys below this are small */

@@ -1,0 +1,81 @@
+/* A kallsyms of another boot serves for the kernel itself, which moves as a whole, but not for its
+ * modules. */
+#include "parser/formats/perf/kernel.h"
+
+#include "parser/import/facts.h"
+
+/* A block of `*len` bytes, or NULL. */
+static char *read_whole(tl_ctx *ctx, const char *path, size_t *len) {
+    TL_AUTO tl_input *input = tl_input_open(ctx, path);
+    TL_AUTO char *text = input ? tl_array(ctx, input->size, 1) : NULL;
+    if (!text || !tl_input_read(ctx, input, 0, input->size, text)) return NULL;
+    *len = input->size;
+    return tl_ref(text);
+}
+
+static tl_kallsyms *read_kallsyms(tl_ctx *ctx, const char *path) {
+    size_t len;
+    TL_AUTO char *text = read_whole(ctx, path, &len);
+    return text ? tl_kallsyms_parse(ctx, (tl_str){text, len}) : NULL;
+}
+
+bool tl_perf_load_kallsyms(tl_import *im, tl_perf *perf) {
+    const char *path = im->recording->kallsyms;
+    if (!path) return true;
+    tl_ctx reading = {.cancel = im->ctx->cancel};
+    const tl_kallsyms *kallsyms = perf->kernel.kallsyms = read_kallsyms(&reading, path);
+    if (!kallsyms)
+        return tl_fail(im->ctx, reading.status, "the kallsyms file %s: %s", path, reading.message);
+    return kallsyms->symbols.len ||
+           tl_fail(im->ctx, TL_BAD_TRACE,
+                   "the kallsyms file %s has no symbol with an address; copy /proc/kallsyms as "
+                   "root, and as plain text",
+                   path);
+}
+
+static uint64_t shift_to(const tl_import *im, const tl_perf *perf, const tl_kallsyms *kallsyms) {
+    tl_str anchor = tl_pool_get(im->recording->pool, perf->anchor);
+    TL_EACH (symbol, &kallsyms->symbols)
+        if (perf->anchor_address && !symbol->module &&
+            tl_str_equal(tl_str_of(symbol->name), anchor))
+            return symbol->address - perf->anchor_address;
+    return 0;
+}
+
+void tl_perf_place_kernel(tl_import *im, tl_perf *perf, const tl_perf_mmap *mmap) {
+    perf->anchor = tl_import_text(im, mmap->anchor);
+    perf->anchor_address = mmap->offset;
+    perf->kernel_build = mmap->build_id;
+    if (perf->kernel.kallsyms) perf->kernel.shift = shift_to(im, perf, perf->kernel.kallsyms);
+    if (perf->kernel.shift)
+        tl_note(im, "the kallsyms file is of another boot: modules have no symbols, and the "
+                    "kernel's are right only if it is the same build");
+}
+
+/* The running kernel's ELF notes hold its build id. */
+static bool is_running(tl_ctx *ctx, const tl_build_id *build) {
+    size_t len;
+    TL_AUTO char *notes = build->len ? read_whole(ctx, "/sys/kernel/notes", &len) : NULL;
+    return notes && build->len >= 16 && memmem(notes, len, build->bytes, build->len);
+}
+
+tl_perf_kernel tl_perf_kernel_symbols(tl_import *im, const tl_perf *perf) {
+    if (perf->kernel.kallsyms)
+        return (tl_perf_kernel){tl_ref(perf->kernel.kallsyms), perf->kernel.shift};
+    tl_string_id name = tl_import_text(im, TL_STR(TL_PERF_KERNEL_NAME));
+    tl_build_id build = tl_perf_build_id(perf, name, perf->kernel_build);
+    tl_ctx reading = {.cancel = im->ctx->cancel};
+    TL_AUTO tl_kallsyms *own = perf->anchor_address && is_running(&reading, &build)
+                                   ? read_kallsyms(&reading, "/proc/kallsyms")
+                                   : NULL;
+    if (reading.status != TL_BAD_TRACE) tl_ctx_adopt(im->ctx, &reading);
+    if (!own || !own->symbols.len) return (tl_perf_kernel){0};
+    return (tl_perf_kernel){tl_ref(own), shift_to(im, perf, own)};
+}
+
+const char *tl_perf_kernel_symbol(const tl_perf_kernel *kernel, uint64_t address, bool in_module) {
+    if (kernel->shift && in_module) return NULL;
+    const tl_kernel_symbol *symbol = tl_kallsyms_find(kernel->kallsyms, address + kernel->shift);
+    /* A module that the file lacks must not be taken for the kernel's last function. */
+    return symbol && (!in_module || symbol->module) ? symbol->name : NULL;
+}

@@ -1,0 +1,121 @@
+/* The scan's walk through the sound records, once every event is known. */
+#include "parser/import/loss.h"
+#include "parser/formats/perf/account.h"
+#include "parser/formats/perf/events.h"
+#include "parser/formats/perf/kernel.h"
+#include "parser/formats/perf/overwrite.h"
+#include "parser/formats/perf/tasks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { UPDATE_NAME = 2 };
+
+typedef struct {
+    tl_perf_scan *scan;
+    tl_perf_account account;
+    tl_segment *segment;
+    uint64_t offset;         /* of the record at hand */
+    int64_t last_ts;         /* of the latest sample in the file so far, or TL_NIL */
+    int64_t least, greatest; /* of the times that the sample before them bears out */
+} survey;
+
+static void reject(const survey *s, const tl_perf_record *record, const char *why) {
+    tl_damage(s->scan->im, s->last_ts, "skipped the %s record at byte %" PRIu64 "%s: %s",
+              tl_perf_types[record->type].name, s->offset, tl_perf_place(s->segment->detail), why);
+}
+
+static bool is_sound(const survey *s, const tl_perf_record *record, tl_perf_fault fault) {
+    _Static_assert(TL_MAX_CPUS == 1024, "the message names the limit");
+    static const char *const reasons[] = {
+        [TL_PERF_LONG_CHAIN] = "its call chain is longer than the record",
+        [TL_PERF_TOO_SHORT] = "it is too short for its fields",
+        [TL_PERF_BAD_TIME] = "its time is out of range",
+        [TL_PERF_BAD_PERIOD] = "its period is out of range",
+        [TL_PERF_BAD_CPU] = "its CPU is beyond the limit of 1024 CPUs",
+    };
+    if (reasons[fault]) reject(s, record, reasons[fault]);
+    return fault == TL_PERF_SOUND;
+}
+
+static void weigh_time(survey *s, int64_t ts) {
+    if (s->last_ts != TL_NIL && llabs(ts - s->last_ts) <= TL_MAX_STRAY) {
+        s->least = TL_MIN(s->least, ts);
+        s->greatest = TL_MAX(s->greatest, ts);
+    }
+    s->last_ts = ts;
+}
+
+static void survey_sample(survey *s, const tl_perf_record *record) {
+    tl_perf_sample sample;
+    tl_perf_fault fault = tl_perf_parse_sample(s->scan->perf, record, &sample);
+    tl_perf_count_sample(&s->account, &sample, fault);
+    if (!is_sound(s, record, fault)) return;
+    tl_perf_rings_add(&s->scan->rings, sample.origin, record->size);
+    weigh_time(s, sample.origin.ts);
+    s->segment->first_ts = TL_MIN(s->segment->first_ts, sample.origin.ts);
+}
+
+static void survey_other(survey *s, tl_perf_record record) {
+    tl_perf_origin origin;
+    if (!is_sound(s, &record, tl_perf_parse_origin(s->scan->perf, &record, &origin))) return;
+    tl_perf_count_other(s->scan->im, &s->account, record, origin);
+    tl_perf_rings_add(&s->scan->rings, origin, record.size);
+    tl_perf_mmap mmap;
+    if (!s->scan->perf->anchor && tl_perf_parse_mmap(&record, &mmap) && mmap.anchor.at)
+        tl_perf_place_kernel(s->scan->im, s->scan->perf, &mmap);
+    if (tl_perf_task_importer(record.type))
+        s->segment->first_ts = TL_MIN(s->segment->first_ts, origin.ts);
+}
+
+static void update_event(tl_perf_scan *scan, tl_perf_cursor body) {
+    uint64_t what = tl_perf_u64(&body);
+    tl_perf_event *event = tl_perf_event_of(scan->perf, tl_perf_u64(&body));
+    if (what == UPDATE_NAME && event) event->name = tl_import_text(scan->im, tl_perf_text(body));
+}
+
+static void survey_perfs_own(const survey *s, tl_perf_record record) {
+    if (record.type == TL_PERF_EVENT_UPDATE) update_event(s->scan, record.body);
+    if (record.type == TL_PERF_HEADER_BUILD_ID)
+        tl_perf_read_build_id(s->scan, record.misc, record.body);
+    if (record.type != TL_PERF_HEADER_FEATURE) return;
+    uint64_t feature = tl_perf_u64(&record.body);
+    if (!tl_perf_read_feature(s->scan, feature, record.body)) reject(s, &record, "it is malformed");
+}
+
+static void survey_segment(survey *s, tl_peeker *peeker) {
+    tl_segment *segment = s->segment;
+    const uint8_t *bytes = tl_peek(s->scan->im->ctx, peeker, segment->offset, segment->len);
+    segment->first_ts = TL_MAX_TS;
+    for (tl_perf_cursor c = {bytes, bytes ? segment->len : 0, s->scan->perf->big_endian}; c.left;) {
+        s->offset = segment->offset + segment->len - c.left;
+        tl_perf_record record = tl_perf_next_record(&c);
+        bool known = tl_perf_type_known(record.type);
+        s->account.records[known ? record.type : 0]++;
+        if (record.type == TL_PERF_SAMPLE)
+            survey_sample(s, &record);
+        else if (known && record.type < TL_PERF_HEADER_ATTR)
+            survey_other(s, record);
+        else if (known)
+            survey_perfs_own(s, record);
+    }
+}
+
+bool tl_perf_survey(tl_perf_scan *scan) {
+    tl_import *im = scan->im;
+    tl_stream *stream = &im->recording->stream;
+    survey s = {scan, .last_ts = TL_NIL, .least = TL_MAX_TS, .greatest = -1};
+    tl_peeker unpacked = {scan->perf->unpacked};
+    for (size_t at = 0, skip = 0; at <= stream->segments.len && tl_ctx_ok(im->ctx); at++) {
+        for (; skip < scan->skips.len && scan->skips.at[skip].next_segment == at; skip++)
+            tl_damage(im, s.last_ts, "%s", scan->skips.at[skip].message);
+        if (at == stream->segments.len) break;
+        s.segment = &stream->segments.at[at];
+        survey_segment(&s, s.segment->detail == TL_PERF_IN_FILE ? &scan->peeker : &unpacked);
+    }
+    tl_unref(unpacked.buffer.at);
+    scan->perf->earliest = s.greatest < 0 ? 0 : s.least - TL_MAX_STRAY;
+    scan->perf->latest = s.greatest < 0 ? TL_MAX_TS : s.greatest + TL_MAX_STRAY;
+    scan->lost = tl_perf_report(im, &s.account);
+    return tl_ctx_ok(im->ctx);
+}

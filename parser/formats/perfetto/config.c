@@ -1,0 +1,133 @@
+/* The recording's config, which tells "recorded, and none happened" from "not recorded". */
+#include "parser/import/facts.h"
+#include "parser/packets/payloads.h"
+#include "protos/numbers.h"
+#include "protos/service.pb-c.h"
+
+/* `names` are tables and events, between spaces. */
+static void ask(tl_scan *scan, const char *source, const char *names) {
+    for (tl_str rest = tl_str_of(names); rest.at;)
+        tl_recording_asked(scan->ctx, scan->im->recording, source, tl_str_cut(&rest, ' '));
+}
+
+static size_t count_listed(const tl_catalog *catalog) {
+    return TL_MIN(catalog->types.len, TL_KNOWN_EVENTS);
+}
+
+static bool is_listed(const tl_catalog *catalog, tl_str name) {
+    for (size_t i = 0; i < count_listed(catalog); i++)
+        if (tl_str_equal(name, tl_str_of(catalog->types.at[i]->name))) return true;
+    return false;
+}
+
+/* "group/name" or "name". A group's "*" stands for the known events that start with its name. */
+static void ask_event(tl_scan *scan, tl_str name) {
+    const tl_catalog *catalog = scan->reader->catalog;
+    tl_recording *recording = scan->im->recording;
+    tl_str group = tl_str_cut(&name, '/');
+    if (!name.at) name = group;
+    if (!tl_str_equal(name, TL_STR("*"))) {
+        const char *source = is_listed(catalog, name) ? TL_SOURCE_FTRACE : TL_SOURCE_UNLISTED;
+        tl_recording_asked(scan->ctx, recording, source, name);
+        return;
+    }
+    for (size_t i = 0; i < count_listed(catalog); i++) {
+        tl_str known = tl_str_of(catalog->types.at[i]->name);
+        if (tl_str_starts(known, group) && known.at[group.len] == '_')
+            tl_recording_asked(scan->ctx, recording, TL_SOURCE_FTRACE, known);
+    }
+}
+
+/* Some of atrace's categories switch kernel events on. These are the ones that all kernels have. */
+static void ask_category(tl_scan *scan, tl_str category) {
+    static const struct {
+        const char *category, *events;
+    } categories[] = {
+        {"sched", "sched_switch sched_waking task_newtask task_rename oom_score_adj_update"},
+        {"freq", "cpu_frequency"},
+        {"idle", "cpu_idle"},
+        {"irq", "irq_handler_entry irq_handler_exit softirq_entry softirq_exit"},
+        {"workq", "workqueue_execute_start workqueue_execute_end"},
+        {"binder_driver", "binder_transaction binder_transaction_received"},
+        {"thermal", "thermal_temperature cdev_update"},
+    };
+    for (size_t i = 0; i < TL_COUNT(categories); i++)
+        if (tl_str_equal(category, tl_str_of(categories[i].category)))
+            ask(scan, TL_SOURCE_FTRACE, categories[i].events);
+}
+
+static void read_ftrace(tl_scan *scan, const Pb__FtraceConfig *config) {
+    for (size_t i = 0; i < config->n_ftrace_events; i++)
+        ask_event(scan, tl_pb_text(config->ftrace_events[i]));
+    for (size_t i = 0; i < config->n_atrace_categories; i++)
+        ask_category(scan, tl_pb_text(config->atrace_categories[i]));
+    for (size_t i = 0; i < config->n_atrace_apps; i++) {
+        tl_str app = tl_pb_text(config->atrace_apps[i]);
+        if (tl_str_equal(app, TL_STR("lmkd")) || tl_str_equal(app, TL_STR("*")))
+            ask(scan, TL_SOURCE_ATRACE, "kill lmkd");
+    }
+    if (config->n_atrace_categories || config->n_atrace_apps) ask(scan, TL_SOURCE_ATRACE, "print");
+    if (config->n_syscall_events) ask(scan, TL_SOURCE_FTRACE, "sys_enter sys_exit");
+    if (config->buffer_size_kb)
+        tl_metadata_int(scan->im, "ftrace_buffer_size_kb", config->buffer_size_kb);
+    if (config->drain_period_ms)
+        tl_metadata_int(scan->im, "ftrace_drain_period_ms", config->drain_period_ms);
+}
+
+/* The tables that a source feeds. A vendor may add to its name, as in "gpu.counters.adreno". */
+static tl_table_set feeds_of(const Pb__DataSourceConfig *source) {
+    static const struct {
+        const char *name;
+        tl_table_set tables;
+    } sources[] = {
+        {"android.surfaceflinger.frametimeline", TL_SET(TL_TABLE_FRAME)},
+        {"android.log", TL_SET(TL_TABLE_LOG)},
+        {"android.packages_list", TL_SET(TL_TABLE_PACKAGE)},
+        {"android.power", TL_SET(TL_TABLE_COUNTER)},
+        {"gpu.counters", TL_SET(TL_TABLE_COUNTER)},
+        {"linux.perf", TL_SET(TL_TABLE_SAMPLE)},
+        {"linux.process_stats", TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD) |
+                                    TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_COUNTER) |
+                                    TL_SET(TL_TABLE_TIME_IN_STATE)},
+        {"linux.sys_stats", TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_CPU_TIMES)},
+        {"linux.system_info", TL_SET(TL_TABLE_CPU)},
+        {"track_event", TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER)},
+    };
+    for (size_t i = 0; i < TL_COUNT(sources); i++)
+        if (tl_str_starts(tl_pb_text(source->name), tl_str_of(sources[i].name)))
+            return sources[i].tables;
+    return TL_EVERY_TABLE;
+}
+
+/* Only a source that shows that it runs even when nothing happens is asked for anything. A poll, a
+ * frame or a list of packages is its own evidence. */
+static void read_source(tl_scan *scan, const Pb__DataSourceConfig *source) {
+    tl_str name = tl_pb_text(source->name);
+    uint32_t buffer = TL_MIN(source->target_buffer, TL_MAX_BUFFERS - 1);
+    scan->buffers[buffer].feeds |= feeds_of(source);
+    if (tl_str_starts(name, TL_STR(TL_SOURCE_PROFILER))) ask(scan, TL_SOURCE_PROFILER, "sample");
+    if (tl_str_starts(name, TL_STR(TL_SOURCE_TRACK_EVENT)))
+        ask(scan, TL_SOURCE_TRACK_EVENT, "slice");
+    if (source->ftrace_config) {
+        read_ftrace(scan, source->ftrace_config);
+        scan->ftrace_buffer = buffer;
+    }
+}
+
+static void on_trace_config(tl_scan *scan, const tl_packet *packet, const void *message) {
+    (void)packet;
+    const Pb__TraceConfig *config = message;
+    if (tl_scan_session(scan)->has_config) tl_scan_next_session(scan);
+    tl_scan_session(scan)->has_config = true;
+    for (size_t i = 0; i < config->n_data_sources; i++)
+        if (config->data_sources[i]->config) read_source(scan, config->data_sources[i]->config);
+    if (scan->ftrace_buffer < config->n_buffers)
+        tl_metadata_int(scan->im, "buffer_size_kb", config->buffers[scan->ftrace_buffer]->size_kb);
+    if (config->duration_ms) tl_metadata_int(scan->im, "duration_ms", config->duration_ms);
+    tl_metadata_text(scan->im, "unique_session_name", TL_PB_TEXT(config, unique_session_name));
+}
+
+const tl_payload_def tl_config_payloads[] = {
+    {PB_TracePacket_trace_config, on_trace_config},
+    {0},
+};

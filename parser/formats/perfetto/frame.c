@@ -1,0 +1,205 @@
+/* Finding the packets of a file, and finding them again after damage. */
+#include "parser/import/facts.h"
+#include "parser/formats/perfetto/scan.h"
+#include "parser/import/repair.h"
+#include "protos/numbers.h"
+#include "protos/trace.pb-c.h"
+
+#include <inttypes.h>
+
+enum {
+    PACKET_TAG = TL_BYTES_TAG(PB_Trace_packet),
+    LONGEST_HEADER = 20,     /* a tag and a length */
+    MOST_FIELDS = 256,       /* of a packet. Real ones have a dozen; this keeps a search linear */
+    SEARCH_WINDOW = 1 << 20, /* also the largest packet that a search can find */
+};
+
+static bool suits(const ProtobufCFieldDescriptor *declared, const tl_wire_field *field) {
+    bool is_bytes =
+        declared->type == PROTOBUF_C_TYPE_MESSAGE || declared->type == PROTOBUF_C_TYPE_BYTES;
+    return (field->tag & 7) == (is_bytes ? TL_WIRE_BYTES : TL_WIRE_VARINT);
+}
+
+/* How much some bytes look like a packet. */
+typedef enum { MALFORMED, WELL_FORMED, HAS_PAYLOAD, STAMPED } likeness;
+
+static likeness likeness_of(tl_wire packet) {
+    bool payload = false, stamped = false;
+    tl_wire_field field;
+    for (int count = 0; count < MOST_FIELDS && tl_wire_next(&packet, &field); count++) {
+        const ProtobufCFieldDescriptor *declared = protobuf_c_message_descriptor_get_field(
+            &pb__trace_packet__descriptor, (unsigned)(field.tag >> 3));
+        if (declared && !suits(declared, &field)) return MALFORMED;
+        payload |= declared && field.bytes;
+        stamped |= field.tag == TL_VARINT_TAG(PB_TracePacket_trusted_packet_sequence_id) ||
+                   field.tag == TL_VARINT_TAG(PB_TracePacket_trusted_uid) ||
+                   field.tag == TL_VARINT_TAG(PB_TracePacket_timestamp) ||
+                   field.tag == TL_BYTES_TAG(PB_TracePacket_compressed_packets) ||
+                   field.tag == TL_BYTES_TAG(PB_TracePacket_zstd_compressed_packets);
+    }
+    if (!tl_wire_done(packet)) return MALFORMED;
+    return !payload ? WELL_FORMED : stamped ? STAMPED : HAS_PAYLOAD;
+}
+
+/* Whether a packet that is at least so like one starts here, with another or the end after it. */
+static bool starts_packet(tl_wire bytes, likeness least) {
+    tl_wire_field field;
+    return tl_wire_next(&bytes, &field) && field.tag == PACKET_TAG &&
+           (tl_wire_done(bytes) || *bytes.at == PACKET_TAG) &&
+           likeness_of(tl_wire_inside(&field)) >= least;
+}
+
+/* The first unmistakable packet that starts within `span` bytes, or NULL. */
+static const uint8_t *find_packet(tl_wire bytes, size_t span) {
+    const uint8_t *stop = bytes.at + span;
+    for (; (bytes.at = memchr(bytes.at, PACKET_TAG, stop - bytes.at)); bytes.at++)
+        if (starts_packet(bytes, STAMPED)) return bytes.at;
+    return NULL;
+}
+
+/* A packet's tag is a newline, so the first one hides at the end of a banner. */
+ptrdiff_t tl_perfetto_start(tl_str head) {
+    const uint8_t *bytes = (const uint8_t *)head.at;
+    for (size_t at = 0, text = tl_banner_len(head); at < text; at++)
+        if (bytes[at] == PACKET_TAG && (!at || bytes[at - 1] == '\n') &&
+            starts_packet((tl_wire){bytes + at, bytes + head.len}, at ? HAS_PAYLOAD : WELL_FORMED))
+            return (ptrdiff_t)at;
+    return -1;
+}
+
+static bool starts_with_crlf_packet(tl_str head) {
+    enum { LONGEST_TEXT = 16 }; /* of a packet's start, by chance */
+    size_t text = tl_banner_len(head), from = text - TL_MIN(text, LONGEST_TEXT);
+    return memmem(head.at + from, text - from, "\r\n", 2) && tl_has_crlf(head, 1);
+}
+
+/* Text may start with a newline, which is a packet's tag, and even go on like one for a while. */
+tl_recognition tl_perfetto_recognise(tl_str head) {
+    enum { ENOUGH_PACKETS = 4 };
+    tl_wire all = {(const uint8_t *)head.at, (const uint8_t *)head.at + head.len}, rest = all;
+    int packets = 0;
+    for (tl_wire_field field; packets < ENOUGH_PACKETS && tl_wire_next(&rest, &field);) {
+        likeness like = field.tag == PACKET_TAG ? likeness_of(tl_wire_inside(&field)) : MALFORMED;
+        if (like == MALFORMED) break;
+        packets += like >= HAS_PAYLOAD;
+    }
+    if (packets == ENOUGH_PACKETS) return TL_MINE;
+    return *all.at == PACKET_TAG || starts_with_crlf_packet(head) || find_packet(all, head.len)
+               ? TL_PERHAPS_MINE
+               : TL_NOT_MINE;
+}
+
+/* The packets of the file, or those of one compressed packet. */
+typedef struct {
+    tl_peeker *peeker;
+    uint64_t at, end;
+} run;
+
+typedef enum { PACKET, OTHER_FIELD, CUT, TOO_LARGE, BROKEN } finding;
+
+/* Looks at what the run goes on with. `*next` becomes its end, unless it is faulty. */
+static finding look(tl_scan *scan, const run *r, tl_packet *packet, uint64_t *next) {
+    uint64_t left = r->end - r->at, tag, len;
+    const uint8_t *at = tl_peek(scan->ctx, r->peeker, r->at, LONGEST_HEADER);
+    if (!at) return BROKEN;
+    tl_wire header = {at, at + TL_MIN(left, LONGEST_HEADER)}, start = header;
+    if (!tl_wire_varint(&header, &tag)) return BROKEN;
+    if ((tag & 7) != TL_WIRE_BYTES || tag < 8) {
+        if (!tl_wire_next(&start, &(tl_wire_field){0})) return BROKEN;
+        return *next = r->at + (uint64_t)(start.at - at), OTHER_FIELD;
+    }
+    finding beyond_end = tag == PACKET_TAG ? CUT : BROKEN;
+    if (!tl_wire_varint(&header, &len)) return left < LONGEST_HEADER ? beyond_end : BROKEN;
+    size_t header_len = header.at - at;
+    if (len > left - header_len) return beyond_end;
+    if (len >= TL_MAX_PACKET) return tag == PACKET_TAG ? TOO_LARGE : BROKEN;
+    if (!(at = tl_peek(scan->ctx, r->peeker, r->at, header_len + len))) return BROKEN;
+    packet->bytes = (tl_wire){at + header_len, at + header_len + len};
+    packet->offset = r->at + header_len;
+    *next = packet->offset + len;
+    likeness like = likeness_of(packet->bytes);
+    if (tag == PACKET_TAG) return like == MALFORMED ? BROKEN : PACKET;
+    return like == STAMPED ? BROKEN : OTHER_FIELD; /* a packet whose tag was hit */
+}
+
+/* Where the next packet starts after a fault at `r->at`; the run's end if none does. */
+static uint64_t search(tl_scan *scan, const run *r) {
+    for (uint64_t at = r->at + 1; at < r->end && tl_ctx_ok(scan->ctx); at += SEARCH_WINDOW) {
+        size_t len = TL_MIN(r->end - at, (size_t)2 * SEARCH_WINDOW);
+        const uint8_t *window = tl_peek(scan->ctx, r->peeker, at, len);
+        const uint8_t *found =
+            window ? find_packet((tl_wire){window, window + len}, TL_MIN(len, SEARCH_WINDOW))
+                   : NULL;
+        if (found) return at + (uint64_t)(found - window);
+    }
+    return r->end;
+}
+
+static void report(tl_scan *scan, finding fault, uint64_t from, uint64_t to, uint64_t end) {
+    if (fault == CUT && to == end)
+        return tl_scan_damage(scan,
+                              "the file is cut short: its last packet, at byte %" PRIu64
+                              ", ends after %" PRIu64 " bytes",
+                              from, to - from);
+    const char *what = fault == TOO_LARGE ? "a packet there passes the limit of 256 MiB"
+                       : from == 0 ? "they are no packets; a recorder's messages may have been "
+                                     "saved with the trace"
+                                   : "they are not sound packets";
+    tl_scan_damage(scan, "skipped %" PRIu64 " bytes at byte %" PRIu64 ": %s", to - from, from,
+                   what);
+}
+
+/* Protobuf lets other fields stand between packets. Garbage often parses as some, so they count
+ * only if a packet or the end follows them. */
+void tl_scan_file(tl_scan *scan) {
+    run r = {&scan->in_file, 0, scan->reader->file->size};
+    uint64_t sound_until = 0;
+    int64_t other_fields = 0;
+    while (r.at < r.end && tl_ctx_ok(scan->ctx)) {
+        tl_packet packet = {.place = r.at};
+        finding found = look(scan, &r, &packet, &r.at);
+        other_fields += found == OTHER_FIELD;
+        if (found == OTHER_FIELD && r.at < r.end && other_fields < MOST_FIELDS) continue;
+        if (found == PACKET || (found == OTHER_FIELD && r.at == r.end)) {
+            if (other_fields)
+                tl_tally(scan->im, "unread_top_level_field", TL_INFO, TL_NIL, other_fields,
+                         TL_HARMLESS);
+            if (found == PACKET) tl_scan_packet(scan, &packet);
+        } else {
+            r.at = sound_until;
+            r.at = search(scan, &r);
+            report(scan, other_fields ? BROKEN : found, sound_until, r.at, r.end);
+        }
+        sound_until = r.at;
+        other_fields = 0;
+        if (scan->sound_packets % 256 == 0) tl_import_scanned(scan->im, r.at);
+    }
+}
+
+/* Whether the bytes gave one whole stream. Its checksum comes last, so no part of a faulty one can
+ * be trusted. */
+static bool inflate(tl_scan *scan, tl_codec codec, tl_wire bytes) {
+    tl_perfetto *reader = scan->reader;
+    if (!reader->inflated) {
+        scan->in_spool.input = reader->inflated = tl_spool_new(scan->ctx);
+        scan->inflater = reader->inflated ? tl_inflater_new(scan->ctx, reader->inflated) : NULL;
+    }
+    if (codec == TL_ZLIB && !tl_wire_done(bytes) && *bytes.at == 0x1F) codec = TL_GZIP;
+    return scan->inflater && tl_inflater_begin(scan->ctx, scan->inflater, codec) &&
+           tl_inflater_feed(scan->ctx, scan->inflater, bytes.at, bytes.end - bytes.at) ==
+               TL_INFLATE_WHOLE;
+}
+
+void tl_scan_compressed(tl_scan *scan, const tl_packet *packet, tl_codec codec, tl_wire bytes) {
+    run r = {&scan->in_spool, scan->reader->inflated ? scan->reader->inflated->size : 0};
+    bool sound = !(packet->offset & TL_INFLATED) && inflate(scan, codec, bytes);
+    if (sound) r.end = scan->reader->inflated->size;
+    while (sound && r.at < r.end && tl_ctx_ok(scan->ctx)) {
+        tl_packet inner = {.place = packet->place};
+        sound = look(scan, &r, &inner, &r.at) == PACKET;
+        inner.offset |= TL_INFLATED;
+        if (sound) tl_scan_packet(scan, &inner);
+    }
+    if (!sound)
+        tl_scan_damage(scan, "the compressed packet at byte %" PRIu64 " is corrupt", packet->place);
+}

@@ -1,0 +1,161 @@
+/* A packet's sequence and time, and where its payload goes. */
+#include "parser/import/facts.h"
+#include "parser/packets/payloads.h"
+#include "protos/numbers.h"
+
+#include <inttypes.h>
+
+enum { CLEARS_STATE = 1, NEEDS_STATE = 2 };
+
+typedef struct {
+    uint64_t timestamp, flags;
+    uint32_t clock;
+    int32_t trusted_pid;
+    bool has_timestamp, dropped, first, other_machine;
+    tl_wire defaults;
+} header;
+
+static header read_header(tl_packet *packet) {
+    header h = {0};
+    tl_wire wire = packet->bytes;
+    for (tl_wire_field f; tl_wire_next(&wire, &f);) {
+        switch (f.tag >> 3) {
+        case PB_TracePacket_timestamp: h.timestamp = f.value, h.has_timestamp = true; break;
+        case PB_TracePacket_timestamp_clock_id: h.clock = (uint32_t)f.value; break;
+        case PB_TracePacket_trusted_packet_sequence_id: packet->sequence_id = f.value; break;
+        case PB_TracePacket_sequence_flags: h.flags |= f.value; break;
+        case PB_TracePacket_incremental_state_cleared: h.flags |= f.value ? CLEARS_STATE : 0; break;
+        case PB_TracePacket_previous_packet_dropped: h.dropped = f.value; break;
+        case PB_TracePacket_first_packet_on_sequence: h.first = f.value; break;
+        case PB_TracePacket_trusted_pid: h.trusted_pid = (int32_t)f.value; break;
+        case PB_TracePacket_machine_id: h.other_machine = f.value; break;
+        case PB_TracePacket_trace_packet_defaults: h.defaults = tl_wire_inside(&f); break;
+        default: break;
+        }
+    }
+    return h;
+}
+
+static tl_sequence *sequence_of(tl_scan *scan, uint32_t id) {
+    int32_t index = tl_map_get(&scan->sequence_index, id, (int32_t)scan->sequences.len);
+    if ((size_t)index == scan->sequences.len &&
+        !(TL_PUSH(scan->ctx, &scan->sequences, (tl_sequence){++scan->generations}) &&
+          tl_map_put(scan->ctx, &scan->sequence_index, id, index)))
+        return NULL;
+    return &scan->sequences.at[index];
+}
+
+/* Finds the packet's stretch, which is a new one after a drop. False on failure. */
+static bool join_stretch(tl_scan *scan, tl_sequence *sequence, const header *h) {
+    tl_perfetto *reader = scan->reader;
+    uint32_t session = (uint32_t)reader->sessions.len;
+    tl_stretch next = {session - 1, h->trusted_pid, .last_ts = -1};
+    if (sequence->session == session) {
+        tl_stretch *last = &reader->stretches.at[sequence->stretch];
+        if (!last->trusted_pid) last->trusted_pid = h->trusted_pid;
+        /* The service also sets the flag on the first packet that it has of a sequence. */
+        if (!h->dropped || h->first || !tl_scan_dropped(scan, sequence)) return true;
+        last->ends_in_drop = true;
+        next.trusted_pid = last->trusted_pid;
+    } else {
+        sequence->after_drop = false;
+    }
+    sequence->session = session;
+    sequence->stretch = (uint32_t)reader->stretches.len;
+    return TL_PUSH(scan->ctx, &reader->stretches, next);
+}
+
+static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *h) {
+    if (h->flags & CLEARS_STATE) {
+        sequence->generation = ++scan->generations;
+        sequence->default_clock = sequence->defaults = 0;
+    }
+    if (h->flags & CLEARS_STATE || h->dropped) sequence->valid = h->flags & CLEARS_STATE;
+
+    tl_wire_field field;
+    if (!h->defaults.at) return;
+    uint64_t tag = TL_VARINT_TAG(PB_TracePacketDefaults_timestamp_clock_id);
+    sequence->default_clock = tl_wire_find(h->defaults, tag, &field) ? (uint32_t)field.value : 0;
+    if (tl_wire_find(h->defaults, TL_BYTES_TAG(PB_TracePacketDefaults_perf_sample_defaults),
+                     &field))
+        tl_scan_ran(scan, TL_SOURCE_PROFILER);
+    sequence->defaults = ++scan->generations;
+    tl_interned_put(scan->ctx, &scan->reader->interned, sequence->defaults,
+                    PB_TracePacket_trace_packet_defaults, 0, h->defaults);
+}
+
+static void set_time(tl_scan *scan, tl_packet *packet, const header *h) {
+    tl_clocks *clocks = &scan->reader->clocks;
+    uint32_t clock = h->clock ? h->clock : packet->sequence->default_clock;
+    tl_clock_route route = {0};
+    packet->ts = scan->latest_ts;
+    if (!h->has_timestamp) return;
+    packet->clock = tl_clock_of(clock, packet->sequence_id);
+    packet->ns = clock ? tl_clocks_read(clocks, packet->clock, h->timestamp) : h->timestamp;
+    bool known = !clock || tl_clocks_route(clocks, packet->clock, &route);
+    packet->ts = known ? tl_clocks_convert(clocks, &route, packet->ns) : -1;
+    scan->latest_ts = TL_MAX(scan->latest_ts, packet->ts);
+}
+
+/* False if the field is malformed. */
+static bool take_field(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field) {
+    tl_wire bytes = tl_wire_inside(field);
+    switch (field->tag >> 3) {
+    case PB_TracePacket_trace_packet_defaults:
+    case PB_TracePacket_interned_data:
+    case PB_TracePacket_synchronization_marker: return true;
+    case PB_TracePacket_ftrace_events: return tl_scan_bundle(scan, packet, bytes);
+    default: return tl_scan_payload(scan, packet, field);
+    }
+}
+
+static bool intern(tl_scan *scan, const tl_packet *packet) {
+    tl_wire wire = packet->bytes;
+    for (tl_wire_field field; tl_wire_next(&wire, &field);) {
+        if (field.tag != TL_BYTES_TAG(PB_TracePacket_interned_data)) continue;
+        if (!packet->sequence->valid)
+            tl_tally(scan->im, "interned_data_skipped_incremental_state_invalid", TL_INFO, TL_NIL,
+                     1, TL_HARMLESS);
+        else if (!tl_interned_add(scan->ctx, &scan->reader->interned, packet->sequence->generation,
+                                  tl_wire_inside(&field)))
+            return false;
+    }
+    return true;
+}
+
+/* A compressed packet only stands for those in it. */
+static bool unwrap(tl_scan *scan, const tl_packet *packet) {
+    tl_wire wire = packet->bytes;
+    for (tl_wire_field field; tl_wire_next(&wire, &field);) {
+        bool zstd = field.tag == TL_BYTES_TAG(PB_TracePacket_zstd_compressed_packets);
+        if (!zstd && field.tag != TL_BYTES_TAG(PB_TracePacket_compressed_packets)) continue;
+        tl_scan_compressed(scan, packet, zstd ? TL_ZSTD : TL_ZLIB, tl_wire_inside(&field));
+        return true;
+    }
+    return false;
+}
+
+void tl_scan_packet(tl_scan *scan, tl_packet *packet) {
+    if (tl_wire_done(packet->bytes) || unwrap(scan, packet)) return;
+    scan->sound_packets++;
+    header h = read_header(packet);
+    if (h.other_machine) {
+        scan->foreign_packets++;
+        return;
+    }
+    if (!(packet->sequence = sequence_of(scan, packet->sequence_id))) return;
+    if (!join_stretch(scan, packet->sequence, &h)) return;
+    update_sequence(scan, packet->sequence, &h);
+    bool sound = intern(scan, packet);
+    if (h.flags & NEEDS_STATE && !packet->sequence->valid) {
+        tl_scan_stateless(scan, packet);
+        return;
+    }
+    set_time(scan, packet, &h);
+
+    tl_arena_reset(&scan->scratch);
+    tl_wire wire = packet->bytes;
+    for (tl_wire_field field; sound && tl_wire_next(&wire, &field);)
+        sound = !field.bytes || take_field(scan, packet, &field);
+    if (!sound) tl_scan_damage(scan, "skipped a malformed packet at byte %" PRIu64, packet->place);
+}

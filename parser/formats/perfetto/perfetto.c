@@ -1,0 +1,165 @@
+/* The reader's two steps: the scan, and decoding a segment. */
+#include "parser/import/facts.h"
+#include "parser/formats/perfetto/decode.h"
+#include "parser/packets/payloads.h"
+#include "parser/stream/task_state.h"
+#include "parser/import/repair.h"
+
+#include <inttypes.h>
+
+/* An event of an unknown kind may be any that the config asked for and that has no message here. */
+static void doubt_unlisted_events(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    (void)data;
+    if (im->first) tl_recording_failed(im->ctx, im->recording, TL_STR(TL_SOURCE_UNLISTED));
+}
+
+static void report_left_out(const tl_decoding *d) {
+    const tl_table_set kernel = TL_SET(TL_TABLE_FTRACE_EVENT);
+    const struct {
+        int64_t count;
+        const char *name;
+        tl_severity severity;
+        tl_harm harm;
+    } stats[] = {
+        {d->leftovers, "ftrace_packet_before_tracing_start", TL_INFO, TL_HARMLESS},
+        {d->timeless, "ftrace_event_time_out_of_range", TL_ERROR,
+         TL_HARMS(kernel, "Kernel events were dropped because their clock puts them out of range")},
+        {d->incomplete, "ftrace_bundle_tokenizer_errors", TL_ERROR,
+         TL_HARMS(kernel, "Kernel events were dropped for lack of a time, a thread or a payload")},
+        {d->unknown, "ftrace_event_of_unknown_kind", TL_INFO, TL_HARMLESS},
+        {d->undescribed, "ftrace_generic_descriptor_errors", TL_ERROR,
+         TL_HARMS(kernel, "Kernel events were dropped because the trace does not describe them")},
+        /* These two are damage. */
+        {d->malformed, "ftrace_event_malformed", TL_ERROR, TL_HARMLESS},
+        {d->compact_errors, "compact_sched_has_parse_errors", TL_ERROR, TL_HARMLESS},
+    };
+    for (size_t i = 0; i < TL_COUNT(stats); i++)
+        if (stats[i].count)
+            tl_batch_discard(d->batch, d->first_ts, stats[i].name, stats[i].severity,
+                             stats[i].count, stats[i].harm);
+    if (d->unknown || d->undescribed)
+        tl_batch_record(d->batch, d->first_ts, doubt_unlisted_events, 1);
+    if (d->malformed || d->compact_errors)
+        tl_batch_damage(d->batch, d->first_ts,
+                        "skipped malformed events of CPU %d in the packet at byte %" PRIu64,
+                        d->bundle.cpu, d->bundle.place);
+}
+
+static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
+    static void (*const decoders[])(tl_decoding *, tl_wire) = {[TL_EVENTS] = tl_decode_events,
+                                                               [TL_SWITCHES] = tl_decode_switches,
+                                                               [TL_WAKINGS] = tl_decode_wakings};
+    tl_perfetto *reader = state;
+    const tl_input *input = segment->offset & TL_INFLATED ? reader->inflated : reader->file;
+    const uint8_t *bytes =
+        tl_batch_read(batch, input, segment->offset & ~TL_INFLATED, segment->len);
+    tl_segment_kind kind = segment->detail % TL_SEGMENT_KINDS;
+    if (!bytes) return;
+    if (kind == TL_PACKETS) return tl_decode_payloads(reader, segment, bytes, batch);
+
+    const tl_bundle *bundle = &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS];
+    const tl_session *session = &reader->sessions.at[bundle->session];
+    tl_decoding d = {
+        reader, batch, *bundle, segment->first_ts, segment->first_ts, session->data_start};
+    if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
+    decoders[kind](&d, (tl_wire){bytes, bytes + segment->len});
+    report_left_out(&d);
+}
+
+static void destroy_reader(void *block) {
+    tl_perfetto *reader = block;
+    tl_unref(reader->inflated);
+    tl_clocks_free(&reader->clocks);
+    tl_interned_free(&reader->interned);
+    tl_layouts_free(&reader->layouts);
+    tl_unref(reader->sessions.at);
+    tl_unref(reader->bundles.at);
+    tl_unref(reader->stretches.at);
+    tl_unref(reader->payloads.at);
+    tl_namespaces_free(&reader->namespaces);
+    tl_unref(reader->frequencies.at);
+}
+
+static void destroy_scan(void *block) {
+    tl_scan *scan = block;
+    tl_arena_free(&scan->scratch);
+    tl_unref(scan->inflater);
+    tl_unref(scan->in_file.buffer.at);
+    tl_unref(scan->in_spool.buffer.at);
+    tl_unref(scan->sequences.at);
+    tl_map_free(&scan->sequence_index);
+    tl_unref(scan->waiting.at);
+    tl_unref(scan->gaps.at);
+    tl_unref(scan->drops.at);
+    tl_unref(scan->cpus.at);
+}
+
+static bool ftrace_ran(const tl_perfetto *reader) {
+    TL_EACH (session, &reader->sessions)
+        if (session->has_ftrace_stats) return true;
+    return reader->bundles.len > 0;
+}
+
+/* The tables are the host's, and lack nothing of its own. */
+static void report_other_machines(tl_scan *scan) {
+    tl_tally(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL, (int64_t)scan->foreign_packets,
+             TL_HARMLESS);
+    tl_note(scan->im,
+            "the tables are the host's alone: packets of other machines, such as virtual ones, "
+            "are left out (%" PRIu64 ")",
+            scan->foreign_packets);
+}
+
+static bool finish(tl_scan *scan) {
+    tl_import *im = scan->im;
+    tl_perfetto *reader = scan->reader;
+    reader->knows_boot = tl_clocks_route(&reader->clocks, TL_CLOCK_BOOTTIME, &reader->from_boot);
+    tl_scan_finish_payloads(scan);
+    tl_scan_finish_ftrace_stats(scan);
+    tl_scan_finish_losses(scan);
+    tl_scan_finish_sessions(scan);
+    if (ftrace_ran(reader)) {
+        tl_scan_ran(scan, TL_SOURCE_FTRACE);
+        tl_scan_ran(scan, TL_SOURCE_UNLISTED);
+        tl_scan_ran(scan, TL_SOURCE_ATRACE);
+    }
+    if (scan->foreign_packets) report_other_machines(scan);
+    const char *damage = tl_first_damage(im);
+    if (!scan->sound_packets)
+        return tl_fail(im->ctx, TL_BAD_TRACE,
+                       "it is not a trace in a known format, or nothing of it can be saved: %s",
+                       damage ? damage : "it holds no packets");
+    if (scan->unread_packets && !reader->bundles.len && !reader->payloads.len)
+        tl_note(im,
+                "the trace's data is all in packets that traceLua does not read, such as %s; "
+                "trace.stats counts them by name",
+                scan->unread_name);
+    if (reader->sessions.len > 1) tl_metadata_int(im, "recordings", (int64_t)reader->sessions.len);
+    return tl_ctx_ok(im->ctx);
+}
+
+static bool scan_trace(tl_import *im) {
+    if (!tl_repair_input(im, tl_perfetto_start)) return false;
+    tl_recording *recording = im->recording;
+    tl_perfetto *reader = recording->stream.reader =
+        tl_new(im->ctx, sizeof *reader, destroy_reader);
+    TL_AUTO tl_scan *scan = tl_new(im->ctx, sizeof *scan, destroy_scan);
+    if (!reader || !scan) return false;
+    recording->stream.decode = decode;
+    recording->stream.sticky = true;
+    recording->stream.concurrent = true;
+    reader->file = scan->in_file.input = recording->input;
+    reader->catalog = &recording->catalog;
+    reader->kernel = TL_KERNEL(4, 4); /* what recorders ran on before they named the kernel */
+    scan->im = im;
+    scan->ctx = im->ctx;
+    scan->reader = reader;
+    if (!TL_EXTEND(im->ctx, &reader->sessions, 1) ||
+        !tl_layouts_begin(im->ctx, &reader->layouts, reader->catalog))
+        return false;
+    tl_scan_file(scan);
+    return tl_ctx_ok(im->ctx) && finish(scan);
+}
+
+const tl_reader tl_perfetto_reader = {"perfetto", tl_perfetto_recognise, scan_trace};

@@ -1,0 +1,270 @@
+/* Descriptors say what a uuid stands for. The scan keeps them, since one may come after its events,
+ * and a track is made when an event first needs it. */
+#include "parser/import/facts.h"
+#include "parser/import/threads.h"
+#include "parser/formats/perfetto/track_event/track_event.h"
+#include "protos/numbers.h"
+
+enum { MOST_ANCESTORS = 64 };
+
+typedef struct {
+    bool has_writer, has_track;
+    tl_writer writer;
+    tl_track_id track;
+    tl_generation generation; /* an incremental counter restarts when its sequence does */
+    double total;
+} uuid_note;
+
+static tl_known described(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+    return tl_lookup(im, tl_payload_descriptor(payload, PB_TracePacket_track_descriptor, uuid),
+                     &pb__track_descriptor__descriptor, sizeof(uuid_note));
+}
+
+/* What is kept of a uuid beside its first descriptor, under numbers that no packet's field has. */
+enum { DESCRIBER = 1 << 29, LATEST_NAME };
+
+tl_writer tl_payload_writer(const tl_payload *payload, int32_t pid, int32_t tid) {
+    return tl_namespaces_resolve(&payload->reader->namespaces,
+                                 tl_payload_stretch(payload)->trusted_pid, pid, tid);
+}
+
+static bool is_thread(const Pb__ThreadDescriptor *thread) {
+    return thread && thread->pid > 0 && thread->tid > 0;
+}
+
+tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload) {
+    tl_wire entry = tl_payload_entry(payload, PB_TracePacket_thread_descriptor, 0);
+    const Pb__ThreadDescriptor *thread =
+        tl_lookup(im, entry, &pb__thread_descriptor__descriptor, 0).message;
+    if (!is_thread(thread)) return (tl_writer){0};
+    return tl_payload_writer(payload, thread->pid, thread->tid);
+}
+
+/* The ids in a descriptor are those that its own writer sees, whoever then uses the track. */
+static tl_writer described_writer(const tl_payload *payload, const Pb__TrackDescriptor *track) {
+    const tl_namespaces *namespaces = &payload->reader->namespaces;
+    tl_wire describer = tl_payload_descriptor(payload, DESCRIBER, track->uuid);
+    int32_t trusted_pid = 0;
+    if (describer.at) memcpy(&trusted_pid, describer.at, sizeof trusted_pid);
+    if (!track->thread)
+        return tl_namespaces_resolve(namespaces, trusted_pid, TL_MAX(track->process->pid, 0), 0);
+    if (!is_thread(track->thread)) return (tl_writer){0};
+    return tl_namespaces_resolve(namespaces, trusted_pid, track->thread->pid, track->thread->tid);
+}
+
+/* That of the nearest ancestor that is a thread or a process. */
+static tl_writer inherited_writer(tl_import *im, const tl_payload *payload,
+                                  const Pb__TrackDescriptor *track) {
+    for (int step = 0; track && step < MOST_ANCESTORS; step++) {
+        if (track->thread || track->process) return described_writer(payload, track);
+        track = track->parent_uuid ? described(im, payload, track->parent_uuid).message : NULL;
+    }
+    if (track)
+        tl_discard(im, TL_NIL, "track_descriptor_ancestry_too_deep",
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER),
+                            "Tracks have no process, because their ancestry passes the limit"));
+    return (tl_writer){0};
+}
+
+static tl_writer writer_of(tl_import *im, const tl_payload *payload, tl_known known) {
+    uuid_note *note = known.note;
+    if (!note) return (tl_writer){0};
+    if (!note->has_writer) note->writer = inherited_writer(im, payload, known.message);
+    note->has_writer = true;
+    return note->writer;
+}
+
+tl_writer tl_uuid_writer(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+    return writer_of(im, payload, described(im, payload, uuid));
+}
+
+static tl_str name_of(const Pb__TrackDescriptor *track) {
+    static const char *const builtin[] = {NULL, "thread_time", "thread_instruction_count"};
+    if (track->has_name) return tl_pb_text(track->name);
+    if (track->has_static_name) return tl_pb_text(track->static_name);
+    if (track->has_atrace_name) return tl_pb_text(track->atrace_name);
+    uint32_t type = track->counter ? track->counter->type : 0;
+    return tl_str_of(builtin[type < TL_COUNT(builtin) ? type : 0]);
+}
+
+static tl_str unit_of(const Pb__CounterDescriptor *counter) {
+    static const char *const units[] = {NULL, "ns", "count", "bytes"};
+    if (!counter) return (tl_str){0};
+    uint32_t unit = counter->unit ? counter->unit : counter->type <= 2 ? counter->type : 0;
+    return unit && unit < TL_COUNT(units) ? tl_str_of(units[unit]) : TL_PB_TEXT(counter, unit_name);
+}
+
+static const tl_track_def defs[][3] = {
+    {{"global_track_event", TL_GLOBAL},
+     {"thread_track_event", TL_OF_THREAD},
+     {"process_track_event", TL_OF_PROCESS}},
+    {{"global_counter_track_event", TL_GLOBAL},
+     {"thread_counter_track_event", TL_OF_THREAD},
+     {"process_counter_track_event", TL_OF_PROCESS}},
+};
+
+/* A thread's own track is the one that its atrace markers are on. */
+static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, tl_str name,
+                              tl_writer writer) {
+    tl_scope scope = writer.tid ? TL_OF_THREAD : writer.pid ? TL_OF_PROCESS : TL_GLOBAL;
+    int32_t owner = writer.tid   ? tl_thread_claim(im, writer.tid, writer.pid)
+                    : writer.pid ? tl_process(im, writer.pid)
+                                 : 0;
+    if (track->thread && writer.tid && !track->counter &&
+        !track->disallow_merging_with_system_tracks)
+        return tl_thread_track(im, owner);
+    tl_track_id id =
+        tl_track(im, (tl_track_key){&defs[track->counter != NULL][scope], tl_import_text(im, name),
+                                    owner, (int64_t)track->uuid});
+    tl_track_describe(im, id, tl_import_text(im, unit_of(track->counter)),
+                      tl_import_text(im, TL_PB_TEXT(track, description)));
+    return id;
+}
+
+static tl_str latest_name(const tl_payload *payload, const Pb__TrackDescriptor *track) {
+    tl_wire name = tl_payload_descriptor(payload, LATEST_NAME, track->uuid);
+    if (name.at) return (tl_str){(const char *)name.at, (size_t)(name.end - name.at)};
+    return name_of(track);
+}
+
+static tl_track_id track_of(tl_import *im, const tl_payload *payload, tl_known known) {
+    uuid_note *note = known.note;
+    if (!note->has_track)
+        note->track = make_track(im, known.message, latest_name(payload, known.message),
+                                 writer_of(im, payload, known));
+    note->has_track = true;
+    return note->track;
+}
+
+tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+    tl_known known = described(im, payload, uuid);
+    const Pb__TrackDescriptor *track = known.message;
+    if (track && !track->counter) return track_of(im, payload, known);
+    if (uuid) tl_discard(im, TL_NIL, "track_event_unknown_track", TL_HARMLESS);
+    tl_string_id name = uuid ? TL_NO_STRING : tl_import_text(im, TL_STR("Default Track"));
+    return tl_track(im, (tl_track_key){&defs[0][TL_GLOBAL], name, .extra = (int64_t)uuid});
+}
+
+void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
+                   double value) {
+    tl_known known = described(im, payload, uuid);
+    const Pb__TrackDescriptor *track = known.message;
+    uuid_note *note = known.note;
+    if (!track || !track->counter)
+        return tl_discard(
+            im, ts, "track_event_unknown_counter",
+            TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                     "Readings were dropped because the trace does not describe their counter"));
+    if (track->counter->unit_multiplier > 0) value *= (double)track->counter->unit_multiplier;
+    if (track->counter->is_incremental) {
+        if (note->generation == payload->timed->generation) value += note->total;
+        note->generation = payload->timed->generation;
+        note->total = value;
+    }
+    tl_counter_add(im, track_of(im, payload, known), ts, value);
+}
+
+/* The names that the kernel and the process list give stand. A descriptor fills in, and replaces
+ * what an earlier one said. */
+static void name_thread(tl_import *im, const tl_payload *payload,
+                        const Pb__ThreadDescriptor *thread) {
+    if (!is_thread(thread)) return;
+    tl_writer writer = tl_payload_writer(payload, thread->pid, thread->tid);
+    if (writer.tid)
+        tl_thread_name(im, tl_thread_claim(im, writer.tid, writer.pid), TL_NAME_HINT,
+                       TL_PB_TEXT(thread, thread_name));
+}
+
+static void free_map(void *map) { tl_map_free(map); }
+
+static void name_process(tl_import *im, const tl_payload *payload,
+                         const Pb__ProcessDescriptor *process) {
+    static const tl_module module = {sizeof(tl_map), NULL, free_map};
+    if (!process || process->pid <= 0) return;
+    tl_upid upid = tl_process(im, tl_payload_writer(payload, process->pid, 0).pid);
+    tl_map *given = tl_import_state(im, &module); /* by upid, the name that a descriptor gave */
+    if (!given || !process->process_name.len) return;
+    tl_process_row *row = tl_process_row_of(im, upid);
+    if (row->name && row->name != tl_map_get(given, upid, TL_NO_STRING)) return;
+    row->name = tl_import_text(im, tl_pb_text(process->process_name));
+    tl_map_put(im->ctx, given, upid, row->name);
+}
+
+static void on_track_descriptor(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    const Pb__TrackDescriptor *track = ((const tl_payload *)data)->message;
+    name_thread(im, data, track->thread);
+    name_process(im, data, track->process);
+}
+
+static void on_thread_descriptor(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    name_thread(im, data, ((const tl_payload *)data)->message);
+}
+
+static void on_process_descriptor(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    name_process(im, data, ((const tl_payload *)data)->message);
+}
+
+static void keep_describer(tl_scan *scan, const tl_packet *packet, uint64_t uuid) {
+    int32_t pid = scan->reader->stretches.at[packet->sequence->stretch].trusted_pid;
+    const uint8_t *bytes = (const uint8_t *)&pid;
+    if (pid) tl_scan_descriptor(scan, DESCRIBER, uuid, (tl_wire){bytes, bytes + sizeof pid});
+}
+
+/* Only a uuid that is described again needs its name kept apart. */
+static void keep_new_name(tl_scan *scan, const Pb__TrackDescriptor *track) {
+    tl_interned *interned = &scan->reader->interned;
+    tl_generation generation = tl_scan_session(scan)->descriptors;
+    if (!track->has_name && !track->has_static_name && !track->has_atrace_name) return;
+    if (!tl_interned_entry(interned, generation, PB_TracePacket_track_descriptor, track->uuid).at)
+        return;
+    tl_str name = name_of(track);
+    const uint8_t *bytes = (const uint8_t *)name.at;
+    if (name.len)
+        tl_interned_replace(scan->ctx, interned, generation, LATEST_NAME, track->uuid,
+                            (tl_wire){bytes, bytes + name.len});
+}
+
+static bool scan_track_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_track_descriptor,
+                                       .in_time = on_track_descriptor, .aside = true,
+                                       .describes = true};
+    const Pb__TrackDescriptor *track =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__track_descriptor__descriptor, bytes);
+    if (!track) return false;
+    tl_scan_ran(scan, TL_SOURCE_TRACK_EVENT);
+    if (track->counter) scan->has_counter_tracks = true;
+    if (track->thread || track->process) {
+        tl_scan_queue(scan, packet, &def, bytes);
+        keep_describer(scan, packet, track->uuid);
+    }
+    keep_new_name(scan, track);
+    return tl_scan_descriptor(scan, def.number, track->uuid, bytes);
+}
+
+/* The older form, which says whose a whole sequence is. */
+static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_thread_descriptor,
+                                       .in_time = on_thread_descriptor, .aside = true,
+                                       .describes = true};
+    const Pb__ThreadDescriptor *thread =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__thread_descriptor__descriptor, bytes);
+    if (!thread) return false;
+    tl_scan_ran(scan, TL_SOURCE_TRACK_EVENT);
+    packet->sequence->legacy_us = (uint64_t)thread->reference_timestamp_us;
+    tl_scan_queue(scan, packet, &def, bytes);
+    return tl_interned_put(scan->ctx, &scan->reader->interned, packet->sequence->generation,
+                           def.number, 0, bytes);
+}
+
+const tl_payload_def tl_track_descriptor_payloads[] = {
+    {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor,
+     .feeds = TL_SET(TL_TABLE_SLICE)},
+    {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor,
+     .feeds = TL_SET(TL_TABLE_SLICE)},
+    {PB_TracePacket_process_descriptor, .in_time = on_process_descriptor, .aside = true,
+     .describes = true, .feeds = TL_SET(TL_TABLE_SLICE)},
+    {0},
+};

@@ -1,0 +1,111 @@
+/* Turning a segment's lines into events. */
+#include "parser/base/words.h"
+#include "parser/import/threads.h"
+#include "parser/formats/text/payload.h"
+#include "parser/formats/text/text.h"
+#include "parser/formats/text/unread.h"
+
+#include <stdio.h>
+
+enum { REMEMBERED_CPUS = 32 };
+
+typedef struct {
+    tl_input *input;
+    tl_text_style style;
+    tl_payloads *payloads;
+} decoder;
+
+static void destroy(void *block) {
+    decoder *d = block;
+    tl_unref(d->input);
+    tl_unref(d->payloads);
+}
+
+/* What a line's head says of its thread. */
+typedef struct {
+    int32_t tid, tgid;
+    tl_str name;
+} emitter;
+
+static void import_emitter(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    const emitter *head = data;
+    tl_utid utid =
+        head->tgid ? tl_thread_claim(im, head->tid, head->tgid) : tl_thread(im, head->tid);
+    tl_thread_name(im, utid, TL_NAME_HINT, head->name);
+}
+
+/* The head is news unless the line before it on its CPU had the same. */
+static void add_emitter(tl_batch *batch, const tl_line *line, tl_line *before) {
+    bool same = line->tid == before->tid && line->tgid == before->tgid && line->ts >= before->ts &&
+                tl_str_equal(line->task, before->task);
+    *before = *line;
+    emitter *head =
+        same || !line->tid ? NULL : tl_batch_record(batch, line->ts, import_emitter, sizeof *head);
+    if (head) *head = (emitter){line->tid, line->tgid, tl_line_thread_name(line)};
+}
+
+/* `trace-cmd report -R` prints a name as "ARRAY[6b, 00, ...]" if any of its bytes is not printable,
+ * even a stale one after its end. */
+static tl_value spelled_out(tl_batch *batch, tl_value value) {
+    tl_str rest = {value.text, (size_t)value.num};
+    char *name = tl_take(&rest, TL_STR("ARRAY["))
+                     ? tl_arena_alloc(batch->ctx, &batch->arena, rest.len)
+                     : NULL;
+    size_t len = 0;
+    for (uint64_t byte; name && tl_take_digits(&rest, 16, &byte); tl_take(&rest, TL_STR(", ")))
+        name[len++] = (char)byte;
+    return name && tl_str_equal(rest, TL_STR("]")) ? (tl_value){(int64_t)strnlen(name, len), name}
+                                                   : value;
+}
+
+/* A system call's line is the event that a trace.dat calls sys_enter_CALL or sys_exit_CALL. */
+static tl_payload payload_of(const decoder *d, tl_ctx *ctx, const tl_line *line) {
+    if (!line->call) return tl_payload_read(ctx, d->payloads, line->event, line->payload);
+    char name[sizeof "sys_enter_" + TL_LONGEST_CALL];
+    snprintf(name, sizeof name, "sys_%s_%.*s", line->call == TL_CALL_ENTRY ? "enter" : "exit",
+             TL_STR_ARGS(line->event));
+    return tl_payload_read(ctx, d->payloads, tl_str_of(name), line->payload);
+}
+
+/* False if the event's handler would be misled by its payload. It then only gets a row. */
+static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
+    tl_payload payload = payload_of(d, batch->ctx, line);
+    tl_event_type *type = payload.type;
+    tl_event *ev = type ? tl_batch_event(batch, type, line->ts, line->cpu, line->tid) : NULL;
+    if (!ev) return true;
+    if (type->has_flags != d->style.has_flags) type->has_flags = d->style.has_flags;
+    ev->flags = tl_line_flags(line);
+    ev->early = !payload.understood;
+    for (int i = 0; ev->width && i < type->field_count; i++) {
+        const tl_event_field *field = &type->fields[i];
+        if (field->slot >= ev->width) continue;
+        bool is_name = field->kind == TL_FIELD_STRING;
+        ev->slots[field->slot] =
+            is_name ? spelled_out(batch, payload.values[i]) : payload.values[i];
+    }
+    return payload.understood;
+}
+
+static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
+    const decoder *d = reader;
+    tl_str rest = {(char *)tl_batch_read(batch, d->input, segment->offset, segment->len),
+                   segment->len};
+    tl_line line, latest[REMEMBERED_CPUS] = {0};
+    for (uint64_t number = segment->detail; rest.at && batch->ctx->status == TL_OK; number++) {
+        tl_str text = tl_line_stripped(tl_str_cut(&rest, '\n'));
+        if (tl_line_read(text, &line) != TL_LINE_EVENT || line.in_ticks != d->style.in_ticks)
+            continue;
+        if (d->style.padded) line.payload = tl_trimmed(line.payload);
+        add_emitter(batch, &line, &latest[line.cpu % REMEMBERED_CPUS]);
+        if (!add_event(d, batch, &line)) tl_batch_unread(batch, number, line.ts, text);
+    }
+}
+
+bool tl_text_decoder_begin(tl_ctx *ctx, tl_recording *recording, tl_text_style style) {
+    decoder *d = recording->stream.reader = tl_new(ctx, sizeof *d, destroy);
+    if (!d) return false;
+    *d = (decoder){tl_ref(recording->input), style, tl_payloads_new(ctx, &recording->catalog)};
+    recording->stream.decode = decode;
+    return d->payloads;
+}

@@ -1,0 +1,226 @@
+/* Handing payloads to their functions. */
+#include "parser/packets/payloads.h"
+
+#include "parser/import/facts.h"
+#include "protos/numbers.h"
+#include "protos/trace.pb-c.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const tl_payload_def *const subjects[] = {
+    tl_sys_stats_payloads,   tl_process_payloads,
+    tl_service_payloads,     tl_config_payloads,
+    tl_machine_payloads,     tl_ftrace_stats_payloads,
+    tl_track_event_payloads, tl_frame_payloads,
+    tl_sample_payloads,      tl_gpu_payloads,
+    tl_energy_payloads,      tl_log_payloads,
+    tl_package_payloads,     tl_track_descriptor_payloads,
+};
+
+static const tl_payload_def *def_of(uint32_t number) {
+    for (size_t i = 0; i < TL_COUNT(subjects); i++)
+        for (const tl_payload_def *def = subjects[i]; def->number; def++)
+            if (def->number == number) return def;
+    return NULL;
+}
+
+static const ProtobufCFieldDescriptor *field_of(uint32_t number) {
+    return protobuf_c_message_descriptor_get_field(&pb__trace_packet__descriptor, number);
+}
+
+static tl_table_set feeds_of(const tl_scan *scan, const tl_payload_def *def) {
+    if (def->number == PB_TracePacket_track_event && scan->has_counter_tracks)
+        return def->feeds | TL_SET(TL_TABLE_COUNTER);
+    return def->feeds;
+}
+
+tl_table_set tl_scan_feeds(const tl_scan *scan, uint32_t number) {
+    if (number == PB_TracePacket_ftrace_events) return TL_EVERY_TABLE;
+    const tl_payload_def *def = def_of(number);
+    return def ? feeds_of(scan, def) : 0;
+}
+
+void tl_scan_stateless(tl_scan *scan, const tl_packet *packet) {
+    tl_table_set tables = 0;
+    tl_wire wire = packet->bytes;
+    for (tl_wire_field field; tl_wire_next(&wire, &field);)
+        if (field.bytes) tables |= tl_scan_feeds(scan, (uint32_t)(field.tag >> 3));
+    packet->sequence->feeds |= tables;
+    tl_tally(scan->im, "packet_skipped_seq_needs_incremental_state_invalid", TL_DATA_LOSS, TL_NIL,
+             1,
+             TL_HARMS(tables, "Packets were dropped because the earlier ones that they refer to "
+                              "were lost"));
+}
+
+static void count_unread(tl_scan *scan, uint32_t number) {
+    const ProtobufCFieldDescriptor *field = field_of(number);
+    char name[96];
+    snprintf(name, sizeof name, "unread_packet_%s", field ? field->name : "unknown");
+    tl_tally(scan->im, name, TL_INFO, field ? TL_NIL : number, 1, TL_HARMLESS);
+    if (!scan->unread_packets++) scan->unread_name = field ? field->name : "of an unknown kind";
+}
+
+/* Payloads of one queue that lie close together share a segment, which saves a read for each. One
+ * may be queued twice in a row. */
+static bool extends(const tl_segment *segment, const tl_timed_payload *last,
+                    const tl_timed_payload *payload) {
+    enum { LARGEST = 64 << 10, WIDEST_GAP = 1 << 10 };
+    bool again = payload->offset == last->offset && payload->len == last->len;
+    bool near = again || payload->offset - (last->offset + last->len) <= WIDEST_GAP;
+    return near && segment->len < LARGEST;
+}
+
+static void see_time(tl_perfetto *reader, const tl_timed_payload *payload) {
+    if (payload->def->describes) return;
+    tl_stretch *stretch = &reader->stretches.at[payload->stretch];
+    if (stretch->last_ts < 0) stretch->first_ts = payload->ts;
+    stretch->last_ts = payload->ts;
+    tl_session *session = &reader->sessions.at[stretch->session];
+    if (payload->ts >= session->started) tl_time_range_reach(&session->payloads, payload->ts);
+}
+
+static void queue(tl_scan *scan, tl_timed_payload payload) {
+    tl_perfetto *reader = scan->reader;
+    tl_stream *stream = &scan->im->recording->stream;
+    tl_open_segment *open = &scan->open_segments[payload.def->aside];
+    size_t index = reader->payloads.len;
+    payload.ends_segment = true;
+    see_time(reader, &payload);
+    if (!TL_PUSH(scan->ctx, &reader->payloads, payload)) return;
+    if (open->segment && extends(&stream->segments.at[open->segment - 1],
+                                 &reader->payloads.at[open->last], &payload)) {
+        tl_segment *segment = &stream->segments.at[open->segment - 1];
+        reader->payloads.at[open->last].ends_segment = false;
+        segment->first_ts = TL_MIN(segment->first_ts, payload.ts);
+        segment->len = (uint32_t)(payload.offset + payload.len - segment->offset);
+    } else if (TL_PUSH(scan->ctx, &stream->segments,
+                       (tl_segment){payload.ts, payload.def->aside ? TL_QUEUE_ASIDE : 0,
+                                    payload.len, payload.offset,
+                                    index * TL_SEGMENT_KINDS + TL_PACKETS})) {
+        open->segment = stream->segments.len;
+    }
+    open->last = index;
+}
+
+void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
+                   tl_wire bytes) {
+    tl_timed_payload payload = {.ts = packet->ts,
+                                .place = packet->place,
+                                .offset = tl_packet_offset_of(packet, bytes.at),
+                                .len = (uint32_t)(bytes.end - bytes.at),
+                                .generation = packet->sequence->generation,
+                                .def = def,
+                                .defaults = packet->sequence->defaults,
+                                .stretch = packet->sequence->stretch};
+    if (!def->describes) packet->sequence->after_drop = false;
+    if (packet->ts >= 0)
+        queue(scan, payload);
+    else
+        TL_PUSH(scan->ctx, &scan->waiting,
+                (tl_waiting_payload){payload, packet->clock, packet->ns});
+}
+
+tl_packet tl_scan_retimed(tl_scan *scan, const tl_packet *packet, uint32_t clock, uint64_t count,
+                          uint64_t unit) {
+    tl_clocks *clocks = &scan->reader->clocks;
+    tl_clock_route route;
+    tl_packet part = *packet;
+    part.clock = clock;
+    part.ns = count <= TL_MAX_TS / unit ? count * unit : UINT64_C(1) << 63;
+    part.ts =
+        tl_clocks_route(clocks, clock, &route) ? tl_clocks_convert(clocks, &route, part.ns) : -1;
+    return part;
+}
+
+void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
+                           tl_wire bytes, tl_stamp stamp) {
+    tl_wire_field time;
+    tl_packet own = tl_wire_find(bytes, TL_VARINT_TAG(stamp.field), &time)
+                        ? tl_scan_retimed(scan, packet, stamp.clock, time.value, stamp.unit)
+                        : *packet;
+    tl_scan_queue(scan, &own, def, bytes);
+}
+
+bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field) {
+    uint32_t number = (uint32_t)(field->tag >> 3);
+    const tl_payload_def *def = def_of(number);
+    if (def) packet->sequence->feeds |= feeds_of(scan, def);
+    if (!def) {
+        count_unread(scan, number);
+    } else if (def->at_once) {
+        const void *message = tl_unpack(scan->ctx, &scan->scratch, field_of(number)->descriptor,
+                                        tl_wire_inside(field));
+        if (!message) return false;
+        def->at_once(scan, packet, message);
+    } else if (def->in_scan) {
+        return def->in_scan(scan, packet, tl_wire_inside(field));
+    } else {
+        tl_scan_queue(scan, packet, def, tl_wire_inside(field));
+    }
+    return true;
+}
+
+/* What a descriptor says of its track does not depend on its time. */
+static void count_unplaced(tl_scan *scan, const tl_payload_def *def) {
+    tl_table_set tables = def->describes ? 0 : tl_scan_feeds(scan, def->number);
+    tl_discard(scan->im, TL_NIL, "clock_sync_failure",
+               TL_HARMS(tables, "Events were dropped because no clock could place them"));
+}
+
+void tl_scan_finish_payloads(tl_scan *scan) {
+    tl_clocks *clocks = &scan->reader->clocks;
+    TL_EACH (waiting, &scan->waiting) {
+        tl_clock_route route;
+        if (tl_clocks_route(clocks, waiting->clock, &route))
+            waiting->payload.ts = tl_clocks_convert(clocks, &route, waiting->ns);
+        if (waiting->payload.ts >= 0)
+            queue(scan, waiting->payload);
+        else
+            count_unplaced(scan, waiting->payload.def);
+    }
+}
+
+/* Frames and log lines from before the recording are still in Android's buffers when it starts. */
+static void import_aside(tl_import *im, int64_t ts, const tl_payload *payload) {
+    int64_t start_ts = im->start_ts, end_ts = im->end_ts;
+    payload->timed->def->in_time(im, ts, payload);
+    im->start_ts = start_ts;
+    im->end_ts = end_ts;
+    if (!payload->timed->def->describes && ts >= tl_payload_session(payload)->started)
+        tl_import_reach_aside(im, ts);
+}
+
+static void free_arena(void *arena) { tl_arena_free(arena); }
+
+/* The importers' thread unpacks, so that one small arena serves every payload. */
+static void import_payload(tl_import *im, int64_t ts, const void *data) {
+    static const tl_module scratch = {sizeof(tl_arena), NULL, free_arena};
+    tl_arena *arena = tl_import_state(im, &scratch);
+    if (!arena) return;
+    tl_arena_reset(arena);
+    tl_payload payload = *(const tl_payload *)data;
+    const tl_payload_def *def = payload.timed->def;
+    const ProtobufCFieldDescriptor *field = field_of(def->number);
+    payload.message =
+        tl_unpack(im->ctx, arena, def->part ? def->part : field->descriptor, payload.bytes);
+    if (!payload.message)
+        tl_damage(im, ts, "skipped a malformed %s packet at byte %" PRIu64, field->name,
+                  payload.timed->place);
+    else if (def->aside)
+        import_aside(im, ts, &payload);
+    else
+        def->in_time(im, ts, &payload);
+}
+
+void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, const uint8_t *bytes,
+                        tl_batch *batch) {
+    const tl_timed_payload *timed = &reader->payloads.at[segment->detail / TL_SEGMENT_KINDS];
+    for (bool aside = timed->def->aside, done = false; !done; timed++) {
+        if (timed->def->aside != aside) continue;
+        const uint8_t *start = bytes + (timed->offset - segment->offset);
+        tl_payload *payload = tl_batch_record(batch, timed->ts, import_payload, sizeof *payload);
+        if (payload) *payload = (tl_payload){reader, timed, NULL, {start, start + timed->len}};
+        done = timed->ends_segment;
+    }
+}

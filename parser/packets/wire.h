@@ -1,0 +1,155 @@
+/* A cursor over protobuf's wire format, for the messages that are read in place. Every check of
+ * bounds is here. A varint is loaded before it is checked, so TL_SLACK readable bytes must follow
+ * the data. */
+#ifndef TL_PACKETS_WIRE_H
+#define TL_PACKETS_WIRE_H
+
+#include "parser/base/ctx.h"
+#include "parser/base/str.h"
+
+#include <endian.h>
+
+typedef struct {
+    const uint8_t *at, *end;
+} tl_wire;
+
+enum { TL_WIRE_VARINT = 0, TL_WIRE_FIXED64 = 1, TL_WIRE_BYTES = 2, TL_WIRE_FIXED32 = 5 };
+
+/* A field's number and wire type, as they are written. */
+#define TL_VARINT_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_VARINT)
+#define TL_BYTES_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_BYTES)
+
+typedef struct {
+    uint64_t tag;
+    uint64_t value;       /* the number, or the count of `bytes` */
+    const uint8_t *bytes; /* for TL_WIRE_BYTES */
+} tl_wire_field;
+
+#define TL_WIRE_INLINE static inline __attribute__((always_inline))
+
+/* Returns the varint's length. For one of more than ten bytes that is beyond any `end`.
+ * It goes by the word: a loop would mispredict the length of nearly every timestamp and pid. */
+TL_WIRE_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word);
+    uint64_t stops = ~word & 0x8080808080808080U;
+    word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7FU;
+    word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
+    word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
+    *value = (word & 0x0FFFFFFFU) | (word >> 32) << 28;
+    if (!TL_UNLIKELY(!stops)) return (unsigned)__builtin_ctzll(stops) / 8 + 1;
+
+    *value |= (uint64_t)(at[8] & 0x7F) << 56;
+    if (at[8] < 0x80) return 9;
+    *value |= (uint64_t)(at[9] & 1) << 63;
+    return at[9] < 0x80 ? 10 : PTRDIFF_MAX;
+}
+
+TL_WIRE_INLINE bool tl_wire_skip(tl_wire *wire, ptrdiff_t len) {
+    if (TL_UNLIKELY(len > wire->end - wire->at)) return false;
+    wire->at += len;
+    return true;
+}
+
+/* For a number of any size. */
+TL_WIRE_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
+    return tl_wire_skip(wire, tl_varint(wire->at, value));
+}
+
+/* The same, for one that is likely to fit four bytes, as pids and differences of times do. */
+TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
+    uint32_t word;
+    memcpy(&word, wire->at, sizeof word);
+    word = le32toh(word);
+    uint32_t stops = ~word & 0x80808080U;
+    if (TL_UNLIKELY(!stops)) return tl_wire_number(wire, value);
+    word &= stops ^ (stops - 1);
+    word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
+    *value = (word & 0x3FFFU) | (word >> 16) << 14;
+    return tl_wire_skip(wire, (unsigned)__builtin_ctz(stops) / 8 + 1);
+}
+
+/* The same, for one that is likely to fit a byte. */
+TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
+    if (wire->at[0] >= 0x80) return tl_wire_number(wire, value);
+    *value = wire->at[0];
+    return tl_wire_skip(wire, 1);
+}
+
+/* The same, for a length. Writers reserve four bytes for it, and most leave them so. */
+TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
+    uint32_t word;
+    memcpy(&word, wire->at, sizeof word);
+    if ((le32toh(word) | 0x7F) != 0x008080FF) return tl_wire_varint(wire, value);
+    *value = le32toh(word) & 0x7F;
+    return tl_wire_skip(wire, sizeof word);
+}
+
+/* Takes the next field's tag if it is this one, of one byte. That makes straight code of what
+ * nearly all messages of a kind start with. At the end it may pass, but reading the value then
+ * fails. */
+TL_WIRE_INLINE bool tl_wire_take_tag(tl_wire *wire, uint8_t tag) {
+    return wire->at[0] == tag && ++wire->at;
+}
+
+TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes) {
+    tl_wire rest = {wire->at + 1, wire->end};
+    uint64_t len;
+    if (wire->at[0] != TL_BYTES_TAG(number) || !tl_wire_length(&rest, &len) ||
+        len > (uint64_t)(rest.end - rest.at))
+        return false;
+    *bytes = (tl_wire){rest.at, wire->at = rest.at + len};
+    return true;
+}
+
+TL_WIRE_INLINE bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
+    ptrdiff_t size = type == TL_WIRE_FIXED64 ? 8 : type == TL_WIRE_FIXED32 ? 4 : PTRDIFF_MAX;
+    if (wire->end - wire->at < size) return false;
+    uint64_t word;
+    memcpy(&word, wire->at, sizeof word);
+    *value = size == 8 ? le64toh(word) : (uint32_t)le64toh(word);
+    wire->at += size;
+    return true;
+}
+
+/* Takes the next field. At the end, or at a fault, it returns false and stays where it is. */
+TL_WIRE_INLINE bool tl_wire_next(tl_wire *wire, tl_wire_field *field) {
+    tl_wire rest = *wire;
+    if (rest.at == rest.end || !tl_wire_varint(&rest, &field->tag)) return false;
+    if (TL_UNLIKELY(field->tag - 8 > UINT32_MAX - 8)) return false;
+    uint64_t type = field->tag & 7;
+    field->bytes = NULL;
+    if (type == TL_WIRE_VARINT) {
+        if (!tl_wire_varint(&rest, &field->value)) return false;
+    } else if (type == TL_WIRE_BYTES) {
+        if (!tl_wire_length(&rest, &field->value)) return false;
+        if (field->value > (uint64_t)(rest.end - rest.at)) return false;
+        field->bytes = rest.at;
+        rest.at += field->value;
+    } else if (!tl_wire_fixed(&rest, type, &field->value)) {
+        return false;
+    }
+    wire->at = rest.at;
+    return true;
+}
+
+/* Whether the fields went exactly to the end. */
+static inline bool tl_wire_done(tl_wire wire) { return wire.at == wire.end; }
+
+static inline tl_wire tl_wire_inside(const tl_wire_field *field) {
+    return (tl_wire){field->bytes, field->bytes + field->value};
+}
+
+static inline tl_str tl_wire_text(const tl_wire_field *field) {
+    return (tl_str){(const char *)field->bytes, field->value};
+}
+
+/* The first field with that tag. */
+static inline bool tl_wire_find(tl_wire wire, uint64_t tag, tl_wire_field *field) {
+    while (tl_wire_next(&wire, field))
+        if (field->tag == tag) return true;
+    return false;
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* Android's log. Its lines come in batches, each line stamped by the wall clock. They may be older
+ * than the recording and name threads that are long gone, so they make no thread or process. */
+#include "parser/import/facts.h"
+#include "parser/import/threads.h"
+#include "parser/packets/lookup.h"
+#include "protos/numbers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    TL_VEC(char) text;
+    tl_map old_threads, old_processes; /* by tid and pid: those that the trace did not see start */
+} log_state;
+
+static void destroy(void *block) {
+    log_state *state = block;
+    tl_unref(state->text.at);
+    tl_map_free(&state->old_threads);
+    tl_map_free(&state->old_processes);
+}
+
+static void list_old_tasks(tl_import *im, log_state *state) {
+    for (tl_utid utid = (tl_utid)im->rows[TL_TABLE_THREAD].len; utid-- > 1;)
+        if (tl_thread_row_of(im, utid)->start_ts == TL_NIL)
+            tl_map_put(im->ctx, &state->old_threads, tl_thread_row_of(im, utid)->tid, utid);
+    for (tl_upid upid = (tl_upid)im->rows[TL_TABLE_PROCESS].len; upid-- > 1;) {
+        const tl_process_row *row = tl_process_row_of(im, upid);
+        if (row->start_ts == TL_NIL || row->start_ts < im->start_ts)
+            tl_map_put(im->ctx, &state->old_processes, row->pid, upid);
+    }
+}
+
+/* Finds the writers of whom the trace had not yet told, and forgets those of another process. */
+static void finish(tl_import *im, void *block) {
+    log_state *state = block;
+    list_old_tasks(im, state);
+    tl_log_row *rows = im->rows[TL_TABLE_LOG].at;
+    for (size_t i = 0; i < im->rows[TL_TABLE_LOG].len; i++) {
+        tl_log_row *row = &rows[i];
+        if (row->utid == TL_NIL32) row->utid = tl_map_get(&state->old_threads, row->tid, TL_NIL32);
+        tl_upid upid = row->utid == TL_NIL32 ? TL_NIL32 : tl_thread_row_of(im, row->utid)->upid;
+        if (upid != TL_NIL32 && tl_process_row_of(im, upid)->pid != row->pid)
+            row->utid = TL_NIL32;
+        else if (upid != TL_NIL32)
+            row->upid = upid;
+        if (row->upid == TL_NIL32)
+            row->upid = tl_map_get(&state->old_processes, row->pid, TL_NIL32);
+    }
+}
+
+static void append(tl_import *im, log_state *state, tl_str text) {
+    if (!text.len || !TL_RESERVE(im->ctx, &state->text, state->text.len + text.len)) return;
+    memcpy(state->text.at + state->text.len, text.at, text.len);
+    state->text.len += text.len;
+}
+
+static void append_arg(tl_import *im, log_state *state, const Pb__LogArg *arg) {
+    char number[32] = "";
+    if (arg->has_int_value) snprintf(number, sizeof number, "%" PRId64, arg->int_value);
+    if (arg->has_float_value) snprintf(number, sizeof number, "%g", arg->float_value);
+    if (state->text.len) append(im, state, TL_STR(" "));
+    append(im, state, tl_pb_text(arg->name));
+    append(im, state, TL_STR("="));
+    append(im, state, arg->has_string_value ? tl_pb_text(arg->string_value) : tl_str_of(number));
+}
+
+static tl_string_id message_of(tl_import *im, log_state *state, const Pb__LogLine *line) {
+    if (!line->n_args) return tl_import_text(im, tl_pb_text(line->message));
+    state->text.len = 0;
+    append(im, state, tl_pb_text(line->message));
+    for (size_t i = 0; i < line->n_args; i++) append_arg(im, state, line->args[i]);
+    return tl_import_text(im, (tl_str){state->text.at, state->text.len});
+}
+
+static void on_line(tl_import *im, int64_t ts, const void *data) {
+    enum { VERBOSE = 2, INFO = 4, FATAL = 7 };
+    static const tl_module module = {sizeof(log_state), finish, destroy};
+    static const char *const levels[] = {"verbose", "debug", "info", "warn", "error", "fatal"};
+    static const char *const buffers[] = {"main",  "radio", "events",   "system",
+                                          "crash", "stats", "security", "kernel"};
+    const Pb__LogLine *line = ((const tl_payload *)data)->message;
+    tl_log_row *row = tl_import_row(im, TL_TABLE_LOG);
+    log_state *state = row ? tl_import_state(im, &module) : NULL;
+    if (!state) return;
+
+    /* Binary events have no priority, and the kernel's lines no thread. */
+    uint32_t priority = line->prio < VERBOSE ? INFO : TL_MIN(line->prio, FATAL);
+    tl_utid utid = tl_thread_find(im, line->tid);
+    tl_upid upid = tl_map_get(&im->threads->processes, (uint32_t)line->pid, -1);
+    *row = (tl_log_row){
+        .ts = ts,
+        .tid = line->tid,
+        .pid = line->pid,
+        .utid = utid > 0 ? utid : TL_NIL32,
+        .upid = upid > 0 ? upid : TL_NIL32,
+        .level = tl_import_text(im, tl_str_of(levels[priority - VERBOSE])),
+        .buffer = tl_import_text(
+            im, tl_str_of(line->log_id < TL_COUNT(buffers) ? buffers[line->log_id] : NULL)),
+        .tag = tl_import_text(im, TL_PB_TEXT(line, tag)),
+        .message = message_of(im, state, line),
+        .priority = (int8_t)priority};
+}
+
+static void queue_line(tl_scan *scan, const tl_packet *packet, tl_wire line) {
+    static const tl_payload_def def = {PB_TracePacket_android_log, .in_time = on_line,
+                                       .part = &pb__log_line__descriptor, .aside = true};
+    tl_scan_queue_stamped(scan, packet, &def, line,
+                          (tl_stamp){PB_LogLine_timestamp, TL_CLOCK_REALTIME, 1});
+}
+
+static bool set_stats(tl_scan *scan, tl_wire bytes) {
+    const Pb__LogStats *stats =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__log_stats__descriptor, bytes);
+    if (!stats) return false;
+    tl_tally_set(scan->im, "android_log_num_total", TL_INFO, TL_NIL, (int64_t)stats->num_total,
+                 TL_HARMLESS);
+    tl_tally_set(scan->im, "android_log_num_skipped", TL_INFO, TL_NIL, (int64_t)stats->num_skipped,
+                 TL_HARMLESS);
+    if (stats->num_failed)
+        tl_tally_set(
+            scan->im, "android_log_num_failed", TL_ERROR, TL_NIL, (int64_t)stats->num_failed,
+            TL_HARMS(TL_SET(TL_TABLE_LOG), "The recorder could not parse lines of the log"));
+    return true;
+}
+
+static bool scan_log(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    tl_recording_expect(scan->ctx, scan->im->recording, TL_STR("log"));
+    for (tl_wire_field field; tl_wire_next(&bytes, &field);) {
+        if (field.tag == TL_BYTES_TAG(PB_AndroidLog_events))
+            queue_line(scan, packet, tl_wire_inside(&field));
+        if (field.tag == TL_BYTES_TAG(PB_AndroidLog_stats) &&
+            !set_stats(scan, tl_wire_inside(&field)))
+            return false;
+    }
+    return tl_wire_done(bytes);
+}
+
+const tl_payload_def tl_log_payloads[] = {
+    {PB_TracePacket_android_log, .in_scan = scan_log, .feeds = TL_SET(TL_TABLE_LOG)},
+    {0},
+};

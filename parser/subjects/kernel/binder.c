@@ -1,0 +1,260 @@
+/* Binder, Android's IPC: a slice on each side of a call, and the `binder` table. A reply has an id
+ * of its own, and is tied to its call only by the stacks of slices. */
+#include "parser/import/facts.h"
+#include "parser/import/subject.h"
+#include "parser/subjects/timeline/slices.h"
+#include "parser/import/threads.h"
+
+#include <inttypes.h>
+
+/* Names, and the tags of their slices. */
+static const char call_name[] = "binder transaction", reply_name[] = "binder reply",
+                  lock_held[] = "binder lock held";
+
+enum { DEBUG_ID, IS_REPLY, FLAGS, CODE, TO_THREAD, TO_PROCESS, TO_NODE };
+enum { ONE_WAY = 0x1 };
+
+/* A transaction that has been sent and not yet received. */
+typedef struct {
+    bool is_reply;
+    int32_t sender_tid, row; /* of `binder`, or -1 */
+    tl_slice_id slice;
+    int64_t id, flags, code, to_process, to_node;
+} send;
+
+typedef struct {
+    tl_slice_id client, server;
+} sides;
+
+typedef struct {
+    TL_VEC(send) sends;
+    TL_VEC(int32_t) unused; /* places in `sends` */
+    tl_map pending;         /* from a debug_id to its place */
+    TL_VEC(sides) calls;    /* by row */
+    tl_map rows;            /* from a client's or a server's slice to its row */
+} binder_state;
+
+static void destroy(void *block) {
+    binder_state *state = block;
+    tl_unref(state->sends.at);
+    tl_unref(state->unused.at);
+    tl_unref(state->calls.at);
+    tl_map_free(&state->pending);
+    tl_map_free(&state->rows);
+}
+
+static tl_binder_row *row_at(const tl_import *im, int32_t row) {
+    return row < 0 ? NULL : (tl_binder_row *)im->rows[TL_TABLE_BINDER].at + row;
+}
+
+/* A pass that builds `binder` builds `slice` too. */
+static void finish(tl_import *im, void *block) {
+    const binder_state *state = block;
+    const tl_slice_row *slices = im->rows[TL_TABLE_SLICE].at;
+    for (size_t i = 0; i < state->calls.len; i++) {
+        tl_binder_row *row = row_at(im, (int32_t)i);
+        sides call = state->calls.at[i];
+        row->dur = slices[call.client].dur;
+        row->open = slices[call.client].open;
+        if (call.server != TL_NO_SLICE) row->server_dur = slices[call.server].dur;
+    }
+}
+
+static const tl_module binder_module = {sizeof(binder_state), finish, destroy};
+
+static tl_slice named(tl_import *im, const char *name) {
+    return (tl_slice){tl_slice_text(im, tl_str_of(name)), tl_slice_text(im, TL_STR("binder")),
+                      name};
+}
+
+static tl_track_id own_track(tl_import *im) { return tl_thread_track(im, im->emitter); }
+
+static void add_send_args(tl_import *im, tl_slice_id slice, const send *sent) {
+    if (!tl_slice_args_wanted(im)) return;
+    TL_AUTO char *code = tl_format(im->ctx, "0x%02" PRIx64 " Java Layer Dependent", sent->code);
+    TL_AUTO char *flags = tl_format(
+        im->ctx, "0x%02" PRIx64 " %s%s%s%s%s", sent->flags, sent->flags ? "" : "No Flags Set",
+        sent->flags & ONE_WAY ? "this is a one-way call: async, no return; " : "",
+        sent->flags & 0x4 ? "contents are the components root object; " : "",
+        sent->flags & 0x8 ? "contents are a 32-bit status code; " : "",
+        sent->flags & 0x10 ? "allow replies with file descriptors; " : "");
+    tl_slice_arg(im, slice, "transaction id", sent->id);
+    tl_slice_arg(im, slice, "destination node", sent->to_node);
+    tl_slice_arg(im, slice, "destination process", sent->to_process);
+    tl_slice_arg(im, slice, "reply transaction?", sent->is_reply);
+    tl_slice_arg(im, slice, "calling tid", sent->sender_tid);
+    tl_slice_arg_text(im, slice, "flags", tl_str_of(flags));
+    tl_slice_arg_text(im, slice, "code", tl_str_of(code));
+}
+
+static void add_destination_args(tl_import *im, tl_slice_id slice, tl_utid utid) {
+    const tl_thread_row *thread = tl_thread_row_of(im, utid);
+    tl_slice_arg(im, slice, "destination thread", thread->tid);
+    tl_slice_arg_text(im, slice, "destination name",
+                      tl_pool_get(im->recording->pool, thread->name));
+}
+
+static int32_t add_row(tl_import *im, binder_state *state, int64_t ts, const send *sent) {
+    if (sent->slice == TL_NO_SLICE) return -1;
+    tl_binder_row *row = tl_import_row(im, TL_TABLE_BINDER);
+    if (!row || !TL_PUSH(im->ctx, &state->calls, (sides){sent->slice, TL_NO_SLICE})) return -1;
+    *row = (tl_binder_row){.ts = ts,
+                           .code = sent->code,
+                           .flags = sent->flags,
+                           .data_size = TL_NIL,
+                           .server_ts = TL_NIL,
+                           .server_dur = TL_NIL,
+                           .utid = im->emitter,
+                           .server_utid = TL_NIL32,
+                           .oneway = sent->flags & ONE_WAY};
+    int32_t index = (int32_t)state->calls.len - 1;
+    tl_map_put(im->ctx, &state->rows, sent->slice, index);
+    return index;
+}
+
+static void remember(tl_import *im, binder_state *state, send sent) {
+    int32_t place = state->unused.len ? state->unused.at[--state->unused.len] : -1;
+    if (place >= 0)
+        state->sends.at[place] = sent;
+    else if (TL_PUSH(im->ctx, &state->sends, sent))
+        place = (int32_t)state->sends.len - 1;
+    tl_map_put(im->ctx, &state->pending, sent.id, place);
+}
+
+static void on_binder_transaction(tl_import *im, const tl_event *ev) {
+    bool is_reply = tl_event_int(ev, IS_REPLY) == 1;
+    tl_utid client = is_reply ? tl_thread(im, (int32_t)tl_event_int(ev, TO_THREAD)) : 0;
+    binder_state *state = tl_import_has_tracks(im) ? tl_import_state(im, &binder_module) : NULL;
+    if (!state) return;
+    tl_track_id track = own_track(im);
+    send sent = {.is_reply = is_reply,
+                 .sender_tid = ev->tid,
+                 .id = tl_event_int(ev, DEBUG_ID),
+                 .flags = tl_event_int(ev, FLAGS),
+                 .code = tl_event_int(ev, CODE),
+                 .to_process = tl_event_int(ev, TO_PROCESS),
+                 .to_node = tl_event_int(ev, TO_NODE)};
+    if (sent.is_reply) {
+        tl_slice_id served = tl_slice_find(im, track, reply_name);
+        tl_binder_row *row = row_at(im, tl_map_get(&state->rows, served, -1));
+        if (row) row->answered = true;
+        add_destination_args(im, served, client);
+        sent.slice = tl_slice_end(im, track, ev->ts, NULL);
+    } else if (sent.flags & ONE_WAY) {
+        sent.slice = tl_slice_instant(im, track, ev->ts, named(im, "binder transaction async"));
+    } else {
+        sent.slice = tl_slice_begin(im, track, ev->ts, named(im, call_name));
+    }
+    add_send_args(im, sent.slice, &sent);
+    sent.row = sent.is_reply ? -1 : add_row(im, state, ev->ts, &sent);
+    remember(im, state, sent);
+}
+
+static tl_slice_id serve(tl_import *im, int64_t ts, const send *sent) {
+    if (!(sent->flags & ONE_WAY)) {
+        add_destination_args(im, sent->slice, im->emitter);
+        return tl_slice_begin(im, own_track(im), ts, named(im, reply_name));
+    }
+    tl_slice_id slice = tl_slice_instant(im, own_track(im), ts, named(im, "binder async rcv"));
+    add_send_args(im, slice, sent);
+    return slice;
+}
+
+static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
+    binder_state *state = tl_import_state(im, &binder_module);
+    int32_t place = state ? tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1) : -1;
+    if (place < 0) {
+        /* It was sent before the recording began, or in a gap that is a loss of its own. */
+        tl_tally(im, "binder_received_without_send", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return;
+    }
+    const send *sent = &state->sends.at[place];
+    tl_map_remove(&state->pending, sent->id);
+    TL_PUSH(im->ctx, &state->unused, place);
+    if (sent->is_reply) {
+        tl_slice_end(im, own_track(im), ev->ts, NULL);
+        return;
+    }
+    tl_slice_id slice = serve(im, ev->ts, sent);
+    tl_binder_row *row = row_at(im, sent->row);
+    if (!row) return;
+    row->server_ts = ev->ts;
+    row->server_utid = im->emitter;
+    state->calls.at[sent->row].server = slice;
+    if (slice != TL_NO_SLICE) tl_map_put(im->ctx, &state->rows, slice, sent->row);
+}
+
+static void on_binder_transaction_alloc_buf(tl_import *im, const tl_event *ev) {
+    enum { DATA_SIZE = 1, OFFSETS_SIZE };
+    const binder_state *state = tl_import_state(im, &binder_module);
+    if (!state) return;
+    tl_slice_id call = tl_slice_find(im, own_track(im), call_name);
+    tl_slice_arg(im, call, "data size", tl_event_int(ev, DATA_SIZE));
+    tl_slice_arg(im, call, "offsets size", tl_event_int(ev, OFFSETS_SIZE));
+
+    /* The id also finds a one-way call, and keeps a nested reply's size off the outer call. */
+    int32_t place = tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1);
+    tl_binder_row *row =
+        row_at(im, place >= 0 ? state->sends.at[place].row : tl_map_get(&state->rows, call, -1));
+    if (row) row->data_size = tl_event_int(ev, DATA_SIZE);
+}
+
+/* A call that fails gets no reply. */
+static void on_binder_return(tl_import *im, const tl_event *ev) {
+    enum { DEAD = 0x7205, FAILED = 0x7211, FROZEN = 0x7212, PENDING_FROZEN = 0x7214 };
+    int64_t command = tl_event_int(ev, 0);
+    if (command != DEAD && command != FAILED && command != FROZEN && command != PENDING_FROZEN)
+        return;
+    tl_track_id track = own_track(im);
+    tl_slice_id call = tl_slice_find(im, track, call_name);
+    if (call == TL_NO_SLICE || call != tl_slice_find(im, track, NULL)) return;
+    tl_slice_end(im, track, ev->ts, call_name);
+
+    /* The server may have sent a reply that the driver could not deliver. */
+    const binder_state *state = tl_import_state(im, &binder_module);
+    tl_binder_row *row = state ? row_at(im, tl_map_get(&state->rows, call, -1)) : NULL;
+    if (row) row->answered = false;
+}
+
+enum { UNLOCKED, WAITING, HOLDING };
+
+static void on_binder_lock(tl_import *im, const tl_event *ev) {
+    tl_task_of(im, im->emitter)->binder_lock = WAITING;
+    tl_slice_begin(im, own_track(im), ev->ts, named(im, "binder lock waiting"));
+}
+
+static void on_binder_locked(tl_import *im, const tl_event *ev) {
+    tl_task *task = tl_task_of(im, im->emitter);
+    if (task->binder_lock != WAITING) return;
+    task->binder_lock = HOLDING;
+    tl_slice_end(im, own_track(im), ev->ts, NULL);
+    tl_slice_begin(im, own_track(im), ev->ts, named(im, lock_held));
+}
+
+static void on_binder_unlock(tl_import *im, const tl_event *ev) {
+    tl_task *task = tl_task_of(im, im->emitter);
+    if (task->binder_lock != HOLDING) return;
+    task->binder_lock = UNLOCKED;
+    tl_slice_end(im, own_track(im), ev->ts, lock_held);
+}
+
+const tl_event_def tl_binder_events[] = {
+    {"binder_transaction",
+     on_binder_transaction,
+     {"debug_id", "reply", "flags", "code", "to_thread", "to_proc", "target_node"},
+     TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_BINDER),
+     .args_from = TO_PROCESS},
+    {"binder_transaction_received",
+     on_binder_transaction_received,
+     {"debug_id"},
+     .only_tracks = true},
+    {"binder_transaction_alloc_buf",
+     on_binder_transaction_alloc_buf,
+     {"debug_id", "data_size", "offsets_size"},
+     .only_tracks = true},
+    {"binder_return", on_binder_return, {"cmd"}, .only_tracks = true},
+    {"binder_lock", on_binder_lock, {0}, TL_SET(TL_TABLE_SLICE)},
+    {"binder_locked", on_binder_locked},
+    {"binder_unlock", on_binder_unlock},
+    {0},
+};

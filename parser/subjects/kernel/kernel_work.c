@@ -1,0 +1,178 @@
+/* What the kernel does on the side: interrupts, workqueues, secure calls, reclaim, traced functions
+ * and signals. */
+#include "parser/import/facts.h"
+#include "parser/import/subject.h"
+#include "parser/subjects/timeline/slices.h"
+#include "parser/import/threads.h"
+
+#include <inttypes.h>
+
+enum { HARD, SOFT };
+
+/* Each id plus one. */
+typedef tl_track_id irq_tracks[TL_MAX_CPUS][2];
+
+static tl_track_id irq_track(tl_import *im, const tl_event *ev, int kind) {
+    static const tl_module module = {sizeof(irq_tracks)};
+    static const tl_track_def defs[] = {{"cpu_irq", TL_OF_CPU}, {"cpu_softirq", TL_OF_CPU}};
+    irq_tracks *tracks = tl_import_state(im, &module);
+    if (!tracks) return TL_NO_TRACK;
+    tl_track_id *known = &(*tracks)[ev->cpu][kind];
+    if (!*known) {
+        tl_string_id name =
+            tl_import_format(im, "%sIrq Cpu %d", kind == SOFT ? "Soft" : "", ev->cpu);
+        *known = tl_track(im, (tl_track_key){&defs[kind], name, ev->cpu}) + 1;
+    }
+    return *known - 1;
+}
+
+static void on_irq_handler_entry(tl_import *im, const tl_event *ev) {
+    tl_slice slice = {tl_slice_format(im, "IRQ (%.*s)", TL_STR_ARGS(tl_event_str(ev, 0))),
+                      tl_slice_text(im, TL_STR("irq"))};
+    tl_slice_id id = tl_slice_begin(im, irq_track(im, ev, HARD), ev->ts, slice);
+    if (tl_event_has(ev, 1)) tl_slice_arg(im, id, "irq", tl_event_int(ev, 1));
+}
+
+static void on_irq_handler_exit(tl_import *im, const tl_event *ev) {
+    tl_slice_id id = tl_slice_end(im, irq_track(im, ev, HARD), ev->ts, NULL);
+    tl_slice_arg_text(im, id, "ret",
+                      tl_event_int(ev, 0) == 1 ? TL_STR("handled") : TL_STR("unhandled"));
+}
+
+static void on_softirq_entry(tl_import *im, const tl_event *ev) {
+    static const char *const names[] = {"HI",           "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                        "BLOCK_IOPOLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+    uint64_t vector = tl_event_int(ev, 0);
+    if (vector >= TL_COUNT(names)) {
+        tl_discard(im, ev->ts, "softirq_unknown_vector",
+                   TL_HARMS(TL_SET(TL_TABLE_SLICE), "softirqs of an unknown vector were dropped"));
+        return;
+    }
+    tl_slice slice = {tl_slice_text(im, tl_str_of(names[vector])),
+                      tl_slice_text(im, TL_STR("irq"))};
+    tl_slice_begin(im, irq_track(im, ev, SOFT), ev->ts, slice);
+}
+
+static void on_softirq_exit(tl_import *im, const tl_event *ev) {
+    tl_slice_id id = tl_slice_end(im, irq_track(im, ev, SOFT), ev->ts, NULL);
+    tl_slice_arg(im, id, "vec", tl_event_int(ev, 0));
+}
+
+static const char workqueue[] = "workqueue"; /* the category, and the tag */
+
+/* The symbol in the event's first slot, or else its address. */
+static tl_string_id function_of(tl_import *im, const tl_event *ev) {
+    tl_str function = tl_event_str(ev, 0);
+    return function.at ? tl_import_text(im, function)
+                       : tl_import_format(im, "%#" PRIx64, (uint64_t)tl_event_int(ev, 0));
+}
+
+static void on_workqueue_execute_start(tl_import *im, const tl_event *ev) {
+    tl_slice slice = {tl_import_wants(im, TL_TABLE_SLICE) ? function_of(im, ev) : TL_NO_STRING,
+                      tl_slice_text(im, tl_str_of(workqueue)), workqueue};
+    tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
+    tl_slice_arg(im, id, "cpu", ev->cpu);
+}
+
+static void on_workqueue_execute_end(tl_import *im, const tl_event *ev) {
+    tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, workqueue);
+}
+
+static void on_scm_call_start(tl_import *im, const tl_event *ev) {
+    tl_slice slice = {tl_slice_format(im, "scm id=%#" PRIx64, (uint64_t)tl_event_int(ev, 0))};
+    tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
+}
+
+static void on_scm_call_end(tl_import *im, const tl_event *ev) {
+    tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, NULL);
+}
+
+static const char reclaim[] = "mm_vmscan_direct_reclaim"; /* the name, and the tag */
+
+static void on_direct_reclaim_begin(tl_import *im, const tl_event *ev) {
+    static const char *const args[] = {"direct_reclaim_order", "direct_reclaim_may_writepage",
+                                       "direct_reclaim_gfp_flags"};
+    tl_slice slice = {tl_slice_text(im, tl_str_of(reclaim)), .tag = reclaim};
+    tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
+    for (int slot = 0; slot < (int)TL_COUNT(args); slot++)
+        if (tl_event_str(ev, slot).at)
+            tl_slice_arg_text(im, id, args[slot], tl_event_str(ev, slot));
+        else if (tl_event_has(ev, slot))
+            tl_slice_arg(im, id, args[slot], tl_event_int(ev, slot));
+}
+
+static void on_direct_reclaim_end(tl_import *im, const tl_event *ev) {
+    tl_slice_id id = tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, reclaim);
+    tl_slice_arg(im, id, "direct_reclaim_nr_reclaimed", tl_event_int(ev, 0));
+}
+
+/* Every CPU has an idle thread of its own, and all have tid 0. */
+static tl_track_id funcgraph_track(tl_import *im, const tl_event *ev) {
+    static const tl_track_def of_thread = {"thread_funcgraph", TL_OF_THREAD};
+    static const tl_track_def of_cpu = {"cpu_funcgraph", TL_OF_CPU};
+    return im->emitter ? tl_track_named(im, &of_thread, TL_STR("Funcgraph"), im->emitter)
+                       : tl_track_named(im, &of_cpu, TL_STR("Funcgraph"), ev->cpu);
+}
+
+/* Its interned name is a call's tag, so that a lost exit does not shift all those after it. */
+static tl_slice call_of(tl_import *im, const tl_event *ev) {
+    tl_string_id name = function_of(im, ev);
+    return (tl_slice){name, .tag = tl_pool_get(im->recording->pool, name).at};
+}
+
+static void on_funcgraph_entry(tl_import *im, const tl_event *ev) {
+    tl_slice_begin(im, funcgraph_track(im, ev), ev->ts, call_of(im, ev));
+}
+
+static void on_funcgraph_exit(tl_import *im, const tl_event *ev) {
+    tl_slice_end(im, funcgraph_track(im, ev), ev->ts, call_of(im, ev).tag);
+}
+
+enum { SIGNAL, TARGET };
+
+static void add_signal(tl_import *im, const tl_event *ev, tl_utid utid) {
+    tl_slice slice = {ev->type->name_id};
+    tl_slice_id id = tl_slice_instant(im, tl_thread_track(im, utid), ev->ts, slice);
+    tl_slice_arg(im, id, "signal.sig", tl_event_int(ev, SIGNAL));
+}
+
+static void on_signal_generate(tl_import *im, const tl_event *ev) {
+    add_signal(im, ev, tl_thread(im, (int32_t)tl_event_int(ev, TARGET)));
+}
+
+static void on_signal_deliver(tl_import *im, const tl_event *ev) {
+    add_signal(im, ev, im->emitter);
+}
+
+#define SLICE TL_SET(TL_TABLE_SLICE)
+
+const tl_event_def tl_kernel_work_events[] = {
+    {"irq_handler_entry",
+     on_irq_handler_entry,
+     {"name", "irq"},
+     SLICE,
+     .args_from = 1,
+     .only_tracks = true},
+    {"irq_handler_exit", on_irq_handler_exit, {"ret"}, .only_tracks = true},
+    {"softirq_entry", on_softirq_entry, {"vec"}, SLICE, .only_tracks = true},
+    {"softirq_exit", on_softirq_exit, {"vec"}, .only_tracks = true},
+    {"workqueue_execute_start",
+     on_workqueue_execute_start,
+     {"function"},
+     SLICE,
+     .only_tracks = true},
+    {"workqueue_execute_end", on_workqueue_execute_end, .only_tracks = true},
+    {"scm_call_start", on_scm_call_start, {"x0"}, SLICE},
+    {"scm_call_end", on_scm_call_end},
+    {"mm_vmscan_direct_reclaim_begin",
+     on_direct_reclaim_begin,
+     {"order", "may_writepage", "gfp_flags"},
+     SLICE,
+     .only_tracks = true},
+    {"mm_vmscan_direct_reclaim_end", on_direct_reclaim_end, {"nr_reclaimed"}, .only_tracks = true},
+    {"funcgraph_entry", on_funcgraph_entry, {"func"}, SLICE, .only_tracks = true},
+    {"funcgraph_exit", on_funcgraph_exit, {"func"}, .only_tracks = true},
+    {"signal_generate", on_signal_generate, {"sig", "pid"}, SLICE},
+    {"signal_deliver", on_signal_deliver, {"sig"}, SLICE},
+    {0},
+};

@@ -1,0 +1,211 @@
+/* Per-process memory: rss_stat, OOM scores and mm_event_record. */
+#include "parser/subjects/kernel/memory.h"
+
+#include "parser/import/facts.h"
+#include "parser/import/subject.h"
+#include "parser/import/threads.h"
+#include "parser/subjects/timeline/tracks.h"
+
+#include <assert.h>
+
+static const tl_track_def bytes_track = {"process_memory", TL_OF_PROCESS, "bytes"};
+static const tl_track_def score_track = {"oom_score_adj", TL_OF_PROCESS};
+
+static const char *const part_names[] = {"mem.rss.file",  "mem.rss.anon", "mem.swap",
+                                         "mem.rss.shmem", "mem.rss",      "oom_score_adj"};
+
+typedef struct {
+    int64_t ts, value;
+    int32_t owner;
+    uint8_t part;
+    bool of_thread;
+} reading;
+
+typedef struct {
+    TL_VEC(reading) readings; /* only the scores, unless `memory` is wanted */
+    tl_string_id names[TL_COUNT(part_names)];
+    tl_map owners; /* from an address space's mm_id to the thread last seen in it, or -1 */
+} memory_state;
+
+static void destroy(void *block) {
+    memory_state *state = block;
+    tl_unref(state->readings.at);
+    tl_map_free(&state->owners);
+}
+
+static tl_upid process_of(const tl_import *im, const reading *r) {
+    return r->of_thread ? tl_thread_row_of(im, r->owner)->upid : r->owner;
+}
+
+/* What a process's next row starts from. */
+typedef struct {
+    size_t row; /* its latest, plus one */
+    bool polled;
+    int64_t total;
+} history;
+
+static tl_memory_row *row_for(tl_import *im, history *past, tl_upid upid, int64_t ts) {
+    tl_rows *rows = &im->rows[TL_TABLE_MEMORY];
+    tl_memory_row last = {TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, upid, TL_NIL32};
+    assert(past->row <= rows->len && (rows->at || !past->row));
+    if (past->row) last = ((tl_memory_row *)rows->at)[past->row - 1];
+    if (last.ts != ts) {
+        tl_memory_row *row = tl_import_row(im, TL_TABLE_MEMORY);
+        if (!row) return NULL;
+        *row = last;
+        row->ts = ts;
+        past->row = rows->len;
+    }
+    return (tl_memory_row *)rows->at + past->row - 1;
+}
+
+static void apply(tl_memory_row *row, history *past, const reading *r) {
+    int64_t *parts[] = {&row->file, &row->anon, &row->swap, &row->shmem, &past->total};
+    if (r->part == TL_MEMORY_SCORE)
+        row->oom_score_adj = (int32_t)r->value;
+    else
+        *parts[r->part] = r->value;
+    past->polled |= r->part == TL_MEMORY_RSS;
+
+    const int64_t resident[] = {row->anon, row->file, row->shmem};
+    uint64_t sum = 0, known = 0;
+    for (size_t i = 0; i < TL_COUNT(resident); i++)
+        if (resident[i] != TL_NIL) sum += (uint64_t)resident[i], known++;
+    row->rss = known ? (int64_t)sum : past->polled ? past->total : TL_NIL;
+}
+
+static void finish(tl_import *im, void *block) {
+    memory_state *state = block;
+    if (!tl_import_wants(im, TL_TABLE_MEMORY)) return;
+    TL_AUTO history *pasts = tl_zeros(im->ctx, im->rows[TL_TABLE_PROCESS].len, sizeof *pasts);
+    if (!pasts) return;
+    TL_EACH (r, &state->readings) {
+        tl_upid upid = process_of(im, r);
+        tl_memory_row *row = upid == TL_NIL32 ? NULL : row_for(im, &pasts[upid], upid, r->ts);
+        if (row) apply(row, &pasts[upid], r);
+    }
+}
+
+static const tl_module memory_module = {sizeof(memory_state), finish, destroy};
+
+void tl_memory_score_kills(tl_import *im) {
+    memory_state *state = tl_import_state(im, &memory_module);
+    if (!state) return;
+    tl_map scores = {0};
+    tl_kill_row *kills = im->rows[TL_TABLE_KILL].at;
+    for (size_t i = 0, next = 0; i < im->rows[TL_TABLE_KILL].len; i++) {
+        for (; next < state->readings.len && state->readings.at[next].ts <= kills[i].ts; next++) {
+            const reading *r = &state->readings.at[next];
+            if (r->part == TL_MEMORY_SCORE && process_of(im, r) != TL_NIL32)
+                tl_map_put(im->ctx, &scores, process_of(im, r), (int32_t)r->value);
+        }
+        if (kills[i].oom_score_adj == TL_NIL32)
+            kills[i].oom_score_adj = tl_map_get(&scores, kills[i].upid, TL_NIL32);
+    }
+    tl_map_free(&scores);
+}
+
+static void add_reading(tl_import *im, reading r) {
+    memory_state *state = tl_import_state(im, &memory_module);
+    if (!state) return;
+    tl_string_id *name = &state->names[r.part];
+    if (!*name) *name = tl_import_text(im, tl_str_of(part_names[r.part]));
+    const tl_track_def *def = r.part == TL_MEMORY_SCORE ? &score_track : &bytes_track;
+    tl_track_id track = r.of_thread ? tl_track_of_process_of(im, def, *name, r.owner)
+                                    : tl_track(im, (tl_track_key){def, *name, r.owner});
+    int32_t row = tl_counter_add(im, track, r.ts, (double)r.value);
+    if (r.of_thread) tl_counter_arg(im, row, "utid", r.owner);
+    if (r.part != TL_MEMORY_SCORE) im->recording->recorded_tables |= TL_SET(TL_TABLE_MEMORY);
+    if (r.part == TL_MEMORY_SCORE || tl_import_wants(im, TL_TABLE_MEMORY))
+        TL_PUSH(im->ctx, &state->readings, r);
+}
+
+void tl_memory_of_thread(tl_import *im, int64_t ts, tl_utid utid, tl_memory_part part,
+                         int64_t value) {
+    add_reading(im, (reading){ts, value, utid, part, true});
+}
+
+void tl_memory_of_process(tl_import *im, int64_t ts, tl_upid upid, tl_memory_part part,
+                          int64_t value) {
+    add_reading(im, (reading){ts, value, upid, part, false});
+}
+
+void tl_memory_counter(tl_import *im, int64_t ts, tl_upid upid, const char *name, double bytes) {
+    tl_counter_add(im, tl_track_named(im, &bytes_track, tl_str_of(name), upid), ts, bytes);
+}
+
+static void add_for_thread(tl_import *im, int64_t ts, const tl_track_def *def, tl_string_id name,
+                           tl_utid utid, int64_t value) {
+    tl_track_id track = tl_track_of_process_of(im, def, name, utid);
+    tl_counter_arg(im, tl_counter_add(im, track, ts, (double)value), "utid", utid);
+}
+
+enum { MEMBER, SIZE, CURR, MM_ID };
+
+/* A thread may change another's address space, as reclaim does, and then only mm_id tells whose.
+ * -1 if nobody who is alive is known to own it. */
+static tl_utid owner_of(tl_import *im, const tl_event *ev) {
+    memory_state *state = tl_import_state(im, &memory_module);
+    if (!state) return -1;
+    uint64_t mm_id = tl_event_int(ev, MM_ID);
+    if (tl_event_int(ev, CURR)) {
+        tl_map_put(im->ctx, &state->owners, mm_id, im->emitter);
+        return im->emitter;
+    }
+    tl_utid owner = tl_map_get(&state->owners, mm_id, -1);
+    return owner >= 0 && !tl_task_of(im, owner)->gone ? owner : -1;
+}
+
+static void add_rss(tl_import *im, const tl_event *ev, bool names_owner) {
+    int64_t size = tl_event_int(ev, SIZE), member = tl_event_int(ev, MEMBER);
+    /* A negative size is the drift of the kernel's per-CPU counters, and no reading. */
+    if (size < 0) return tl_tally(im, "rss_stat_negative_size", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    tl_utid utid = names_owner ? owner_of(im, ev) : im->emitter;
+    /* Its owner is gone, or has no reading yet that this one would supersede. */
+    if (utid < 0)
+        return tl_tally(im, "rss_stat_unknown_thread_for_mm_id", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (member >= 0 && member <= TL_MEMORY_SHMEM)
+        return tl_memory_of_thread(im, ev->ts, utid, (tl_memory_part)member, size);
+    if (member != 4) tl_discard(im, ev->ts, "rss_stat_unknown_keys", TL_HARMLESS);
+    tl_str name = member == 4 ? TL_STR("mem.unreclaimable") : TL_STR("mem.unknown");
+    add_for_thread(im, ev->ts, &bytes_track, tl_import_text(im, name), utid, size);
+}
+
+static void on_rss_stat(tl_import *im, const tl_event *ev) {
+    add_rss(im, ev, tl_event_has(ev, CURR) && tl_event_has(ev, MM_ID));
+}
+
+static void on_rss_stat_throttled(tl_import *im, const tl_event *ev) { add_rss(im, ev, true); }
+
+/* Old recorders wrote a negative score as 16 unsigned bits. */
+static void on_oom_score_adj_update(tl_import *im, const tl_event *ev) {
+    enum { PID, SCORE };
+    tl_utid utid = tl_thread(im, (int32_t)tl_event_int(ev, PID));
+    tl_memory_of_thread(im, ev->ts, utid, TL_MEMORY_SCORE, (int16_t)tl_event_int(ev, SCORE));
+}
+
+static void on_mm_event_record(tl_import *im, const tl_event *ev) {
+    enum { COUNT, MAX_LAT, AVG_LAT, TYPE };
+    static const tl_track_def def = {"mm_event", TL_OF_PROCESS};
+    static const char *const types[] = {"min_flt", "maj_flt", "read_io",   "compaction",
+                                        "reclaim", "swp_flt", "kern_alloc"};
+    uint64_t type = tl_event_int(ev, TYPE);
+    /* A vendor's own type has no track, and takes nothing from those of the others. */
+    if (type >= TL_COUNT(types)) return tl_discard(im, ev->ts, "mm_unknown_type", TL_HARMLESS);
+    for (int slot = COUNT; slot <= AVG_LAT; slot++) {
+        tl_string_id name =
+            tl_track_format(im, "mem.mm.%s.%s", types[type], ev->type->def->fields[slot]);
+        add_for_thread(im, ev->ts, &def, name, im->emitter, tl_event_int(ev, slot));
+    }
+}
+
+#define COUNTER TL_SET(TL_TABLE_COUNTER)
+#define RSS_FIELDS {"member", "size", "curr", "mm_id"}, COUNTER | TL_SET(TL_TABLE_MEMORY)
+
+const tl_event_def tl_memory_events[] = {
+    {"rss_stat", on_rss_stat, RSS_FIELDS},
+    {"rss_stat_throttled", on_rss_stat_throttled, RSS_FIELDS},
+    {"oom_score_adj_update", on_oom_score_adj_update, {"pid", "oom_score_adj"}, COUNTER},
+    {"mm_event_record", on_mm_event_record, {"count", "max_lat", "avg_lat", "type"}, COUNTER},
+    {0},
+};

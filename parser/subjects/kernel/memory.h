@@ -1,0 +1,28 @@
+/* A process's memory and OOM score, which go both to its counters and to the `memory` table. */
+#ifndef TL_SUBJECTS_KERNEL_MEMORY_H
+#define TL_SUBJECTS_KERNEL_MEMORY_H
+
+#include "parser/import/import.h"
+
+typedef enum {
+    TL_MEMORY_FILE, /* the first four as the kernel numbers them */
+    TL_MEMORY_ANON,
+    TL_MEMORY_SWAP,
+    TL_MEMORY_SHMEM,
+    TL_MEMORY_RSS,
+    TL_MEMORY_SCORE,
+} tl_memory_part;
+
+/* Of a thread's process, which may become known only later. */
+void tl_memory_of_thread(tl_import *im, int64_t ts, tl_utid utid, tl_memory_part part,
+                         int64_t value);
+void tl_memory_of_process(tl_import *im, int64_t ts, tl_upid upid, tl_memory_part part,
+                          int64_t value);
+
+/* Another of a process's counters of bytes. */
+void tl_memory_counter(tl_import *im, int64_t ts, tl_upid upid, const char *name, double bytes);
+
+/* After the last event: gives each row of `kill` its victim's last score at or before it. */
+void tl_memory_score_kills(tl_import *im);
+
+#endif

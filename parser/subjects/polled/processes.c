@@ -1,0 +1,195 @@
+/* What is polled of processes: their names and family, their memory, and their threads' time. */
+#include "parser/import/facts.h"
+#include "parser/subjects/kernel/memory.h"
+#include "parser/import/threads.h"
+#include "parser/subjects/timeline/tracks.h"
+#include "parser/packets/payloads.h"
+#include "protos/numbers.h"
+#include "protos/polled.pb-c.h"
+
+static tl_string_id joined(tl_import *im, const ProtobufCBinaryData *parts, size_t count) {
+    size_t len = 0;
+    for (size_t i = 0; i < count; i++) len += parts[i].len + 1;
+    TL_AUTO char *text = tl_array(im->ctx, len, 1);
+    if (!text) return TL_NO_STRING;
+    for (size_t i = 0, at = 0; i < count; at += parts[i++].len + 1) {
+        memcpy(text + at, tl_pb_text(parts[i]).at, parts[i].len);
+        text[at + parts[i].len] = ' ';
+    }
+    return tl_import_text(im, (tl_str){text, len - 1});
+}
+
+/* A kernel worker's name ends in the queue that it served last, which is left out. */
+static tl_str without_queue(tl_str name) {
+    if (!tl_str_starts(name, TL_STR("kworker/"))) return name;
+    name = tl_str_cut(&name, '+');
+    return tl_str_cut(&name, '-');
+}
+
+enum { KTHREADD = 2 };
+
+static void set_names(tl_import *im, tl_upid upid, const Pb__TreeProcess *process) {
+    tl_str first = tl_pb_text(process->cmdline[0]), name = first;
+    if (process->n_cmdline == 1) name = tl_str_cut(&first, ' '); /* arguments rewritten as one */
+    bool worker = process->ppid == KTHREADD && without_queue(name).len < name.len;
+
+    tl_process_row *row = tl_process_row_of(im, upid);
+    row->name = tl_import_text(im, worker ? without_queue(name) : name);
+    row->cmdline = worker ? row->name : joined(im, process->cmdline, process->n_cmdline);
+    tl_str comm = tl_pool_get(im->recording->pool, row->cmdline);
+    if (process->cmdline_is_comm)
+        tl_thread_name(im, tl_thread(im, process->pid), TL_NAME_PROCESS_LIST, comm);
+}
+
+static bool is_kernel_thread(const tl_import *im, tl_utid utid) {
+    tl_upid upid = tl_thread_row_of(im, utid)->upid;
+    tl_upid parent = upid == TL_NIL32 ? upid : tl_process_row_of(im, upid)->parent_upid;
+    return parent != TL_NIL32 && tl_process_row_of(im, parent)->pid == KTHREADD;
+}
+
+static void add_thread(tl_import *im, const Pb__TreeThread *thread) {
+    tl_utid utid = tl_thread_claim(im, thread->tid, thread->tgid);
+    tl_str name = TL_PB_TEXT(thread, name);
+    tl_thread_name(im, utid, TL_NAME_PROCESS_LIST,
+                   is_kernel_thread(im, utid) ? without_queue(name) : name);
+}
+
+static void add_process(tl_import *im, const tl_perfetto *reader, const Pb__TreeProcess *process) {
+    if (!process->n_cmdline) return;
+    tl_upid parent = tl_process(im, process->ppid), upid = tl_process(im, process->pid);
+    set_names(im, upid, process);
+    tl_process_row *row = tl_process_row_of(im, upid);
+    if (row->parent_upid == TL_NIL32) row->parent_upid = parent;
+    if (row->parent_upid != parent)
+        tl_tally(im, "process_tracker_parent_pid_changed", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (process->has_uid) row->uid = (uint32_t)process->uid;
+    if (row->start_ts == TL_NIL && process->has_process_start_from_boot && reader->knows_boot) {
+        int64_t start = tl_clocks_convert(&reader->clocks, &reader->from_boot,
+                                          process->process_start_from_boot);
+        if (start >= 0) row->start_ts = start;
+    }
+}
+
+static void on_process_tree(tl_import *im, int64_t ts, const void *data) {
+    (void)ts;
+    const tl_payload *payload = data;
+    const Pb__ProcessTree *tree = payload->message;
+    for (size_t i = 0; i < tree->n_processes; i++)
+        add_process(im, payload->reader, tree->processes[i]);
+    for (size_t i = 0; i < tree->n_threads; i++) add_thread(im, tree->threads[i]);
+}
+
+/* Namespaces are learnt in the scan, since a program may write before the tree lists it. A tree
+ * that is malformed is reported at its time. */
+static bool scan_process_tree(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_process_tree, .in_time = on_process_tree};
+    const Pb__ProcessTree *tree =
+        tl_unpack(scan->ctx, &scan->scratch, &pb__process_tree__descriptor, bytes);
+    if (tree) tl_namespaces_add(scan->ctx, &scan->reader->namespaces, tree);
+    tl_scan_queue(scan, packet, &def, bytes);
+    return true;
+}
+
+static int64_t bytes_of(uint64_t kilobytes) { return (int64_t)(kilobytes << 10); }
+
+static void add_memory(tl_import *im, int64_t ts, tl_upid upid, const Pb__PolledProcess *p) {
+#define PART(field, part)                                                                          \
+    if (p->has_##field) tl_memory_of_process(im, ts, upid, part, bytes_of(p->field))
+    PART(vm_rss_kb, TL_MEMORY_RSS);
+    PART(rss_anon_kb, TL_MEMORY_ANON);
+    PART(rss_file_kb, TL_MEMORY_FILE);
+    PART(rss_shmem_kb, TL_MEMORY_SHMEM);
+    PART(vm_swap_kb, TL_MEMORY_SWAP);
+#undef PART
+    if (p->has_oom_score_adj) tl_memory_of_process(im, ts, upid, TL_MEMORY_SCORE, p->oom_score_adj);
+}
+
+static void add_counters(tl_import *im, int64_t ts, tl_upid upid, const Pb__PolledProcess *p) {
+    static const tl_track_def runtime = {"process_runtime", TL_OF_PROCESS, "ns"};
+    static const char *const sizes[] = {
+        [PB_PolledProcess_vm_size_kb] = "mem.virt",
+        [PB_PolledProcess_vm_locked_kb] = "mem.locked",
+        [PB_PolledProcess_vm_hwm_kb] = "mem.rss.watermark",
+        [PB_PolledProcess_chrome_private_footprint_kb] = "chrome.private_footprint_kb",
+        [PB_PolledProcess_chrome_peak_resident_set_kb] = "chrome.peak_resident_set_kb",
+        [PB_PolledProcess_smr_rss_kb] = "mem.smaps.rss",
+        [PB_PolledProcess_smr_pss_kb] = "mem.smaps.pss",
+        [PB_PolledProcess_smr_pss_anon_kb] = "mem.smaps.pss.anon",
+        [PB_PolledProcess_smr_pss_file_kb] = "mem.smaps.pss.file",
+        [PB_PolledProcess_smr_pss_shmem_kb] = "mem.smaps.pss.smem",
+        [PB_PolledProcess_smr_swap_pss_kb] = "mem.smaps.swap.pss",
+        [PB_PolledProcess_dmabuf_rss_kb] = "mem.dmabuf_rss"};
+    for (unsigned i = 0; i < p->base.descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &p->base.descriptor->fields[i];
+        int64_t kilobytes;
+        if (field->id < TL_COUNT(sizes) && sizes[field->id] && tl_pb_get_int(p, field, &kilobytes))
+            tl_memory_counter(im, ts, upid, sizes[field->id], (double)kilobytes * 1024);
+    }
+    if (p->has_runtime_user_mode)
+        tl_counter_add(im, tl_track_named(im, &runtime, TL_STR("runtime.user_ns"), upid), ts,
+                       (double)p->runtime_user_mode);
+    if (p->has_runtime_kernel_mode)
+        tl_counter_add(im, tl_track_named(im, &runtime, TL_STR("runtime.kernel_ns"), upid), ts,
+                       (double)p->runtime_kernel_mode);
+}
+
+static void add_time_row(tl_import *im, int64_t ts, tl_utid utid, tl_listed_frequency frequency,
+                         uint64_t ns) {
+    tl_time_in_state_row *row = tl_import_row(im, TL_TABLE_TIME_IN_STATE);
+    if (row)
+        *row = (tl_time_in_state_row){ts, frequency.khz, (int64_t)ns, utid, (int16_t)frequency.cpu};
+}
+
+/* An index counts from 1 through every CPU's frequencies. A full entry leaves out only zeros. */
+static void add_time_in_state(tl_import *im, int64_t ts, const tl_perfetto *reader, tl_utid utid,
+                              const Pb__PolledThread *thread) {
+    size_t count = TL_MIN(thread->n_cpu_freq_indices, thread->n_cpu_freq_ticks);
+    if (!count && !thread->cpu_freq_full) return;
+    if (reader->ticks_per_second <= 0 || !reader->frequencies.len)
+        return tl_discard(im, ts, "thread_time_in_state_out_of_order",
+                          TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE),
+                                   "Threads' time in state was dropped for lack "
+                                   "of the CPUs' frequencies or the tick"));
+    TL_AUTO uint64_t *ticks = tl_zeros(im->ctx, reader->frequencies.len, sizeof *ticks);
+    if (!ticks) return;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = thread->cpu_freq_indices[i] - 1;
+        if (index < reader->frequencies.len)
+            ticks[index] = thread->cpu_freq_ticks[i];
+        else
+            tl_discard(im, ts, "thread_time_in_state_unknown_cpu_freq",
+                       TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE),
+                                "Threads' time at a frequency that no CPU lists was dropped"));
+    }
+    /* trace_processor took a tick for a whole number of milliseconds, which at 100 Hz it is. */
+    uint64_t ns_per_tick = 1000000000 / reader->ticks_per_second;
+    if (ns_per_tick > 1000000) ns_per_tick -= ns_per_tick % 1000000;
+    for (size_t i = 0; i < reader->frequencies.len; i++)
+        if (reader->frequencies.at[i].leads && (ticks[i] || thread->cpu_freq_full))
+            add_time_row(im, ts, utid, reader->frequencies.at[i], ticks[i] * ns_per_tick);
+}
+
+static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
+    const tl_payload *payload = data;
+    const Pb__ProcessStats *stats = payload->message;
+    for (size_t i = 0; i < stats->n_processes; i++) {
+        const Pb__PolledProcess *process = stats->processes[i];
+        for (size_t k = 0; k < process->n_threads; k++) {
+            tl_utid utid = tl_thread_claim(im, process->threads[k]->tid, process->pid);
+            add_time_in_state(im, ts, payload->reader, utid, process->threads[k]);
+        }
+        tl_upid upid = tl_process(im, process->pid);
+        add_memory(im, ts, upid, process);
+        add_counters(im, ts, upid, process);
+        if (process->base.n_unknown_fields)
+            tl_discard(im, ts, "proc_stat_unknown_counters", TL_HARMLESS);
+    }
+}
+
+const tl_payload_def tl_process_payloads[] = {
+    {PB_TracePacket_process_tree, .in_scan = scan_process_tree,
+     .feeds = TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD)},
+    {PB_TracePacket_process_stats, .in_time = on_process_stats,
+     .feeds = TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_TIME_IN_STATE)},
+    {0},
+};

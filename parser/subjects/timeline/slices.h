@@ -1,0 +1,58 @@
+/* Slices: a stack on each track, and lanes for those that overlap without nesting. */
+#ifndef TL_SUBJECTS_TIMELINE_SLICES_H
+#define TL_SUBJECTS_TIMELINE_SLICES_H
+
+#include "parser/subjects/timeline/tracks.h"
+
+typedef int32_t tl_slice_id;
+enum { TL_NO_SLICE = -1 }; /* everything that takes a slice ignores it */
+
+typedef struct {
+    tl_string_id name, category; /* from tl_slice_text or tl_slice_format */
+    const void *tag;             /* lets an end ask for this kind of slice; may be NULL */
+} tl_slice;
+
+bool tl_slices_begin(tl_import *im);
+void tl_slices_finish(tl_import *im);
+
+/* A name is interned only in a pass that builds the rows. */
+static inline tl_string_id tl_slice_text(tl_import *im, tl_str text) {
+    return tl_import_wants(im, TL_TABLE_SLICE) ? tl_import_text(im, text) : TL_NO_STRING;
+}
+
+#define tl_slice_format(im, ...)                                                                   \
+    (tl_import_wants(im, TL_TABLE_SLICE) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
+
+/* The one track that all of a thread's own slices share. */
+tl_track_id tl_thread_track(tl_import *im, tl_utid utid);
+
+tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice);
+tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice);
+
+/* The innermost open slice with that tag or, for NULL, of any kind. */
+tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *tag);
+
+/* Ends that slice. Its open children are cut to its end by the track's next later event. */
+tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
+
+/* If the track's innermost slice is open and has that tag, it is over by `ts` though its end was
+ * not seen. Its row stays `open`, and reaches `ts`. */
+void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
+
+/* Whether args are being built; those below do nothing otherwise. */
+static inline bool tl_slice_args_wanted(const tl_import *im) {
+    return tl_import_wants(im, TL_TABLE_SLICE_ARGS);
+}
+
+void tl_slice_arg(tl_import *im, tl_slice_id slice, const char *key, int64_t value);
+void tl_slice_arg_text(tl_import *im, tl_slice_id slice, const char *key, tl_str text);
+
+/* Asynchronous slices are keyed by a cookie, and spread over tracks that differ only in `extra`:
+ * the one that holds the cookie, else the first idle one, else a new one. A begin whose cookie is
+ * open nests inside it if `nest` is set, and otherwise adds nothing. */
+tl_slice_id tl_async_begin(tl_import *im, tl_track_key lanes, int64_t cookie, bool nest, int64_t ts,
+                           tl_slice slice);
+tl_slice_id tl_async_end(tl_import *im, tl_track_key lanes, int64_t cookie, int64_t ts);
+tl_slice_id tl_async_instant(tl_import *im, tl_track_key lanes, int64_t ts, tl_slice slice);
+
+#endif
