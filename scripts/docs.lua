@@ -91,5 +91,5 @@ local function api_page()
   return parts
 end
 
-write_page("tables.md", "parser/model/schema.c", tables_page())
+write_page("tables.md", "the subjects in parser/", tables_page())
 write_page("api.md", "lua/tracelua/reference", api_page())

@@ -13,7 +13,8 @@ typedef struct tl_drop {
 } tl_drop;
 
 static int compare_harms(tl_harm a, tl_harm b) {
-    if (a.tables != b.tables) return a.tables < b.tables ? -1 : 1;
+    int order = a.tables == b.tables ? 0 : strcmp(a.tables, b.tables);
+    if (order) return order;
     return a.what == b.what ? 0 : strcmp(a.what, b.what);
 }
 
@@ -73,17 +74,16 @@ void tl_drops_finish(tl_import *im) {
 }
 
 tl_table *tl_known_loss(tl_ctx *ctx, tl_recording *recording, int64_t start_ts, int64_t end_ts) {
-    TL_AUTO tl_import *im = tl_import_new(ctx, recording, NULL, TL_SET(TL_TABLE_LOSS));
+    TL_AUTO tl_import *im = tl_import_new(ctx, recording, NULL, "loss");
     if (!im) return NULL;
     im->start_ts = start_ts;
     im->end_ts = end_ts;
     for (size_t i = 0; i < recording->loss_len; i++) {
-        tl_loss_row *row = tl_import_row(im, TL_TABLE_LOSS);
+        tl_loss_row *row = tl_import_row(im, &tl_loss_table);
         if (row) *row = recording->loss[i];
     }
     TL_EACH (drop, &recording->drops) add_loss(im, drop);
     tl_loss_clip(im);
     if (!tl_ctx_ok(ctx)) return NULL;
-    const tl_rows *rows = &im->rows[TL_TABLE_LOSS];
-    return tl_schema_table(ctx, TL_TABLE_LOSS, rows->at, rows->len, recording->pool, NULL);
+    return tl_rows_table(ctx, tl_import_rows(im, &tl_loss_table), recording->pool, NULL);
 }

@@ -6,6 +6,36 @@
 
 #include <inttypes.h>
 
+extern tl_subject tl_kernel_events_subject;
+
+typedef struct {
+    int64_t ts;
+    tl_utid utid;
+    tl_string_id name;
+    int16_t cpu, flags;
+} tl_ftrace_event_row;
+
+#define TL_ROW tl_ftrace_event_row
+static const tl_column_def ftrace_event_columns[] = {
+    TL_TS_COLUMN,
+    TL_ID_COLUMN(cpu, "Where it fired"),
+    TL_ID_COLUMN(utid, "The thread that was running"),
+    TL_TEXT_COLUMN(name, "Its name; a marker write is `print` in every format"),
+    TL_ID_COLUMN(flags, "The kernel's common flags, where recorded"),
+    {0},
+};
+#undef TL_ROW
+
+tl_table_def tl_ftrace_event_table = {
+    .name = "ftrace_event",
+    .doc = "Every kernel event; `trace:events(NAME)` has its fields.",
+    .row_size = sizeof(tl_ftrace_event_row),
+    .columns = ftrace_event_columns,
+    .built = TL_ONLY_IF_ASKED,
+    .must_be_seen = true,
+    .packed = true,
+};
+
 typedef struct {
     tl_field_kind kind;
     TL_VEC(tl_cell) cells;
@@ -34,8 +64,6 @@ static void destroy(void *state) {
     tl_map_free(&c->places);
 }
 
-static const tl_module collector_module = {sizeof(collector), NULL, destroy};
-
 /* -1 on failure. */
 static int32_t column_named(tl_ctx *ctx, collector *c, const char *name, tl_field_kind kind) {
     size_t id = tl_pool_intern(ctx, c->names, tl_str_of(name)), known = c->columns.len;
@@ -50,8 +78,8 @@ static int32_t column_named(tl_ctx *ctx, collector *c, const char *name, tl_fiel
 }
 
 static collector *collector_of(tl_import *im) {
-    collector *c = tl_import_state(im, &collector_module);
-    if (c && !c->names && (c->names = tl_pool_new(im->ctx)) && (c->values = tl_pool_new(im->ctx))) {
+    collector *c = tl_state(im, &tl_kernel_events_subject);
+    if (!c->names && (c->names = tl_pool_new(im->ctx)) && (c->values = tl_pool_new(im->ctx))) {
         column_named(im->ctx, c, "ts", TL_FIELD_INT);
         column_named(im->ctx, c, "cpu", TL_FIELD_INT);
         column_named(im->ctx, c, "utid", TL_FIELD_INT);
@@ -78,7 +106,7 @@ static bool fill_with_nil(tl_ctx *ctx, column *col, size_t len) {
     return true;
 }
 
-static void put(tl_ctx *ctx, collector *c, int32_t place, tl_value value) {
+static void put(tl_ctx *ctx, collector *c, int32_t place, tl_field_value value) {
     column *col = &c->columns.at[place];
     if (!fill_with_nil(ctx, col, c->len)) return;
     if (value.text) {
@@ -93,9 +121,9 @@ static void collect(tl_import *im, const tl_event *ev, tl_utid emitter) {
     collector *c = collector_of(im);
     if (!c) return;
     c->len++;
-    put(im->ctx, c, TS, (tl_value){ev->ts});
-    put(im->ctx, c, CPU, (tl_value){ev->cpu});
-    put(im->ctx, c, UTID, (tl_value){emitter});
+    put(im->ctx, c, TS, (tl_field_value){ev->ts});
+    put(im->ctx, c, CPU, (tl_field_value){ev->cpu});
+    put(im->ctx, c, UTID, (tl_field_value){emitter});
     for (int i = 0; i < ev->type->field_count; i++) {
         int32_t place = column_of(im->ctx, c, ev->type, i);
         int slot = ev->type->fields[i].slot;
@@ -104,7 +132,7 @@ static void collect(tl_import *im, const tl_event *ev, tl_utid emitter) {
 }
 
 void tl_event_store(tl_import *im, const tl_event *ev, tl_utid emitter) {
-    tl_ftrace_event_row *row = tl_import_row(im, TL_TABLE_FTRACE_EVENT);
+    tl_ftrace_event_row *row = tl_import_row(im, &tl_ftrace_event_table);
     if (row) *row = (tl_ftrace_event_row){ev->ts, emitter, ev->type->name_id, ev->cpu, ev->flags};
     if (ev->type->wanted) collect(im, ev, emitter);
 }
@@ -168,3 +196,21 @@ tl_table *tl_event_table(tl_import *im) {
     }
     return tl_ref(table);
 }
+
+static const tl_recipe recipes[] = {
+    {"ftrace_event",
+     "sched/sched_switch "
+     "sched/sched_process_free "
+     "task/task_newtask "
+     "task/task_rename",
+     .config = {TL_FTRACE_CONFIG("compact_sched { enabled: true }")}},
+    {0},
+};
+
+tl_subject tl_kernel_events_subject = {
+    .name = "kernel_events",
+    .tables = TL_TABLES(&tl_ftrace_event_table),
+    .recipes = recipes,
+    .state_size = sizeof(collector),
+    .destroy = destroy,
+};

@@ -4,11 +4,13 @@
 
 #include "parser/import/import.h"
 
+extern tl_table_def tl_ftrace_event_table;
+
 void tl_event_store(tl_import *im, const tl_event *ev, tl_utid emitter);
 
 /* Gives an event its rows, if this pass builds them. */
 static inline void tl_event_keep(tl_import *im, const tl_event *ev, tl_utid emitter) {
-    if (TL_UNLIKELY(ev->type->wanted || tl_import_wants(im, TL_TABLE_FTRACE_EVENT)))
+    if (TL_UNLIKELY(ev->type->wanted || tl_import_wants(im, &tl_ftrace_event_table)))
         tl_event_store(im, ev, emitter);
 }
 

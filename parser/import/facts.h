@@ -4,6 +4,22 @@
 
 #include "parser/import/import.h"
 
+extern tl_table_def tl_stats_table;
+
+/* A named integer, double or string: an arg of row `owner`, or an entry of a dictionary. */
+typedef struct {
+    int64_t integer;
+    tl_cell real;
+    int32_t owner;
+    tl_string_id key, text;
+} tl_entry_row;
+
+extern const tl_column_def tl_entry_columns[];
+
+extern tl_table_def tl_metadata_table;
+
+extern tl_table_def tl_notes_table;
+
 typedef enum { TL_INFO, TL_ERROR, TL_DATA_LOSS } tl_severity;
 
 /* What skipping some input does to the tables. Every count says so, with one of the two macros.
@@ -11,7 +27,7 @@ typedef enum { TL_INFO, TL_ERROR, TL_DATA_LOSS } tl_severity;
  * A harmful count is also a row of `loss` for each table, of layer `import`, and a warning. Those
  * of one harm become one row, from the first to the last. `what` is the start of the warning, such
  * as "Track events were dropped because no clock could place them"; the count is put after it. Name
- * the public table that is harmed first: those built from it follow (tl_schema_sources). */
+ * the public table that is harmed first: those built from it follow. */
 typedef struct {
     tl_table_set tables;
     const char *what; /* static */
@@ -19,7 +35,7 @@ typedef struct {
 
 #define TL_HARMS(tables, what) ((tl_harm){(tables), (what)})
 /* Nothing is missing from any table, or the caller adds the row of `loss` itself. */
-#define TL_HARMLESS ((tl_harm){0, NULL})
+#define TL_HARMLESS ((tl_harm){NULL, NULL})
 
 /* Adds to a stat, or sets it. `idx` is a CPU, a buffer or the like, or TL_NIL. The harm has no
  * place in time, and a count of 0 does none. */

@@ -1,15 +1,11 @@
 /* A pass: handing each event to its handler, and completing the rows afterwards. */
 #include "parser/import/import.h"
 
-#include "parser/subjects/kernel/cpus.h"
 #include "parser/import/drops.h"
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/kernel/sched.h"
-#include "parser/subjects/timeline/slices.h"
-#include "parser/subjects/kernel/thread_state.h"
+
 #include "parser/import/threads.h"
 
 #include <stdarg.h>
@@ -19,15 +15,44 @@ static const double scan_share = 0.2; /* of a load's time, roughly */
 
 static void destroy(void *block) {
     tl_import *im = block;
-    for (int id = 0; id < TL_TABLES; id++) tl_unref(im->rows[id].at);
+    for (int i = 0; im->tables && i < tl_schema_len(); i++) tl_rows_free(&im->tables[i].rows);
+    for (int i = 0; im->states && i < tl_subjects_len(); i++) tl_unref(im->states[i]);
     TL_EACH (used, &im->modules) tl_unref(used->state);
+    tl_unref(im->tables);
+    tl_unref(im->states);
     tl_unref(im->modules.at);
     tl_unref(im->drops.at);
-    tl_unref(im->threads);
-    tl_unref(im->tracks);
-    tl_unref(im->slices);
-    tl_map_free(&im->state_names);
     tl_unref(im->recording);
+}
+
+static void want(tl_import *im, tl_table_id table) { im->tables[table->index].wanted = true; }
+
+static bool begin_tables(tl_import *im) {
+    im->tables = tl_zeros(im->ctx, (size_t)tl_schema_len(), sizeof *im->tables);
+    if (!im->tables) return false;
+    TL_EACH_TABLE (table) im->tables[table->index].rows = tl_rows_of(table);
+    TL_EACH_TABLE_IN (table, im->wanted) want(im, table);
+    want(im, &tl_process_table);
+    want(im, &tl_thread_table);
+    if (im->first) {
+        want(im, &tl_loss_table);
+        want(im, &tl_stats_table);
+    }
+    im->has_tracks = tl_table_sets_meet("track", im->wanted);
+    im->counts = tl_import_wants(im, &tl_stats_table);
+    return true;
+}
+
+static bool begin_subjects(tl_import *im) {
+    im->states = tl_zeros(im->ctx, (size_t)tl_subjects_len(), sizeof *im->states);
+    if (!im->states) return false;
+    TL_EACH_SUBJECT (subject) {
+        void **state = &im->states[subject->index];
+        if (subject->state_size) *state = tl_new(im->ctx, subject->state_size, subject->destroy);
+        if (tl_ctx_ok(im->ctx) && subject->begin) subject->begin(im, *state);
+        if (!tl_ctx_ok(im->ctx)) return false;
+    }
+    return true;
 }
 
 tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_options *first,
@@ -37,21 +62,18 @@ tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_opt
     im->ctx = ctx;
     im->recording = tl_ref(recording);
     im->first = first;
-    im->wanted = wanted | TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD);
-    im->counts = tl_import_wants(im, TL_TABLE_STATS);
+    im->wanted = wanted;
     im->start_ts = im->aside_start_ts = TL_MAX_TS;
     im->end_ts = im->aside_end_ts = -1;
-    for (int id = 0; id < TL_TABLES; id++) im->rows[id].row_size = tl_schema[id].row_size;
     for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++)
-        im->cpus[cpu] = (tl_cpu){.last_ts = TL_NIL, .open_gap = -1, .sched_row = -1};
-    return tl_threads_begin(im) && tl_tracks_begin(im) && tl_slices_begin(im) ? tl_ref(im) : NULL;
+        im->cpus[cpu] = (tl_cpu){.last_ts = TL_NIL, .open_gap = -1};
+    return begin_tables(im) && begin_subjects(im) ? tl_ref(im) : NULL;
 }
 
-bool tl_import_grow(tl_import *im, tl_rows *rows) {
-    if (rows->len >= TL_MAX_ROWS / 3 * 2)
-        return tl_fail(im->ctx, TL_BAD_TRACE, "a table would pass the limit of %d rows",
-                       TL_MAX_ROWS / 3 * 2);
-    return tl_vec_grow(im->ctx, &rows->at, &rows->cap, rows->len + 1, rows->row_size);
+int tl_import_cpu_count(const tl_import *im) {
+    int count = 0;
+    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) count += tl_cpu_is_traced(&im->cpus[cpu]);
+    return count;
 }
 
 tl_string_id tl_import_format(tl_import *im, const char *format, ...) {
@@ -91,10 +113,9 @@ void tl_import_scanned(tl_import *im, uint64_t offset) {
 static void meet_type(tl_import *im, tl_event_type *type) {
     type->name_id = tl_import_text(im, tl_str_of(type->name));
     tl_pool_intern(im->ctx, im->recording->recorded_events, tl_str_of(type->name));
-    im->recording->recorded_tables |= TL_SET(TL_TABLE_FTRACE_EVENT);
-    const tl_event_def *named = tl_event_def_named(type->name);
-    if (named) im->recording->recorded_tables |= named->feeds;
-    if (type->def) im->recording->recorded_tables |= type->def->feeds;
+    tl_recording_mark(im->recording, "ftrace_event");
+    tl_recording_mark(im->recording, tl_tables_fed_by(type->name));
+    if (type->def) tl_recording_mark(im->recording, type->def->feeds);
 }
 
 static inline void import_event(tl_import *im, const tl_event *ev) {
@@ -130,9 +151,7 @@ static void import_block(void *arg, const tl_event_block *block) {
 }
 
 static void settle_bounds(tl_import *im) {
-    bool scheduled = false;
-    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) scheduled |= im->cpus[cpu].has_switched;
-    if (!scheduled) {
+    if (!im->scheduled) {
         im->start_ts = TL_MIN(im->start_ts, im->aside_start_ts);
         im->end_ts = TL_MAX(im->end_ts, im->aside_end_ts);
     }
@@ -151,6 +170,25 @@ static void finish_reader(tl_import *im) {
     im->drops = of_events;
 }
 
+static void finish_subjects(tl_import *im) {
+    TL_EACH_SUBJECT (subject)
+        if (subject->finish && tl_ctx_ok(im->ctx)) subject->finish(im, tl_state(im, subject));
+    for (size_t i = 0; i < im->modules.len && tl_ctx_ok(im->ctx); i++) {
+        tl_module_state used = im->modules.at[i];
+        if (used.module->finish) used.module->finish(im, used.state);
+    }
+}
+
+static void mark_recorded_tables(tl_import *im) {
+    bool *recorded = im->recording->recorded_tables;
+    TL_EACH_TABLE (table)
+        if (im->tables[table->index].offered && !table->only_by_events)
+            recorded[table->index] = true;
+    TL_EACH_TABLE (table)
+        if (tl_recording_has_any(im->recording, table->recorded_with))
+            recorded[table->index] = true;
+}
+
 bool tl_import_run(tl_import *im) {
     tl_recording *recording = im->recording;
     if (im->first)
@@ -158,31 +196,20 @@ bool tl_import_run(tl_import *im) {
     else
         tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
-    if (!tl_stream_run(im->ctx, &recording->stream, recording->one_thread ? 1 : 0, import_block,
-                       im))
+    if (!tl_stream_run(im->ctx, &recording->stream, recording->threads, import_block, im))
         return false;
     settle_bounds(im);
     if (im->first) {
         finish_reader(im);
         tl_recording_settle(im->ctx, recording);
         tl_loss_finish(im);
-        tl_cpus_finish(im);
     }
-    static void (*const steps[])(tl_import *) = {tl_tracks_finish, tl_sched_finish,
-                                                 tl_thread_state_finish, tl_slices_finish};
-    for (size_t i = 0; i < TL_COUNT(steps) && tl_ctx_ok(im->ctx); i++) steps[i](im);
-    for (size_t i = 0; i < im->modules.len && tl_ctx_ok(im->ctx); i++) {
-        tl_module_state used = im->modules.at[i];
-        if (used.module->finish) used.module->finish(im, used.state);
+    finish_subjects(im);
+    if (im->first) {
+        tl_loss_finish(im); /* again, with the losses that the subjects found */
+        mark_recorded_tables(im);
     }
-    if (im->first) tl_loss_finish(im); /* with the losses that those steps found */
     tl_stats_finish(im);
     tl_drops_finish(im);
-    /* These are fed only when they are wanted, so other things say whether they were recorded. */
-    tl_table_set fed_if_wanted =
-        TL_SET(TL_TABLE_THREAD_STATE) | TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_TRACK);
-    if (im->first) recording->recorded_tables |= im->fed & ~fed_if_wanted;
-    if (recording->recorded_tables & (TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER)))
-        recording->recorded_tables |= TL_SET(TL_TABLE_TRACK);
     return tl_ctx_ok(im->ctx);
 }

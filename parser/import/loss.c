@@ -1,18 +1,44 @@
 /* Recording losses, and finding the rows that they touch. */
 #include "parser/import/loss.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#define TL_ROW tl_loss_row
+static const tl_column_def loss_columns[] = {
+    TL_INT_COLUMN(ts, "ts", "Start of the gap; nil if the loss cannot be placed"),
+    TL_INT_COLUMN(dur, "ns", "Its length; 0 if it cannot be placed"),
+    TL_ID_COLUMN(cpu, "Nil for all"),
+    TL_TEXT_COLUMN(layer,
+                   "`kernel` (its buffers), `buffer` (the recorder's), `file` (damage) or `import` "
+                   "(input that traceLua could not use)"),
+    TL_TEXT_COLUMN(reason, "What happened, and for damage at which byte"),
+    TL_INT_COLUMN(events, "", "How many were lost; nil if unknown"),
+    TL_TEXT_COLUMN(affects, "The table that it harms, along with those built from it; nil for all"),
+    {0},
+};
+#undef TL_ROW
+
+tl_table_def tl_loss_table = {
+    .name = "loss",
+    .doc = "Where data is missing, and why.",
+    .row_size = sizeof(tl_loss_row),
+    .columns = loss_columns,
+    .needs = "track", /* only that pass meets every drop */
+    .window = {.keeps_unplaced = true},
+    .always_recorded = true,
+};
+
 static const char *const layers[] = {"kernel", "buffer", "file", "import"};
 
-static tl_loss_row *loss_rows(const tl_import *im) { return im->rows[TL_TABLE_LOSS].at; }
+static tl_loss_row *loss_rows(const tl_import *im) { return tl_import_array(im, &tl_loss_table); }
 
 static void add_row(tl_import *im, tl_loss loss, tl_string_id affects, int64_t from, int64_t to) {
-    tl_loss_row *row = tl_import_row(im, TL_TABLE_LOSS);
+    tl_loss_row *row = tl_import_row(im, &tl_loss_table);
     if (!row) return;
-    if (loss.cpu >= 0 && loss.cpu < TL_MAX_CPUS) im->cpus[loss.cpu].lost = true;
+    if (loss.cpu >= 0 && loss.cpu < TL_MAX_CPUS) im->cpus[loss.cpu].traced = true;
     if (from != TL_NIL) from = TL_MIN(TL_MAX(from, 0), TL_MAX_TS);
     *row = (tl_loss_row){.ts = from,
                          .dur = from == TL_NIL || to < from ? 0 : TL_MIN(to, TL_MAX_TS) - from,
@@ -25,21 +51,19 @@ static void add_row(tl_import *im, tl_loss loss, tl_string_id affects, int64_t f
 }
 
 void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to) {
-    if (!loss.affects || loss.affects == TL_EVERY_TABLE) {
+    if (!loss.affects || tl_table_set_is_all(loss.affects)) {
         add_row(im, loss, TL_NO_STRING, from, to);
         return;
     }
-    if (loss.affects & TL_SET(TL_TABLE_SLICE_ARGS)) loss.affects |= TL_SET(TL_TABLE_SLICE);
-    if (loss.affects & TL_SET(TL_TABLE_COUNTER_ARGS)) loss.affects |= TL_SET(TL_TABLE_COUNTER);
-    for (int id = 0; id < TL_PUBLIC_TABLES; id++)
-        if (loss.affects & TL_SET(id))
-            add_row(im, loss, tl_import_text(im, tl_str_of(tl_schema[id].name)), from, to);
+    assert(tl_table_set_is_valid(loss.affects));
+    TL_EACH_TABLE_IN (table, loss.affects)
+        add_row(im, loss, tl_import_text(im, tl_str_of(table->name)), from, to);
 }
 
 bool tl_loss_affects(const tl_recording *recording, const tl_loss_row *row, tl_table_set tables) {
     if (row->affects == TL_NO_STRING) return true;
-    int harmed = tl_schema_find(tl_pool_get(recording->pool, row->affects).at);
-    return harmed >= 0 && (tl_schema_sources(tables) & TL_SET(harmed));
+    tl_table_id harmed = tl_schema_find(tl_pool_get(recording->pool, row->affects).at);
+    return harmed && tl_tables_are_made_of(tables, harmed);
 }
 
 void tl_gap_open(tl_import *im, tl_loss loss) {
@@ -51,9 +75,9 @@ void tl_gap_open(tl_import *im, tl_loss loss) {
             *events = TL_NIL;
         return;
     }
-    size_t row = im->rows[TL_TABLE_LOSS].len;
+    size_t row = tl_import_len(im, &tl_loss_table);
     tl_loss_add(im, loss, cpu->last_ts == TL_NIL ? 0 : cpu->last_ts, TL_MAX_TS);
-    if (im->rows[TL_TABLE_LOSS].len > row) cpu->open_gap = (int32_t)row;
+    if (tl_import_len(im, &tl_loss_table) > row) cpu->open_gap = (int32_t)row;
 }
 
 void tl_gap_close(tl_import *im, tl_cpu *cpu, int64_t ts) {
@@ -101,13 +125,13 @@ void tl_batch_gap(tl_batch *batch, int64_t ts, tl_loss loss) {
 const char *tl_first_damage(const tl_import *im) {
     const tl_pool *pool = im->recording->pool;
     tl_string_id file = tl_pool_find(pool, tl_str_of(layers[TL_LAYER_FILE]));
-    for (size_t i = 0; file && i < im->rows[TL_TABLE_LOSS].len; i++)
+    for (size_t i = 0; file && i < tl_import_len(im, &tl_loss_table); i++)
         if (loss_rows(im)[i].layer == file) return tl_pool_get(pool, loss_rows(im)[i].reason).at;
     return NULL;
 }
 
 void tl_loss_clip(tl_import *im) {
-    for (size_t i = 0; i < im->rows[TL_TABLE_LOSS].len; i++) {
+    for (size_t i = 0; i < tl_import_len(im, &tl_loss_table); i++) {
         tl_loss_row *row = &loss_rows(im)[i];
         if (row->ts == TL_NIL) continue;
         int64_t end = TL_MIN(row->ts + row->dur, im->end_ts);
@@ -117,7 +141,7 @@ void tl_loss_clip(tl_import *im) {
 }
 
 void tl_loss_finish(tl_import *im) {
-    size_t len = im->rows[TL_TABLE_LOSS].len;
+    size_t len = tl_import_len(im, &tl_loss_table);
     tl_loss_clip(im);
     tl_unref(im->recording->loss);
     im->recording->loss_len = 0;
@@ -157,7 +181,7 @@ tl_gaps *tl_gaps_new(tl_import *im, tl_table_id table) {
     for (size_t i = 0; i < recording->loss_len; i++) {
         const tl_loss_row *row = &recording->loss[i];
         if (!row->dur || row->flags_no_rows) continue;
-        if (!tl_loss_affects(recording, row, TL_SET(table))) continue;
+        if (!tl_loss_affects(recording, row, table->name)) continue;
         gaps->spans[gaps->len++] = (span){row->cpu, row->ts, row->ts + row->dur};
         gaps->spans[gaps->len++] = (span){ANY_CPU, row->ts, row->ts + row->dur};
     }
@@ -192,3 +216,21 @@ bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur) {
     if (cpu != ANY_CPU) narrow(gaps, TL_ALL_CPUS, ts + dur, from, to);
     return ts < *from;
 }
+
+bool tl_gaps_may_touch(tl_gaps *gaps, const tl_rows *rows, size_t ts, size_t dur, size_t first) {
+    tl_cell earliest, latest, shortest, longest;
+    if (!tl_rows_range(rows, ts, first, &earliest, &latest)) return true;
+    tl_rows_range(rows, dur, first, &shortest, &longest);
+    return tl_gaps_overlap(gaps, TL_ALL_CPUS, earliest, latest - earliest + longest);
+}
+
+static const tl_recipe recipes[] = {
+    {"loss"},
+    {0},
+};
+
+tl_subject tl_loss_subject = {
+    .name = "loss",
+    .tables = TL_TABLES(&tl_loss_table),
+    .recipes = recipes,
+};

@@ -4,6 +4,15 @@
 
 #include "parser/import/import.h"
 
+typedef struct tl_loss_row {
+    int64_t ts, dur, events;
+    tl_string_id layer, reason, affects;
+    int16_t cpu;
+    bool flags_no_rows; /* no column: rows are not `lossy` merely for overlapping it */
+} tl_loss_row;
+
+extern tl_table_def tl_loss_table;
+
 typedef enum { TL_LAYER_KERNEL, TL_LAYER_BUFFER, TL_LAYER_FILE, TL_LAYER_IMPORT } tl_layer;
 
 enum { TL_ALL_CPUS = TL_NIL16 };
@@ -15,7 +24,7 @@ typedef struct {
     int cpu;        /* or TL_ALL_CPUS */
     int64_t events; /* or TL_NIL */
     const char *reason;
-    tl_table_set affects; /* public tables, each of which gets a row; 0 for all */
+    tl_table_set affects; /* public tables, each of which gets a row; NULL for all */
     bool flags_no_rows;   /* the caller sets `lossy` on the few rows that it touches */
 } tl_loss;
 
@@ -56,5 +65,9 @@ tl_gaps *tl_gaps_new(tl_import *im, tl_table_id table);
 
 /* Whether [ts, ts + dur) overlaps a gap of `cpu`; of any CPU, for TL_ALL_CPUS. */
 bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur);
+
+/* False if no gap touches the block of `rows` that starts at `first`, by the bounds on its `ts` and
+ * `dur`, which are the members at those offsets. */
+bool tl_gaps_may_touch(tl_gaps *gaps, const tl_rows *rows, size_t ts, size_t dur, size_t first);
 
 #endif

@@ -13,6 +13,7 @@ static void destroy(void *block) {
     tl_catalog_free(&recording->catalog);
     tl_unref(recording->pool);
     tl_unref(recording->recorded_events);
+    tl_unref(recording->recorded_tables);
     tl_unref(recording->requests.at);
     tl_unref(recording->ran);
     tl_unref(recording->failed);
@@ -24,30 +25,36 @@ static void destroy(void *block) {
 tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options) {
     TL_AUTO tl_recording *recording = tl_new(ctx, sizeof *recording, destroy);
     if (!recording) return NULL;
-    recording->one_thread = options->one_thread;
+    recording->threads = options->threads;
+    recording->catalog.def_of = tl_event_def_of;
     if (options->symfs) recording->symfs = tl_format(ctx, "%s", options->symfs);
     if (options->kallsyms) recording->kallsyms = tl_format(ctx, "%s", options->kallsyms);
     recording->pool = tl_pool_new(ctx);
     recording->recorded_events = tl_pool_new(ctx);
     recording->ran = tl_pool_new(ctx);
     recording->failed = tl_pool_new(ctx);
-    recording->recorded_tables = TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD) |
-                                 TL_SET(TL_TABLE_LOSS) | TL_SET(TL_TABLE_STATS);
-    return tl_ctx_ok(ctx) ? tl_ref(recording) : NULL;
-}
-
-tl_table_set tl_tables_fed_by(const char *event) {
-    const tl_event_def *def = tl_event_def_named(event);
-    return def ? def->feeds : 0;
+    recording->recorded_tables = tl_zeros(ctx, (size_t)tl_schema_len(), sizeof(bool));
+    if (!tl_ctx_ok(ctx)) return NULL;
+    TL_EACH_TABLE (table) recording->recorded_tables[table->index] = table->always_recorded;
+    return tl_ref(recording);
 }
 
 void tl_recording_expect(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event) {
     tl_string_id id = tl_pool_intern(ctx, recording->recorded_events, table_or_event);
     if (id == TL_NO_STRING) return;
     const char *name = tl_pool_get(recording->recorded_events, id).at;
-    int table = tl_schema_find(name);
-    recording->recorded_tables |= TL_SET(table >= 0 ? table : TL_TABLE_FTRACE_EVENT);
-    recording->recorded_tables |= tl_tables_fed_by(name);
+    tl_recording_mark(recording, tl_schema_find(name) ? name : "ftrace_event");
+    tl_recording_mark(recording, tl_tables_fed_by(name));
+}
+
+void tl_recording_mark(tl_recording *recording, tl_table_set tables) {
+    TL_EACH_TABLE_IN (table, tables) recording->recorded_tables[table->index] = true;
+}
+
+bool tl_recording_has_any(const tl_recording *recording, tl_table_set tables) {
+    TL_EACH_TABLE_IN (table, tables)
+        if (recording->recorded_tables[table->index]) return true;
+    return false;
 }
 
 void tl_recording_asked(tl_ctx *ctx, tl_recording *recording, const char *source,
@@ -72,13 +79,10 @@ void tl_recording_vouch(tl_ctx *ctx, tl_recording *recording, tl_str table_or_ev
 }
 
 /* A running machine gives these all the time, so a recording without any did not record them. */
-static bool always_fires(tl_str name) {
-    static const char *const names[] = {"sched_switch", "sched_waking", "sched_wakeup", "sched",
-                                        "thread_state", "wakeup",       "cpu_times",    "memory",
-                                        "ftrace_stats", "ftrace_event", "time_in_state"};
-    for (size_t i = 0; i < TL_COUNT(names); i++)
-        if (tl_str_equal(name, tl_str_of(names[i]))) return true;
-    return false;
+static bool always_fires(const char *name) {
+    tl_table_id table = tl_schema_find(name);
+    const tl_event_def *event = tl_event_def_named(name);
+    return (table && table->must_be_seen) || (event && event->always_fires);
 }
 
 static bool holds(const tl_pool *pool, tl_str name) {
@@ -96,7 +100,7 @@ void tl_recording_settle(tl_ctx *ctx, tl_recording *recording) {
         tl_str source = tl_str_of(request->source);
         tl_str name = tl_pool_get(recording->pool, request->name);
         if (!holds(recording->ran, source) || holds(recording->failed, source)) continue;
-        if (holds(recording->failed, name) || always_fires(name)) continue;
+        if (holds(recording->failed, name) || always_fires(name.at)) continue;
         tl_recording_expect(ctx, recording, name);
     }
 }

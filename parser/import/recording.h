@@ -7,10 +7,9 @@
 #ifndef TL_IMPORT_RECORDING_H
 #define TL_IMPORT_RECORDING_H
 
+#include "parser/import/options.h"
 #include "parser/stream/catalog.h"
 #include "parser/stream/stream.h"
-#include "parser/model/rows.h"
-#include "parser/load/load.h"
 
 typedef struct {
     const char *source;
@@ -22,7 +21,7 @@ typedef TL_VEC(struct tl_drop) tl_drops;
 typedef struct tl_recording {
     tl_input *input; /* already freed of gzip or zstd around the whole file */
     char *symfs, *kallsyms;
-    bool one_thread;
+    int threads;
 
     /* The scan fills these. `stream.reader` is a block, which is released with the recording. */
     tl_stream stream;
@@ -34,14 +33,14 @@ typedef struct tl_recording {
 
     tl_pool *pool; /* of every table's strings; the importers' thread's */
     tl_pool *recorded_events;
-    tl_table_set recorded_tables;
+    bool *recorded_tables; /* by their index */
     TL_VEC(tl_request) requests;
-    tl_pool *ran, *failed; /* names of sources; and of sources and events */
-    tl_loss_row *loss;     /* the first import's, for the later ones */
+    tl_pool *ran, *failed;    /* names of sources; and of sources and events */
+    struct tl_loss_row *loss; /* the first import's, for the later ones */
     size_t loss_len;
     tl_drops drops; /* further losses, which later passes add to; see import/drops.h */
     bool all_drops_known;
-    tl_stat_row *stats; /* likewise, if it left them unfinished */
+    struct tl_stat_row *stats; /* likewise, if it left them unfinished */
     size_t stats_len;
 } tl_recording;
 
@@ -54,9 +53,6 @@ typedef struct {
     /* Fails if there is nothing to save. */
     bool (*scan)(tl_import *im);
 } tl_reader;
-
-/* The reader for an input. Otherwise the failure says what the file seems to be. */
-const tl_reader *tl_reader_for(tl_ctx *ctx, const tl_input *input);
 
 /* Reference-counted. */
 tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options);
@@ -79,5 +75,10 @@ void tl_recording_settle(tl_ctx *ctx, tl_recording *recording);
 /* Notes that a table or event was recorded even if nothing comes of it, on evidence that the caller
  * has already weighed. */
 void tl_recording_expect(tl_ctx *ctx, tl_recording *recording, tl_str table_or_event);
+
+/* The same for tables alone. */
+void tl_recording_mark(tl_recording *recording, tl_table_set tables);
+
+bool tl_recording_has_any(const tl_recording *recording, tl_table_set tables);
 
 #endif

@@ -1,19 +1,75 @@
-/* The events that have a handler, a list for each subject. */
+/* A subject is one thing that traces tell of, such as scheduling, memory or binder. Its file
+ * declares all that there is to know about it, and parser/load/subjects.c lists it. */
 #ifndef TL_IMPORT_SUBJECT_H
 #define TL_IMPORT_SUBJECT_H
 
 #include "parser/stream/event.h"
 
-/* Each ends with an entry that has no name. */
-extern const tl_event_def tl_sched_events[], tl_task_events[], tl_marker_events[],
-    tl_driver_marker_events[], tl_power_events[], tl_memory_events[], tl_heap_events[],
-    tl_kill_events[], tl_kernel_work_events[], tl_syscall_events[], tl_binder_events[];
+/* Lines that a Perfetto config needs in one data source. */
+typedef struct {
+    const char *source; /* such as "android.log" */
+    const char *block;  /* the field that holds its options, if it has any */
+    const char *lines;  /* between newlines */
+} tl_source_config;
 
-/* For a team's own tracepoints, which are known by their fields and not by their name. */
-extern const tl_event_def tl_custom_slice_event, tl_custom_counter_event;
+#define TL_FTRACE_CONFIG(lines)                                                                    \
+    { "linux.ftrace", "ftrace_config", lines }
+#define TL_SYS_STATS_CONFIG(lines)                                                                 \
+    { "linux.sys_stats", "sys_stats_config", lines }
+#define TL_PROCESS_STATS_CONFIG(lines)                                                             \
+    { "linux.process_stats", "process_stats_config", lines }
 
-/* Both give NULL if there is no handler. */
+enum { TL_RECIPE_SOURCES = 3 };
+
+/* What a recorder must enable for one name that a metric may list in `needs` or `uses`: a table, a
+ * *topic* that shares its table with others (as `psi` does `counter`), or an event that is of no
+ * use without another. */
+typedef struct {
+    const char *name;
+    const char *events; /* the kernel's, each as group/name, between spaces */
+    tl_source_config config[TL_RECIPE_SOURCES];
+    const char *note; /* what a Perfetto config cannot say */
+
+    /* For a topic: its table, and what besides `events` shows that it was recorded. */
+    const char *within;
+    const char *also;   /* a further event */
+    const char *tracks; /* lines of COLUMN=GLOB, on the table `track` */
+} tl_recipe;
+
+/* Any member but the name may be left out. Each list ends with zeros. */
+typedef struct tl_subject {
+    const char *name;
+    tl_table_def *const *tables;
+    const tl_event_def *events; /* an event has one handler, among all subjects */
+    const struct tl_payload_def *packets;
+    const tl_recipe *recipes;
+
+    /* Its state lasts for one pass, and starts as zeros; see tl_state. Subjects begin and finish in
+     * the order of the list, so one may use the finished rows of those before it. */
+    size_t state_size;
+    void (*begin)(tl_import *im, void *state);
+    void (*finish)(tl_import *im, void *state); /* after the last event */
+    void (*destroy)(void *state);               /* as for tl_new */
+
+    int index; /* these two are set when it is added */
+    struct tl_subject *next;
+} tl_subject;
+
+#define TL_TABLES(...) ((tl_table_def *const[]){__VA_ARGS__, NULL})
+
+/* Adds a subject, and its tables to the schema. */
+void tl_subject_add(tl_subject *subject);
+const tl_subject *tl_subjects_first(void);
+int tl_subjects_len(void);
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator */
+#define TL_EACH_SUBJECT(s) for (const tl_subject *s = tl_subjects_first(); s; s = s->next)
+
+/* Both give NULL if no subject handles the event. */
 const tl_event_def *tl_event_def_named(const char *name);
 const tl_event_def *tl_event_def_of(const tl_event_type *type);
+
+/* The tables that are built from the kernel events of that name. */
+tl_table_set tl_tables_fed_by(const char *event);
 
 #endif

@@ -3,6 +3,51 @@
 
 #include "parser/import/facts.h"
 
+#define TL_ROW tl_process_row
+static const tl_column_def process_columns[] = {
+    TL_ROW_NUMBER_COLUMN("upid", "Names this lifetime of the pid; 0 is idle"),
+    TL_ID_COLUMN(pid, "The kernel's process id (tgid), which may be reused"),
+    TL_TEXT_COLUMN(name, "Its latest name"),
+    TL_TEXT_COLUMN(cmdline, "Its arguments, joined by spaces"),
+    TL_ID_COLUMN(parent_upid, "Its first known parent"),
+    TL_ID_COLUMN(uid, "Its user"),
+    TL_INT_COLUMN(start_ts, "ts", "Its birth, if known"),
+    TL_INT_COLUMN(end_ts, "ts", "Its end, if seen"),
+    {0},
+};
+#undef TL_ROW
+
+tl_table_def tl_process_table = {
+    .name = "process",
+    .doc = "One lifetime of a process.",
+    .row_size = sizeof(tl_process_row),
+    .columns = process_columns,
+    .built = TL_WITH_THE_LOAD,
+    .always_recorded = true,
+};
+
+#define TL_ROW tl_thread_row
+static const tl_column_def thread_columns[] = {
+    TL_ROW_NUMBER_COLUMN("utid", "Names this lifetime of the tid; 0 is idle"),
+    TL_ID_COLUMN(tid, "The kernel's thread id, which may be reused"),
+    TL_TEXT_COLUMN(name, "Its latest name; the process list outranks kernel events"),
+    TL_ID_COLUMN(upid, "Its process, if known"),
+    TL_FLAG_COLUMN(is_main_thread, "Its tid is its process's pid"),
+    TL_INT_COLUMN(start_ts, "ts", "Its birth, if seen"),
+    TL_INT_COLUMN(end_ts, "ts", "Its end, if seen"),
+    {0},
+};
+#undef TL_ROW
+
+tl_table_def tl_thread_table = {
+    .name = "thread",
+    .doc = "One lifetime of a thread.",
+    .row_size = sizeof(tl_thread_row),
+    .columns = thread_columns,
+    .built = TL_WITH_THE_LOAD,
+    .always_recorded = true,
+};
+
 /* Something that waits for a thread's process to become known: a thread that shares that process,
  * or a process that is its child. */
 typedef struct tl_link {
@@ -23,33 +68,31 @@ static void destroy(void *block) {
     tl_unref(threads->unsettled.at);
 }
 
-bool tl_threads_begin(tl_import *im) {
-    im->threads = tl_new(im->ctx, sizeof *im->threads, destroy);
-    if (!im->threads) return false;
+/* Idle is the first thread and the first process. */
+static void begin(tl_import *im, void *state) {
+    (void)state;
     tl_thread_start(im, 0, TL_NIL);
-    if (!tl_ctx_ok(im->ctx)) return false;
+    if (!tl_ctx_ok(im->ctx)) return;
     tl_process(im, 0);
     tl_thread_name(im, 0, TL_NAME_FIXED, TL_STR("swapper"));
-    return tl_ctx_ok(im->ctx);
 }
 
 tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts) {
-    tl_threads *threads = im->threads;
+    tl_threads *threads = tl_threads_of(im);
     tl_utid utid = (tl_utid)threads->tasks.len;
     if (tid == 0 && utid > 0) return 0; /* idle has one lifetime */
     if (!TL_RESERVE(im->ctx, &threads->tasks, threads->tasks.len + 1)) return 0;
-    tl_thread_row *row = tl_import_row(im, TL_TABLE_THREAD);
+    tl_thread_row *row = tl_import_row(im, &tl_thread_table);
     if (!row) return 0;
     *row = (tl_thread_row){tid, ts, TL_NIL, TL_NO_STRING, TL_NIL32, TL_NIL8};
-    threads->tasks.at[threads->tasks.len++] = (tl_task){
-        .pid = TL_NIL, .sibling = -1, .links = -1, .track = -1, .state_row = -1, .blocked_row = -1};
+    threads->tasks.at[threads->tasks.len++] = (tl_task){.pid = TL_NIL, .sibling = -1, .links = -1};
     tl_map_put(im->ctx, &threads->current, (uint32_t)tid, utid);
     tl_map_put(im->ctx, &threads->members, tl_map_key(no_pid, tid), utid);
     return utid;
 }
 
 static void attach(tl_import *im, tl_utid utid, tl_upid upid) {
-    tl_threads *threads = im->threads;
+    tl_threads *threads = tl_threads_of(im);
     tl_thread_row *row = tl_thread_row_of(im, utid);
     tl_task *task = tl_task_of(im, utid);
     row->upid = upid;
@@ -65,7 +108,7 @@ static void attach(tl_import *im, tl_utid utid, tl_upid upid) {
 
 /* Puts a thread that has no process into one, and with it all that waited for that. */
 static void join(tl_import *im, tl_utid utid, tl_upid upid) {
-    tl_threads *threads = im->threads;
+    tl_threads *threads = tl_threads_of(im);
     if ((size_t)upid >= threads->newest_member.len) return; /* only after a failure */
     attach(im, utid, upid);
     while (threads->unsettled.len) {
@@ -81,14 +124,14 @@ static void join(tl_import *im, tl_utid utid, tl_upid upid) {
 
 static void wait_for_process_of(tl_import *im, tl_utid utid, int32_t id, bool is_child) {
     tl_task *task = tl_task_of(im, utid);
-    if (TL_PUSH(im->ctx, &im->threads->links, (tl_link){task->links, id, is_child}))
-        task->links = (int32_t)im->threads->links.len - 1;
+    if (TL_PUSH(im->ctx, &tl_threads_of(im)->links, (tl_link){task->links, id, is_child}))
+        task->links = (int32_t)tl_threads_of(im)->links.len - 1;
 }
 
 /* The latest thread of that tid that can still be reached and has exactly that pid, or -1. */
 static tl_utid member(const tl_import *im, int32_t tid, int64_t pid) {
     uint64_t key = tl_map_key(pid == TL_NIL ? no_pid : (uint32_t)pid, tid);
-    tl_utid utid = tl_map_get(&im->threads->members, key, -1);
+    tl_utid utid = tl_map_get(&tl_threads_of(im)->members, key, -1);
     return utid >= 0 && !tl_task_of(im, utid)->gone && tl_task_of(im, utid)->pid == pid ? utid : -1;
 }
 
@@ -102,7 +145,7 @@ tl_utid tl_thread_claim(tl_import *im, int32_t tid, int32_t pid) {
     if (im->ctx->status != TL_OK) return 0;
     tl_upid upid = tl_process(im, pid);
     if (tl_task_of(im, utid)->pid == TL_NIL) join(im, utid, upid);
-    tl_map_put(im->ctx, &im->threads->current, (uint32_t)tid, utid);
+    tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint32_t)tid, utid);
     return utid;
 }
 
@@ -126,12 +169,12 @@ static void forget_thread(tl_import *im, tl_utid utid) {
     int32_t tid = (int32_t)tl_thread_row_of(im, utid)->tid;
     tl_task_of(im, utid)->gone = true;
     if (tl_thread_find(im, tid) == utid)
-        tl_map_put(im->ctx, &im->threads->current, (uint32_t)tid, -1);
+        tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint32_t)tid, -1);
 }
 
 /* The process's pid and its threads' tids no longer lead to them. */
 static void forget_process(tl_import *im, tl_upid upid) {
-    tl_threads *threads = im->threads;
+    tl_threads *threads = tl_threads_of(im);
     if (upid <= 0) return;
     uint32_t pid = (uint32_t)tl_process_row_of(im, upid)->pid;
     if (tl_map_get(&threads->processes, pid, -1) == upid)
@@ -167,12 +210,12 @@ int64_t tl_thread_end_ts(const tl_import *im, tl_utid utid) {
 }
 
 tl_upid tl_process(tl_import *im, int32_t pid) {
-    tl_threads *threads = im->threads;
+    tl_threads *threads = tl_threads_of(im);
     tl_upid upid = tl_map_get(&threads->processes, (uint32_t)pid, -1);
     if (upid >= 0) return upid;
     upid = (tl_upid)threads->newest_member.len;
     if (!TL_RESERVE(im->ctx, &threads->newest_member, threads->newest_member.len + 1)) return 0;
-    tl_process_row *row = tl_import_row(im, TL_TABLE_PROCESS);
+    tl_process_row *row = tl_import_row(im, &tl_process_table);
     if (!row) return 0;
     *row = (tl_process_row){pid, TL_NIL, TL_NIL, TL_NIL, .parent_upid = TL_NIL32};
     threads->newest_member.at[threads->newest_member.len++] = -1;
@@ -183,7 +226,7 @@ tl_upid tl_process(tl_import *im, int32_t pid) {
 
 tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent, tl_str name) {
     if (pid == 0) return 0;
-    forget_process(im, tl_map_get(&im->threads->processes, (uint32_t)pid, -1));
+    forget_process(im, tl_map_get(&tl_threads_of(im)->processes, (uint32_t)pid, -1));
     forget_thread(im, tl_thread_find(im, pid));
     tl_utid utid = tl_thread_start(im, pid, ts);
     tl_upid upid = tl_process(im, pid);
@@ -198,9 +241,24 @@ tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent,
 }
 
 void tl_processes_name_for_main_threads(tl_import *im) {
-    for (tl_utid utid = 1; (size_t)utid < im->threads->tasks.len; utid++) {
+    for (tl_utid utid = 1; (size_t)utid < tl_threads_of(im)->tasks.len; utid++) {
         const tl_thread_row *thread = tl_thread_row_of(im, utid);
         if (thread->is_main_thread == 1 && !tl_process_row_of(im, thread->upid)->name)
             tl_process_row_of(im, thread->upid)->name = thread->name;
     }
 }
+
+static const tl_recipe recipes[] = {
+    {"process"},
+    {"thread"},
+    {0},
+};
+
+tl_subject tl_threads_subject = {
+    .name = "threads",
+    .tables = TL_TABLES(&tl_process_table, &tl_thread_table),
+    .recipes = recipes,
+    .state_size = sizeof(tl_threads),
+    .begin = begin,
+    .destroy = destroy,
+};

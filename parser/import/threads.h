@@ -5,6 +5,23 @@
 
 #include "parser/import/import.h"
 
+typedef struct {
+    int64_t pid, uid, start_ts, end_ts;
+    tl_string_id name, cmdline;
+    tl_upid parent_upid;
+} tl_process_row;
+
+extern tl_table_def tl_process_table;
+
+typedef struct {
+    int64_t tid, start_ts, end_ts;
+    tl_string_id name;
+    tl_upid upid;
+    int8_t is_main_thread;
+} tl_thread_row;
+
+extern tl_table_def tl_thread_table;
+
 /* A name replaces one of the same or a lower rank. */
 typedef enum {
     TL_NAME_HINT, /* looked up after the fact, as in the head of a line of text */
@@ -18,15 +35,9 @@ typedef enum {
 typedef struct {
     int64_t pid; /* of its process, or TL_NIL */
     uint8_t name_rank;
-    bool gone;           /* its tid no longer leads to it */
-    bool has_switched;   /* it was seen to take or leave a CPU */
-    bool writing;        /* it is in a write() that no marker has cut short */
-    uint8_t binder_lock; /* how far it has come with the lock of old binder drivers */
-    tl_utid sibling;     /* the thread that joined its process before it, or -1 */
-    int32_t links;       /* what waits for its process to be known, or -1 */
-    tl_track_id track;   /* of its slices, or -1 */
-    int32_t state_row;   /* its latest in `thread_state`, or -1 */
-    int32_t blocked_row; /* its latest blocked one if it has not run since, or -1 */
+    bool gone;       /* its tid no longer leads to it */
+    tl_utid sibling; /* the thread that joined its process before it, or -1 */
+    int32_t links;   /* what waits for its process to be known, or -1 */
 } tl_task;
 
 typedef struct tl_threads {
@@ -39,18 +50,25 @@ typedef struct tl_threads {
     TL_VEC(tl_utid) unsettled;
 } tl_threads;
 
-bool tl_threads_begin(tl_import *im);
+extern tl_subject tl_threads_subject;
+
+static inline tl_threads *tl_threads_of(const tl_import *im) {
+    return tl_state(im, &tl_threads_subject);
+}
+
+/* Every utid so far is below this. */
+static inline size_t tl_thread_count(const tl_import *im) { return tl_threads_of(im)->tasks.len; }
 
 static inline tl_task *tl_task_of(const tl_import *im, tl_utid utid) {
-    return &im->threads->tasks.at[utid];
+    return &tl_threads_of(im)->tasks.at[utid];
 }
 
 static inline tl_thread_row *tl_thread_row_of(const tl_import *im, tl_utid utid) {
-    return (tl_thread_row *)im->rows[TL_TABLE_THREAD].at + utid;
+    return (tl_thread_row *)tl_import_array(im, &tl_thread_table) + utid;
 }
 
 static inline tl_process_row *tl_process_row_of(const tl_import *im, tl_upid upid) {
-    return (tl_process_row *)im->rows[TL_TABLE_PROCESS].at + upid;
+    return (tl_process_row *)tl_import_array(im, &tl_process_table) + upid;
 }
 
 /* A new lifetime of `tid`, in no process yet. `ts` is its birth, or TL_NIL. */
@@ -58,7 +76,7 @@ tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts);
 
 /* The current thread of `tid`, or -1. */
 static inline tl_utid tl_thread_find(const tl_import *im, int32_t tid) {
-    return tl_map_get(&im->threads->current, (uint32_t)tid, -1);
+    return tl_map_get(&tl_threads_of(im)->current, (uint32_t)tid, -1);
 }
 
 /* The current thread of `tid`, made if there is none. */

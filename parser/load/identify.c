@@ -1,9 +1,10 @@
 /* The first steps of a load, as far as the choice of a reader. */
 #include "parser/load/identify.h"
 
-#include "parser/load/load.h"
-#include "parser/import/repair.h"
 #include "parser/import/recording.h"
+#include "parser/import/repair.h"
+#include "parser/load/load.h"
+#include "parser/load/readers.h"
 #include "parser/load/unwrap.h"
 
 enum { HEAD = 64 << 10, TAR_MAGIC_AT = 257 };
@@ -50,10 +51,10 @@ static bool identify_input(tl_ctx *ctx, const tl_input *input, tl_file_kind *kin
 }
 
 bool tl_identify(tl_ctx *ctx, const char *path, tl_file_kind *kind) {
-    const tl_load_options options = {.one_thread = true};
+    const tl_load_options options = {.threads = 1};
     TL_AUTO tl_recording *recording = tl_recording_new(ctx, &options);
     if (!recording) return false;
-    TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, 0);
+    TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, NULL);
     if (!im) return false;
     recording->input = tl_open_unwrapped(im, path);
     return recording->input && identify_input(ctx, recording->input, kind);

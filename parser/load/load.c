@@ -1,32 +1,12 @@
 /* Loading a file, and building its large tables by replay. */
 #include "parser/load/load.h"
 
-#include "parser/subjects/kernel/cpus.h"
 #include "parser/import/drops.h"
 #include "parser/import/event_table.h"
 #include "parser/import/loss.h"
+#include "parser/load/readers.h"
 #include "parser/load/unwrap.h"
-
-/* The tables that are built on first use. Those of a group cost little more together than alone,
- * or need each other. */
-static const tl_table_set groups[] = {
-    TL_SET(TL_TABLE_THREAD_STATE) | TL_SET(TL_TABLE_WAKEUP),
-    TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_BINDER),
-    TL_SET(TL_TABLE_COUNTER),
-    TL_SET(TL_TABLE_MEMORY),
-    TL_SET(TL_TABLE_TRACK) | TL_SET(TL_TABLE_STATS),
-    TL_SET(TL_TABLE_SAMPLE) | TL_SET(TL_TABLE_STACK_FRAME) | TL_SET(TL_TABLE_DSO),
-    TL_SET(TL_TABLE_FTRACE_EVENT),
-    TL_SET(TL_TABLE_FRAME),
-    TL_SET(TL_TABLE_LOG),
-    TL_SET(TL_TABLE_SLICE_ARGS),
-    TL_SET(TL_TABLE_COUNTER_ARGS),
-};
-
-static const tl_table_set args = TL_SET(TL_TABLE_SLICE_ARGS) | TL_SET(TL_TABLE_COUNTER_ARGS);
-static const tl_table_set on_tracks = TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER);
-static const tl_table_set only_if_asked =
-    TL_SET(TL_TABLE_FTRACE_EVENT) | TL_SET(TL_TABLE_SLICE_ARGS) | TL_SET(TL_TABLE_COUNTER_ARGS);
+#include "parser/subjects/timeline/tracks.h"
 
 enum { KEPT_EVENT_TABLES = 8 };
 
@@ -37,7 +17,7 @@ typedef struct {
         tl_table *table;
     } events[KEPT_EVENT_TABLES]; /* the latest, so that a script may ask twice */
     size_t event_tables_made;
-    bool replayed; /* for a table that is not `only_if_asked` */
+    bool replayed; /* for a table that is built on first use */
 } loaded;
 
 static void destroy(void *block) {
@@ -49,18 +29,18 @@ static void destroy(void *block) {
     }
 }
 
-/* The large tables that are built along with any of `tables`. */
-static tl_table_set groups_of(tl_table_set tables) {
-    tl_table_set all = 0;
-    for (size_t i = 0; i < TL_COUNT(groups); i++)
-        if (groups[i] & tables) all |= groups[i];
-    return all;
+static tl_table_set add_tables(tl_ctx *ctx, tl_recording *recording, tl_table_set tables,
+                               tl_table_set more) {
+    return tl_table_set_union(ctx, recording->pool, tables, more);
 }
 
-static tl_table_set with_needs(tl_table_set tables) {
-    if (tables & TL_SET(TL_TABLE_LOSS)) tables |= TL_SET(TL_TABLE_TRACK);
-    tables = groups_of(tables);
-    return tables & (on_tracks | args) ? tables | groups_of(TL_SET(TL_TABLE_TRACK)) : tables;
+/* Adds what the tables need, and what those need in turn. */
+static tl_table_set with_needs(tl_ctx *ctx, tl_recording *recording, tl_table_set tables) {
+    for (tl_table_set before = NULL; tables != before;) {
+        before = tables;
+        TL_EACH_TABLE_IN (table, before) tables = add_tables(ctx, recording, tables, table->needs);
+    }
+    return tables;
 }
 
 static bool run(tl_import *im, const char *events) {
@@ -83,66 +63,68 @@ static bool replay(tl_import *im, const char *events) {
 }
 
 static bool keep_table(tl_import *im, tl_trace *trace, tl_table_id id) {
-    if (id == TL_TABLE_STATS && !tl_import_has_tracks(im)) return true;
-    if (id == TL_TABLE_LOSS) return true; /* the recording has it, and a later pass may add to it */
-    tl_rows *rows = &im->rows[id];
-    if (trace->tables[id] || !tl_import_wants(im, id)) return true;
-    trace->tables[id] = tl_schema_table(im->ctx, id, rows->at, rows->len, im->recording->pool,
-                                        trace->tables[TL_TABLE_TRACK]);
-    return trace->tables[id] != NULL;
+    if (id == &tl_loss_table)
+        return true; /* the recording has it, and a later pass may add to it */
+    tl_table **kept = &trace->tables[id->index];
+    if (*kept || !tl_table_set_has(im->wanted, id)) return true;
+    const tl_table *tracks = trace->tables[tl_track_table.index];
+    *kept = tl_rows_table(im->ctx, tl_import_rows(im, id), im->recording->pool, tracks);
+    return *kept != NULL;
 }
 
 static bool keep_tables(tl_import *im, tl_trace *trace) {
-    bool ok = keep_table(im, trace, TL_TABLE_TRACK);
-    for (int id = 0; ok && id < TL_TABLES; id++) ok = keep_table(im, trace, id);
-    return ok;
+    if (!keep_table(im, trace, &tl_track_table)) return false;
+    TL_EACH_TABLE (id)
+        if (!keep_table(im, trace, id)) return false;
+    return true;
 }
 
 /* Saves a replay that would find nothing. */
 static bool may_have_rows(const tl_recording *recording, tl_table_id id) {
-    tl_table_set evidence = groups_of(TL_SET(id));
-    if (id == TL_TABLE_SLICE_ARGS) evidence = TL_SET(TL_TABLE_SLICE);
-    if (id == TL_TABLE_COUNTER_ARGS) evidence = TL_SET(TL_TABLE_COUNTER);
-    if (id == TL_TABLE_THREAD_STATE) evidence |= TL_SET(TL_TABLE_FTRACE_EVENT);
-    return recording->recorded_tables & evidence;
+    return recording->recorded_tables[id->index] || tl_recording_has_any(recording, id->rows_from);
 }
 
 /* Whoever comes for a second large table is likely to come for more, so that replay builds all. */
-static tl_table_set tables_to_build(tl_trace *trace, tl_table_id id) {
+static tl_table_set tables_to_build(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     loaded *file = trace->state;
-    tl_table_set tables = TL_SET(id);
-    if (tables & only_if_asked) return tables;
-    for (int other = 0; file->replayed && other < TL_TABLES; other++)
-        if (!trace->tables[other]) tables |= TL_SET(other) & ~only_if_asked;
-    file->replayed = true;
-    return tables;
+    tl_table_set tables = id->name;
+    if (id->built == TL_ON_FIRST_USE) {
+        TL_EACH_TABLE (other) {
+            bool likely = other->built == TL_ON_FIRST_USE && other != &tl_loss_table;
+            if (file->replayed && likely && !trace->tables[other->index])
+                tables = add_tables(ctx, file->recording, tables, other->name);
+        }
+        file->replayed = true;
+    }
+    return with_needs(ctx, file->recording, tables);
 }
 
 /* The pass that builds a table meets the drops that harm it, and the one for `stats` meets all. */
 static tl_table *known_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
     tl_recording *recording = ((loaded *)trace->state)->recording;
-    if (tables == TL_EVERY_TABLE) tables = TL_SET(TL_TABLE_STATS);
-    tables &= ~(TL_SET(TL_TABLE_LOSS) | only_if_asked);
-    for (int id = 0; id < TL_TABLES && !recording->all_drops_known; id++) {
-        if (!(tables & TL_SET(id))) continue;
+    if (tl_table_set_is_all(tables)) tables = "stats";
+    TL_EACH_TABLE_IN (id, tables) {
+        if (recording->all_drops_known) break;
+        if (id == &tl_loss_table || id->built == TL_ONLY_IF_ASKED) continue;
         TL_AUTO tl_table *built = tl_trace_table(ctx, trace, id);
         if (!built) return NULL;
     }
     return tl_known_loss(ctx, recording, trace->start_ts, trace->end_ts);
 }
 
+static tl_table *empty_table(tl_ctx *ctx, const tl_recording *recording, tl_table_id id) {
+    tl_rows no_tracks = tl_rows_of(&tl_track_table), no_rows = tl_rows_of(id);
+    TL_AUTO tl_table *tracks = tl_rows_table(ctx, &no_tracks, recording->pool, NULL);
+    return tracks ? tl_rows_table(ctx, &no_rows, recording->pool, tracks) : NULL;
+}
+
 static tl_table *replay_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
-    if (id == TL_TABLE_LOSS) return known_loss(ctx, trace, TL_EVERY_TABLE);
+    if (id == &tl_loss_table) return known_loss(ctx, trace, TL_EVERY_TABLE);
     tl_recording *recording = ((loaded *)trace->state)->recording;
-    if (!may_have_rows(recording, id)) {
-        TL_AUTO tl_table *no_tracks =
-            tl_schema_table(ctx, TL_TABLE_TRACK, NULL, 0, recording->pool, NULL);
-        return no_tracks ? tl_schema_table(ctx, id, NULL, 0, recording->pool, no_tracks) : NULL;
-    }
-    TL_AUTO tl_import *im =
-        tl_import_new(ctx, recording, NULL, with_needs(tables_to_build(trace, id)));
+    if (!may_have_rows(recording, id)) return empty_table(ctx, recording, id);
+    TL_AUTO tl_import *im = tl_import_new(ctx, recording, NULL, tables_to_build(ctx, trace, id));
     bool ok = im && replay(im, NULL) && keep_tables(im, trace);
-    return ok ? tl_ref(trace->tables[id]) : NULL;
+    return ok ? tl_ref(trace->tables[id->index]) : NULL;
 }
 
 static bool was_seen(const tl_catalog *catalog, const char *name) {
@@ -157,9 +139,9 @@ static tl_table *replay_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
         if (strcmp(file->events[i].name, name) == 0) return tl_ref(file->events[i].table);
 
     tl_catalog *catalog = &file->recording->catalog;
-    TL_AUTO tl_import *im = tl_import_new(ctx, file->recording, NULL, 0);
-    bool ok =
-        im && (was_seen(catalog, name) ? replay(im, name) : tl_catalog_want(ctx, catalog, name, 0));
+    TL_AUTO tl_import *im = tl_import_new(ctx, file->recording, NULL, NULL);
+    bool ok = im && (was_seen(catalog, name) ? replay(im, name)
+                                             : tl_catalog_want(ctx, catalog, name, NULL));
     TL_AUTO tl_table *table = ok ? tl_event_table(im) : NULL;
     char *kept_name = table ? tl_format(ctx, "%s", name) : NULL;
     if (!kept_name) return NULL;
@@ -173,9 +155,9 @@ static tl_table *replay_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
 
 static bool has(const tl_trace *trace, const char *name) {
     const tl_recording *recording = ((const loaded *)trace->state)->recording;
-    int table = tl_schema_find(name);
-    return table >= 0 ? (recording->recorded_tables & TL_SET(table)) != 0
-                      : tl_pool_find(recording->recorded_events, tl_str_of(name)) != TL_NO_STRING;
+    tl_table_id table = tl_schema_find(name);
+    if (table) return recording->recorded_tables[table->index];
+    return tl_pool_find(recording->recorded_events, tl_str_of(name)) != TL_NO_STRING;
 }
 
 static const char *event_name(const tl_trace *trace, size_t index) {
@@ -185,13 +167,13 @@ static const char *event_name(const tl_trace *trace, size_t index) {
 
 static const tl_provider from_file = {replay_table, replay_events, has, event_name, known_loss};
 
-static bool sound_enough(tl_import *im) {
+static bool passes_strict(tl_import *im) {
     const char *damage = im->first->strict ? tl_first_damage(im) : NULL;
     return !damage ||
            tl_fail(im->ctx, TL_BAD_TRACE, "it is damaged, and --strict was given: %s", damage);
 }
 
-static void take_users_word(tl_import *im, const tl_reader *reader) {
+static void vouch_for_recorded(tl_import *im, const tl_reader *reader) {
     const tl_load_options *options = im->first;
     bool has_config = strcmp(reader->format, "perfetto") == 0 && im->recording->requests.len;
     if (options->recorded_len && has_config) {
@@ -202,24 +184,32 @@ static void take_users_word(tl_import *im, const tl_reader *reader) {
         tl_recording_vouch(im->ctx, im->recording, tl_str_of(options->recorded[i]));
 }
 
+static tl_table_set first_tables(tl_ctx *ctx, tl_recording *recording,
+                                 const tl_load_options *options) {
+    tl_table_set tables = options->wanted;
+    TL_EACH_TABLE (table)
+        if (table->built == TL_WITH_THE_LOAD)
+            tables = add_tables(ctx, recording, tables, table->name);
+    return with_needs(ctx, recording, tables);
+}
+
 static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *options) {
     TL_AUTO loaded *file = tl_new(ctx, sizeof *file, destroy);
     if (!file || !(file->recording = tl_recording_new(ctx, options))) return NULL;
-    tl_table_set small = ~groups_of(~(tl_table_set)0) | TL_SET(TL_TABLE_STATS);
     TL_AUTO tl_import *im =
-        tl_import_new(ctx, file->recording, options, small | with_needs(options->wanted));
+        tl_import_new(ctx, file->recording, options, first_tables(ctx, file->recording, options));
     if (!im || !(file->recording->input = tl_open_unwrapped(im, path))) return NULL;
     const tl_reader *reader = tl_reader_for(ctx, file->recording->input);
     if (!reader || !reader->scan(im)) return NULL;
-    take_users_word(im, reader);
-    if (!tl_ctx_ok(ctx) || !sound_enough(im) || !run(im, NULL) || !sound_enough(im)) return NULL;
+    vouch_for_recorded(im, reader);
+    if (!tl_ctx_ok(ctx) || !passes_strict(im) || !run(im, NULL) || !passes_strict(im)) return NULL;
 
     TL_AUTO tl_trace *trace = tl_trace_new(ctx, &from_file, file);
     if (!trace || !keep_tables(im, trace)) return NULL;
     trace->format = reader->format;
     trace->start_ts = im->start_ts;
     trace->end_ts = im->end_ts;
-    trace->cpu_count = tl_cpus_traced(im);
+    trace->cpu_count = tl_import_cpu_count(im);
     return tl_ref(trace);
 }
 

@@ -2,21 +2,8 @@
 #ifndef TL_LOAD_LOAD_H
 #define TL_LOAD_LOAD_H
 
+#include "parser/import/options.h"
 #include "parser/trace/trace.h"
-
-typedef struct {
-    bool strict;          /* refuse a damaged trace instead of salvaging it */
-    bool one_thread;      /* do not decode ahead on a second thread; the result is the same */
-    tl_table_set wanted;  /* large tables to build in the first pass, which saves a replay */
-    const char *symfs;    /* the folder under which to look for ELF files; may be NULL */
-    const char *kallsyms; /* a copy of the recorded kernel's /proc/kallsyms; may be NULL */
-    const char *const *recorded; /* tables and events that the user vouches were recorded */
-    size_t recorded_len;
-
-    /* Called now and then during the first load, on the caller's thread; may be NULL. */
-    void (*progress)(void *arg, double share_done);
-    void *progress_arg;
-} tl_load_options;
 
 /* `path` may be "-" for standard input. A failure's message is one sentence, without the path. The
  * trace is not charged to the context's budget. */

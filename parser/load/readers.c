@@ -1,10 +1,11 @@
 /* Choosing a reader by a file's content, and naming the files that are taken for traces. */
+#include "parser/load/readers.h"
 #include "parser/formats/dat/dat.h"
 #include "parser/formats/perf/perf.h"
 #include "parser/formats/perfetto/perfetto.h"
 #include "parser/formats/text/text.h"
-#include "parser/import/repair.h"
 #include "parser/import/recording.h"
+#include "parser/import/repair.h"
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {

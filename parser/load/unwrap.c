@@ -2,8 +2,8 @@
 #include "parser/load/unwrap.h"
 
 #include "parser/import/loss.h"
-#include "parser/input/inflate.h"
 #include "parser/import/repair.h"
+#include "parser/input/inflate.h"
 
 #include <inttypes.h>
 

@@ -1,214 +1,70 @@
-/* The rows that importers append, one struct for each table. A table's columns point straight into
- * the array of its rows, so finishing it copies nothing. schema.c names and describes the members.
+/* The rows of a table while a pass adds to them. An importer fills each as a struct.
  *
- * A member that can be nil holds TL_NIL, TL_NIL32, TL_NIL16 or TL_NIL8 by its width, and a string
- * TL_NO_STRING. An id that is the row's own number is not stored. */
+ * Most tables keep those structs in one array, into which their columns later point. A `packed`
+ * table keeps only its latest few thousand rows so. Older ones move into narrow chunks, a column at
+ * a time, and are then reached with TL_ROW_GET and TL_ROW_SET, or by the block. Every member of its
+ * struct must be a column. */
 #ifndef TL_MODEL_ROWS_H
 #define TL_MODEL_ROWS_H
 
-#include "parser/model/column.h"
-
-typedef int32_t tl_utid;     /* one lifetime of a thread; 0 is idle */
-typedef int32_t tl_upid;     /* one lifetime of a process; 0 is idle's */
-typedef int32_t tl_track_id; /* a row of `track` */
+#include "parser/model/schema.h"
 
 typedef struct {
-    int64_t pid, uid, start_ts, end_ts;
-    tl_string_id name, cmdline;
-    tl_upid parent_upid;
-} tl_process_row;
+    const tl_table_def *def;
+    size_t len, row_size;
+    void *structs;  /* row i is at (i & mask), if i >= packed_len */
+    size_t mask;    /* all ones unless the table is packed, which makes `structs` a ring */
+    size_t full_at; /* the length at which `structs` has no more room */
+    size_t packed_len;
+    struct tl_packed_rows *packed;
+} tl_rows;
 
-typedef struct {
-    int64_t tid, start_ts, end_ts;
-    tl_string_id name;
-    tl_upid upid;
-    int8_t is_main_thread;
-} tl_thread_row;
+tl_rows tl_rows_of(const tl_table_def *def);
+void tl_rows_free(tl_rows *rows);
 
-typedef struct {
-    int64_t capacity;
-    tl_string_id processor;
-    int16_t cpu, cluster_id, time_in_state_cpu_id;
-    tl_utid lead_in_utid; /* tl_sched_finish sets these three */
-    int64_t lead_in_ts, lead_in_dur;
-} tl_cpu_row;
+bool tl_rows_make_room(tl_ctx *ctx, tl_rows *rows);
 
-typedef struct {
-    int64_t freq;
-    int16_t cpu;
-} tl_cpu_frequency_row;
+/* A row that is still a struct: any of a plain table, and the latest TL_CHUNK_ROWS of a packed one.
+ */
+static inline void *tl_rows_at(const tl_rows *rows, size_t row) {
+    return (char *)rows->structs + (row & rows->mask) * rows->row_size;
+}
 
-/* The large tables give up the padding after their last member. */
-#pragma pack(push, 4)
+/* Appends a row for the caller to fill; earlier ones may move. NULL on failure. */
+static inline void *tl_rows_append(tl_ctx *ctx, tl_rows *rows) {
+    if (TL_UNLIKELY(rows->len == rows->full_at) && !tl_rows_make_room(ctx, rows)) return NULL;
+    return tl_rows_at(rows, rows->len++);
+}
 
-typedef struct {
-    int64_t ts, dur;
-    tl_utid utid;
-    tl_string_id end_state;
-    int32_t priority;
-    int16_t cpu;
-    bool open, lossy;
-} tl_sched_row;
+/* A member of any row of any table, as its struct would hold it. It is an integer, a string's id or
+ * a flag. A failure to set one stands in the context. */
+#define TL_ROW_GET(rows, type, row, member)                                                        \
+    ((size_t)(row) >= (rows)->packed_len ? (int64_t)((type *)tl_rows_at(rows, row))->member        \
+                                         : tl_rows_get_packed(rows, row, offsetof(type, member)))
+#define TL_ROW_SET(ctx, rows, type, row, member, value)                                            \
+    do {                                                                                           \
+        if ((size_t)(row) >= (rows)->packed_len)                                                   \
+            ((type *)tl_rows_at(rows, row))->member = (value);                                     \
+        else                                                                                       \
+            tl_rows_set_packed(ctx, rows, row, offsetof(type, member), value);                     \
+    } while (0)
 
-typedef struct {
-    int64_t ts, dur;
-    tl_utid utid, waker_utid;
-    int32_t waker_id;
-    tl_string_id state, blocked_function;
-    int16_t cpu, next_cpu;
-    int8_t io_wait, irq_context;
-    bool open, lossy, woken;
-} tl_thread_state_row;
+int64_t tl_rows_get_packed(const tl_rows *rows, size_t row, size_t offset);
+void tl_rows_set_packed(tl_ctx *ctx, tl_rows *rows, size_t row, size_t offset, int64_t value);
 
-typedef struct {
-    int64_t ts;
-    tl_utid utid, waker_utid;
-    int16_t cpu, target_cpu;
-} tl_wakeup_row;
+/* A step over every row of a large table goes by the block of TL_CHUNK_ROWS. These read and replace
+ * the cells of the member at `offset`, so nil is TL_NIL. `first` is a multiple of the block's size,
+ * and `cells` has room for a whole block. Reading returns how many rows the block has. */
+size_t tl_rows_read(const tl_rows *rows, size_t offset, size_t first, tl_cell *cells);
+void tl_rows_write(tl_ctx *ctx, tl_rows *rows, size_t offset, size_t first, tl_cell *cells);
 
-typedef struct {
-    int64_t ts, dur, self_dur;
-    tl_string_id name, category;
-    int32_t parent_id;
-    tl_track_id track_id;
-    int16_t depth;
-    bool open, lossy;
-} tl_slice_row;
+/* Bounds on the member's values in that block, which cost nothing once it is packed. False if they
+ * are not known. */
+bool tl_rows_range(const tl_rows *rows, size_t offset, size_t first, tl_cell *least,
+                   tl_cell *greatest);
 
-typedef struct {
-    int64_t ts;
-    double value;
-    tl_track_id track_id;
-} tl_counter_row;
-
-typedef struct {
-    int64_t ts;
-    tl_utid utid;
-    tl_string_id name;
-    int16_t cpu, flags;
-} tl_ftrace_event_row;
-
-typedef struct {
-    int64_t ts, period, ip, offset;
-    tl_utid utid;
-    tl_string_id event, symbol, dso, location;
-    int32_t stack_id;
-    int16_t cpu;
-} tl_sample_row;
-
-#pragma pack(pop)
-
-typedef struct {
-    tl_string_id name, type, unit, description;
-    tl_utid utid;
-    tl_upid upid;
-    int16_t cpu;
-} tl_track_row;
-
-typedef struct {
-    int64_t ts, dur, code, flags, data_size, server_ts, server_dur;
-    tl_utid utid, server_utid;
-    bool open, oneway, answered;
-} tl_binder_row;
-
-typedef struct {
-    int64_t ts, rss, anon, file, shmem, swap;
-    tl_upid upid;
-    int32_t oom_score_adj;
-} tl_memory_row;
-
-typedef struct {
-    int64_t ts;
-    tl_string_id kind, source, reason;
-    tl_utid utid;
-    tl_upid upid;
-    int32_t oom_score_adj;
-} tl_kill_row;
-
-typedef struct {
-    int64_t ts, dur;
-    bool open;
-} tl_suspend_row;
-
-typedef struct {
-    int64_t ts, user, user_nice, system, idle, io_wait, irq, softirq, steal;
-    int16_t cpu;
-} tl_cpu_times_row;
-
-typedef struct {
-    int64_t ts, freq, time;
-    tl_utid utid;
-    int16_t cpu;
-} tl_time_in_state_row;
-
-typedef struct {
-    int64_t entries, overrun, commit_overrun, dropped_events, read_events, bytes_read;
-    int64_t oldest_event_ts, now_ts;
-    tl_string_id phase;
-    int16_t cpu;
-} tl_ftrace_stats_row;
-
-typedef struct {
-    int64_t ts, dur, events;
-    tl_string_id layer, reason, affects;
-    int16_t cpu;
-    bool flags_no_rows; /* no column: rows are not `lossy` merely for overlapping it */
-} tl_loss_row;
-
-typedef struct {
-    int64_t idx, value;
-    tl_string_id name, severity;
-} tl_stat_row;
-
-typedef struct {
-    int64_t ip, offset;
-    int32_t stack_id, depth;
-    tl_string_id symbol, dso, location;
-} tl_stack_frame_row;
-
-typedef struct {
-    tl_string_id dso, build_id, status;
-} tl_dso_row;
-
-typedef struct {
-    int64_t frequency, period, nr_lost_samples, nr_dropped_samples;
-    tl_string_id event;
-} tl_perf_event_row;
-
-typedef struct {
-    int64_t count;
-    tl_string_id type;
-} tl_perf_record_row;
-
-typedef struct {
-    int64_t ts, dur, token, display_token, expected_ts, expected_dur, jank_type;
-    tl_upid upid;
-    tl_string_id kind, layer_name, present_type, jank;
-    int8_t on_time_finish, gpu_composition;
-    bool open;
-} tl_frame_row;
-
-typedef struct {
-    int64_t ts;
-    int32_t tid, pid;
-    tl_utid utid;
-    tl_upid upid;
-    tl_string_id level, buffer, tag, message;
-    int8_t priority;
-} tl_log_row;
-
-typedef struct {
-    int64_t uid, version_code;
-    tl_string_id name;
-    bool debuggable, profileable;
-} tl_package_row;
-
-/* A named integer, double or string: an arg of row `owner`, or an entry of a dictionary. */
-typedef struct {
-    int64_t integer;
-    tl_cell real;
-    int32_t owner;
-    tl_string_id key, text;
-} tl_entry_row;
+/* The finished table, which belongs to no trace. `tracks` is needed if a column shows one of
+ * theirs. No row may be added or changed afterwards. */
+tl_table *tl_rows_table(tl_ctx *ctx, tl_rows *rows, tl_pool *pool, const tl_table *tracks);
 
 #endif

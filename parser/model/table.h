@@ -17,9 +17,9 @@ typedef struct tl_table {
     TL_VEC(tl_field) fields;
     tl_trace *trace; /* whose threads, processes and bounds it refers to; may be NULL */
 
-    /* For rows that come from `slice` or `counter`: which (a tl_table_id), and each row's number
+    /* For rows that come from `slice` or `counter`: which, and each row's number
      * there, by which its args are found. Otherwise `source_rows` is NULL. */
-    int source;
+    const struct tl_table_def *source;
     tl_column *source_rows;
 } tl_table;
 

@@ -44,7 +44,7 @@ tl_string_id tl_payload_string(tl_import *im, const tl_payload *payload, uint32_
 
 const Pb__TracePacketDefaults *tl_payload_defaults(tl_import *im, const tl_payload *payload) {
     static const Pb__TracePacketDefaults none = PB__TRACE_PACKET_DEFAULTS__INIT;
-    tl_wire entry = tl_interned_entry(&payload->reader->interned, payload->timed->defaults,
+    tl_wire entry = tl_interned_entry(&payload->packets->interned, payload->timed->defaults,
                                       PB_TracePacket_trace_packet_defaults, 0);
     const void *defaults = tl_lookup(im, entry, &pb__trace_packet_defaults__descriptor, 0).message;
     return defaults ? defaults : &none;

@@ -8,19 +8,19 @@
 
 /* The entry `iid` of InternedData's field `number`; `at` is NULL if there is none. */
 static inline tl_wire tl_payload_entry(const tl_payload *payload, uint32_t number, uint64_t iid) {
-    return tl_interned_entry(&payload->reader->interned, payload->timed->generation, number, iid);
+    return tl_interned_entry(&payload->packets->interned, payload->timed->generation, number, iid);
 }
 
 /* Keeps a descriptor for the whole of the current recording; the first of an id stands. `number` is
  * the field of TracePacket that it came in. */
 static inline bool tl_scan_descriptor(tl_scan *scan, uint32_t number, uint64_t id, tl_wire bytes) {
-    return tl_interned_put(scan->ctx, &scan->reader->interned, tl_scan_session(scan)->descriptors,
+    return tl_interned_put(scan->ctx, &scan->packets->interned, tl_scan_session(scan)->descriptors,
                            number, id, bytes);
 }
 
 static inline tl_wire tl_payload_descriptor(const tl_payload *payload, uint32_t number,
                                             uint64_t id) {
-    return tl_interned_entry(&payload->reader->interned, tl_payload_session(payload)->descriptors,
+    return tl_interned_entry(&payload->packets->interned, tl_payload_session(payload)->descriptors,
                              number, id);
 }
 

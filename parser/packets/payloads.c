@@ -8,21 +8,19 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const tl_payload_def *const subjects[] = {
-    tl_sys_stats_payloads,   tl_process_payloads,
-    tl_service_payloads,     tl_config_payloads,
-    tl_machine_payloads,     tl_ftrace_stats_payloads,
-    tl_track_event_payloads, tl_frame_payloads,
-    tl_sample_payloads,      tl_gpu_payloads,
-    tl_energy_payloads,      tl_log_payloads,
-    tl_package_payloads,     tl_track_descriptor_payloads,
-};
-
-static const tl_payload_def *def_of(uint32_t number) {
-    for (size_t i = 0; i < TL_COUNT(subjects); i++)
-        for (const tl_payload_def *def = subjects[i]; def->number; def++)
-            if (def->number == number) return def;
+static const tl_payload_def *def_in(const tl_payload_def *list, uint32_t number) {
+    for (const tl_payload_def *def = list; def && def->number; def++)
+        if (def->number == number) return def;
     return NULL;
+}
+
+static const tl_payload_def *def_of(const tl_scan *scan, uint32_t number) {
+    const tl_payload_def *def = NULL;
+    for (size_t i = 0; !def && scan->own_payloads[i]; i++)
+        def = def_in(scan->own_payloads[i], number);
+    for (const tl_subject *each = tl_subjects_first(); !def && each; each = each->next)
+        def = def_in(each->packets, number);
+    return def;
 }
 
 static const ProtobufCFieldDescriptor *field_of(uint32_t number) {
@@ -31,22 +29,23 @@ static const ProtobufCFieldDescriptor *field_of(uint32_t number) {
 
 static tl_table_set feeds_of(const tl_scan *scan, const tl_payload_def *def) {
     if (def->number == PB_TracePacket_track_event && scan->has_counter_tracks)
-        return def->feeds | TL_SET(TL_TABLE_COUNTER);
+        return "slice counter";
     return def->feeds;
 }
 
 tl_table_set tl_scan_feeds(const tl_scan *scan, uint32_t number) {
     if (number == PB_TracePacket_ftrace_events) return TL_EVERY_TABLE;
-    const tl_payload_def *def = def_of(number);
-    return def ? feeds_of(scan, def) : 0;
+    const tl_payload_def *def = def_of(scan, number);
+    return def ? feeds_of(scan, def) : NULL;
 }
 
 void tl_scan_stateless(tl_scan *scan, const tl_packet *packet) {
-    tl_table_set tables = 0;
+    tl_table_set tables = NULL;
     tl_wire wire = packet->bytes;
     for (tl_wire_field field; tl_wire_next(&wire, &field);)
-        if (field.bytes) tables |= tl_scan_feeds(scan, (uint32_t)(field.tag >> 3));
-    packet->sequence->feeds |= tables;
+        if (field.bytes)
+            tl_scan_add_tables(scan, &tables, tl_scan_feeds(scan, (uint32_t)(field.tag >> 3)));
+    tl_scan_add_tables(scan, &packet->sequence->feeds, tables);
     tl_tally(scan->im, "packet_skipped_seq_needs_incremental_state_invalid", TL_DATA_LOSS, TL_NIL,
              1,
              TL_HARMS(tables, "Packets were dropped because the earlier ones that they refer to "
@@ -71,27 +70,27 @@ static bool extends(const tl_segment *segment, const tl_timed_payload *last,
     return near && segment->len < LARGEST;
 }
 
-static void see_time(tl_perfetto *reader, const tl_timed_payload *payload) {
+static void see_time(tl_packets *packets, const tl_timed_payload *payload) {
     if (payload->def->describes) return;
-    tl_stretch *stretch = &reader->stretches.at[payload->stretch];
+    tl_stretch *stretch = &packets->stretches.at[payload->stretch];
     if (stretch->last_ts < 0) stretch->first_ts = payload->ts;
     stretch->last_ts = payload->ts;
-    tl_session *session = &reader->sessions.at[stretch->session];
+    tl_session *session = &packets->sessions.at[stretch->session];
     if (payload->ts >= session->started) tl_time_range_reach(&session->payloads, payload->ts);
 }
 
 static void queue(tl_scan *scan, tl_timed_payload payload) {
-    tl_perfetto *reader = scan->reader;
+    tl_packets *packets = scan->packets;
     tl_stream *stream = &scan->im->recording->stream;
     tl_open_segment *open = &scan->open_segments[payload.def->aside];
-    size_t index = reader->payloads.len;
+    size_t index = packets->payloads.len;
     payload.ends_segment = true;
-    see_time(reader, &payload);
-    if (!TL_PUSH(scan->ctx, &reader->payloads, payload)) return;
+    see_time(packets, &payload);
+    if (!TL_PUSH(scan->ctx, &packets->payloads, payload)) return;
     if (open->segment && extends(&stream->segments.at[open->segment - 1],
-                                 &reader->payloads.at[open->last], &payload)) {
+                                 &packets->payloads.at[open->last], &payload)) {
         tl_segment *segment = &stream->segments.at[open->segment - 1];
-        reader->payloads.at[open->last].ends_segment = false;
+        packets->payloads.at[open->last].ends_segment = false;
         segment->first_ts = TL_MIN(segment->first_ts, payload.ts);
         segment->len = (uint32_t)(payload.offset + payload.len - segment->offset);
     } else if (TL_PUSH(scan->ctx, &stream->segments,
@@ -123,7 +122,7 @@ void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def 
 
 tl_packet tl_scan_retimed(tl_scan *scan, const tl_packet *packet, uint32_t clock, uint64_t count,
                           uint64_t unit) {
-    tl_clocks *clocks = &scan->reader->clocks;
+    tl_clocks *clocks = &scan->packets->clocks;
     tl_clock_route route;
     tl_packet part = *packet;
     part.clock = clock;
@@ -144,8 +143,8 @@ void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payl
 
 bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field) {
     uint32_t number = (uint32_t)(field->tag >> 3);
-    const tl_payload_def *def = def_of(number);
-    if (def) packet->sequence->feeds |= feeds_of(scan, def);
+    const tl_payload_def *def = def_of(scan, number);
+    if (def) tl_scan_add_tables(scan, &packet->sequence->feeds, feeds_of(scan, def));
     if (!def) {
         count_unread(scan, number);
     } else if (def->at_once) {
@@ -163,13 +162,13 @@ bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field
 
 /* What a descriptor says of its track does not depend on its time. */
 static void count_unplaced(tl_scan *scan, const tl_payload_def *def) {
-    tl_table_set tables = def->describes ? 0 : tl_scan_feeds(scan, def->number);
+    tl_table_set tables = def->describes ? NULL : tl_scan_feeds(scan, def->number);
     tl_discard(scan->im, TL_NIL, "clock_sync_failure",
                TL_HARMS(tables, "Events were dropped because no clock could place them"));
 }
 
 void tl_scan_finish_payloads(tl_scan *scan) {
-    tl_clocks *clocks = &scan->reader->clocks;
+    tl_clocks *clocks = &scan->packets->clocks;
     TL_EACH (waiting, &scan->waiting) {
         tl_clock_route route;
         if (tl_clocks_route(clocks, waiting->clock, &route))
@@ -213,14 +212,14 @@ static void import_payload(tl_import *im, int64_t ts, const void *data) {
         def->in_time(im, ts, &payload);
 }
 
-void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, const uint8_t *bytes,
+void tl_decode_payloads(const tl_packets *packets, const tl_segment *segment, const uint8_t *bytes,
                         tl_batch *batch) {
-    const tl_timed_payload *timed = &reader->payloads.at[segment->detail / TL_SEGMENT_KINDS];
+    const tl_timed_payload *timed = &packets->payloads.at[segment->detail / TL_SEGMENT_KINDS];
     for (bool aside = timed->def->aside, done = false; !done; timed++) {
         if (timed->def->aside != aside) continue;
         const uint8_t *start = bytes + (timed->offset - segment->offset);
         tl_payload *payload = tl_batch_record(batch, timed->ts, import_payload, sizeof *payload);
-        if (payload) *payload = (tl_payload){reader, timed, NULL, {start, start + timed->len}};
+        if (payload) *payload = (tl_payload){packets, timed, NULL, {start, start + timed->len}};
         done = timed->ends_segment;
     }
 }

@@ -3,21 +3,21 @@
 #ifndef TL_PACKETS_PAYLOADS_H
 #define TL_PACKETS_PAYLOADS_H
 
-#include "parser/formats/perfetto/scan.h"
+#include "parser/packets/scan.h"
 
 typedef struct {
-    const tl_perfetto *reader;
+    const tl_packets *packets;
     const tl_timed_payload *timed;
     const void *message;
     tl_wire bytes; /* from which it was unpacked */
 } tl_payload;
 
 static inline const tl_stretch *tl_payload_stretch(const tl_payload *payload) {
-    return &payload->reader->stretches.at[payload->timed->stretch];
+    return &payload->packets->stretches.at[payload->timed->stretch];
 }
 
 static inline const tl_session *tl_payload_session(const tl_payload *payload) {
-    return &payload->reader->sessions.at[tl_payload_stretch(payload)->session];
+    return &payload->packets->sessions.at[tl_payload_stretch(payload)->session];
 }
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order */
@@ -39,12 +39,6 @@ typedef struct tl_payload_def {
     /* The tables that are harmed if such packets are lost. Only a listed row has them. */
     tl_table_set feeds;
 } tl_payload_def;
-
-/* Each ends with zeros. */
-extern const tl_payload_def tl_service_payloads[], tl_config_payloads[], tl_machine_payloads[],
-    tl_ftrace_stats_payloads[], tl_sys_stats_payloads[], tl_process_payloads[], tl_frame_payloads[],
-    tl_energy_payloads[], tl_gpu_payloads[], tl_log_payloads[], tl_package_payloads[],
-    tl_sample_payloads[], tl_track_descriptor_payloads[], tl_track_event_payloads[];
 
 /* Acts on a field of TracePacket's `payload`, queues it, or counts it as unread. False if it is
  * malformed. */
@@ -79,10 +73,7 @@ void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payl
 void tl_scan_finish_payloads(tl_scan *scan);
 
 /* `bytes` are the segment's. */
-void tl_decode_payloads(const tl_perfetto *reader, const tl_segment *segment, const uint8_t *bytes,
+void tl_decode_payloads(const tl_packets *packets, const tl_segment *segment, const uint8_t *bytes,
                         tl_batch *batch);
-
-/* Starts another recording, since what each has once has come again. */
-void tl_scan_next_session(tl_scan *scan);
 
 #endif

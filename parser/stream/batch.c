@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-_Static_assert(sizeof(tl_record) <= sizeof(tl_value), "a record takes the place of one slot");
+_Static_assert(sizeof(tl_record) <= sizeof(tl_field_value), "a record takes the place of one slot");
 
 uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, size_t len) {
     if (!TL_RESERVE(batch->ctx, &batch->bytes, len + TL_SLACK)) return NULL;

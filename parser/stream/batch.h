@@ -64,7 +64,7 @@ static inline tl_event *tl_batch_event(tl_batch *batch, tl_event_type *type, int
     tl_event *ev = tl_batch_append(batch, ts, width);
     if (!ev) return NULL;
     *ev = (tl_event){.ts = ts, .type = type, .tid = tid, .cpu = cpu, .width = width};
-    for (int slot = 0; slot < width; slot++) ev->slots[slot] = (tl_value){TL_NIL, NULL};
+    for (int slot = 0; slot < width; slot++) ev->slots[slot] = (tl_field_value){TL_NIL, NULL};
     return ev;
 }
 

@@ -2,7 +2,6 @@
 #include "parser/stream/catalog.h"
 
 #include "parser/base/limits.h"
-#include "parser/import/subject.h"
 
 #include <pthread.h>
 
@@ -56,14 +55,16 @@ static bool handler_reads(const tl_catalog *catalog, const tl_event_type *type,
     if (!type->handle || field->unread || field->slot >= TL_HANDLER_FIELDS ||
         !def->fields[field->slot])
         return false;
-    return !def->args_from || field->slot < def->args_from ||
-           catalog->tables & TL_SET(TL_TABLE_SLICE_ARGS);
+    return !def->args_from || field->slot < def->args_from || catalog->with_args;
+}
+
+static bool is_needed(const tl_catalog *catalog, const tl_event_def *def) {
+    return !def->only_for || tl_table_sets_meet(def->only_for, catalog->tables);
 }
 
 static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     const tl_event_def *def = type->def;
-    bool needed = def && (!def->only_tracks || catalog->tables & TL_SET(TL_TABLE_TRACK));
-    type->handle = needed ? def->handle : NULL;
+    type->handle = def && is_needed(catalog, def) ? def->handle : NULL;
     type->wanted = catalog->wanted && strcmp(catalog->wanted, type->name) == 0;
     type->width = 0;
     for (int i = 0; i < type->field_count; i++)
@@ -83,7 +84,7 @@ static tl_event_type *make_type(tl_ctx *ctx, tl_catalog *catalog, const char *si
         signature += strlen(signature) + 2;
         own[i] = (tl_event_field){signature, fields[i].kind, fields[i].unread, -1};
     }
-    type->def = tl_event_def_of(type);
+    type->def = catalog->def_of(type);
     bind(type);
     prepare(catalog, type);
     return TL_PUSH(ctx, &catalog->types, type) ? type : NULL;
@@ -125,9 +126,11 @@ int tl_event_slot(const tl_event_type *type, const char *field) {
 bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, tl_table_set tables) {
     tl_unref(catalog->wanted);
     catalog->wanted = name ? tl_format(ctx, "%s", name) : NULL;
-    catalog->tables = tables;
+    tl_unref(catalog->tables);
+    catalog->tables = tl_format(ctx, "%s", tables ? tables : "");
+    catalog->with_args = tl_table_sets_meet("slice_args", tables);
     TL_EACH (type, &catalog->types) prepare(catalog, *type);
-    return !name || catalog->wanted;
+    return ctx->status == TL_OK;
 }
 
 void tl_catalog_free(tl_catalog *catalog) {
@@ -135,5 +138,6 @@ void tl_catalog_free(tl_catalog *catalog) {
     tl_unref(catalog->signatures);
     tl_unref(catalog->scratch.at);
     tl_unref(catalog->wanted);
+    tl_unref(catalog->tables);
     tl_arena_free(&catalog->arena);
 }

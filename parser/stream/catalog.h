@@ -7,12 +7,14 @@
 #include "parser/stream/event.h"
 
 typedef struct {
-    TL_VEC(tl_event_type *) types; /* by id */
-    tl_pool *signatures;           /* a type's id is its signature's, less one */
+    const tl_event_def *(*def_of)(const tl_event_type *type); /* its handler, or NULL */
+    TL_VEC(tl_event_type *) types;                            /* by id */
+    tl_pool *signatures; /* a type's id is its signature's, less one */
     TL_VEC(char) scratch;
     tl_arena arena;
-    char *wanted;        /* the name whose fields this pass collects */
-    tl_table_set tables; /* that this pass builds */
+    char *wanted;   /* the name whose fields this pass collects */
+    char *tables;   /* the set that this pass builds */
+    bool with_args; /* it builds the args of slices */
 } tl_catalog;
 
 /* The type with this name and these fields, made if it is new; the arguments are copied. Fields

@@ -6,12 +6,13 @@
 
 typedef struct tl_import tl_import;
 typedef struct tl_event tl_event;
+struct tl_event_type;
 
 /* A field's value: an integer (TL_NIL if the field is absent) or, if `text` is set, `num` bytes. */
 typedef struct {
     int64_t num;
     const char *text;
-} tl_value;
+} tl_field_value;
 
 enum { TL_HANDLER_FIELDS = 8 };
 
@@ -26,9 +27,14 @@ typedef struct {
     int args_from;      /* if not 0, slots from here on are filled only when args are wanted */
     /* The handler works out the emitter and calls tl_event_keep itself, for early events too. */
     bool keeps_itself;
-    /* The handler only adds to the tracks that `feeds` tells of, so a pass without them skips it.
+    /* If it is set, a pass that builds none of these tables skips the handler, which must then make
+     * no thread or process. With "track" the handler may only add to tracks, slices and counters.
      */
-    bool only_tracks;
+    tl_table_set only_for;
+    bool always_fires; /* on any running machine, so a recording without it did not record it */
+    /* If it is set, the handler takes any event without one of its own whose fields this accepts.
+     */
+    bool (*matches)(const struct tl_event_type *type);
 } tl_event_def;
 
 typedef enum {
@@ -78,20 +84,20 @@ struct tl_event {
     uint16_t early : 1; /* from before every CPU had data: it gets a row and has no other effect */
     uint8_t flags;      /* the kernel's common_flags */
     uint8_t width;      /* slots from here on are absent */
-    tl_value slots[];
+    tl_field_value slots[];
 };
 
 static inline size_t tl_event_size(size_t width) {
-    return sizeof(tl_event) + width * sizeof(tl_value);
+    return sizeof(tl_event) + width * sizeof(tl_field_value);
 }
 
 /* For readers. A slot that this pass does not need is ignored. */
 static inline void tl_event_set_int(tl_event *ev, int slot, int64_t value) {
-    if (slot < ev->width) ev->slots[slot] = (tl_value){value, NULL};
+    if (slot < ev->width) ev->slots[slot] = (tl_field_value){value, NULL};
 }
 
 static inline void tl_event_set_str(tl_event *ev, int slot, tl_str text) {
-    if (slot < ev->width && text.at) ev->slots[slot] = (tl_value){(int64_t)text.len, text.at};
+    if (slot < ev->width && text.at) ev->slots[slot] = (tl_field_value){(int64_t)text.len, text.at};
 }
 
 /* For handlers. An absent integer reads as 0, and a value of the other kind as absent. */

@@ -196,7 +196,7 @@ static void warn_of_loss(tl_ctx *ctx, tl_quality *quality, gap *gaps, size_t len
 
 tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
     TL_AUTO tl_table *loss = tl_trace_losses(ctx, trace, tables);
-    TL_AUTO tl_table *notes = tl_trace_table(ctx, tl_trace_root(trace), TL_TABLE_NOTES);
+    TL_AUTO tl_table *notes = tl_trace_table(ctx, tl_trace_root(trace), &tl_notes_table);
     TL_AUTO tl_quality *quality = tl_new(ctx, sizeof *quality, destroy);
     TL_AUTO gap *gaps = loss ? read_gaps(ctx, loss) : NULL;
     if (!notes || !quality || !gaps) return NULL;
@@ -207,7 +207,7 @@ tl_quality *tl_trace_quality(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) 
     quality->coverage = coverage(trace, gaps, loss->len);
     /* The kernel's counts are of the whole recording, so they say nothing of a window. */
     TL_AUTO tl_table *stats =
-        trace->whole ? NULL : tl_trace_table(ctx, trace, TL_TABLE_FTRACE_STATS);
+        trace->whole ? NULL : tl_trace_table(ctx, trace, &tl_ftrace_stats_table);
     warn_of_loss(ctx, quality, gaps, loss->len, stats);
     for (size_t row = 0; row < notes->len; row++)
         warn(ctx, quality, tl_format(ctx, "%.*s", TL_STR_ARGS(text_at(notes, "text", row))));

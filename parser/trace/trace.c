@@ -3,7 +3,7 @@
 
 static void destroy(void *block) {
     tl_trace *trace = block;
-    for (int id = 0; id < TL_TABLES; id++) tl_unref(trace->tables[id]);
+    for (int id = 0; id < tl_schema_len(); id++) tl_unref(trace->tables[id]);
     tl_unref(trace->names);
     tl_unref(trace->read);
     tl_unref(trace->asked);
@@ -12,7 +12,7 @@ static void destroy(void *block) {
 }
 
 tl_trace *tl_trace_new(tl_ctx *ctx, const tl_provider *provider, void *state) {
-    tl_trace *trace = tl_new(ctx, sizeof *trace, destroy);
+    tl_trace *trace = tl_new(ctx, sizeof *trace + tl_schema_len() * sizeof(tl_table *), destroy);
     if (trace) *trace = (tl_trace){.provider = provider, .state = tl_ref(state)};
     return trace;
 }
@@ -24,12 +24,12 @@ static tl_ctx context_of(const tl_trace *trace, const tl_ctx *ctx) {
 
 /* Borrowed. */
 static tl_table *kept_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
-    if (trace->tables[id]) return trace->tables[id];
+    if (trace->tables[id->index]) return trace->tables[id->index];
     tl_ctx own = context_of(trace, ctx);
     tl_table *table = trace->provider->table(&own, trace, id);
     tl_ctx_adopt(ctx, &own);
-    tl_unref(trace->tables[id]); /* the provider may have filled it too */
-    return trace->tables[id] = table;
+    tl_unref(trace->tables[id->index]); /* the provider may have filled it too */
+    return trace->tables[id->index] = table;
 }
 
 static tl_table *belonging_to(tl_ctx *ctx, tl_trace *trace, const tl_table *table) {
@@ -51,25 +51,25 @@ tl_table *tl_trace_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
 
 static tl_table *only_affecting(tl_ctx *ctx, tl_table *loss, tl_table_set tables) {
     const tl_column *affects = tl_table_column(loss, "affects");
-    tl_table_set sources = tl_schema_sources(tables);
     TL_AUTO int32_t *rows = tl_array(ctx, loss->len, sizeof *rows);
     if (!rows) return NULL;
     size_t len = 0;
     for (size_t row = 0; row < loss->len; row++) {
         tl_cell name = tl_column_get(affects, row);
-        int id = name == TL_NIL ? -1 : tl_schema_find(tl_pool_get(affects->kind.pool, name).at);
-        if (id < 0 || (sources & TL_SET(id))) rows[len++] = (int32_t)row;
+        tl_table_id harmed = NULL;
+        if (name != TL_NIL) harmed = tl_schema_find(tl_pool_get(affects->kind.pool, name).at);
+        if (!harmed || tl_tables_are_made_of(tables, harmed)) rows[len++] = (int32_t)row;
     }
     TL_AUTO tl_column *kept = tl_column_of_rows(ctx, rows, len);
     return kept ? tl_table_take(ctx, loss, kept) : NULL;
 }
 
 tl_table *tl_trace_losses(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
-    if (tables == TL_EVERY_TABLE) return tl_trace_table(ctx, trace, TL_TABLE_LOSS);
+    if (tl_table_set_is_all(tables)) return tl_trace_table(ctx, trace, &tl_loss_table);
     tl_ctx own = context_of(trace, ctx);
     TL_AUTO tl_table *known = trace->provider->loss
                                   ? trace->provider->loss(&own, trace, tables)
-                                  : trace->provider->table(&own, trace, TL_TABLE_LOSS);
+                                  : trace->provider->table(&own, trace, &tl_loss_table);
     tl_ctx_adopt(ctx, &own);
     TL_AUTO tl_table *affecting = known ? only_affecting(ctx, known, tables) : NULL;
     return belonging_to(ctx, trace, affecting);
@@ -88,7 +88,7 @@ const char *const tl_looked_up_names[] = {"tid", "thread_name",  "upid", "is_mai
 static tl_table *by_id(tl_ctx *ctx, tl_table *table, const char *key) {
     enum { LARGEST_ID = 1 << 24 };
     const tl_column *ids = tl_table_column(table, key);
-    if (!ids->data && !ids->base) return tl_ref(table);
+    if (tl_column_is_row_numbers(ids)) return tl_ref(table);
     size_t len = 0;
     for (size_t row = 0; row < ids->len; row++) {
         tl_cell id = tl_column_get(ids, row);
@@ -110,8 +110,8 @@ static tl_table *by_id(tl_ctx *ctx, tl_table *table, const char *key) {
 static tl_table *gather_names(tl_ctx *ctx, tl_trace *trace) {
     static const char *const sources[LOOKED_UP] = {"tid", "name", "upid", "is_main_thread",
                                                    "pid", "name"};
-    tl_table *threads = kept_table(ctx, trace, TL_TABLE_THREAD);
-    tl_table *processes = kept_table(ctx, trace, TL_TABLE_PROCESS);
+    tl_table *threads = kept_table(ctx, trace, &tl_thread_table);
+    tl_table *processes = kept_table(ctx, trace, &tl_process_table);
     if (!threads || !processes) return NULL;
     TL_AUTO tl_table *by_utid = by_id(ctx, threads, "utid");
     TL_AUTO tl_table *by_upid = by_id(ctx, processes, "upid");

@@ -3,7 +3,7 @@
 #ifndef TL_TRACE_TRACE_H
 #define TL_TRACE_TRACE_H
 
-#include "parser/model/schema.h"
+#include "parser/trace/tables.h"
 
 /* Tables come back as new references that belong to no trace, so that a trace may keep them. */
 typedef struct {
@@ -25,12 +25,13 @@ struct tl_trace {
     const tl_provider *provider;
     void *state; /* the provider's; a block, released with the trace */
 
-    tl_table *tables[TL_TABLES]; /* those made so far */
-    tl_table *names;             /* the columns that are looked up by utid and upid */
+    tl_table *names; /* the columns that are looked up by utid and upid */
 
     /* Of a trace that is no window: the tables and events that scripts have read, and those that
      * they have asked `has` about, in it or in its windows. Either may be NULL. */
     tl_pool *read, *asked;
+
+    tl_table *tables[]; /* those made so far, by their index */
 };
 
 /* Takes its own reference to `state`. The caller fills in the rest. */
@@ -55,9 +56,6 @@ tl_table *tl_trace_losses(tl_ctx *ctx, tl_trace *trace, tl_table_set tables);
 
 /* Whether the table or event was recorded; see recording.h for the evidence. */
 bool tl_trace_has(const tl_trace *trace, const char *table_or_event);
-
-/* The tables that are built from the kernel events of that name. */
-tl_table_set tl_tables_fed_by(const char *event);
 
 /* The names that a table with utid or upid has without storing them; ends with NULL. */
 extern const char *const tl_looked_up_names[];

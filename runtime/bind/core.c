@@ -1,4 +1,5 @@
 /* The module "tracelua.core". lua/tracelua/init.lua chooses what of it is public. */
+#include "parser/import/subject.h"
 #include "runtime/bind/expr.h"
 #include "runtime/bind/table.h"
 #include "runtime/bind/trace.h"
@@ -69,7 +70,7 @@ static int core_duration(lua_State *L) {
 
 /* An empty text leaves the field nil. */
 static void set_text(lua_State *L, const char *field, const char *text) {
-    lua_pushstring(L, *text ? text : NULL);
+    lua_pushstring(L, text && *text ? text : NULL);
     lua_setfield(L, -2, field);
 }
 
@@ -88,13 +89,46 @@ static void push_columns(lua_State *L, const tl_column_def *columns) {
 /* core.schema() -> {{name, doc, columns = {{name, type, unit, doc}, ...}}, ...} */
 static int core_schema(lua_State *L) {
     lua_newtable(L);
-    for (int id = 0; id < TL_PUBLIC_TABLES; id++) {
+    TL_EACH_TABLE (id) {
+        if (id->hidden) continue;
         lua_newtable(L);
-        set_text(L, "name", tl_schema[id].name);
-        set_text(L, "doc", tl_schema[id].doc);
-        push_columns(L, tl_schema[id].columns);
+        set_text(L, "name", id->name);
+        set_text(L, "doc", id->doc);
+        push_columns(L, id->columns);
         lua_setfield(L, -2, "columns");
-        lua_rawseti(L, -2, id + 1);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    return 1;
+}
+
+static void push_recipe(lua_State *L, const tl_recipe *recipe) {
+    lua_newtable(L);
+    set_text(L, "name", recipe->name);
+    set_text(L, "events", recipe->events);
+    set_text(L, "note", recipe->note);
+    set_text(L, "within", recipe->within);
+    set_text(L, "also", recipe->also);
+    set_text(L, "tracks", recipe->tracks);
+    lua_newtable(L);
+    for (int i = 0; i < TL_RECIPE_SOURCES && recipe->config[i].source; i++) {
+        lua_newtable(L);
+        set_text(L, "source", recipe->config[i].source);
+        set_text(L, "block", recipe->config[i].block);
+        set_text(L, "lines", recipe->config[i].lines);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "config");
+}
+
+/* core.recipes() -> every subject's, with the members of tl_recipe */
+static int core_recipes(lua_State *L) {
+    lua_newtable(L);
+    lua_Integer count = 0;
+    TL_EACH_SUBJECT (subject) {
+        for (const tl_recipe *recipe = subject->recipes; recipe && recipe->name; recipe++) {
+            push_recipe(L, recipe);
+            lua_rawseti(L, -2, ++count);
+        }
     }
     return 1;
 }
@@ -114,6 +148,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"quality", tl_lua_quality},
         {"glob", core_glob},
         {"schema", core_schema},
+        {"recipes", core_recipes},
         {"try", tl_lua_try},
         {"on_warning", tl_lua_on_warning},
         {"extend", tl_lua_extend},

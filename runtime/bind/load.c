@@ -1,9 +1,21 @@
 /* tracelua.load(path, options) */
 #include "runtime/bind/trace.h"
 
+#include "parser/base/workers.h"
 #include "parser/load/load.h"
 
-enum { PATH = 1, OPTIONS, STRICT, ONE_THREAD, WANTED, SYMFS, KALLSYMS, PROGRESS, RECORDED };
+enum {
+    PATH = 1,
+    OPTIONS,
+    STRICT,
+    ONE_THREAD,
+    THREADS,
+    WANTED,
+    SYMFS,
+    KALLSYMS,
+    PROGRESS,
+    RECORDED
+};
 
 /* An error must not jump through the loader, so a failing callback is only called no more. */
 static void report_progress(void *arg, double share_done) {
@@ -20,12 +32,24 @@ static void report_progress(void *arg, double share_done) {
 /* Only a hint, and a metric's needs may be given whole, so the names of events are passed over. */
 static tl_table_set check_wanted(lua_State *L) {
     tl_names names = lua_isnil(L, WANTED) ? (tl_names){0} : tl_lua_check_list(L, WANTED);
-    tl_table_set wanted = 0;
+    luaL_Buffer wanted;
+    luaL_buffinit(L, &wanted);
     for (size_t i = 0; i < names.len; i++) {
-        int id = tl_schema_find(names.at[i]);
-        if (id >= 0) wanted |= TL_SET(id);
+        if (!tl_schema_find(names.at[i])) continue;
+        if (luaL_bufflen(&wanted)) luaL_addchar(&wanted, ' ');
+        luaL_addstring(&wanted, names.at[i]);
     }
-    return wanted;
+    luaL_pushresult(&wanted);
+    return lua_tostring(L, -1);
+}
+
+/* 0 leaves the choice to the loader. */
+static int check_threads(lua_State *L) {
+    if (lua_toboolean(L, ONE_THREAD)) return 1;
+    if (lua_isnil(L, THREADS)) return 0;
+    lua_Integer threads = tl_lua_check_integer(L, THREADS, "threads");
+    if (threads < 1) return tl_lua_fail(L, "`threads` must be at least 1");
+    return (int)TL_MIN(threads, TL_MAX_WORKERS);
 }
 
 static const char *optional_path(lua_State *L, int index) {
@@ -35,23 +59,25 @@ static const char *optional_path(lua_State *L, int index) {
 /* Even a small trace holds a file open, so it weighs enough for dead ones to be collected. */
 static size_t weight_of(const tl_trace *trace) {
     size_t bytes = 256 << 10;
-    for (int id = 0; id < TL_TABLES; id++)
-        if (trace->tables[id]) bytes += trace->tables[id]->len * tl_schema[id].row_size;
+    TL_EACH_TABLE (id)
+        if (trace->tables[id->index]) bytes += trace->tables[id->index]->len * id->row_size;
     return bytes;
 }
 
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
-    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "wanted", "symfs", "kallsyms", "progress",
-               "recorded");
+    TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "threads", "wanted", "symfs", "kallsyms",
+               "progress", "recorded");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");
     tl_names recorded = lua_isnil(L, RECORDED) ? (tl_names){0} : tl_lua_check_list(L, RECORDED);
+    int threads = check_threads(L);
+    tl_table_set wanted = check_wanted(L);
     tl_load_options options = {
         .strict = lua_toboolean(L, STRICT),
-        .one_thread = lua_toboolean(L, ONE_THREAD),
-        .wanted = check_wanted(L),
+        .threads = threads,
+        .wanted = wanted,
         .symfs = optional_path(L, SYMFS),
         .kallsyms = optional_path(L, KALLSYMS),
         .recorded = recorded.at,

@@ -122,8 +122,8 @@ int tl_lua_make_fixture(lua_State *L) {
     trace->end_ts = tl_lua_check_integer(L, END, "end_ts");
     trace->cpu_count = (int)tl_lua_check_integer(L, CPUS, "cpu_count");
     if (trace->end_ts < trace->start_ts) return tl_lua_fail(L, "end_ts is before start_ts");
-    for (int id = 0; id < TL_TABLES; id++) {
-        const tl_table *table = table_under(L, TABLES, tl_schema[id].name);
+    TL_EACH_TABLE (id) {
+        const tl_table *table = table_under(L, TABLES, id->name);
         if (table) tl_fixture_set_table(&call.ctx, trace, id, table);
     }
     for (size_t i = 0; i < events.len; i++)

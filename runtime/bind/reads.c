@@ -1,6 +1,7 @@
 /* What scripts read of a trace and ask about it, from which a result's quality follows. */
 #include "runtime/bind/trace.h"
 
+#include "parser/import/subject.h"
 #include "runtime/query/traces/with.h"
 
 static void note(lua_State *L, tl_pool **names, const char *name) {
@@ -13,15 +14,15 @@ static void note(lua_State *L, tl_pool **names, const char *name) {
 /* A script can make up any number of names, and only the first few are worth a warning. */
 static bool has_room(const tl_pool *names, const char *name) {
     enum { MOST_NAMES = 4096, LONGEST_NAME = 256 };
-    if (tl_schema_find(name) >= 0) return true;
+    if (tl_schema_find(name)) return true;
     return (!names || names->strings.len < MOST_NAMES) && strlen(name) <= LONGEST_NAME;
 }
 
 /* Reading a table that may have gained rows is reading all that those were made from. */
 static void note_sources(lua_State *L, tl_trace *trace, const char *name) {
     const tl_sources *sources = tl_trace_sources(trace);
-    int table = tl_schema_find(name);
-    if (!sources || (table != TL_TABLE_SLICE && table != TL_TABLE_COUNTER)) return;
+    tl_table_id table = tl_schema_find(name);
+    if (!sources || (table != &tl_slice_table && table != &tl_counter_table)) return;
     tl_trace *origin = tl_trace_origin(trace);
     if (tl_trace_has(trace, name)) note(L, &origin->asked, name);
     for (size_t id = 1; id < sources->read->strings.len; id++)
@@ -40,17 +41,31 @@ void tl_lua_note_read(lua_State *L, tl_trace *trace, const char *name) {
 void tl_lua_note_asked(lua_State *L, tl_trace *trace, const char *name) {
     tl_trace *root = tl_trace_origin(trace);
     if (has_room(root->asked, name)) note(L, &root->asked, name);
-    tl_table_set fed = tl_tables_fed_by(name);
-    for (int id = 0; id < TL_PUBLIC_TABLES; id++)
-        if (fed & TL_SET(id)) note(L, &root->asked, tl_schema[id].name);
+    TL_EACH_TABLE_IN (fed, tl_tables_fed_by(name)) note(L, &root->asked, fed->name);
 }
 
-tl_table_set tl_lua_tables_behind(const char *name) {
-    int id = tl_schema_find(name);
-    if (id == TL_TABLE_LOSS || id == TL_TABLE_STATS) return TL_EVERY_TABLE;
-    if (id >= 0) return TL_SET(id);
+static tl_table_set tables_behind(const char *name) {
+    tl_table_id table = tl_schema_find(name);
+    if (table == &tl_loss_table || table == &tl_stats_table) return TL_EVERY_TABLE;
+    if (table) return table->name;
     /* Switches that contradict each other show that some of those events are missing. */
-    return TL_SET(TL_TABLE_FTRACE_EVENT) | (tl_tables_fed_by(name) & TL_SET(TL_TABLE_SCHED));
+    if (tl_table_sets_meet(tl_tables_fed_by(name), "sched")) return "ftrace_event sched";
+    return "ftrace_event";
+}
+
+tl_table_set tl_lua_push_tables_behind(lua_State *L, tl_table_set always, tl_names names) {
+    luaL_Buffer set;
+    luaL_buffinit(L, &set);
+    luaL_addstring(&set, always);
+    bool all = false;
+    for (size_t i = 0; i < names.len; i++) {
+        tl_table_set more = tables_behind(names.at[i]);
+        all |= tl_table_set_is_all(more);
+        luaL_addchar(&set, ' ');
+        luaL_addstring(&set, more);
+    }
+    luaL_pushresult(&set);
+    return all ? TL_EVERY_TABLE : lua_tostring(L, -1);
 }
 
 static void push_and_forget(lua_State *L, tl_pool **names) {

@@ -28,7 +28,7 @@ static void set_entries(lua_State *L, tl_trace *trace, tl_table_id id) {
 
 static void push_metadata(lua_State *L, tl_trace *trace) {
     lua_newtable(L);
-    set_entries(L, trace, TL_TABLE_METADATA);
+    set_entries(L, trace, &tl_metadata_table);
 }
 
 static void push_perf_stats(lua_State *L, tl_trace *trace) {
@@ -44,7 +44,7 @@ static void push_perf_stats(lua_State *L, tl_trace *trace) {
         lua_pushinteger(L, 0);
         lua_setfield(L, -2, keys[i]);
     }
-    set_entries(L, trace, TL_TABLE_PERF_STATS);
+    set_entries(L, trace, &tl_perf_stats_table);
 }
 
 static void push_quality_of(lua_State *L, tl_trace *trace, tl_table_set tables) {
@@ -72,8 +72,7 @@ int tl_lua_quality(lua_State *L) {
     tl_trace *trace = self(L);
     tl_names names = tl_lua_check_list(L, 2);
     /* Any table with a utid shows the names of threads and processes. */
-    tl_table_set tables = TL_SET(TL_TABLE_THREAD) | TL_SET(TL_TABLE_PROCESS);
-    for (size_t i = 0; i < names.len; i++) tables |= tl_lua_tables_behind(names.at[i]);
+    tl_table_set tables = tl_lua_push_tables_behind(L, "thread process", names);
     push_quality_of(L, trace, tables);
     return 1;
 }
@@ -109,15 +108,16 @@ void tl_lua_list_trace_fields(lua_State *L) {
 
 static void push_table_names(lua_State *L) {
     lua_newtable(L);
-    for (int id = 0; id < TL_PUBLIC_TABLES; id++) tl_lua_append(L, tl_schema[id].name);
+    TL_EACH_TABLE (id)
+        if (!id->hidden) tl_lua_append(L, id->name);
 }
 
 static int trace_index(lua_State *L) {
     if (tl_lua_push_method(L)) return 1;
     tl_trace *trace = self(L);
     const char *name = tl_lua_check_name(L, 2, "the name of a trace's table");
-    int id = tl_schema_find(name);
-    if (id >= 0) {
+    tl_table_id id = tl_schema_find(name);
+    if (id) {
         tl_lua_note_read(L, trace, name);
         push_table(L, trace, id);
         return 1;
@@ -149,18 +149,20 @@ static int trace_has(lua_State *L) {
 
 static int trace_losses(lua_State *L) {
     tl_trace *trace = self(L);
-    tl_table_set tables = 0;
-    for (int arg = 2; arg <= lua_gettop(L); arg++) {
+    int last = lua_gettop(L);
+    lua_newtable(L);
+    for (int arg = 2; arg <= last; arg++) {
         const char *name = tl_lua_check_name(L, arg, "a table's name");
-        if (tl_schema_find(name) < 0) {
+        if (!tl_schema_find(name)) {
             push_table_names(L);
             return tl_lua_fail_unknown(L, "table", name, tl_lua_check_list(L, -1));
         }
         /* Its losses count for the result, but it may well be unrecorded. */
         tl_lua_note_read(L, trace, name);
         tl_lua_note_asked(L, trace, name);
-        tables |= tl_lua_tables_behind(name);
+        tl_lua_append(L, name);
     }
+    tl_table_set tables = tl_lua_push_tables_behind(L, "", tl_lua_check_list(L, last + 1));
     tl_call call = tl_lua_begin(L, &tl_table_class);
     return tl_lua_end(L, &call, tl_trace_losses(&call.ctx, trace, tables));
 }
@@ -168,7 +170,7 @@ static int trace_losses(lua_State *L) {
 static int trace_events(lua_State *L) {
     tl_trace *trace = self(L);
     const char *name = tl_lua_check_name(L, 2, "an event's name");
-    tl_lua_note_read(L, trace, tl_schema_find(name) < 0 ? name : "ftrace_event");
+    tl_lua_note_read(L, trace, tl_schema_find(name) ? "ftrace_event" : name);
     tl_call call = tl_lua_begin(L, &tl_table_class);
     return tl_lua_end(L, &call, tl_trace_events(&call.ctx, trace, name));
 }

@@ -11,8 +11,9 @@ void tl_lua_list_trace_fields(lua_State *L);
 void tl_lua_note_read(lua_State *L, tl_trace *trace, const char *name);
 void tl_lua_note_asked(lua_State *L, tl_trace *trace, const char *name);
 
-/* The tables whose losses count for a script that read this table or kind of event. */
-tl_table_set tl_lua_tables_behind(const char *name);
+/* `always`, and the tables whose losses count for what reads these tables and events. The set lasts
+ * as long as the string that this pushes. */
+tl_table_set tl_lua_push_tables_behind(lua_State *L, tl_table_set always, tl_names names);
 
 /* core.take_reads(trace) -> the names that were read, and those that were asked about, in the trace
  * or its windows since the last call */

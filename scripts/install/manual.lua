@@ -5,7 +5,7 @@ local usage = require "tracelua.cli.usage"
 
 local ENVIRONMENT = {
   { "TRACELUA_PATH", "further folders of packs, separated by colons" },
-  { "TRACELUA_THREADS", "1 loads a trace on one thread; the result is the same" },
+  { "TRACELUA_THREADS", "How many threads load a trace; the result is the same" },
   { "TMPDIR", "where compressed or piped input is unpacked" },
   { "COLUMNS", "the width of the output" },
   { "NO_COLOR", "no colour, even on a terminal" },

@@ -15,7 +15,7 @@ override CC := clang
 endif
 
 # Tracing comparisons helps where input is parsed. Elsewhere it only halves the speed.
-$(foreach part,base import stream table trace,build/fuzz/obj/parser/$(part)/%.o) \
+$(foreach part,base import stream model trace subjects,build/fuzz/obj/parser/$(part)/%.o) \
 build/fuzz/obj/tests/%.o: SANITIZE_fuzz += -fno-sanitize-coverage=trace-cmp
 
 fuzzer_of = fuzz-$(or $(filter bundle expr,$(1)),readers)

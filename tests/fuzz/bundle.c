@@ -43,7 +43,7 @@ static void read_in_place(lines *out, const uint8_t *bundle, size_t size) {
     tl_ctx *ctx = &out->ctx;
     tl_load_options options = {0};
     TL_AUTO tl_recording *recording = tl_recording_new(ctx, &options);
-    TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, ~(tl_table_set)0);
+    TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, TL_EVERY_TABLE);
     recording->input = trace_of(ctx, bundle, size);
     if (!tl_perfetto_reader.scan(im) ||
         !tl_stream_run(ctx, &recording->stream, true, collect, NULL))

@@ -1,7 +1,7 @@
 /* Mutations that keep an input's framing sound, so that they reach past the checks of it: one field
  * of a protobuf message, or one number of any other file, goes to an extreme. */
-#include "parser/packets/wire.h"
 #include "parser/model/column.h"
+#include "parser/packets/wire.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <ctype.h>

@@ -19,7 +19,7 @@ void add_event(lines *out, tl_str name, uint64_t ts, int cpu, int32_t tid, uint8
                       cpu, tid, flags));
 }
 
-void add_field(lines *out, tl_str name, tl_value value) {
+void add_field(lines *out, tl_str name, tl_field_value value) {
     if (value.num == TL_NIL) return;
     char **last = &out->all.at[out->all.len - 1];
     TL_AUTO char *before = *last;
@@ -31,12 +31,12 @@ static tl_str text_of(ProtobufCBinaryData bytes) {
     return (tl_str){bytes.len ? (const char *)bytes.data : "", bytes.len};
 }
 
-static tl_value value_of(ProtobufCBinaryData bytes) {
-    return (tl_value){(int64_t)bytes.len, text_of(bytes).at};
+static tl_field_value value_of(ProtobufCBinaryData bytes) {
+    return (tl_field_value){(int64_t)bytes.len, text_of(bytes).at};
 }
 
 static void add_int(lines *out, const char *name, int64_t value) {
-    add_field(out, tl_str_of(name), (tl_value){value});
+    add_field(out, tl_str_of(name), (tl_field_value){value});
 }
 
 static tl_arena arena;
@@ -144,21 +144,22 @@ static bool add_generic(lines *out, const Pb__GenericEvent *event) {
         const Pb__GenericField *f = event->field[i];
         if (f->has_str_value + f->has_int_value + f->has_uint_value > 1) return false;
         if (f->has_str_value) add_field(out, text_of(f->name), value_of(f->str_value));
-        if (f->has_int_value) add_field(out, text_of(f->name), (tl_value){f->int_value});
-        if (f->has_uint_value) add_field(out, text_of(f->name), (tl_value){(int64_t)f->uint_value});
+        if (f->has_int_value) add_field(out, text_of(f->name), (tl_field_value){f->int_value});
+        if (f->has_uint_value)
+            add_field(out, text_of(f->name), (tl_field_value){(int64_t)f->uint_value});
     }
     return event->n_field <= TL_MAX_EVENT_FIELDS;
 }
 
 /* By the numbers of FieldDescriptorProto.Type. */
-static tl_value described_value(int type, const raw_field *field, tl_value otherwise) {
+static tl_field_value described_value(int type, const raw_field *field, tl_field_value otherwise) {
     if (type == 9 || type == 12) return is_bytes(field) ? value_of(content_of(field)) : otherwise;
     if (field->wire_type != PROTOBUF_C_WIRE_TYPE_VARINT) return otherwise;
     uint64_t n = number_of(field);
-    if (type == 3 || type == 4) return (tl_value){(int64_t)n};
-    if (type == 5 || type == 14) return (tl_value){(int32_t)n};
-    if (type == 8 || type == 13) return (tl_value){(uint32_t)n};
-    if (type == 17 || type == 18) return (tl_value){(int64_t)(n % 2 ? ~(n / 2) : n / 2)};
+    if (type == 3 || type == 4) return (tl_field_value){(int64_t)n};
+    if (type == 5 || type == 14) return (tl_field_value){(int32_t)n};
+    if (type == 8 || type == 13) return (tl_field_value){(uint32_t)n};
+    if (type == 17 || type == 18) return (tl_field_value){(int64_t)(n % 2 ? ~(n / 2) : n / 2)};
     return otherwise;
 }
 
@@ -170,7 +171,7 @@ static bool add_described(lines *out, const Pb__MessageDescriptor *type, const r
         if (field->number <= (i ? type->field[i - 1]->number : 0) ||
             field->number > LAST_DESCRIBED_FIELD)
             return false;
-        tl_value value = {TL_NIL};
+        tl_field_value value = {TL_NIL};
         for (unsigned k = 0; k < raw->n_unknown_fields; k++)
             if (raw->unknown_fields[k].tag == (uint32_t)field->number)
                 value = described_value(field->type, &raw->unknown_fields[k], value);

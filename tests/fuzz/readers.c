@@ -4,8 +4,8 @@
  * With REFUSE_EACH set, it then fails each allocation in turn, which must give "out of memory" or
  * the same tables, and leak nothing. */
 #include "parser/base/hash.h"
-#include "parser/symbols/elf.h"
 #include "parser/load/load.h"
+#include "parser/symbols/elf.h"
 #include "parser/trace/quality.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -63,21 +63,24 @@ static uint64_t digest_of_events(tl_ctx *ctx, tl_trace *trace, size_t choice) {
     return digest;
 }
 
+enum { MOST_TABLES = 256 };
+
 typedef struct {
     tl_ctx ctx;
-    uint64_t tables[TL_TABLES], events;
+    uint64_t tables[MOST_TABLES], events;
 } outcome;
 
 static outcome load(const char *path, size_t size, tl_table_set wanted) {
+    REQUIRE(tl_schema_len() <= MOST_TABLES, "raise MOST_TABLES");
     outcome result = {0};
     tl_ctx *ctx = &result.ctx;
-    tl_load_options options = {.one_thread = true, .wanted = wanted};
+    tl_load_options options = {.threads = 1, .wanted = wanted};
     TL_AUTO tl_trace *trace = tl_trace_load(ctx, path, &options);
     REQUIRE(!trace == !!ctx->status, "the result and the status disagree: %s", ctx->message);
     if (!trace) return result;
     REQUIRE(trace->start_ts <= trace->end_ts, "the trace ends before it starts");
-    for (int id = 0; id < TL_TABLES && tl_ctx_ok(ctx); id++)
-        result.tables[id] = digest_of(ctx, tl_trace_table(ctx, trace, id));
+    for (tl_table_id id = tl_schema_first(); id && tl_ctx_ok(ctx); id = id->next)
+        result.tables[id->index] = digest_of(ctx, tl_trace_table(ctx, trace, id));
     if (!wanted) result.events = digest_of_events(ctx, trace, size);
     if (tl_ctx_ok(ctx)) tl_unref(tl_trace_quality(ctx, trace, TL_EVERY_TABLE));
     return result;
@@ -86,14 +89,14 @@ static outcome load(const char *path, size_t size, tl_table_set wanted) {
 static void require_same_tables(const outcome *a, const outcome *b, const char *when) {
     REQUIRE(a->ctx.status == b->ctx.status, "'%s' became '%s' %s", a->ctx.message, b->ctx.message,
             when);
-    for (int id = 0; id < TL_TABLES && !a->ctx.status; id++)
-        REQUIRE(a->tables[id] == b->tables[id], "%s differs %s", tl_schema[id].name, when);
+    for (tl_table_id id = tl_schema_first(); id && !a->ctx.status; id = id->next)
+        REQUIRE(a->tables[id->index] == b->tables[id->index], "%s differs %s", id->name, when);
 }
 
 static void refuse_each(const char *path, size_t size, const outcome *whole) {
     for (refused = 1, allocations = 1; allocations >= refused - 1; refused++) {
         allocations = 0;
-        outcome starved = load(path, size, 0);
+        outcome starved = load(path, size, NULL);
         if (starved.ctx.status == TL_NO_MEMORY) continue;
         require_same_tables(whole, &starved, "after a refused allocation");
         REQUIRE(whole->events == starved.events, "events differ after a refused allocation");
@@ -107,10 +110,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
 
-    outcome lazy = load(path, size, 0);
+    outcome lazy = load(path, size, NULL);
     REQUIRE(lazy.ctx.status == TL_OK || lazy.ctx.status == TL_BAD_TRACE, "%s", lazy.ctx.message);
     if (!lazy.ctx.status && size % 2 == 0) { /* half of them, for speed */
-        outcome eager = load(path, size, ~(tl_table_set)0);
+        outcome eager = load(path, size, TL_EVERY_TABLE);
         require_same_tables(&lazy, &eager, "when it is built in the first pass");
     }
     if (getenv("REFUSE_EACH")) refuse_each(path, size, &lazy);

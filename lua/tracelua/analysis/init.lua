@@ -101,6 +101,13 @@ function analysis.wanted_tables(plan)
   return wanted
 end
 
+-- Nil leaves the choice to the loader, which takes one for each core.
+local function threads_for(options)
+  local asked = math.tointeger(tonumber(os.getenv("TRACELUA_THREADS") or ""))
+  if asked and asked >= 1 then return asked end
+  return options.threads
+end
+
 --- Loads a trace as the options ask, showing progress, and adds the rows of --with. Else nil, the
 --- reason and an exit status.
 function analysis.load(path, options, wanted)
@@ -112,7 +119,7 @@ function analysis.load(path, options, wanted)
     kallsyms = options.kallsyms,
     recorded = options.recorded,
     wanted = wanted,
-    one_thread = options.one_thread or os.getenv("TRACELUA_THREADS") == "1",
+    threads = threads_for(options),
     progress = progress and function(share) progress(share, path) end,
   })
   console.clear()
@@ -232,8 +239,9 @@ end
 --- that dies gives one record, with an error.
 function analysis.map(plan, paths, reduce, take)
   local jobs = math.min(plan.options.jobs or batch.default_jobs(paths), #paths)
-  -- -j is all the cores that may be used, so only spare ones decode on a second thread.
-  plan.options.one_thread = jobs * 2 > (plan.options.jobs or system.cores())
+  -- -j is all the cores that may be used, so the traces share them.
+  local cores = plan.options.jobs or system.cores()
+  plan.options.threads = math.max(cores // jobs, 1)
   local function work(path)
     local list = {}
     analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)

@@ -4,16 +4,10 @@ local recording = require "tracelua.record.recording"
 
 local config = {}
 
--- A data source's lines are under `key` in recording.lua, and go into its `block`, if any.
-local SOURCES = {
-  { key = "ftrace", name = "linux.ftrace", block = "ftrace_config" },
-  { key = "sys_stats", name = "linux.sys_stats", block = "sys_stats_config" },
-  { key = "process_stats", name = "linux.process_stats", block = "process_stats_config" },
-  { key = "power", name = "android.power", block = "android_power_config" },
-  { key = "log", name = "android.log", block = "android_log_config" },
-  { key = "frames", name = "android.surfaceflinger.frametimeline" },
-  { key = "packages", name = "android.packages_list" },
-}
+local FTRACE = "linux.ftrace"
+
+-- The kernel's data sources come first in a config, and any others follow by name.
+local PLACES = { [FTRACE] = "1", ["linux.sys_stats"] = "2", ["linux.process_stats"] = "3" }
 
 -- Perfetto finds the group of an event by itself, but where we know it, one spelling is enough.
 local function full_name(event)
@@ -25,13 +19,16 @@ local function full_name(event)
   return (event:gsub("[^%w_/*]", "_"))
 end
 
--- The lines of each data source, and the notes, without repeats.
+-- The data sources by name, each as { source, block, lines }, and the notes; without repeats.
 local function collect(names, always)
-  local lines, seen = { notes = {} }, {}
-  local function add(part, line)
-    lines[part] = lines[part] or {}
-    if not seen[line] then table.insert(lines[part], line) end
+  local sources, notes, seen = {}, {}, {}
+  local function add(list, line)
+    if not seen[line] then table.insert(list, line) end
     seen[line] = true
+  end
+  local function lines_of(source, block)
+    sources[source] = sources[source] or { source = source, block = block, lines = {} }
+    return sources[source].lines
   end
   local entries = { always }
   for _, name in ipairs(names) do
@@ -39,19 +36,19 @@ local function collect(names, always)
   end
   for _, entry in ipairs(entries) do
     for _, event in ipairs(entry.events or {}) do
-      add("ftrace", ('ftrace_events: "%s"'):format(event))
+      add(lines_of(FTRACE, "ftrace_config"), ('ftrace_events: "%s"'):format(event))
     end
   end
   for _, entry in ipairs(entries) do
-    for _, source in ipairs(SOURCES) do
-      if entry[source.key] then lines[source.key] = lines[source.key] or {} end
-      for _, line in ipairs(entry[source.key] or {}) do
-        add(source.key, line)
+    for _, own in ipairs(entry.config or {}) do
+      local lines = lines_of(own.source, own.block)
+      for _, line in ipairs(own.lines) do
+        add(lines, line)
       end
     end
-    if entry.note then add("notes", "# " .. entry.note .. "\n") end
+    if entry.note then add(notes, "# " .. entry.note .. "\n") end
   end
-  return lines
+  return sources, notes
 end
 
 local SOURCE = [[
@@ -63,12 +60,19 @@ data_sources {
 ]]
 local BLOCK = "    %s {\n      %s\n    }\n"
 
-local function text_of(lines)
-  local parts = { table.concat(lines.notes) }
-  for _, source in ipairs(SOURCES) do
-    local own = lines[source.key]
-    local block = own and own[1] and BLOCK:format(source.block, table.concat(own, "\n      "))
-    parts[#parts + 1] = own and SOURCE:format(source.name, block or "") or ""
+local function text_of(sources, notes)
+  local ordered = {}
+  for _, own in pairs(sources) do
+    ordered[#ordered + 1] = own
+  end
+  table.sort(ordered, function(a, b)
+    return (PLACES[a.source] or a.source) < (PLACES[b.source] or b.source)
+  end)
+  local parts = { table.concat(notes) }
+  for _, own in ipairs(ordered) do
+    local block = ""
+    if own.lines[1] then block = BLOCK:format(own.block, table.concat(own.lines, "\n      ")) end
+    parts[#parts + 1] = SOURCE:format(own.source, block)
   end
   return table.concat(parts)
 end
@@ -86,9 +90,9 @@ local RECORDERS = { perf = "perf record -a", ["trace.dat"] = "trace-cmd record" 
 RECORDERS.text = RECORDERS["trace.dat"]
 
 -- The same events for the recorder that made a trace of another format. Markers need none.
-local function other_recorder(format, lines)
+local function other_recorder(format, sources)
   local words = { RECORDERS[format] }
-  for _, line in ipairs(words[1] and lines.ftrace or {}) do
+  for _, line in ipairs(words[1] and sources[FTRACE] and sources[FTRACE].lines or {}) do
     local group, event = line:match('^ftrace_events: "(.*)/(.*)"')
     if group and group ~= "ftrace" then words[#words + 1] = ("-e %s:%s"):format(group, event) end
   end
@@ -97,12 +101,13 @@ end
 
 --- What to tell someone whose trace, of that format, lacks these needs; nil if nothing can help.
 function config.advice(needs, format)
-  local lines = collect(config.names_in(needs))
-  local text = text_of(lines):sub(1, -2)
+  local sources, notes = collect(config.names_in(needs))
+  local text = text_of(sources, notes):sub(1, -2)
   if text == "" then return nil end
   local in_config = text:find("data_sources", 1, true)
   if not in_config then return text end
-  return "To record it, add this to the Perfetto config:\n" .. text .. other_recorder(format, lines)
+  local advice = "To record it, add this to the Perfetto config:\n" .. text
+  return advice .. other_recorder(format, sources)
 end
 
 local WHOLE = [[
@@ -121,7 +126,11 @@ data_sources {
 
 --- A whole config that records the names, and the processes and CPUs that they refer to.
 function config.whole(names)
-  local always = { process_stats = { "scan_all_processes_on_start: true" } }
+  local processes = {
+    source = "linux.process_stats", block = "process_stats_config",
+    lines = { "scan_all_processes_on_start: true" },
+  }
+  local always = { config = { processes } }
   return WHOLE .. text_of(collect(names, always))
 end
 

@@ -3,9 +3,10 @@
 
 #include "parser/formats/dat/page.h"
 #include "parser/import/facts.h"
+#include "parser/import/loss.h"
+#include "parser/import/repair.h"
 #include "parser/import/subject.h"
 #include "parser/import/threads.h"
-#include "parser/import/repair.h"
 
 #include <inttypes.h>
 
@@ -124,7 +125,7 @@ static void report(const tl_dat_scan *scan) {
     tl_buffer_report(im, scan->totals);
     tl_loss elsewhere = {TL_LAYER_KERNEL, TL_ALL_CPUS, scan->totals.lost_by_counters,
                          "the kernel counts lost events on a CPU of which the file has no data"};
-    if (elsewhere.events && !im->rows[TL_TABLE_LOSS].len)
+    if (elsewhere.events && !tl_import_len(im, &tl_loss_table))
         tl_loss_add(im, elsewhere, TL_NIL, TL_NIL);
     TL_EACH (stats, &scan->stats) report_shortfall(scan, stats);
     if (scan->unknown_records) /* each is in a gap of its CPU already */

@@ -2,9 +2,9 @@
 #ifndef TL_FORMATS_DAT_FILE_H
 #define TL_FORMATS_DAT_FILE_H
 
-#include "parser/input/inflate.h"
 #include "parser/formats/tracepoint/buffer.h"
 #include "parser/formats/tracepoint/tracing.h"
+#include "parser/input/inflate.h"
 
 enum { TL_MAX_INSTANCES = 256, TL_LARGEST_PAGE = 1 << 24 };
 

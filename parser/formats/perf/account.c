@@ -1,9 +1,10 @@
 /* Counts, loss and warnings. */
 #include "parser/formats/perf/account.h"
 
+#include "parser/formats/perf/events.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
-#include "parser/formats/perf/events.h"
+#include "parser/subjects/profile/profiler.h"
 
 #include <inttypes.h>
 
@@ -97,7 +98,7 @@ static void report_records(tl_import *im, const tl_perf_account *account) {
     for (int type = 1; type <= TL_PERF_TYPES; type++) {
         int at = type % TL_PERF_TYPES; /* the unknown ones last */
         tl_perf_record_row *row =
-            account->records[at] ? tl_import_row(im, TL_TABLE_PERF_RECORDS) : NULL;
+            account->records[at] ? tl_import_row(im, &tl_perf_records_table) : NULL;
         if (!row) continue;
         row->type = tl_import_text(im, tl_str_of(at ? tl_perf_types[at].name : "UNKNOWN"));
         row->count = account->records[at];
@@ -135,7 +136,7 @@ static void report_stats(tl_import *im, const tl_perf_account *a) {
         {"nr_lost_warned", 0},
     };
     for (size_t i = 0; i < TL_COUNT(stats); i++) {
-        tl_entry_int(im, TL_TABLE_PERF_STATS, TL_NIL32, tl_str_of(stats[i].name), stats[i].value);
+        tl_entry_int(im, &tl_perf_stats_table, TL_NIL32, tl_str_of(stats[i].name), stats[i].value);
         if (!stats[i].value || !stats[i].warning) continue;
         tl_note(im, "%" PRId64 " %s", stats[i].value, stats[i].warning);
         TL_AUTO char *stat = tl_format(im->ctx, "perf_%s", stats[i].name);
@@ -162,7 +163,7 @@ static int64_t report_loss(tl_import *im, const tl_perf_account *account) {
         unplaced, unplaced == 1 ? "" : "s",
         lost > account->lost_by_hardware ? "its buffer was full, so record with a larger -m"
                                          : "the hardware dropped samples");
-    tl_table_set affects = account->unplaced_tracepoints ? 0 : TL_SET(TL_TABLE_SAMPLE);
+    tl_table_set affects = account->unplaced_tracepoints ? NULL : "sample";
     tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, unplaced, reason, affects};
     if (reason) tl_loss_add(im, loss, TL_NIL, TL_NIL);
     return lost;

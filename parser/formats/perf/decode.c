@@ -1,7 +1,7 @@
 /* From a segment to its events. The survey has already said what is wrong with a record, as far as
  * the record alone shows it. */
-#include "parser/import/loss.h"
 #include "parser/formats/perf/tasks.h"
+#include "parser/import/loss.h"
 
 #include <inttypes.h>
 

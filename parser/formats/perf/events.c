@@ -3,6 +3,7 @@
 
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
+#include "parser/subjects/profile/profiler.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -37,8 +38,8 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
 
 tl_table_set tl_perf_fed_tables(const tl_perf *perf, const tl_perf_event *event) {
     TL_EACH (each, &perf->events)
-        if ((!event || each == event) && each->type == PERF_TYPE_TRACEPOINT) return 0;
-    return TL_SET(TL_TABLE_SAMPLE);
+        if ((!event || each == event) && each->type == PERF_TYPE_TRACEPOINT) return NULL;
+    return "sample";
 }
 
 /* clang-format off */
@@ -85,7 +86,7 @@ static void report_skipped_hits(tl_import *im, const char *name) {
     TL_AUTO char *reason = tl_format(
         im->ctx, "perf sampled the tracepoint %s and did not keep every event; record it with -c 1",
         name);
-    tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL, reason, TL_SET(TL_TABLE_FTRACE_EVENT)};
+    tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL, reason, "ftrace_event"};
     if (reason) tl_loss_add(im, loss, TL_NIL, TL_NIL);
 }
 
@@ -107,7 +108,7 @@ static bool bind_tracepoint(tl_import *im, tl_perf *perf, tl_perf_event *event) 
 }
 
 static void add_row(tl_import *im, const tl_perf_event *event) {
-    tl_perf_event_row *row = tl_import_row(im, TL_TABLE_PERF_EVENTS);
+    tl_perf_event_row *row = tl_import_row(im, &tl_perf_events_table);
     if (!row) return;
     int64_t setting = event->period ? (int64_t)event->period : TL_NIL;
     *row = (tl_perf_event_row){.event = event->name,
@@ -126,7 +127,7 @@ void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
             undecoded += event->samples;
         if (!event->name) event->name = usual_name(im, event);
         if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
-            im->recording->recorded_tables |= TL_SET(TL_TABLE_STACK_FRAME);
+            tl_recording_mark(im->recording, "stack_frame");
         half_stacks |= event->needs_unwinding && event->samples;
         add_row(im, event);
     }

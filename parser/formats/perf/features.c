@@ -1,9 +1,9 @@
 /* The features: what perf noted of the machine, the events and the mapped files. */
-#include "parser/import/facts.h"
-#include "parser/import/loss.h"
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/overwrite.h"
 #include "parser/formats/perf/record.h"
+#include "parser/import/facts.h"
+#include "parser/import/loss.h"
 
 #include <stdio.h>
 

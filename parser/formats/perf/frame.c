@@ -1,8 +1,8 @@
 /* Framing: finds the records, steps over damage to the next sound one, and unpacks the compressed
  * ones. Each run of whole records becomes segments. */
-#include "parser/input/inflate.h"
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/record.h"
+#include "parser/input/inflate.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The header of a file, and the sections that it points to. */
-#include "parser/import/loss.h"
 #include "parser/formats/perf/events.h"
+#include "parser/import/loss.h"
 
 #include <inttypes.h>
 

@@ -1,11 +1,11 @@
 /* Recognising perf.data, and the order of the scan's steps. */
 #include "parser/formats/perf/perf.h"
 
-#include "parser/import/facts.h"
-#include "parser/import/loss.h"
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/formats/perf/overwrite.h"
+#include "parser/import/facts.h"
+#include "parser/import/loss.h"
 #include "parser/import/repair.h"
 
 static ptrdiff_t start_of(tl_str head) {
@@ -68,7 +68,7 @@ static bool scan_file(tl_import *im) {
     if (!tl_repair_input(im, start_of)) return false;
     perf->file = recording->input;
     recording->stream.decode = tl_perf_decode;
-    recording->recorded_tables |= TL_SET(TL_TABLE_SAMPLE) | TL_SET(TL_TABLE_DSO);
+    tl_recording_mark(recording, "sample dso");
 
     tl_perf_scan scan = {im, perf, {perf->file}};
     bool ok = scan_steps(&scan);

@@ -7,10 +7,10 @@
 #ifndef TL_FORMATS_PERF_PERF_H
 #define TL_FORMATS_PERF_PERF_H
 
-#include "parser/import/import.h"
 #include "parser/formats/perf/cursor.h"
-#include "parser/symbols/elf.h"
 #include "parser/formats/tracepoint/tracing.h"
+#include "parser/import/import.h"
+#include "parser/symbols/elf.h"
 
 extern const tl_reader tl_perf_reader;
 

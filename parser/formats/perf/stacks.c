@@ -108,7 +108,7 @@ static void look_for(tl_import *im, resolver *r, mapped_file *file) {
     else
         file->dso.status = has_kernel_symbols(im, r, key->kind) ? "found" : "no kallsyms";
 
-    tl_dso_row *row = tl_import_row(im, TL_TABLE_DSO);
+    tl_dso_row *row = tl_import_row(im, &tl_dso_table);
     if (!row) return;
     tl_build_id_hex hex = tl_build_id_format(&key->build_id);
     *row = (tl_dso_row){.dso = key->name,

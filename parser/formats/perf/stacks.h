@@ -2,8 +2,8 @@
 #ifndef TL_FORMATS_PERF_STACKS_H
 #define TL_FORMATS_PERF_STACKS_H
 
-#include "parser/subjects/profile/samples.h"
 #include "parser/formats/perf/record.h"
+#include "parser/subjects/profile/samples.h"
 
 void tl_perf_map(tl_import *im, const tl_perf_mmap *mmap);
 void tl_perf_fork(tl_import *im, int32_t pid, int32_t parent, bool inherits_mappings);

@@ -1,10 +1,10 @@
 /* The scan's walk through the sound records, once every event is known. */
-#include "parser/import/loss.h"
 #include "parser/formats/perf/account.h"
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/formats/perf/overwrite.h"
 #include "parser/formats/perf/tasks.h"
+#include "parser/import/loss.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * time 0 is perf's account of what existed before the recording. */
 #include "parser/formats/perf/tasks.h"
 
-#include "parser/import/threads.h"
 #include "parser/formats/perf/stacks.h"
+#include "parser/import/threads.h"
 
 static tl_utid thread_of(tl_import *im, int32_t pid, int32_t tid) {
     if (tid < 0) return TL_NIL32;

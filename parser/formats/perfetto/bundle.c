@@ -1,7 +1,7 @@
 /* The scan of a bundle: its CPU, clock and span of time, and its segments. */
-#include "parser/import/facts.h"
 #include "parser/formats/perfetto/compact.h"
 #include "parser/formats/perfetto/scan.h"
+#include "parser/import/facts.h"
 #include "protos/numbers.h"
 
 #include <inttypes.h>
@@ -135,23 +135,23 @@ static bool find_route(tl_scan *scan, const tl_packet *packet, survey *s) {
     tl_clock_key clock = tl_clock_of(clocks[s->clock], packet->sequence_id);
     tl_clock_reading snapshot[] = {{clock, s->ftrace_ns}, {TL_CLOCK_BOOTTIME, s->boot_ns}};
     if (s->clock && s->ftrace_ns && s->boot_ns)
-        tl_clocks_add(scan->ctx, &scan->reader->clocks, packet->sequence_id, snapshot,
+        tl_clocks_add(scan->ctx, &scan->packets->clocks, packet->sequence_id, snapshot,
                       TL_COUNT(snapshot));
-    return tl_clocks_route(&scan->reader->clocks, clock, &s->route);
+    return tl_clocks_route(&scan->packets->clocks, clock, &s->route);
 }
 
 static void add_segments(tl_scan *scan, const tl_packet *packet, const survey *s) {
     tl_perfetto *reader = scan->reader;
     tl_scanned_cpu *cpu = tl_scan_cpu(scan, s->cpu);
     tl_bundle bundle = {packet->place, s->route, packet->sequence->generation,
-                        (uint32_t)reader->sessions.len - 1, (int)s->cpu};
+                        (uint32_t)reader->packets.sessions.len - 1, (int)s->cpu};
     if (!cpu || !TL_PUSH(scan->ctx, &reader->bundles, bundle)) return;
     /* The order in which trace_processor makes its queues, which decides ties. */
     static const tl_segment_kind order[] = {TL_SWITCHES, TL_WAKINGS, TL_EVENTS};
     for (size_t i = 0; i < TL_COUNT(order); i++) {
         const part *p = &s->parts[order[i]];
         if (!p->bytes.at) continue;
-        if (!cpu->queues[order[i]]) cpu->queues[order[i]] = ++scan->queues;
+        if (!cpu->queues[order[i]]) cpu->queues[order[i]] = ++scan->file->queues;
         tl_segment segment = {p->last_ts >= 0 ? p->first_ts : scan->latest_ts,
                               cpu->queues[order[i]], (uint32_t)(p->bytes.end - p->bytes.at),
                               tl_packet_offset_of(packet, p->bytes.at),
@@ -181,15 +181,15 @@ static bool has_events(const survey *s) {
 
 bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     tl_recording *recording = scan->im->recording;
-    survey s = {scan, &scan->reader->clocks, .seeks_waking = !recording->has_waking};
+    survey s = {scan, &scan->packets->clocks, .seeks_waking = !recording->has_waking};
     if (!look_over(&s, bytes)) return false;
     packet->sequence->has_bundles = true;
     if (s.has_descriptors) learn_descriptors(scan, bytes);
     if (s.errors)
         tl_tally(scan->im, "ftrace_abi_errors", TL_ERROR, TL_NIL, (int64_t)s.errors, TL_HARMLESS);
-    scan->unparsed_pages |= s.unparsed_pages;
+    scan->file->unparsed_pages |= s.unparsed_pages;
     if (!s.has_cpu) {
-        tl_table_set tables = has_events(&s) ? TL_SET(TL_TABLE_FTRACE_EVENT) : 0;
+        tl_table_set tables = has_events(&s) ? "ftrace_event" : NULL;
         tl_discard(scan->im, TL_NIL, "ftrace_bundle_tokenizer_errors",
                    TL_HARMS(tables, "Bundles of kernel events were dropped for lack of a CPU"));
     } else if (s.cpu >= TL_MAX_CPUS) {
@@ -203,7 +203,7 @@ bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
         if (has_events(&s)) tl_scan_unplaced_bundle(scan, (int)s.cpu);
     } else {
         if (s.route.hops) look_over(&s, bytes); /* the clock is named after the events */
-        tl_clocks_keep(&scan->reader->clocks, &s.route);
+        tl_clocks_keep(&scan->packets->clocks, &s.route);
         recording->has_waking |= s.has_waking;
         add_segments(scan, packet, &s);
         add_span(scan, &s);

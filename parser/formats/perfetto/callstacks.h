@@ -2,8 +2,8 @@
 #ifndef TL_FORMATS_PERFETTO_CALLSTACKS_H
 #define TL_FORMATS_PERFETTO_CALLSTACKS_H
 
-#include "parser/subjects/profile/samples.h"
 #include "parser/packets/lookup.h"
+#include "parser/subjects/profile/samples.h"
 
 /* Sets a sample's leaf and stack from the bytes of a Callstack, which may be absent. Only for a
  * pass that wants samples. */

@@ -83,7 +83,8 @@ void tl_decode_switches(tl_decoding *d, tl_wire bytes) {
         tl_event *ev = tl_decoding_event(d, type, ns += delta, 0, 0);
         if (!ev) continue;
         tl_event_set_int(ev, state_slot, (int64_t)state);
-        tl_event_set_int(ev, end_state_slot, tl_state_of_bits((int64_t)state, d->reader->kernel));
+        tl_event_set_int(ev, end_state_slot,
+                         tl_state_of_bits((int64_t)state, d->reader->packets.kernel));
         tl_event_set_int(ev, pid_slot, (int32_t)pid);
         tl_event_set_int(ev, prio_slot, (int32_t)prio);
         tl_event_set_str(ev, comm_slot, names[comm]);

@@ -1,4 +1,5 @@
 /* The recording's config, which tells "recorded, and none happened" from "not recorded". */
+#include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/packets/payloads.h"
 #include "protos/numbers.h"
@@ -80,18 +81,16 @@ static tl_table_set feeds_of(const Pb__DataSourceConfig *source) {
         const char *name;
         tl_table_set tables;
     } sources[] = {
-        {"android.surfaceflinger.frametimeline", TL_SET(TL_TABLE_FRAME)},
-        {"android.log", TL_SET(TL_TABLE_LOG)},
-        {"android.packages_list", TL_SET(TL_TABLE_PACKAGE)},
-        {"android.power", TL_SET(TL_TABLE_COUNTER)},
-        {"gpu.counters", TL_SET(TL_TABLE_COUNTER)},
-        {"linux.perf", TL_SET(TL_TABLE_SAMPLE)},
-        {"linux.process_stats", TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD) |
-                                    TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_COUNTER) |
-                                    TL_SET(TL_TABLE_TIME_IN_STATE)},
-        {"linux.sys_stats", TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_CPU_TIMES)},
-        {"linux.system_info", TL_SET(TL_TABLE_CPU)},
-        {"track_event", TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER)},
+        {"android.surfaceflinger.frametimeline", "frame"},
+        {"android.log", "log"},
+        {"android.packages_list", "package"},
+        {"android.power", "counter"},
+        {"gpu.counters", "counter"},
+        {"linux.perf", "sample"},
+        {"linux.process_stats", "process thread memory counter time_in_state"},
+        {"linux.sys_stats", "counter cpu_times"},
+        {"linux.system_info", "cpu"},
+        {"track_event", "slice counter"},
     };
     for (size_t i = 0; i < TL_COUNT(sources); i++)
         if (tl_str_starts(tl_pb_text(source->name), tl_str_of(sources[i].name)))
@@ -104,13 +103,13 @@ static tl_table_set feeds_of(const Pb__DataSourceConfig *source) {
 static void read_source(tl_scan *scan, const Pb__DataSourceConfig *source) {
     tl_str name = tl_pb_text(source->name);
     uint32_t buffer = TL_MIN(source->target_buffer, TL_MAX_BUFFERS - 1);
-    scan->buffers[buffer].feeds |= feeds_of(source);
+    tl_scan_add_tables(scan, &scan->file->buffers[buffer].feeds, feeds_of(source));
     if (tl_str_starts(name, TL_STR(TL_SOURCE_PROFILER))) ask(scan, TL_SOURCE_PROFILER, "sample");
     if (tl_str_starts(name, TL_STR(TL_SOURCE_TRACK_EVENT)))
         ask(scan, TL_SOURCE_TRACK_EVENT, "slice");
     if (source->ftrace_config) {
         read_ftrace(scan, source->ftrace_config);
-        scan->ftrace_buffer = buffer;
+        scan->file->ftrace_buffer = buffer;
     }
 }
 
@@ -121,8 +120,9 @@ static void on_trace_config(tl_scan *scan, const tl_packet *packet, const void *
     tl_scan_session(scan)->has_config = true;
     for (size_t i = 0; i < config->n_data_sources; i++)
         if (config->data_sources[i]->config) read_source(scan, config->data_sources[i]->config);
-    if (scan->ftrace_buffer < config->n_buffers)
-        tl_metadata_int(scan->im, "buffer_size_kb", config->buffers[scan->ftrace_buffer]->size_kb);
+    if (scan->file->ftrace_buffer < config->n_buffers)
+        tl_metadata_int(scan->im, "buffer_size_kb",
+                        config->buffers[scan->file->ftrace_buffer]->size_kb);
     if (config->duration_ms) tl_metadata_int(scan->im, "duration_ms", config->duration_ms);
     tl_metadata_text(scan->im, "unique_session_name", TL_PB_TEXT(config, unique_session_name));
 }

@@ -49,7 +49,7 @@ TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
 static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t iid) {
     tl_event_set_int(ev, slot, (int64_t)iid);
     tl_event_set_str(ev, slot,
-                     tl_interned_text(&d->reader->interned, d->bundle.generation,
+                     tl_interned_text(&d->reader->packets.interned, d->bundle.generation,
                                       PB_InternedData_kernel_symbols, iid));
 }
 
@@ -77,7 +77,8 @@ static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *e
         break;
     case TL_READ_STATE:
         tl_event_set_int(ev, slot, value);
-        tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(value, d->reader->kernel));
+        tl_event_set_int(ev, layout->state_slot,
+                         tl_state_of_bits(value, d->reader->packets.kernel));
         break;
     default: tl_event_set_int(ev, slot, narrowed(reading, f->value));
     }
@@ -104,13 +105,13 @@ TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, t
         if (reading >= TL_READ_INT32 && reading <= TL_READ_INT64) {
             payload.at++;
             if (!tl_wire_varint(&payload, &value)) return false;
-            if (slot < width) ev->slots[slot] = (tl_value){narrowed(reading, value), NULL};
+            if (slot < width) ev->slots[slot] = (tl_field_value){narrowed(reading, value), NULL};
         } else if (reading == TL_READ_TEXT) {
             payload.at++;
             if (!tl_wire_varint(&payload, &value) || value > (uint64_t)(payload.end - payload.at))
                 return false;
             if (slot < width)
-                ev->slots[slot] = (tl_value){(int64_t)value, (const char *)payload.at};
+                ev->slots[slot] = (tl_field_value){(int64_t)value, (const char *)payload.at};
             payload.at += value;
         } else if (!(payload.at = read_any_field(d, layout, ev, payload, &arguments))) {
             return false;
@@ -121,15 +122,15 @@ TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, t
 
 /* False if it is malformed. A field without a value has no name. */
 static bool read_generic_field(tl_batch *batch, tl_wire bytes, tl_event_field *field,
-                               tl_value *value) {
+                               tl_field_value *value) {
     tl_str name = TL_STR("");
-    *value = (tl_value){TL_NIL};
+    *value = (tl_field_value){TL_NIL};
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
         if (f.tag == TL_BYTES_TAG(PB_GenericField_name)) name = tl_wire_text(&f);
         if (f.tag == TL_BYTES_TAG(PB_GenericField_str_value) ||
             f.tag == TL_VARINT_TAG(PB_GenericField_int_value) ||
             f.tag == TL_VARINT_TAG(PB_GenericField_uint_value))
-            *value = (tl_value){(int64_t)f.value, (const char *)f.bytes};
+            *value = (tl_field_value){(int64_t)f.value, (const char *)f.bytes};
     }
     *field = (tl_event_field){tl_arena_copy(batch->ctx, &batch->arena, name).at,
                               value->text ? TL_FIELD_STRING : TL_FIELD_INT};
@@ -139,7 +140,7 @@ static bool read_generic_field(tl_batch *batch, tl_wire bytes, tl_event_field *f
 /* In the old style each event spells out its name and those of its fields. */
 static bool decode_generic(tl_decoding *d, const head *h) {
     tl_event_field fields[TL_MAX_EVENT_FIELDS + 1];
-    tl_value values[TL_MAX_EVENT_FIELDS + 1];
+    tl_field_value values[TL_MAX_EVENT_FIELDS + 1];
     tl_str name = TL_STR("generic");
     int count = 0;
     tl_wire payload = h->payload;
@@ -182,7 +183,7 @@ static inline void default_state(const tl_decoding *d, const tl_layout *layout, 
         return;
     if (layout->state_slot < ev->width && ev->slots[layout->state_slot].num != TL_NIL) return;
     tl_event_set_int(ev, layout->raw_state_slot, 0);
-    tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(0, d->reader->kernel));
+    tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(0, d->reader->packets.kernel));
 }
 
 TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {

@@ -1,6 +1,6 @@
 /* Finding the packets of a file, and finding them again after damage. */
-#include "parser/import/facts.h"
 #include "parser/formats/perfetto/scan.h"
+#include "parser/import/facts.h"
 #include "parser/import/repair.h"
 #include "protos/numbers.h"
 #include "protos/trace.pb-c.h"
@@ -152,7 +152,7 @@ static void report(tl_scan *scan, finding fault, uint64_t from, uint64_t to, uin
 /* Protobuf lets other fields stand between packets. Garbage often parses as some, so they count
  * only if a packet or the end follows them. */
 void tl_scan_file(tl_scan *scan) {
-    run r = {&scan->in_file, 0, scan->reader->file->size};
+    run r = {&scan->file->in_file, 0, scan->reader->file->size};
     uint64_t sound_until = 0;
     int64_t other_fields = 0;
     while (r.at < r.end && tl_ctx_ok(scan->ctx)) {
@@ -172,7 +172,7 @@ void tl_scan_file(tl_scan *scan) {
         }
         sound_until = r.at;
         other_fields = 0;
-        if (scan->sound_packets % 256 == 0) tl_import_scanned(scan->im, r.at);
+        if (scan->file->sound_packets % 256 == 0) tl_import_scanned(scan->im, r.at);
     }
 }
 
@@ -181,17 +181,18 @@ void tl_scan_file(tl_scan *scan) {
 static bool inflate(tl_scan *scan, tl_codec codec, tl_wire bytes) {
     tl_perfetto *reader = scan->reader;
     if (!reader->inflated) {
-        scan->in_spool.input = reader->inflated = tl_spool_new(scan->ctx);
-        scan->inflater = reader->inflated ? tl_inflater_new(scan->ctx, reader->inflated) : NULL;
+        scan->file->in_spool.input = reader->inflated = tl_spool_new(scan->ctx);
+        scan->file->inflater =
+            reader->inflated ? tl_inflater_new(scan->ctx, reader->inflated) : NULL;
     }
     if (codec == TL_ZLIB && !tl_wire_done(bytes) && *bytes.at == 0x1F) codec = TL_GZIP;
-    return scan->inflater && tl_inflater_begin(scan->ctx, scan->inflater, codec) &&
-           tl_inflater_feed(scan->ctx, scan->inflater, bytes.at, bytes.end - bytes.at) ==
+    return scan->file->inflater && tl_inflater_begin(scan->ctx, scan->file->inflater, codec) &&
+           tl_inflater_feed(scan->ctx, scan->file->inflater, bytes.at, bytes.end - bytes.at) ==
                TL_INFLATE_WHOLE;
 }
 
 void tl_scan_compressed(tl_scan *scan, const tl_packet *packet, tl_codec codec, tl_wire bytes) {
-    run r = {&scan->in_spool, scan->reader->inflated ? scan->reader->inflated->size : 0};
+    run r = {&scan->file->in_spool, scan->reader->inflated ? scan->reader->inflated->size : 0};
     bool sound = !(packet->offset & TL_INFLATED) && inflate(scan, codec, bytes);
     if (sound) r.end = scan->reader->inflated->size;
     while (sound && r.at < r.end && tl_ctx_ok(scan->ctx)) {

@@ -1,4 +1,6 @@
 /* The kernel's account of its buffers. Every flush repeats it, and the last reading stands. */
+#include "parser/subjects/kernel/ftrace_stats.h"
+#include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/packets/payloads.h"
 #include "protos/ftrace.pb-c.h"
@@ -16,14 +18,14 @@ static int64_t nanoseconds(bool present, double seconds) {
 }
 
 static tl_ftrace_stats_row *row_of(const tl_scan *scan, const tl_scanned_cpu *cpu, int phase) {
-    tl_ftrace_stats_row *rows = scan->im->rows[TL_TABLE_FTRACE_STATS].at;
+    tl_ftrace_stats_row *rows = tl_import_array(scan->im, &tl_ftrace_stats_table);
     return &rows[cpu->stats_rows[phase] - 1];
 }
 
 static void put_row(tl_scan *scan, tl_scanned_cpu *cpu, int phase, tl_ftrace_stats_row row) {
     if (!cpu->stats_rows[phase]) {
-        if (!tl_import_row(scan->im, TL_TABLE_FTRACE_STATS)) return;
-        cpu->stats_rows[phase] = (int32_t)scan->im->rows[TL_TABLE_FTRACE_STATS].len;
+        if (!tl_import_row(scan->im, &tl_ftrace_stats_table)) return;
+        cpu->stats_rows[phase] = (int32_t)tl_import_len(scan->im, &tl_ftrace_stats_table);
     }
     *row_of(scan, cpu, phase) = row;
 }
@@ -58,17 +60,17 @@ static void add_later_readings(tl_scan *scan, tl_scanned_cpu *cpu) {
 }
 
 void tl_scan_finish_ftrace_stats(tl_scan *scan) {
-    TL_EACH (cpu, &scan->cpus) add_later_readings(scan, cpu);
+    TL_EACH (cpu, &scan->file->cpus) add_later_readings(scan, cpu);
 }
 
 static void take_reading(tl_scan *scan, int phase, const Pb__FtraceCpuStats *stats) {
     if (stats->cpu >= TL_MAX_CPUS)
-        return tl_discard(scan->im, TL_NIL, "impossible_cpu",
-                          TL_HARMS(TL_SET(TL_TABLE_FTRACE_STATS),
-                                   "The kernel's counters were dropped for CPUs past the limit"));
+        return tl_discard(
+            scan->im, TL_NIL, "impossible_cpu",
+            TL_HARMS("ftrace_stats", "The kernel's counters were dropped for CPUs past the limit"));
     tl_scanned_cpu *cpu = tl_scan_cpu(scan, stats->cpu);
     if (!cpu) return;
-    uint32_t session = (uint32_t)scan->reader->sessions.len;
+    uint32_t session = (uint32_t)scan->packets->sessions.len;
     if (cpu->stats_session && cpu->stats_session != session) {
         add_later_readings(scan, cpu);
         cpu->joins_stats = true;
@@ -150,7 +152,7 @@ static void report_parse_errors(tl_scan *scan, const Pb__FtraceStats *stats) {
                          TL_HARMLESS);
         } else {
             tl_tally_set(scan->im, "ftrace_parse_errors", TL_DATA_LOSS, error, 1, TL_HARMLESS);
-            scan->unparsed_pages = true;
+            scan->file->unparsed_pages = true;
         }
     }
 }
@@ -166,7 +168,7 @@ static void on_ftrace_stats(tl_scan *scan, const tl_packet *packet, const void *
         return tl_discard(
             scan->im, TL_NIL, "ftrace_stats_unknown_phase",
             TL_HARMS(
-                TL_SET(TL_TABLE_FTRACE_STATS),
+                "ftrace_stats",
                 "Readings of the kernel's counters were dropped, as they are of an unknown phase"));
     int phase = stats->phase - 1;
     for (size_t i = 0; i < stats->n_cpu_stats; i++) take_reading(scan, phase, stats->cpu_stats[i]);
@@ -186,6 +188,6 @@ static void on_ftrace_stats(tl_scan *scan, const tl_packet *packet, const void *
 }
 
 const tl_payload_def tl_ftrace_stats_payloads[] = {
-    {PB_TracePacket_ftrace_stats, on_ftrace_stats, .feeds = TL_SET(TL_TABLE_FTRACE_STATS)},
+    {PB_TracePacket_ftrace_stats, on_ftrace_stats, .feeds = "ftrace_stats"},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Working out what a recording lost, in the kernel, in the service's buffers and in the file. */
-#include "parser/import/facts.h"
 #include "parser/formats/perfetto/scan.h"
+#include "parser/import/facts.h"
+#include "parser/subjects/kernel/ftrace_stats.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -9,12 +10,12 @@
 static const char overran[] = "the kernel's buffer filled before it was read";
 
 tl_scanned_cpu *tl_scan_cpu(tl_scan *scan, uint64_t cpu) {
-    return TL_EXTEND(scan->ctx, &scan->cpus, cpu + 1) ? &scan->cpus.at[cpu] : NULL;
+    return TL_EXTEND(scan->ctx, &scan->file->cpus, cpu + 1) ? &scan->file->cpus.at[cpu] : NULL;
 }
 
 static void doubt(tl_scan *scan, tl_layer layer, const char *reason) {
-    scan->doubts++;
-    scan->doubt = (tl_loss){layer, 0, TL_NIL, reason};
+    scan->file->doubts++;
+    scan->file->doubt = (tl_loss){layer, 0, TL_NIL, reason};
 }
 
 void tl_scan_damage(tl_scan *scan, const char *format, ...) {
@@ -36,9 +37,9 @@ bool tl_scan_dropped(tl_scan *scan, tl_sequence *sequence) {
     }
     if (sequence->after_drop) return false;
     sequence->after_drop = true;
-    tl_scanned_drop drop = {(uint32_t)(sequence - scan->sequences.at), sequence->stretch,
-                            (uint32_t)scan->reader->stretches.len};
-    return TL_PUSH(scan->ctx, &scan->drops, drop);
+    tl_scanned_drop drop = {(uint32_t)(sequence - scan->file->sequences.at), sequence->stretch,
+                            (uint32_t)scan->packets->stretches.len};
+    return TL_PUSH(scan->ctx, &scan->file->drops, drop);
 }
 
 static void open_gap(tl_scanned_cpu *cpu, int number, tl_loss loss) {
@@ -51,7 +52,7 @@ static void open_gap(tl_scanned_cpu *cpu, int number, tl_loss loss) {
 static void close_gap(tl_scan *scan, tl_scanned_cpu *cpu, int64_t ts) {
     if (!cpu->in_gap) return;
     cpu->in_gap = false;
-    TL_PUSH(scan->ctx, &scan->gaps,
+    TL_PUSH(scan->ctx, &scan->file->gaps,
             (tl_scanned_gap){cpu->gap, cpu->has_events ? cpu->last_ts : 0, ts,
                              cpu->session ? cpu->session - 1 : 0});
 }
@@ -71,20 +72,20 @@ void tl_scan_span(tl_scan *scan, const tl_bundle_span *span) {
     tl_scanned_cpu *cpu = tl_scan_cpu(scan, span->cpu);
     if (!cpu) return;
     bool follows_on = span->names_previous && span->previous_ns == cpu->last_ns;
-    bool in_doubt = cpu->doubts != scan->doubts && !follows_on;
-    bool first = cpu->session != scan->reader->sessions.len;
-    cpu->doubts = scan->doubts;
-    cpu->session = (uint32_t)scan->reader->sessions.len;
+    bool in_doubt = cpu->doubts != scan->file->doubts && !follows_on;
+    bool first = cpu->session != scan->packets->sessions.len;
+    cpu->doubts = scan->file->doubts;
+    cpu->session = (uint32_t)scan->packets->sessions.len;
 
     /* A first bundle that tells of an earlier one is the oldest that a ring buffer kept. */
     tl_session *session = tl_scan_session(scan);
-    if (first && !follows_on && !(in_doubt && scan->doubt.layer == TL_LAYER_FILE))
+    if (first && !follows_on && !(in_doubt && scan->file->doubt.layer == TL_LAYER_FILE))
         session->data_start = TL_MAX(session->data_start, span->previous_ts);
     if (span->lost_events) {
         tl_tally_set(scan->im, "ftrace_cpu_has_data_loss", TL_DATA_LOSS, span->cpu, 1, TL_HARMLESS);
         open_gap(cpu, span->cpu, (tl_loss){TL_LAYER_KERNEL, 0, TL_NIL, overran});
     }
-    if (in_doubt) open_gap(cpu, span->cpu, scan->doubt);
+    if (in_doubt) open_gap(cpu, span->cpu, scan->file->doubt);
     if (!first && skips_bundles(cpu, span))
         open_gap(cpu, span->cpu,
                  (tl_loss){TL_LAYER_BUFFER, 0, TL_NIL, "their packets are missing from the trace"});
@@ -107,7 +108,7 @@ static int64_t growth(int64_t start, int64_t end) {
 /* How many events the kernel says that it lost on a CPU. */
 static int64_t counted_loss(const tl_scan *scan, const tl_scanned_cpu *cpu) {
     if (!cpu->stats_rows[0] || !cpu->stats_rows[1]) return 0;
-    const tl_ftrace_stats_row *rows = scan->im->rows[TL_TABLE_FTRACE_STATS].at;
+    const tl_ftrace_stats_row *rows = tl_import_array(scan->im, &tl_ftrace_stats_table);
     const tl_ftrace_stats_row *start = &rows[cpu->stats_rows[0] - 1];
     const tl_ftrace_stats_row *end = &rows[cpu->stats_rows[1] - 1];
     return growth(start->overrun, end->overrun) +
@@ -117,23 +118,23 @@ static int64_t counted_loss(const tl_scan *scan, const tl_scanned_cpu *cpu) {
 
 /* What was lost among the leftovers from before a recording is no loss. */
 static bool matters(const tl_scan *scan, const tl_scanned_gap *gap) {
-    const tl_session *session = &scan->reader->sessions.at[gap->session];
+    const tl_session *session = &scan->packets->sessions.at[gap->session];
     return session->keeps_leftovers || gap->to >= session->started;
 }
 
 /* The kernel counts a CPU's lost events only in all, so a gap has a count if it is the only one. */
 static void add_gaps(tl_scan *scan) {
     uint32_t kernel_gaps[TL_MAX_CPUS] = {0};
-    TL_EACH (gap, &scan->gaps)
+    TL_EACH (gap, &scan->file->gaps)
         kernel_gaps[gap->loss.cpu] += gap->loss.layer == TL_LAYER_KERNEL && matters(scan, gap);
-    TL_EACH (gap, &scan->gaps) {
-        int64_t lost = counted_loss(scan, &scan->cpus.at[gap->loss.cpu]);
+    TL_EACH (gap, &scan->file->gaps) {
+        int64_t lost = counted_loss(scan, &scan->file->cpus.at[gap->loss.cpu]);
         if (gap->loss.layer == TL_LAYER_KERNEL && kernel_gaps[gap->loss.cpu] == 1 && lost)
             gap->loss.events = lost;
         if (matters(scan, gap)) tl_loss_add(scan->im, gap->loss, gap->from, gap->to);
     }
-    for (int cpu = 0; (size_t)cpu < scan->cpus.len; cpu++) {
-        int64_t lost = counted_loss(scan, &scan->cpus.at[cpu]);
+    for (int cpu = 0; (size_t)cpu < scan->file->cpus.len; cpu++) {
+        int64_t lost = counted_loss(scan, &scan->file->cpus.at[cpu]);
         if (lost && !kernel_gaps[cpu])
             tl_loss_add(scan->im, (tl_loss){TL_LAYER_KERNEL, cpu, lost, overran}, TL_NIL, 0);
     }
@@ -148,18 +149,18 @@ static bool add_overwritten_starts(tl_scan *scan) {
     static const char wrapped[] = "the ring buffer wrapped, and the start of the recording was "
                                   "overwritten";
     bool any = false;
-    TL_EACH (session, &scan->reader->sessions) {
+    TL_EACH (session, &scan->packets->sessions) {
         int64_t from = session->keeps_leftovers ? 0 : session->started;
         if (session->data_start <= from) continue;
         add_buffer_loss(scan, wrapped, from, session->data_start);
         tl_metadata_int(scan->im, "ftrace_latest_data_start_ns", session->data_start);
         any = true;
     }
-    if (any || !scan->buffers[scan->ftrace_buffer].wrapped) return any;
+    if (any || !scan->file->buffers[scan->file->ftrace_buffer].wrapped) return any;
 
     /* An old recorder's bundles do not name their forerunners. */
     int64_t all_present = -1;
-    TL_EACH (cpu, &scan->cpus)
+    TL_EACH (cpu, &scan->file->cpus)
         if (cpu->has_events) all_present = TL_MAX(all_present, cpu->first_ts);
     if (all_present >= 0) add_buffer_loss(scan, wrapped, 0, all_present);
     return all_present >= 0;
@@ -167,17 +168,18 @@ static bool add_overwritten_starts(tl_scan *scan) {
 
 static void add_unplaced(tl_scan *scan, int buffer, const char *what) {
     TL_AUTO char *reason = tl_format(scan->ctx, "the service's buffer %d %s", buffer, what);
-    tl_loss loss = {TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, reason, scan->buffers[buffer].feeds};
+    tl_loss loss = {TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, reason,
+                    scan->file->buffers[buffer].feeds};
     tl_loss_add(scan->im, loss, TL_NIL, 0);
 }
 
 /* A drop harms the tables that its writer feeds, from the payload before it to the one after. */
 static void add_drops(tl_scan *scan) {
     bool any_unread = false;
-    TL_EACH (drop, &scan->drops) {
-        const tl_sequence *sequence = &scan->sequences.at[drop->sequence];
-        const tl_stretch *before = &scan->reader->stretches.at[drop->before];
-        const tl_stretch *after = &scan->reader->stretches.at[drop->after];
+    TL_EACH (drop, &scan->file->drops) {
+        const tl_sequence *sequence = &scan->file->sequences.at[drop->sequence];
+        const tl_stretch *before = &scan->packets->stretches.at[drop->before];
+        const tl_stretch *after = &scan->packets->stretches.at[drop->after];
         tl_loss loss = {
             TL_LAYER_BUFFER, TL_ALL_CPUS,
             TL_NIL,          "the tracing service dropped packets other than kernel events",
@@ -198,22 +200,24 @@ static void add_drops(tl_scan *scan) {
 static void add_buffer_losses(tl_scan *scan) {
     bool placed = add_overwritten_starts(scan);
     for (int i = 0; i < TL_MAX_BUFFERS; i++) {
-        if (scan->buffers[i].wrapped && !(placed && (uint32_t)i == scan->ftrace_buffer))
+        if (scan->file->buffers[i].wrapped && !(placed && (uint32_t)i == scan->file->ftrace_buffer))
             add_unplaced(scan, i, "wrapped, and its oldest packets were overwritten");
-        if (scan->buffers[i].refused) add_unplaced(scan, i, "filled, and refused later packets");
-        if (scan->buffers[i].broken) add_unplaced(scan, i, "lost packets on their way to it");
+        if (scan->file->buffers[i].refused)
+            add_unplaced(scan, i, "filled, and refused later packets");
+        if (scan->file->buffers[i].broken) add_unplaced(scan, i, "lost packets on their way to it");
     }
-    if (scan->invalid_packets)
+    if (scan->file->invalid_packets)
         add_buffer_loss(scan, "the tracing service left out packets that were malformed", TL_NIL,
                         0);
 }
 
 void tl_scan_finish_losses(tl_scan *scan) {
-    size_t sessions = scan->reader->sessions.len;
+    size_t sessions = scan->packets->sessions.len;
     bool cut = tl_scan_is_cut(scan, tl_scan_session(scan));
-    for (int number = 0; (size_t)number < scan->cpus.len; number++) {
-        tl_scanned_cpu *cpu = &scan->cpus.at[number];
-        if (cpu->has_events && cpu->doubts != scan->doubts) open_gap(cpu, number, scan->doubt);
+    for (int number = 0; (size_t)number < scan->file->cpus.len; number++) {
+        tl_scanned_cpu *cpu = &scan->file->cpus.at[number];
+        if (cpu->has_events && cpu->doubts != scan->file->doubts)
+            open_gap(cpu, number, scan->file->doubt);
         if (cpu->has_events && cpu->session == sessions && cut)
             open_gap(cpu, number,
                      (tl_loss){TL_LAYER_FILE, 0, TL_NIL,
@@ -222,7 +226,7 @@ void tl_scan_finish_losses(tl_scan *scan) {
     }
     add_gaps(scan);
     add_drops(scan);
-    if (scan->unparsed_pages)
+    if (scan->file->unparsed_pages)
         tl_loss_add(scan->im,
                     (tl_loss){TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL,
                               "the recorder could not parse some of the kernel's pages"},

@@ -1,8 +1,9 @@
 /* The recorded machine: its system and its CPUs. */
-#include "parser/subjects/kernel/cpus.h"
+#include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/packets/payloads.h"
 #include "parser/stream/task_state.h"
+#include "parser/subjects/kernel/cpus.h"
 #include "protos/numbers.h"
 #include "protos/service.pb-c.h"
 
@@ -18,7 +19,7 @@ static void read_utsname(tl_scan *scan, const Pb__Utsname *uts) {
              TL_STR_ARGS(tl_pb_text(uts->machine)));
     int kernel = tl_kernel_of_release(tl_pb_text(uts->release));
     if (kernel && tl_str_equal(tl_pb_text(uts->sysname), TL_STR("Linux")))
-        scan->reader->kernel = kernel;
+        scan->packets->kernel = kernel;
 }
 
 /* Each plain field is metadata under its own name. */
@@ -26,10 +27,10 @@ static void on_system_info(tl_scan *scan, const tl_packet *packet, const void *m
     (void)packet;
     const Pb__SystemInfo *info = message;
     if (info->utsname) read_utsname(scan, info->utsname);
-    scan->reader->page_size = info->has_page_size ? info->page_size : 4096;
+    scan->packets->page_size = info->has_page_size ? info->page_size : 4096;
     bool android = info->android_build_fingerprint.len || info->android_sdk_version;
     if (!android) tl_recording_failed(scan->ctx, scan->im->recording, TL_STR(TL_SOURCE_ATRACE));
-    if (info->has_hz) scan->reader->ticks_per_second = info->hz;
+    if (info->has_hz) scan->packets->ticks_per_second = info->hz;
     for (unsigned i = 0; i < info->base.descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &info->base.descriptor->fields[i];
         int64_t value;
@@ -40,12 +41,12 @@ static void on_system_info(tl_scan *scan, const tl_packet *packet, const void *m
 }
 
 static void list_frequencies(tl_scan *scan, const Pb__CpuInfo *info) {
-    const tl_rows *rows = &scan->im->rows[TL_TABLE_CPU];
-    scan->reader->frequencies.len = 0;
+    const tl_rows *rows = tl_import_rows(scan->im, &tl_cpu_table);
+    scan->packets->frequencies.len = 0;
     for (int cpu = 0; (size_t)cpu < rows->len; cpu++) {
-        bool leads = ((const tl_cpu_row *)rows->at)[cpu].time_in_state_cpu_id == cpu;
+        bool leads = ((const tl_cpu_row *)rows->structs)[cpu].time_in_state_cpu_id == cpu;
         for (size_t i = 0; i < info->cpus[cpu]->n_frequencies; i++)
-            TL_PUSH(scan->ctx, &scan->reader->frequencies,
+            TL_PUSH(scan->ctx, &scan->packets->frequencies,
                     (tl_listed_frequency){info->cpus[cpu]->frequencies[i], cpu, leads});
     }
 }
@@ -55,7 +56,7 @@ static void on_cpu_info(tl_scan *scan, const tl_packet *packet, const void *mess
     const Pb__CpuInfo *info = message;
     if (info->n_cpus > TL_MAX_CPUS)
         return tl_discard(scan->im, TL_NIL, "impossible_cpu",
-                          TL_HARMS(TL_SET(TL_TABLE_CPU) | TL_SET(TL_TABLE_CPU_FREQUENCIES),
+                          TL_HARMS("cpu cpu_available_frequencies",
                                    "The list of CPUs was dropped, as it passes the limit of CPUs"));
     TL_AUTO tl_cpu_description *cpus = tl_array(scan->ctx, info->n_cpus, sizeof *cpus);
     if (!cpus) return;
@@ -70,6 +71,6 @@ static void on_cpu_info(tl_scan *scan, const tl_packet *packet, const void *mess
 
 const tl_payload_def tl_machine_payloads[] = {
     {PB_TracePacket_system_info, on_system_info},
-    {PB_TracePacket_cpu_info, on_cpu_info, .feeds = TL_SET(TL_TABLE_CPU)},
+    {PB_TracePacket_cpu_info, on_cpu_info, .feeds = "cpu"},
     {0},
 };

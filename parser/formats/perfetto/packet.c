@@ -1,4 +1,5 @@
 /* A packet's sequence and time, and where its payload goes. */
+#include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/packets/payloads.h"
 #include "protos/numbers.h"
@@ -37,21 +38,21 @@ static header read_header(tl_packet *packet) {
 }
 
 static tl_sequence *sequence_of(tl_scan *scan, uint32_t id) {
-    int32_t index = tl_map_get(&scan->sequence_index, id, (int32_t)scan->sequences.len);
-    if ((size_t)index == scan->sequences.len &&
-        !(TL_PUSH(scan->ctx, &scan->sequences, (tl_sequence){++scan->generations}) &&
-          tl_map_put(scan->ctx, &scan->sequence_index, id, index)))
+    int32_t index = tl_map_get(&scan->file->sequence_index, id, (int32_t)scan->file->sequences.len);
+    if ((size_t)index == scan->file->sequences.len &&
+        !(TL_PUSH(scan->ctx, &scan->file->sequences, (tl_sequence){++scan->generations}) &&
+          tl_map_put(scan->ctx, &scan->file->sequence_index, id, index)))
         return NULL;
-    return &scan->sequences.at[index];
+    return &scan->file->sequences.at[index];
 }
 
 /* Finds the packet's stretch, which is a new one after a drop. False on failure. */
 static bool join_stretch(tl_scan *scan, tl_sequence *sequence, const header *h) {
     tl_perfetto *reader = scan->reader;
-    uint32_t session = (uint32_t)reader->sessions.len;
+    uint32_t session = (uint32_t)reader->packets.sessions.len;
     tl_stretch next = {session - 1, h->trusted_pid, .last_ts = -1};
     if (sequence->session == session) {
-        tl_stretch *last = &reader->stretches.at[sequence->stretch];
+        tl_stretch *last = &reader->packets.stretches.at[sequence->stretch];
         if (!last->trusted_pid) last->trusted_pid = h->trusted_pid;
         /* The service also sets the flag on the first packet that it has of a sequence. */
         if (!h->dropped || h->first || !tl_scan_dropped(scan, sequence)) return true;
@@ -61,8 +62,8 @@ static bool join_stretch(tl_scan *scan, tl_sequence *sequence, const header *h) 
         sequence->after_drop = false;
     }
     sequence->session = session;
-    sequence->stretch = (uint32_t)reader->stretches.len;
-    return TL_PUSH(scan->ctx, &reader->stretches, next);
+    sequence->stretch = (uint32_t)reader->packets.stretches.len;
+    return TL_PUSH(scan->ctx, &reader->packets.stretches, next);
 }
 
 static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *h) {
@@ -80,12 +81,12 @@ static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *
                      &field))
         tl_scan_ran(scan, TL_SOURCE_PROFILER);
     sequence->defaults = ++scan->generations;
-    tl_interned_put(scan->ctx, &scan->reader->interned, sequence->defaults,
+    tl_interned_put(scan->ctx, &scan->packets->interned, sequence->defaults,
                     PB_TracePacket_trace_packet_defaults, 0, h->defaults);
 }
 
 static void set_time(tl_scan *scan, tl_packet *packet, const header *h) {
-    tl_clocks *clocks = &scan->reader->clocks;
+    tl_clocks *clocks = &scan->packets->clocks;
     uint32_t clock = h->clock ? h->clock : packet->sequence->default_clock;
     tl_clock_route route = {0};
     packet->ts = scan->latest_ts;
@@ -116,7 +117,7 @@ static bool intern(tl_scan *scan, const tl_packet *packet) {
         if (!packet->sequence->valid)
             tl_tally(scan->im, "interned_data_skipped_incremental_state_invalid", TL_INFO, TL_NIL,
                      1, TL_HARMLESS);
-        else if (!tl_interned_add(scan->ctx, &scan->reader->interned, packet->sequence->generation,
+        else if (!tl_interned_add(scan->ctx, &scan->packets->interned, packet->sequence->generation,
                                   tl_wire_inside(&field)))
             return false;
     }
@@ -137,10 +138,10 @@ static bool unwrap(tl_scan *scan, const tl_packet *packet) {
 
 void tl_scan_packet(tl_scan *scan, tl_packet *packet) {
     if (tl_wire_done(packet->bytes) || unwrap(scan, packet)) return;
-    scan->sound_packets++;
+    scan->file->sound_packets++;
     header h = read_header(packet);
     if (h.other_machine) {
-        scan->foreign_packets++;
+        scan->file->foreign_packets++;
         return;
     }
     if (!(packet->sequence = sequence_of(scan, packet->sequence_id))) return;

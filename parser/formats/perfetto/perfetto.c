@@ -1,9 +1,10 @@
 /* The reader's two steps: the scan, and decoding a segment. */
-#include "parser/import/facts.h"
 #include "parser/formats/perfetto/decode.h"
+#include "parser/formats/perfetto/scan.h"
+#include "parser/import/facts.h"
+#include "parser/import/repair.h"
 #include "parser/packets/payloads.h"
 #include "parser/stream/task_state.h"
-#include "parser/import/repair.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ static void doubt_unlisted_events(tl_import *im, int64_t ts, const void *data) {
 }
 
 static void report_left_out(const tl_decoding *d) {
-    const tl_table_set kernel = TL_SET(TL_TABLE_FTRACE_EVENT);
+    const tl_table_set kernel = "ftrace_event";
     const struct {
         int64_t count;
         const char *name;
@@ -56,10 +57,10 @@ static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
         tl_batch_read(batch, input, segment->offset & ~TL_INFLATED, segment->len);
     tl_segment_kind kind = segment->detail % TL_SEGMENT_KINDS;
     if (!bytes) return;
-    if (kind == TL_PACKETS) return tl_decode_payloads(reader, segment, bytes, batch);
+    if (kind == TL_PACKETS) return tl_decode_payloads(&reader->packets, segment, bytes, batch);
 
     const tl_bundle *bundle = &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS];
-    const tl_session *session = &reader->sessions.at[bundle->session];
+    const tl_session *session = &reader->packets.sessions.at[bundle->session];
     tl_decoding d = {
         reader, batch, *bundle, segment->first_ts, segment->first_ts, session->data_start};
     if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
@@ -70,51 +71,57 @@ static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
 static void destroy_reader(void *block) {
     tl_perfetto *reader = block;
     tl_unref(reader->inflated);
-    tl_clocks_free(&reader->clocks);
-    tl_interned_free(&reader->interned);
+    tl_clocks_free(&reader->packets.clocks);
+    tl_interned_free(&reader->packets.interned);
     tl_layouts_free(&reader->layouts);
-    tl_unref(reader->sessions.at);
+    tl_unref(reader->packets.sessions.at);
     tl_unref(reader->bundles.at);
-    tl_unref(reader->stretches.at);
-    tl_unref(reader->payloads.at);
-    tl_namespaces_free(&reader->namespaces);
-    tl_unref(reader->frequencies.at);
+    tl_unref(reader->packets.stretches.at);
+    tl_unref(reader->packets.payloads.at);
+    tl_namespaces_free(&reader->packets.namespaces);
+    tl_unref(reader->packets.frequencies.at);
 }
 
 static void destroy_scan(void *block) {
     tl_scan *scan = block;
     tl_arena_free(&scan->scratch);
-    tl_unref(scan->inflater);
-    tl_unref(scan->in_file.buffer.at);
-    tl_unref(scan->in_spool.buffer.at);
-    tl_unref(scan->sequences.at);
-    tl_map_free(&scan->sequence_index);
     tl_unref(scan->waiting.at);
-    tl_unref(scan->gaps.at);
-    tl_unref(scan->drops.at);
-    tl_unref(scan->cpus.at);
+    tl_unref(scan->file);
+}
+
+static void destroy_file_scan(void *block) {
+    tl_file_scan *file = block;
+    tl_unref(file->inflater);
+    tl_unref(file->in_file.buffer.at);
+    tl_unref(file->in_spool.buffer.at);
+    tl_unref(file->sequences.at);
+    tl_map_free(&file->sequence_index);
+    tl_unref(file->gaps.at);
+    tl_unref(file->drops.at);
+    tl_unref(file->cpus.at);
 }
 
 static bool ftrace_ran(const tl_perfetto *reader) {
-    TL_EACH (session, &reader->sessions)
+    TL_EACH (session, &reader->packets.sessions)
         if (session->has_ftrace_stats) return true;
     return reader->bundles.len > 0;
 }
 
 /* The tables are the host's, and lack nothing of its own. */
 static void report_other_machines(tl_scan *scan) {
-    tl_tally(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL, (int64_t)scan->foreign_packets,
-             TL_HARMLESS);
+    tl_tally(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL,
+             (int64_t)scan->file->foreign_packets, TL_HARMLESS);
     tl_note(scan->im,
             "the tables are the host's alone: packets of other machines, such as virtual ones, "
             "are left out (%" PRIu64 ")",
-            scan->foreign_packets);
+            scan->file->foreign_packets);
 }
 
 static bool finish(tl_scan *scan) {
     tl_import *im = scan->im;
     tl_perfetto *reader = scan->reader;
-    reader->knows_boot = tl_clocks_route(&reader->clocks, TL_CLOCK_BOOTTIME, &reader->from_boot);
+    reader->packets.knows_boot =
+        tl_clocks_route(&reader->packets.clocks, TL_CLOCK_BOOTTIME, &reader->packets.from_boot);
     tl_scan_finish_payloads(scan);
     tl_scan_finish_ftrace_stats(scan);
     tl_scan_finish_losses(scan);
@@ -124,20 +131,26 @@ static bool finish(tl_scan *scan) {
         tl_scan_ran(scan, TL_SOURCE_UNLISTED);
         tl_scan_ran(scan, TL_SOURCE_ATRACE);
     }
-    if (scan->foreign_packets) report_other_machines(scan);
+    if (scan->file->foreign_packets) report_other_machines(scan);
     const char *damage = tl_first_damage(im);
-    if (!scan->sound_packets)
+    if (!scan->file->sound_packets)
         return tl_fail(im->ctx, TL_BAD_TRACE,
                        "it is not a trace in a known format, or nothing of it can be saved: %s",
                        damage ? damage : "it holds no packets");
-    if (scan->unread_packets && !reader->bundles.len && !reader->payloads.len)
+    if (scan->unread_packets && !reader->bundles.len && !reader->packets.payloads.len)
         tl_note(im,
                 "the trace's data is all in packets that traceLua does not read, such as %s; "
                 "trace.stats counts them by name",
                 scan->unread_name);
-    if (reader->sessions.len > 1) tl_metadata_int(im, "recordings", (int64_t)reader->sessions.len);
+    if (reader->packets.sessions.len > 1)
+        tl_metadata_int(im, "recordings", (int64_t)reader->packets.sessions.len);
     return tl_ctx_ok(im->ctx);
 }
+
+static const tl_payload_def *const own_payloads[] = {
+    tl_track_event_payloads, tl_sample_payloads,  tl_track_descriptor_payloads, tl_service_payloads,
+    tl_config_payloads,      tl_machine_payloads, tl_ftrace_stats_payloads,     NULL,
+};
 
 static bool scan_trace(tl_import *im) {
     if (!tl_repair_input(im, tl_perfetto_start)) return false;
@@ -146,16 +159,21 @@ static bool scan_trace(tl_import *im) {
         tl_new(im->ctx, sizeof *reader, destroy_reader);
     TL_AUTO tl_scan *scan = tl_new(im->ctx, sizeof *scan, destroy_scan);
     if (!reader || !scan) return false;
+    scan->file = tl_new(im->ctx, sizeof *scan->file, destroy_file_scan);
+    if (!scan->file) return false;
     recording->stream.decode = decode;
     recording->stream.sticky = true;
     recording->stream.concurrent = true;
-    reader->file = scan->in_file.input = recording->input;
+    reader->file = scan->file->in_file.input = recording->input;
     reader->catalog = &recording->catalog;
-    reader->kernel = TL_KERNEL(4, 4); /* what recorders ran on before they named the kernel */
+    reader->packets.kernel =
+        TL_KERNEL(4, 4); /* what recorders ran on before they named the kernel */
     scan->im = im;
     scan->ctx = im->ctx;
     scan->reader = reader;
-    if (!TL_EXTEND(im->ctx, &reader->sessions, 1) ||
+    scan->packets = &reader->packets;
+    scan->own_payloads = own_payloads;
+    if (!TL_EXTEND(im->ctx, &reader->packets.sessions, 1) ||
         !tl_layouts_begin(im->ctx, &reader->layouts, reader->catalog))
         return false;
     tl_scan_file(scan);

@@ -1,7 +1,11 @@
 /* The samples of Perfetto's profiler. A sequence's defaults say what it samples, and how often. */
-#include "parser/import/facts.h"
-#include "parser/import/threads.h"
+#include "parser/subjects/profile/samples.h"
 #include "parser/formats/perfetto/callstacks.h"
+#include "parser/formats/perfetto/scan.h"
+#include "parser/import/facts.h"
+#include "parser/import/loss.h"
+#include "parser/import/threads.h"
+#include "parser/subjects/profile/profiler.h"
 #include "protos/numbers.h"
 
 #include <inttypes.h>
@@ -65,7 +69,7 @@ static int32_t add_event(tl_import *im, profile *p, const Pb__Timebase *base) {
     if ((size_t)index < p->names.len) return index;
     if (!TL_PUSH(im->ctx, &p->names, name) || !tl_map_put(im->ctx, &p->events, name, index))
         return -1;
-    tl_perf_event_row *row = tl_import_row(im, TL_TABLE_PERF_EVENTS);
+    tl_perf_event_row *row = tl_import_row(im, &tl_perf_events_table);
     if (row)
         *row =
             (tl_perf_event_row){TL_PB_INT(base, frequency), TL_PB_INT(base, period), .event = name};
@@ -105,7 +109,7 @@ static int64_t period_of(const Pb__Timebase *base, uint64_t growth) {
 }
 
 static tl_loss loss_of_samples(tl_layer layer, int cpu, int64_t count, const char *reason) {
-    return (tl_loss){layer, cpu, count, reason, TL_SET(TL_TABLE_SAMPLE)};
+    return (tl_loss){layer, cpu, count, reason, "sample"};
 }
 
 /* One row of `loss` tells of all the samples that had to go without a stack. */
@@ -114,14 +118,14 @@ static void count_stackless(tl_import *im, profile *p, int64_t ts) {
                                  "stack; lower its frequency";
     tl_tally(im, "perf_samples_skipped_dataloss", TL_DATA_LOSS, TL_NIL, 1, TL_HARMLESS);
     if (!im->first) return;
-    const tl_rows *rows = &im->rows[TL_TABLE_LOSS];
+    const tl_rows *rows = tl_import_rows(im, &tl_loss_table);
     if (!p->stackless_row) {
         size_t before = rows->len;
         tl_loss_add(im, loss_of_samples(TL_LAYER_BUFFER, TL_ALL_CPUS, 0, reason), ts, ts);
         if (rows->len == before) return;
         p->stackless_row = rows->len;
     }
-    tl_loss_row *row = (tl_loss_row *)rows->at + p->stackless_row - 1;
+    tl_loss_row *row = (tl_loss_row *)rows->structs + p->stackless_row - 1;
     row->dur = ts - row->ts;
     row->events++;
 }
@@ -135,8 +139,9 @@ static void count_lost(tl_import *im, profile *p, int64_t ts, int32_t event,
     if (im->first)
         tl_loss_add(im, loss_of_samples(TL_LAYER_KERNEL, (int)s->cpu, lost, reason),
                     p->last_ts[s->cpu], ts);
-    if ((size_t)event < im->rows[TL_TABLE_PERF_EVENTS].len)
-        ((tl_perf_event_row *)im->rows[TL_TABLE_PERF_EVENTS].at)[event].nr_lost_samples += lost;
+    if ((size_t)event < tl_import_len(im, &tl_perf_events_table))
+        ((tl_perf_event_row *)tl_import_array(im, &tl_perf_events_table))[event].nr_lost_samples +=
+            lost;
 }
 
 /* False for a sample of a process that was not being profiled. */
@@ -158,7 +163,7 @@ static bool count_faults(tl_import *im, profile *p, int64_t ts, const Pb__PerfSa
         tl_discard(
             im, ts, "stackprofile_invalid_callstack_id",
             TL_HARMS(
-                TL_SET(TL_TABLE_SAMPLE),
+                "sample",
                 "Samples have no stack, because the trace does not hold the one that they name"));
     return true;
 }
@@ -174,7 +179,7 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
                   : s->tid ? tl_thread_claim(im, (int32_t)s->tid, (int32_t)s->pid)
                            : 0;
     sample.cpu = (int16_t)(s->has_cpu ? (int)s->cpu : TL_NIL16);
-    if (callstack.at) im->fed |= TL_SET(TL_TABLE_STACK_FRAME);
+    if (callstack.at) tl_import_offer(im, &tl_stack_frame_table);
     if (tl_samples_wanted(im)) tl_callstack_resolve(im, payload, callstack, &sample);
     tl_sample_add(im, &sample);
 }
@@ -191,9 +196,8 @@ static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
     int32_t event = p ? event_of(im, p, data, base) : -1;
     if (event < 0) return;
     if (s->cpu >= TL_MAX_CPUS)
-        return tl_discard(
-            im, ts, "impossible_cpu",
-            TL_HARMS(TL_SET(TL_TABLE_SAMPLE), "Samples were dropped for CPUs past the limit"));
+        return tl_discard(im, ts, "impossible_cpu",
+                          TL_HARMS("sample", "Samples were dropped for CPUs past the limit"));
     if (s->kernel_records_lost) return count_lost(im, p, ts, event, s);
     if (s->producer_event && s->producer_event->source_stop_reason && im->first)
         tl_loss_add(im, loss_of_samples(TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, stopped), ts,
@@ -206,7 +210,6 @@ static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
 }
 
 const tl_payload_def tl_sample_payloads[] = {
-    {PB_TracePacket_perf_sample, .in_time = on_perf_sample, .aside = true,
-     .feeds = TL_SET(TL_TABLE_SAMPLE)},
+    {PB_TracePacket_perf_sample, .in_time = on_perf_sample, .aside = true, .feeds = "sample"},
     {0},
 };

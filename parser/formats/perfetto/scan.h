@@ -1,37 +1,12 @@
-/* The scan of a Perfetto trace, which meets each packet once, in the file's order. */
+/* The reader's own part of the scan: framing, kernel events and losses. */
 #ifndef TL_FORMATS_PERFETTO_SCAN_H
 #define TL_FORMATS_PERFETTO_SCAN_H
 
+#include "parser/formats/perfetto/perfetto.h"
 #include "parser/import/loss.h"
 #include "parser/input/inflate.h"
-#include "parser/formats/perfetto/perfetto.h"
-
-/* One writer's packets. */
-typedef struct {
-    tl_generation generation;
-    tl_generation defaults; /* under which its latest TracePacketDefaults are interned, or 0 */
-    uint32_t default_clock; /* or 0 */
-    uint64_t legacy_us; /* what the next of its track events counts from, in their oldest form */
-    uint32_t session;   /* of its latest packet, plus one */
-    uint32_t stretch;   /* of its latest packet */
-    bool valid;         /* its interned data and defaults are whole */
-    bool after_drop;    /* it has had no payload since it lost packets */
-    bool has_bundles, reported_setup;
-    tl_table_set feeds; /* by its payloads so far */
-} tl_sequence;
-
-typedef struct {
-    tl_wire bytes;
-    uint64_t offset; /* of `bytes`, perhaps with TL_INFLATED */
-    uint64_t place;  /* in the file: its own, or that of the compressed packet that holds it */
-
-    /* From its fields. */
-    uint32_t sequence_id;
-    tl_sequence *sequence;
-    int64_t ts; /* in the trace's time; -1 until a snapshot tells how to convert `ns` of `clock` */
-    tl_clock_key clock;
-    uint64_t ns;
-} tl_packet;
+#include "parser/packets/payloads.h"
+#include "parser/subjects/kernel/ftrace_stats.h"
 
 typedef struct {
     uint32_t queues[TL_PACKETS]; /* 0 until it has a segment of that kind */
@@ -61,17 +36,6 @@ typedef struct {
     uint32_t before, after;
 } tl_scanned_drop;
 
-typedef struct {
-    tl_timed_payload payload;
-    tl_clock_key clock;
-    uint64_t ns;
-} tl_waiting_payload;
-
-/* The latest segment of payloads, plus one, and its last payload. */
-typedef struct {
-    size_t segment, last;
-} tl_open_segment;
-
 enum { TL_MAX_BUFFERS = 64 }; /* the last also stands for any after it */
 
 /* The one harmless error in parsing the kernel's pages: some kernels pad a page so. */
@@ -84,24 +48,13 @@ enum { TL_ZERO_DATA_LENGTH = 12 };
 #define TL_SOURCE_PROFILER "linux.perf"
 #define TL_SOURCE_TRACK_EVENT "track_event"
 
-typedef struct {
-    tl_import *im;
-    tl_ctx *ctx;
-    tl_perfetto *reader;
-    tl_arena scratch; /* lasts for one packet */
+typedef struct tl_file_scan {
     tl_inflater *inflater;
     tl_peeker in_file, in_spool;
-
     TL_VEC(tl_sequence) sequences;
     tl_map sequence_index;
-    tl_generation generations;
-    int64_t latest_ts;
     uint32_t queues;
-    tl_open_segment open_segments[2];   /* by whether their payloads are aside */
-    TL_VEC(tl_waiting_payload) waiting; /* for a snapshot of their clock */
-    uint64_t sound_packets, unread_packets, foreign_packets;
-    const char *unread_name; /* of the first */
-    bool has_counter_tracks; /* among those of track events */
+    uint64_t sound_packets, foreign_packets;
 
     /* Each time that packets go missing, any CPU's bundles may have been among them. */
     uint32_t doubts;
@@ -116,19 +69,7 @@ typedef struct {
         bool wrapped, refused, broken;
         tl_table_set feeds; /* by the config; 0 if it does not tell */
     } buffers[TL_MAX_BUFFERS];
-} tl_scan;
-
-static inline tl_session *tl_scan_session(const tl_scan *scan) {
-    return &scan->reader->sessions.at[scan->reader->sessions.len - 1];
-}
-
-static inline void tl_scan_ran(tl_scan *scan, const char *source) {
-    tl_recording_ran(scan->ctx, scan->im->recording, source);
-}
-
-static inline uint64_t tl_packet_offset_of(const tl_packet *packet, const uint8_t *at) {
-    return packet->offset + (uint64_t)(at - packet->bytes.at);
-}
+} tl_file_scan;
 
 /* frame.c */
 tl_recognition tl_perfetto_recognise(tl_str head);
@@ -177,5 +118,13 @@ bool tl_scan_is_cut(const tl_scan *scan, const tl_session *session);
 
 /* ftrace_stats.c. Adds up the kernel's counters over the recordings. */
 void tl_scan_finish_ftrace_stats(tl_scan *scan);
+
+/* Starts another recording, since what each has once has come again. */
+void tl_scan_next_session(tl_scan *scan);
+
+/* The packets that the reader takes itself. Each list ends with zeros. */
+extern const tl_payload_def tl_service_payloads[], tl_config_payloads[], tl_machine_payloads[],
+    tl_ftrace_stats_payloads[], tl_sample_payloads[], tl_track_descriptor_payloads[],
+    tl_track_event_payloads[];
 
 #endif

@@ -1,4 +1,5 @@
 /* What the tracing service writes about the recording: clocks, milestones and its buffers. */
+#include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/packets/payloads.h"
 #include "protos/numbers.h"
@@ -9,7 +10,7 @@
 
 static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void *message) {
     const Pb__ClockSnapshot *snapshot = message;
-    tl_clocks *clocks = &scan->reader->clocks;
+    tl_clocks *clocks = &scan->packets->clocks;
     if (snapshot->n_clocks > TL_MAX_SNAPSHOT_CLOCKS) {
         tl_discard(scan->im, TL_NIL, "invalid_clock_snapshots", TL_HARMLESS);
         return tl_scan_damage(
@@ -30,7 +31,7 @@ static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void
 }
 
 void tl_scan_next_session(tl_scan *scan) {
-    TL_PUSH(scan->ctx, &scan->reader->sessions, (tl_session){.descriptors = ++scan->generations});
+    TL_PUSH(scan->ctx, &scan->packets->sessions, (tl_session){.descriptors = ++scan->generations});
 }
 
 static void on_service_event(tl_scan *scan, const tl_packet *packet, const void *message) {
@@ -80,14 +81,14 @@ static void on_trace_stats(tl_scan *scan, const tl_packet *packet, const void *m
     const Pb__TraceStats *stats = message;
     set_stats(scan->im, "traced_", &stats->base, TL_NIL);
     tl_scan_session(scan)->has_trace_stats = true;
-    scan->invalid_packets |= stats->invalid_packets > 0;
+    scan->file->invalid_packets |= stats->invalid_packets > 0;
     for (size_t number = 0; number < stats->n_buffer_stats; number++) {
         const Pb__BufferStats *buffer = stats->buffer_stats[number];
         size_t i = TL_MIN(number, TL_MAX_BUFFERS - 1);
         if (i == number) set_stats(scan->im, "traced_buf_", &buffer->base, (int64_t)i);
-        scan->buffers[i].wrapped |= buffer->bytes_overwritten || buffer->chunks_overwritten;
-        scan->buffers[i].refused |= buffer->chunks_discarded > 0;
-        scan->buffers[i].broken |=
+        scan->file->buffers[i].wrapped |= buffer->bytes_overwritten || buffer->chunks_overwritten;
+        scan->file->buffers[i].refused |= buffer->chunks_discarded > 0;
+        scan->file->buffers[i].broken |=
             buffer->trace_writer_packet_loss || buffer->abi_violations || buffer->patches_failed;
     }
 }

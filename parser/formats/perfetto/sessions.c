@@ -8,7 +8,7 @@
 bool tl_scan_is_cut(const tl_scan *scan, const tl_session *session) {
     if (session->damaged || !session->disabled || !session->kernel_events.any) return false;
     if (!session->has_trace_stats) return true;
-    return !session->has_ftrace_stats && !scan->buffers[scan->ftrace_buffer].refused;
+    return !session->has_ftrace_stats && !scan->file->buffers[scan->file->ftrace_buffer].refused;
 }
 
 /* When a recording has data: kernel events if it has any, since a CPU's last thread would seem to
@@ -62,10 +62,10 @@ void tl_scan_finish_sessions(tl_scan *scan) {
     static const char cut[] = "the file is cut short between two packets, or its recorder died: "
                               "the ftrace_stats or trace_stats that end a recording are missing";
     const tl_perfetto *reader = scan->reader;
-    TL_AUTO extent *extents = tl_array(scan->ctx, reader->sessions.len, sizeof *extents);
+    TL_AUTO extent *extents = tl_array(scan->ctx, reader->packets.sessions.len, sizeof *extents);
     if (!extents) return;
     size_t count = 0;
-    TL_EACH (session, &reader->sessions) {
+    TL_EACH (session, &reader->packets.sessions) {
         if (tl_scan_is_cut(scan, session))
             tl_loss_add(scan->im, (tl_loss){TL_LAYER_FILE, TL_ALL_CPUS, TL_NIL, cut}, TL_NIL, 0);
         if (session->kernel_events.any || session->payloads.any)

@@ -1,9 +1,9 @@
 /* Turning a segment's lines into events. */
 #include "parser/base/words.h"
-#include "parser/import/threads.h"
 #include "parser/formats/text/payload.h"
 #include "parser/formats/text/text.h"
 #include "parser/formats/text/unread.h"
+#include "parser/import/threads.h"
 
 #include <stdio.h>
 
@@ -47,7 +47,7 @@ static void add_emitter(tl_batch *batch, const tl_line *line, tl_line *before) {
 
 /* `trace-cmd report -R` prints a name as "ARRAY[6b, 00, ...]" if any of its bytes is not printable,
  * even a stale one after its end. */
-static tl_value spelled_out(tl_batch *batch, tl_value value) {
+static tl_field_value spelled_out(tl_batch *batch, tl_field_value value) {
     tl_str rest = {value.text, (size_t)value.num};
     char *name = tl_take(&rest, TL_STR("ARRAY["))
                      ? tl_arena_alloc(batch->ctx, &batch->arena, rest.len)
@@ -55,8 +55,9 @@ static tl_value spelled_out(tl_batch *batch, tl_value value) {
     size_t len = 0;
     for (uint64_t byte; name && tl_take_digits(&rest, 16, &byte); tl_take(&rest, TL_STR(", ")))
         name[len++] = (char)byte;
-    return name && tl_str_equal(rest, TL_STR("]")) ? (tl_value){(int64_t)strnlen(name, len), name}
-                                                   : value;
+    return name && tl_str_equal(rest, TL_STR("]"))
+               ? (tl_field_value){(int64_t)strnlen(name, len), name}
+               : value;
 }
 
 /* A system call's line is the event that a trace.dat calls sys_enter_CALL or sys_exit_CALL. */

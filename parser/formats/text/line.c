@@ -164,7 +164,7 @@ static tl_line_kind read_event(const char *at, const char *end, tl_line *line) {
 
 /* "CPU:1 [LOST 34 EVENTS]" or "CPU:1 [34 EVENTS DROPPED]", perhaps after an instance's name. */
 static tl_line_kind read_lost(tl_str text, tl_line *line) {
-    uint64_t cpu, count;
+    uint64_t cpu, count = 0;
     if (!tl_take_through(&text, TL_STR("CPU:")) || !tl_take_digits(&text, 10, &cpu) ||
         !tl_take(&text, TL_STR(" [")))
         return TL_LINE_UNREADABLE;

@@ -105,7 +105,7 @@ static tl_str take_plain(const tl_pairs *pairs, tl_str *text, tl_str equals) {
     return has_comma && (spaced || is_number(bare)) ? bare : value;
 }
 
-static tl_value *add_field(tl_pairs *pairs, tl_str key, tl_field_kind kind) {
+static tl_field_value *add_field(tl_pairs *pairs, tl_str key, tl_field_kind kind) {
     int index = pairs->count++;
     memcpy(pairs->names[index], key.at, key.len);
     pairs->names[index][key.len] = '\0';
@@ -124,7 +124,8 @@ void tl_pairs_read(tl_pairs *pairs, tl_str text) {
         tl_str key = key_at(text, equals);
         bool has_own_key = key.at && !has_key(pairs, key);
         if (has_own_key) tl_advance(&text, key.len + equals.len);
-        tl_value *field = add_field(pairs, has_own_key ? key : TL_STR("text"), TL_FIELD_GUESS);
+        tl_field_value *field =
+            add_field(pairs, has_own_key ? key : TL_STR("text"), TL_FIELD_GUESS);
 
         tl_str value, rest = text;
         bool quoted = has_own_key && !is_last_field(pairs) && take_quoted(&rest, equals, &value) &&
@@ -133,7 +134,7 @@ void tl_pairs_read(tl_pairs *pairs, tl_str text) {
             text = rest;
         else
             value = take_plain(pairs, &text, equals);
-        *field = (tl_value){(int64_t)value.len, value.at};
+        *field = (tl_field_value){(int64_t)value.len, value.at};
     }
 }
 
@@ -148,7 +149,7 @@ static bool take_argument(tl_pairs *pairs, tl_str *text) {
     if (!name.len || name.len > TL_LONGEST_KEY || has_key(pairs, name) ||
         !tl_take_int(text, 16, &number))
         return false;
-    *add_field(pairs, name, TL_FIELD_INT) = (tl_value){number, NULL};
+    *add_field(pairs, name, TL_FIELD_INT) = (tl_field_value){number, NULL};
     if (tl_take(text, TL_STR(" \""))) tl_take_through(text, TL_STR("\""));
     if (!tl_take_through(text, TL_STR(", "))) text->len = 0;
     return true;
@@ -170,6 +171,6 @@ bool tl_pairs_read_return(tl_pairs *pairs, tl_str text) {
     if (!tl_take_int(&text, 10, &number) || text.len) return false;
     /* A 32-bit kernel prints an error in eight digits. */
     if (number <= UINT32_MAX && number > UINT32_MAX - HIGHEST_ERRNO) number = (int32_t)number;
-    *add_field(pairs, TL_STR("ret"), TL_FIELD_INT) = (tl_value){number, NULL};
+    *add_field(pairs, TL_STR("ret"), TL_FIELD_INT) = (tl_field_value){number, NULL};
     return true;
 }

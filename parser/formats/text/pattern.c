@@ -1,7 +1,7 @@
 /* Compiling and matching the patterns of known events. */
 #include "parser/base/words.h"
-#include "parser/stream/task_state.h"
 #include "parser/formats/text/payload.h"
+#include "parser/stream/task_state.h"
 
 #include <stdio.h>
 
@@ -81,10 +81,12 @@ static inline tl_str take_until(tl_str *text, char one, char other) {
     return taken;
 }
 
-static inline tl_value of_text(tl_str text) { return (tl_value){(int64_t)text.len, text.at}; }
+static inline tl_field_value of_text(tl_str text) {
+    return (tl_field_value){(int64_t)text.len, text.at};
+}
 
 /* "name", "name+0x1c/0x40 [module]", or an address that the kernel could not resolve. */
-static bool take_function(tl_str *text, tl_value *value) {
+static bool take_function(tl_str *text, tl_field_value *value) {
     if (tl_str_starts(*text, TL_STR("0x")) && tl_take_int(text, 16, &value->num)) {
         take_until(text, ' ', ' '); /* trace-cmd leaves the s or f of %ps behind */
         return true;
@@ -114,7 +116,7 @@ static inline tl_str take_state(tl_str *text) {
     return take_field_number(text, &decimal, &bits) ? decimal : take_until(text, ' ', ' ');
 }
 
-static bool take_rare(char conversion, tl_str *text, tl_value *value) {
+static bool take_rare(char conversion, tl_str *text, tl_field_value *value) {
     tl_str decimal;
     if (take_field_number(text, &decimal, &value->num)) return true;
     switch (conversion) {
@@ -134,7 +136,7 @@ static bool take_rare(char conversion, tl_str *text, tl_value *value) {
 typedef struct {
     const tl_pattern *pattern;
     bool lenient;
-    tl_value *values;
+    tl_field_value *values;
     tl_str rest; /* after a match */
 } matcher;
 
@@ -178,7 +180,7 @@ static bool match_name(matcher *m, int index, tl_str text) {
     for (size_t i = 0; i < TL_COUNT(ranges); i++) {
         for (int len = (int)TL_MIN((size_t)ranges[i][0], text.len); len >= ranges[i][1]; len--) {
             if (text.at[len] != *next.at) continue;
-            m->values[index] = (tl_value){len, text.at};
+            m->values[index] = (tl_field_value){len, text.at};
             if (match_from(m, index + 1, (tl_str){text.at + len, text.len - len})) return true;
         }
     }
@@ -194,8 +196,8 @@ static bool match_from(matcher *m, int index, tl_str text) {
             return false;
         if (!step->conversion) break;
         if (step->conversion == 's') return match_name(m, index, text);
-        tl_value *value = &m->values[index];
-        *value = (tl_value){TL_NIL, NULL};
+        tl_field_value *value = &m->values[index];
+        *value = (tl_field_value){TL_NIL, NULL};
         if (step->conversion == 'd') {
             if (!take_decimal(&text, &value->num)) return false;
         } else if (step->conversion == 't' || step->conversion == 'T') {
@@ -203,7 +205,7 @@ static bool match_from(matcher *m, int index, tl_str text) {
             if (!state.len) return false;
             *value = of_text(state);
             m->values[m->pattern->type->field_count - 1] =
-                (tl_value){state_of(state, step->conversion == 'T'), NULL};
+                (tl_field_value){state_of(state, step->conversion == 'T'), NULL};
         } else if (!take_rare(step->conversion, &text, value)) {
             return false;
         }
@@ -212,7 +214,8 @@ static bool match_from(matcher *m, int index, tl_str text) {
     return !text.len || tl_is_blank(*text.at);
 }
 
-bool tl_pattern_match(const tl_pattern *pattern, tl_str *text, bool lenient, tl_value *values) {
+bool tl_pattern_match(const tl_pattern *pattern, tl_str *text, bool lenient,
+                      tl_field_value *values) {
     matcher m = {pattern, lenient, values};
     if (!match_from(&m, 0, *text)) return false;
     *text = m.rest;

@@ -100,7 +100,7 @@ static tl_event_type *type_of_pairs(tl_ctx *ctx, tl_payloads *payloads, event_na
     return event->latest;
 }
 
-static const tl_pattern *match(const event_name *event, tl_str *text, tl_value *values) {
+static const tl_pattern *match(const event_name *event, tl_str *text, tl_field_value *values) {
     for (int lenient = 0; lenient <= 1; lenient++)
         for (const tl_pattern *pattern = event->patterns; pattern; pattern = pattern->next)
             if (tl_pattern_match(pattern, text, lenient, values)) return pattern;
@@ -108,11 +108,11 @@ static const tl_pattern *match(const event_name *event, tl_str *text, tl_value *
 }
 
 static bool make_integer(tl_pairs *pairs, int index) {
-    tl_value *value = &pairs->values[index];
+    tl_field_value *value = &pairs->values[index];
     int64_t number;
     if (!value->text) return true;
     if (!tl_parse_integer((tl_str){value->text, (size_t)value->num}, &number)) return false;
-    *value = (tl_value){number, NULL};
+    *value = (tl_field_value){number, NULL};
     pairs->fields[index].kind = TL_FIELD_INT;
     return true;
 }
@@ -148,7 +148,7 @@ tl_payload tl_payload_read(tl_ctx *ctx, tl_payloads *payloads, tl_str name, tl_s
         tl_skip_blanks(&text);
     if (is_marker(event->form)) {
         if (event->form == AS_SYMBOL_AND_MARKER) text = after_symbol(text);
-        pairs->values[0] = (tl_value){(int64_t)text.len, text.at};
+        pairs->values[0] = (tl_field_value){(int64_t)text.len, text.at};
         return (tl_payload){event->latest, pairs->values, true};
     }
     pairs->count = 0;

@@ -37,13 +37,14 @@ tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_catalog *catalog, const tl_known_
 
 /* On success `*text` becomes whatever the kernel printed after the pattern. `lenient` also steps
  * over key=value pairs that it has put between the pattern's. TL_SLACK bytes follow the text. */
-bool tl_pattern_match(const tl_pattern *pattern, tl_str *text, bool lenient, tl_value *values);
+bool tl_pattern_match(const tl_pattern *pattern, tl_str *text, bool lenient,
+                      tl_field_value *values);
 
 /* Fields whose names only the payload tells. */
 typedef struct {
     int count;
     tl_event_field fields[TL_MAX_EVENT_FIELDS];
-    tl_value values[TL_MAX_EVENT_FIELDS];
+    tl_field_value values[TL_MAX_EVENT_FIELDS];
     char names[TL_MAX_EVENT_FIELDS][TL_LONGEST_KEY + 1];
 } tl_pairs;
 
@@ -64,9 +65,10 @@ typedef struct tl_payloads tl_payloads;
 tl_payloads *tl_payloads_new(tl_ctx *ctx, tl_catalog *catalog);
 
 typedef struct {
-    tl_event_type *type;    /* NULL on failure */
-    const tl_value *values; /* in the order of its fields; valid until the next payload is read */
-    bool understood;        /* false if the event has a handler, and lacks what that needs */
+    tl_event_type *type; /* NULL on failure */
+    const tl_field_value
+        *values;     /* in the order of its fields; valid until the next payload is read */
+    bool understood; /* false if the event has a handler, and lacks what that needs */
 } tl_payload;
 
 tl_payload tl_payload_read(tl_ctx *ctx, tl_payloads *payloads, tl_str name, tl_str text);

@@ -45,9 +45,9 @@ void tl_process_list_read(tl_import *im, tl_str line) {
 /* The list was made at the end, so it tells of the latest process of each pid. */
 void tl_process_list_apply(tl_import *im) {
     const process_list *list = tl_import_state(im, &module);
-    for (tl_upid upid = 1; list && (size_t)upid < im->rows[TL_TABLE_PROCESS].len; upid++) {
+    for (tl_upid upid = 1; list && (size_t)upid < tl_import_len(im, &tl_process_table); upid++) {
         tl_process_row *row = tl_process_row_of(im, upid);
-        if (tl_map_get(&im->threads->processes, (uint32_t)row->pid, -1) == upid)
+        if (tl_map_get(&tl_threads_of(im)->processes, (uint32_t)row->pid, -1) == upid)
             row->name = tl_map_get(&list->names, row->pid, row->name);
     }
 }

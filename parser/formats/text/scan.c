@@ -1,6 +1,5 @@
 /* The scan of ftrace text: it reads every line's head, and no payload. */
 #include "parser/base/words.h"
-#include "parser/import/facts.h"
 #include "parser/formats/text/html.h"
 #include "parser/formats/text/lines.h"
 #include "parser/formats/text/parts.h"
@@ -8,6 +7,7 @@
 #include "parser/formats/text/text.h"
 #include "parser/formats/text/unread.h"
 #include "parser/formats/tracepoint/buffer.h"
+#include "parser/import/facts.h"
 
 #include <inttypes.h>
 

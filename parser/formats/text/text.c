@@ -2,11 +2,11 @@
 #include "parser/formats/text/text.h"
 
 #include "parser/base/words.h"
-#include "parser/import/threads.h"
 #include "parser/formats/text/html.h"
 #include "parser/formats/text/processes.h"
 #include "parser/formats/text/unread.h"
 #include "parser/formats/text/unwrap.h"
+#include "parser/import/threads.h"
 
 static bool is_ours(tl_str text) {
     tl_line line;

@@ -4,8 +4,8 @@
 #ifndef TL_FORMATS_TEXT_TEXT_H
 #define TL_FORMATS_TEXT_TEXT_H
 
-#include "parser/import/import.h"
 #include "parser/formats/text/line.h"
+#include "parser/import/import.h"
 
 extern const tl_reader tl_text_reader;
 

@@ -1,6 +1,6 @@
 /* Turning a raw record into an event. */
-#include "parser/stream/task_state.h"
 #include "parser/formats/tracepoint/tracing.h"
+#include "parser/stream/task_state.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -107,7 +107,7 @@ bool tl_tracing_load(tl_ctx *ctx, tl_tracing *tracing, const tl_input *input, ui
 }
 
 void tl_tracing_name_threads(const tl_tracing *tracing, tl_import *im) {
-    for (tl_utid utid = 1; (size_t)utid < im->threads->tasks.len; utid++) {
+    for (tl_utid utid = 1; (size_t)utid < tl_threads_of(im)->tasks.len; utid++) {
         int32_t at = tl_map_get(&tracing->commands, tl_thread_row_of(im, utid)->tid, -1);
         if (at >= 0) tl_thread_name(im, utid, TL_NAME_HINT, tracing->texts.at[at]);
     }

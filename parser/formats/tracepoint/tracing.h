@@ -4,10 +4,10 @@
 #define TL_FORMATS_TRACEPOINT_TRACING_H
 
 #include "parser/base/map.h"
-#include "parser/stream/batch.h"
 #include "parser/formats/tracepoint/cursor.h"
 #include "parser/formats/tracepoint/format.h"
 #include "parser/formats/tracepoint/kallsyms.h"
+#include "parser/stream/batch.h"
 
 #define TL_TRACING_MAGIC TL_STR("\x17\x08\x44tracing")
 

@@ -1,7 +1,8 @@
 /* Power rails and the battery, which become counters. */
 #include "parser/import/facts.h"
-#include "parser/subjects/timeline/tracks.h"
 #include "parser/packets/lookup.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/tracks.h"
 #include "protos/numbers.h"
 
 static const tl_track_def rail_def = {"power_rails", TL_GLOBAL, "uJ"};
@@ -80,9 +81,30 @@ static void on_battery(tl_import *im, int64_t ts, const void *data) {
     }
 }
 
-const tl_payload_def tl_energy_payloads[] = {
-    {PB_TracePacket_power_rails, .in_scan = scan_power_rails, .feeds = TL_SET(TL_TABLE_COUNTER)},
-    {PB_TracePacket_battery, .in_time = on_battery, .aside = true,
-     .feeds = TL_SET(TL_TABLE_COUNTER)},
+static const tl_payload_def packets[] = {
+    {PB_TracePacket_power_rails, .in_scan = scan_power_rails, .feeds = "counter"},
+    {PB_TracePacket_battery, .in_time = on_battery, .aside = true, .feeds = "counter"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"power_rails",
+     .config = {{"android.power", "android_power_config",
+                 "battery_poll_ms: 250\n"
+                 "collect_power_rails: true"}},
+     .within = "counter", .tracks = "unit=uJ"},
+    {"battery",
+     .config = {{"android.power", "android_power_config",
+                 "battery_poll_ms: 250\n"
+                 "battery_counters: BATTERY_COUNTER_CHARGE\n"
+                 "battery_counters: BATTERY_COUNTER_CAPACITY_PERCENT\n"
+                 "battery_counters: BATTERY_COUNTER_CURRENT"}},
+     .within = "counter", .tracks = "name=batt.*"},
+    {0},
+};
+
+tl_subject tl_energy_subject = {
+    .name = "energy",
+    .packets = packets,
+    .recipes = recipes,
 };

@@ -7,6 +7,43 @@
 
 #include <stdio.h>
 
+extern tl_subject tl_frames_subject;
+
+typedef struct {
+    int64_t ts, dur, token, display_token, expected_ts, expected_dur, jank_type;
+    tl_upid upid;
+    tl_string_id kind, layer_name, present_type, jank;
+    int8_t on_time_finish, gpu_composition;
+    bool open;
+} tl_frame_row;
+
+#define TL_ROW tl_frame_row
+static const tl_column_def frame_columns[] = {
+    TL_INTERVAL_COLUMNS,
+    TL_ID_COLUMN(upid, "The app, or SurfaceFlinger"),
+    TL_TEXT_COLUMN(kind, "`surface` (an app's frame on one layer) or `display` (SurfaceFlinger's)"),
+    TL_ID_COLUMN(token, "Its vsync id, which also ends the names of the slices that drew it"),
+    TL_ID_COLUMN(display_token, "The token of the display frame that showed it"),
+    TL_TEXT_COLUMN(layer_name, "A surface frame's layer"),
+    TL_INT_COLUMN(expected_ts, "ts", "When it was meant to start; nil if the trace does not say"),
+    TL_INT_COLUMN(expected_dur, "ns", "How long it was given"),
+    TL_TEXT_COLUMN(present_type, "Such as `On-time Present`, `Late Present` or `Dropped Frame`"),
+    TL_ID_COLUMN(jank_type, "SurfaceFlinger's bitmask of causes; 1 means none"),
+    TL_TEXT_COLUMN(jank, "Their names, between commas, such as `App Deadline Missed`; or `None`"),
+    TL_FLAG_COLUMN(on_time_finish, "Its own work was done in time"),
+    TL_FLAG_COLUMN(gpu_composition, "The GPU composed it, and not the display hardware"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_frame_table = {
+    .name = "frame",
+    .doc = "Each frame that Android drew, beside the time that it was given.",
+    .row_size = sizeof(tl_frame_row),
+    .columns = frame_columns,
+
+};
+
 typedef struct {
     int64_t ts, dur; /* `dur` is TL_NIL until it ends */
 } expectation;
@@ -25,8 +62,7 @@ typedef struct {
 } frame_key;
 
 #define LOST_FRAMES                                                                                \
-    TL_HARMS(TL_SET(TL_TABLE_FRAME),                                                               \
-             "Events of the frame timeline were incomplete, and were dropped")
+    TL_HARMS("frame", "Events of the frame timeline were incomplete, and were dropped")
 
 static tl_str bytes_of(const frame_key *key) { return (tl_str){(const char *)key, sizeof *key}; }
 
@@ -41,8 +77,8 @@ static void destroy(void *state) {
 /* A frame may start before it was expected to, so the two are matched only now. */
 static void finish(tl_import *im, void *state) {
     const timeline *t = state;
-    tl_frame_row *rows = im->rows[TL_TABLE_FRAME].at;
-    for (size_t i = 0; i < im->rows[TL_TABLE_FRAME].len; i++) {
+    tl_frame_row *rows = tl_import_array(im, &tl_frame_table);
+    for (size_t i = 0; i < tl_import_len(im, &tl_frame_table); i++) {
         tl_frame_row *row = &rows[i];
         if (row->open) row->dur = TL_MAX(im->end_ts - row->ts, 0);
         frame_key key = {row->token, row->upid, row->kind};
@@ -54,9 +90,8 @@ static void finish(tl_import *im, void *state) {
 }
 
 static timeline *timeline_of(tl_import *im) {
-    static const tl_module module = {sizeof(timeline), finish, destroy};
-    im->fed |= TL_SET(TL_TABLE_FRAME);
-    return tl_import_wants(im, TL_TABLE_FRAME) ? tl_import_state(im, &module) : NULL;
+    tl_import_offer(im, &tl_frame_table);
+    return tl_import_wants(im, &tl_frame_table) ? tl_state(im, &tl_frames_subject) : NULL;
 }
 
 /* The words are those of Perfetto's own tools. */
@@ -110,7 +145,7 @@ static void start(tl_import *im, int64_t ts, const Pb__SurfaceFrameStart *f, con
     if (!t) return;
     frame_key key = {f->token, upid, tl_import_text(im, tl_str_of(kind))};
     if (!actual) return expect(im, t, ts, f->cookie, key);
-    tl_frame_row *row = tl_import_row(im, TL_TABLE_FRAME);
+    tl_frame_row *row = tl_import_row(im, &tl_frame_table);
     if (!row) return;
     *row = (tl_frame_row){
         .ts = ts,
@@ -127,7 +162,7 @@ static void start(tl_import *im, int64_t ts, const Pb__SurfaceFrameStart *f, con
         .on_time_finish = (int8_t)(f->has_on_time_finish ? f->on_time_finish : TL_NIL8),
         .gpu_composition = (int8_t)(f->has_gpu_composition ? f->gpu_composition : TL_NIL8),
         .open = true};
-    tl_map_put(im->ctx, &t->open_rows, f->cookie, (int32_t)im->rows[TL_TABLE_FRAME].len - 1);
+    tl_map_put(im->ctx, &t->open_rows, f->cookie, (int32_t)tl_import_len(im, &tl_frame_table) - 1);
 }
 
 /* A display frame has the same fields under other numbers, and is shown by itself. */
@@ -159,7 +194,7 @@ static void end(tl_import *im, int64_t ts, int64_t cookie) {
     int32_t index = take(im, &t->open_expectations, cookie);
     if (index >= 0) t->expectations.at[index].dur = ts - t->expectations.at[index].ts;
     if ((index = take(im, &t->open_rows, cookie)) < 0) return;
-    tl_frame_row *row = (tl_frame_row *)im->rows[TL_TABLE_FRAME].at + index;
+    tl_frame_row *row = (tl_frame_row *)tl_import_array(im, &tl_frame_table) + index;
     row->dur = ts - row->ts;
     row->open = false;
 }
@@ -180,8 +215,23 @@ static void on_frame_timeline_event(tl_import *im, int64_t ts, const void *data)
         tl_discard(im, ts, "frame_timeline_event_parser_errors", LOST_FRAMES);
 }
 
-const tl_payload_def tl_frame_payloads[] = {
+static const tl_payload_def packets[] = {
     {PB_TracePacket_frame_timeline_event, .in_time = on_frame_timeline_event, .aside = true,
-     .feeds = TL_SET(TL_TABLE_FRAME)},
+     .feeds = "frame"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"frame", .config = {{"android.surfaceflinger.frametimeline"}}},
+    {0},
+};
+
+tl_subject tl_frames_subject = {
+    .name = "frames",
+    .tables = TL_TABLES(&tl_frame_table),
+    .packets = packets,
+    .recipes = recipes,
+    .state_size = sizeof(timeline),
+    .finish = finish,
+    .destroy = destroy,
 };

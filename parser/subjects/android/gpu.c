@@ -1,8 +1,9 @@
 /* The counters of a GPU's driver. It describes them once for the recording, or interns a
  * description that each reading names. */
 #include "parser/import/facts.h"
-#include "parser/subjects/timeline/tracks.h"
 #include "parser/packets/lookup.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/tracks.h"
 #include "protos/numbers.h"
 
 #include <stdlib.h>
@@ -106,7 +107,7 @@ static void on_gpu_counters(tl_import *im, int64_t ts, const void *data) {
         else
             tl_discard(
                 im, ts, "gpu_counters_invalid_reading",
-                TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+                TL_HARMS("counter",
                          "Readings of GPU counters were dropped for lack of an id or a value"));
     }
 }
@@ -141,8 +142,12 @@ static bool scan_gpu_counters(tl_scan *scan, const tl_packet *packet, tl_wire by
     return true;
 }
 
-const tl_payload_def tl_gpu_payloads[] = {
-    {PB_TracePacket_gpu_counter_event, .in_scan = scan_gpu_counters,
-     .feeds = TL_SET(TL_TABLE_COUNTER)},
+static const tl_payload_def packets[] = {
+    {PB_TracePacket_gpu_counter_event, .in_scan = scan_gpu_counters, .feeds = "counter"},
     {0},
+};
+
+tl_subject tl_gpu_subject = {
+    .name = "gpu",
+    .packets = packets,
 };

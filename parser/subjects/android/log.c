@@ -8,6 +8,41 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+extern tl_subject tl_log_subject;
+
+typedef struct {
+    int64_t ts;
+    int32_t tid, pid;
+    tl_utid utid;
+    tl_upid upid;
+    tl_string_id level, buffer, tag, message;
+    int8_t priority;
+} tl_log_row;
+
+#define TL_ROW tl_log_row
+static const tl_column_def log_columns[] = {
+    TL_TS_COLUMN,
+    TL_ID_COLUMN(utid, "The thread; nil if nothing else in the trace tells of it"),
+    TL_ID_COLUMN(upid, "The process, likewise"),
+    TL_ID_COLUMN(tid, "As the line gives it"),
+    TL_ID_COLUMN(pid, "As the line gives it"),
+    TL_INT_COLUMN(priority, "", "From 2 (verbose) to 7 (fatal)"),
+    TL_TEXT_COLUMN(level, "The same as `verbose`, `debug`, `info`, `warn`, `error` or `fatal`"),
+    TL_TEXT_COLUMN(buffer, "Such as `main`, `system`, `events`, `crash` or `kernel`"),
+    TL_TEXT_COLUMN(tag, "Its tag"),
+    TL_TEXT_COLUMN(message, "Its text; for a binary event, its fields as `name=value`"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_log_table = {
+    .name = "log",
+    .doc = "The lines of Android's log.",
+    .row_size = sizeof(tl_log_row),
+    .columns = log_columns,
+
+};
+
 typedef struct {
     TL_VEC(char) text;
     tl_map old_threads, old_processes; /* by tid and pid: those that the trace did not see start */
@@ -21,10 +56,10 @@ static void destroy(void *block) {
 }
 
 static void list_old_tasks(tl_import *im, log_state *state) {
-    for (tl_utid utid = (tl_utid)im->rows[TL_TABLE_THREAD].len; utid-- > 1;)
+    for (tl_utid utid = (tl_utid)tl_import_len(im, &tl_thread_table); utid-- > 1;)
         if (tl_thread_row_of(im, utid)->start_ts == TL_NIL)
             tl_map_put(im->ctx, &state->old_threads, tl_thread_row_of(im, utid)->tid, utid);
-    for (tl_upid upid = (tl_upid)im->rows[TL_TABLE_PROCESS].len; upid-- > 1;) {
+    for (tl_upid upid = (tl_upid)tl_import_len(im, &tl_process_table); upid-- > 1;) {
         const tl_process_row *row = tl_process_row_of(im, upid);
         if (row->start_ts == TL_NIL || row->start_ts < im->start_ts)
             tl_map_put(im->ctx, &state->old_processes, row->pid, upid);
@@ -33,10 +68,11 @@ static void list_old_tasks(tl_import *im, log_state *state) {
 
 /* Finds the writers of whom the trace had not yet told, and forgets those of another process. */
 static void finish(tl_import *im, void *block) {
+    if (!tl_import_len(im, &tl_log_table)) return;
     log_state *state = block;
     list_old_tasks(im, state);
-    tl_log_row *rows = im->rows[TL_TABLE_LOG].at;
-    for (size_t i = 0; i < im->rows[TL_TABLE_LOG].len; i++) {
+    tl_log_row *rows = tl_import_array(im, &tl_log_table);
+    for (size_t i = 0; i < tl_import_len(im, &tl_log_table); i++) {
         tl_log_row *row = &rows[i];
         if (row->utid == TL_NIL32) row->utid = tl_map_get(&state->old_threads, row->tid, TL_NIL32);
         tl_upid upid = row->utid == TL_NIL32 ? TL_NIL32 : tl_thread_row_of(im, row->utid)->upid;
@@ -75,19 +111,18 @@ static tl_string_id message_of(tl_import *im, log_state *state, const Pb__LogLin
 
 static void on_line(tl_import *im, int64_t ts, const void *data) {
     enum { VERBOSE = 2, INFO = 4, FATAL = 7 };
-    static const tl_module module = {sizeof(log_state), finish, destroy};
     static const char *const levels[] = {"verbose", "debug", "info", "warn", "error", "fatal"};
     static const char *const buffers[] = {"main",  "radio", "events",   "system",
                                           "crash", "stats", "security", "kernel"};
     const Pb__LogLine *line = ((const tl_payload *)data)->message;
-    tl_log_row *row = tl_import_row(im, TL_TABLE_LOG);
-    log_state *state = row ? tl_import_state(im, &module) : NULL;
-    if (!state) return;
+    tl_log_row *row = tl_import_row(im, &tl_log_table);
+    if (!row) return;
+    log_state *state = tl_state(im, &tl_log_subject);
 
     /* Binary events have no priority, and the kernel's lines no thread. */
     uint32_t priority = line->prio < VERBOSE ? INFO : TL_MIN(line->prio, FATAL);
     tl_utid utid = tl_thread_find(im, line->tid);
-    tl_upid upid = tl_map_get(&im->threads->processes, (uint32_t)line->pid, -1);
+    tl_upid upid = tl_map_get(&tl_threads_of(im)->processes, (uint32_t)line->pid, -1);
     *row = (tl_log_row){
         .ts = ts,
         .tid = line->tid,
@@ -118,9 +153,9 @@ static bool set_stats(tl_scan *scan, tl_wire bytes) {
     tl_tally_set(scan->im, "android_log_num_skipped", TL_INFO, TL_NIL, (int64_t)stats->num_skipped,
                  TL_HARMLESS);
     if (stats->num_failed)
-        tl_tally_set(
-            scan->im, "android_log_num_failed", TL_ERROR, TL_NIL, (int64_t)stats->num_failed,
-            TL_HARMS(TL_SET(TL_TABLE_LOG), "The recorder could not parse lines of the log"));
+        tl_tally_set(scan->im, "android_log_num_failed", TL_ERROR, TL_NIL,
+                     (int64_t)stats->num_failed,
+                     TL_HARMS("log", "The recorder could not parse lines of the log"));
     return true;
 }
 
@@ -136,7 +171,25 @@ static bool scan_log(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     return tl_wire_done(bytes);
 }
 
-const tl_payload_def tl_log_payloads[] = {
-    {PB_TracePacket_android_log, .in_scan = scan_log, .feeds = TL_SET(TL_TABLE_LOG)},
+static const tl_payload_def packets[] = {
+    {PB_TracePacket_android_log, .in_scan = scan_log, .feeds = "log"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"log", .config = {{"android.log", "android_log_config",
+                        "log_ids: LID_DEFAULT\n"
+                        "log_ids: LID_SYSTEM\n"
+                        "log_ids: LID_CRASH"}}},
+    {0},
+};
+
+tl_subject tl_log_subject = {
+    .name = "log",
+    .tables = TL_TABLES(&tl_log_table),
+    .packets = packets,
+    .recipes = recipes,
+    .state_size = sizeof(log_state),
+    .finish = finish,
+    .destroy = destroy,
 };

@@ -1,11 +1,44 @@
 /* Binder, Android's IPC: a slice on each side of a call, and the `binder` table. A reply has an id
  * of its own, and is tied to its call only by the stacks of slices. */
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/slices.h"
 
 #include <inttypes.h>
+
+extern tl_subject tl_binder_subject;
+
+typedef struct {
+    int64_t ts, dur, code, flags, data_size, server_ts, server_dur;
+    tl_utid utid, server_utid;
+    bool open, oneway, answered;
+} tl_binder_row;
+
+#define TL_ROW tl_binder_row
+static const tl_column_def binder_columns[] = {
+    TL_INTERVAL_COLUMNS,
+    TL_FLAG_COLUMN(oneway, "The client did not wait"),
+    TL_FLAG_COLUMN(answered, "A server received it and replied"),
+    TL_ID_COLUMN(code, "The method's number"),
+    TL_ID_COLUMN(flags, "The transaction's flags"),
+    TL_INT_COLUMN(data_size, "bytes", "Of the request"),
+    TL_ID_COLUMN(utid, "The client"),
+    TL_ID_COLUMN(server_utid, "The thread that received it"),
+    TL_INT_COLUMN(server_ts, "ts", "When it did"),
+    TL_INT_COLUMN(server_dur, "ns", "From then until its reply"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_binder_table = {
+    .name = "binder",
+    .doc = "One binder call, with its reply folded in.",
+    .row_size = sizeof(tl_binder_row),
+    .columns = binder_columns,
+    .needs = "slice",
+    .sources = "ftrace_event",
+    .window = {.second_ts = "server_ts", .second_dur = "server_dur"},
+};
 
 /* Names, and the tags of their slices. */
 static const char call_name[] = "binder transaction", reply_name[] = "binder reply",
@@ -32,6 +65,7 @@ typedef struct {
     tl_map pending;         /* from a debug_id to its place */
     TL_VEC(sides) calls;    /* by row */
     tl_map rows;            /* from a client's or a server's slice to its row */
+    tl_map lock_steps;      /* by utid: how far it has come with the lock of old drivers */
 } binder_state;
 
 static void destroy(void *block) {
@@ -41,30 +75,28 @@ static void destroy(void *block) {
     tl_unref(state->calls.at);
     tl_map_free(&state->pending);
     tl_map_free(&state->rows);
+    tl_map_free(&state->lock_steps);
 }
 
 static tl_binder_row *row_at(const tl_import *im, int32_t row) {
-    return row < 0 ? NULL : (tl_binder_row *)im->rows[TL_TABLE_BINDER].at + row;
+    return row < 0 ? NULL : (tl_binder_row *)tl_import_array(im, &tl_binder_table) + row;
 }
 
 /* A pass that builds `binder` builds `slice` too. */
 static void finish(tl_import *im, void *block) {
     const binder_state *state = block;
-    const tl_slice_row *slices = im->rows[TL_TABLE_SLICE].at;
     for (size_t i = 0; i < state->calls.len; i++) {
         tl_binder_row *row = row_at(im, (int32_t)i);
         sides call = state->calls.at[i];
-        row->dur = slices[call.client].dur;
-        row->open = slices[call.client].open;
-        if (call.server != TL_NO_SLICE) row->server_dur = slices[call.server].dur;
+        row->dur = tl_slice_dur(im, call.client);
+        row->open = tl_slice_is_open(im, call.client);
+        if (call.server != TL_NO_SLICE) row->server_dur = tl_slice_dur(im, call.server);
     }
 }
 
-static const tl_module binder_module = {sizeof(binder_state), finish, destroy};
-
 static tl_slice named(tl_import *im, const char *name) {
-    return (tl_slice){tl_slice_text(im, tl_str_of(name)), tl_slice_text(im, TL_STR("binder")),
-                      name};
+    return (tl_slice){tl_slice_text(im, tl_str_of(name)), tl_slice_text(im, TL_STR("binder")), name,
+                      "binder"};
 }
 
 static tl_track_id own_track(tl_import *im) { return tl_thread_track(im, im->emitter); }
@@ -96,7 +128,7 @@ static void add_destination_args(tl_import *im, tl_slice_id slice, tl_utid utid)
 
 static int32_t add_row(tl_import *im, binder_state *state, int64_t ts, const send *sent) {
     if (sent->slice == TL_NO_SLICE) return -1;
-    tl_binder_row *row = tl_import_row(im, TL_TABLE_BINDER);
+    tl_binder_row *row = tl_import_row(im, &tl_binder_table);
     if (!row || !TL_PUSH(im->ctx, &state->calls, (sides){sent->slice, TL_NO_SLICE})) return -1;
     *row = (tl_binder_row){.ts = ts,
                            .code = sent->code,
@@ -124,8 +156,8 @@ static void remember(tl_import *im, binder_state *state, send sent) {
 static void on_binder_transaction(tl_import *im, const tl_event *ev) {
     bool is_reply = tl_event_int(ev, IS_REPLY) == 1;
     tl_utid client = is_reply ? tl_thread(im, (int32_t)tl_event_int(ev, TO_THREAD)) : 0;
-    binder_state *state = tl_import_has_tracks(im) ? tl_import_state(im, &binder_module) : NULL;
-    if (!state) return;
+    if (!tl_import_has_tracks(im)) return;
+    binder_state *state = tl_state(im, &tl_binder_subject);
     tl_track_id track = own_track(im);
     send sent = {.is_reply = is_reply,
                  .sender_tid = ev->tid,
@@ -161,8 +193,8 @@ static tl_slice_id serve(tl_import *im, int64_t ts, const send *sent) {
 }
 
 static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
-    binder_state *state = tl_import_state(im, &binder_module);
-    int32_t place = state ? tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1) : -1;
+    binder_state *state = tl_state(im, &tl_binder_subject);
+    int32_t place = tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1);
     if (place < 0) {
         /* It was sent before the recording began, or in a gap that is a loss of its own. */
         tl_tally(im, "binder_received_without_send", TL_INFO, TL_NIL, 1, TL_HARMLESS);
@@ -186,8 +218,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
 
 static void on_binder_transaction_alloc_buf(tl_import *im, const tl_event *ev) {
     enum { DATA_SIZE = 1, OFFSETS_SIZE };
-    const binder_state *state = tl_import_state(im, &binder_module);
-    if (!state) return;
+    const binder_state *state = tl_state(im, &tl_binder_subject);
     tl_slice_id call = tl_slice_find(im, own_track(im), call_name);
     tl_slice_arg(im, call, "data size", tl_event_int(ev, DATA_SIZE));
     tl_slice_arg(im, call, "offsets size", tl_event_int(ev, OFFSETS_SIZE));
@@ -211,50 +242,70 @@ static void on_binder_return(tl_import *im, const tl_event *ev) {
     tl_slice_end(im, track, ev->ts, call_name);
 
     /* The server may have sent a reply that the driver could not deliver. */
-    const binder_state *state = tl_import_state(im, &binder_module);
-    tl_binder_row *row = state ? row_at(im, tl_map_get(&state->rows, call, -1)) : NULL;
+    const binder_state *state = tl_state(im, &tl_binder_subject);
+    tl_binder_row *row = row_at(im, tl_map_get(&state->rows, call, -1));
     if (row) row->answered = false;
 }
 
 enum { UNLOCKED, WAITING, HOLDING };
 
+static tl_map *lock_steps(const tl_import *im) {
+    binder_state *state = tl_state(im, &tl_binder_subject);
+    return &state->lock_steps;
+}
+
 static void on_binder_lock(tl_import *im, const tl_event *ev) {
-    tl_task_of(im, im->emitter)->binder_lock = WAITING;
+    tl_map_put(im->ctx, lock_steps(im), im->emitter, WAITING);
     tl_slice_begin(im, own_track(im), ev->ts, named(im, "binder lock waiting"));
 }
 
 static void on_binder_locked(tl_import *im, const tl_event *ev) {
-    tl_task *task = tl_task_of(im, im->emitter);
-    if (task->binder_lock != WAITING) return;
-    task->binder_lock = HOLDING;
+    if (tl_map_get(lock_steps(im), im->emitter, UNLOCKED) != WAITING) return;
+    tl_map_put(im->ctx, lock_steps(im), im->emitter, HOLDING);
     tl_slice_end(im, own_track(im), ev->ts, NULL);
     tl_slice_begin(im, own_track(im), ev->ts, named(im, lock_held));
 }
 
 static void on_binder_unlock(tl_import *im, const tl_event *ev) {
-    tl_task *task = tl_task_of(im, im->emitter);
-    if (task->binder_lock != HOLDING) return;
-    task->binder_lock = UNLOCKED;
+    if (tl_map_get(lock_steps(im), im->emitter, UNLOCKED) != HOLDING) return;
+    tl_map_put(im->ctx, lock_steps(im), im->emitter, UNLOCKED);
     tl_slice_end(im, own_track(im), ev->ts, lock_held);
 }
 
-const tl_event_def tl_binder_events[] = {
+static const tl_event_def events[] = {
     {"binder_transaction",
      on_binder_transaction,
      {"debug_id", "reply", "flags", "code", "to_thread", "to_proc", "target_node"},
-     TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_BINDER),
+     "slice binder",
      .args_from = TO_PROCESS},
     {"binder_transaction_received",
      on_binder_transaction_received,
      {"debug_id"},
-     .only_tracks = true},
+     .only_for = "track"},
     {"binder_transaction_alloc_buf",
      on_binder_transaction_alloc_buf,
      {"debug_id", "data_size", "offsets_size"},
-     .only_tracks = true},
-    {"binder_return", on_binder_return, {"cmd"}, .only_tracks = true},
-    {"binder_lock", on_binder_lock, {0}, TL_SET(TL_TABLE_SLICE)},
+     .only_for = "track"},
+    {"binder_return", on_binder_return, {"cmd"}, .only_for = "track"},
+    {"binder_lock", on_binder_lock, {0}, "slice"},
     {"binder_locked", on_binder_locked},
     {"binder_unlock", on_binder_unlock},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"binder", "binder/binder_transaction "
+               "binder/binder_transaction_received "
+               "binder/binder_transaction_alloc_buf"},
+    {0},
+};
+
+tl_subject tl_binder_subject = {
+    .name = "binder",
+    .tables = TL_TABLES(&tl_binder_table),
+    .events = events,
+    .recipes = recipes,
+    .state_size = sizeof(binder_state),
+    .finish = finish,
+    .destroy = destroy,
 };

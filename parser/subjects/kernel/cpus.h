@@ -5,6 +5,16 @@
 #include "parser/import/import.h"
 
 typedef struct {
+    int64_t capacity;
+    tl_string_id processor;
+    int16_t cpu, cluster_id, time_in_state_cpu_id;
+    tl_utid lead_in_utid; /* the scheduler's subject sets these three */
+    int64_t lead_in_ts, lead_in_dur;
+} tl_cpu_row;
+
+extern tl_table_def tl_cpu_table;
+
+typedef struct {
     tl_str processor;
     int64_t capacity;            /* or TL_NIL */
     const uint32_t *frequencies; /* kHz */
@@ -13,11 +23,5 @@ typedef struct {
 
 /* Describes CPUs 0 to `count` - 1, in place of any earlier description. */
 void tl_cpus_describe(tl_import *im, const tl_cpu_description *cpus, size_t count);
-
-/* Adds the CPUs that only have events. */
-void tl_cpus_finish(tl_import *im);
-
-/* The CPUs that have events or lost some. */
-int tl_cpus_traced(const tl_import *im);
 
 #endif

@@ -1,9 +1,9 @@
 /* A team's own tracepoints that follow Perfetto's naming of fields make slices and counters. */
 #include "parser/base/number.h"
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/slices.h"
 
 enum { TRACK_NAME, SCOPE_TGID, SCOPE_CPU, SCOPE_OTHER, KIND_OR_VALUE, SLICE_NAME };
 
@@ -25,8 +25,8 @@ static tl_track_id track_of(tl_import *im, const tl_event *ev, const tl_track_de
     } else if (tl_event_has(ev, SCOPE_CPU)) {
         if ((uint64_t)number(ev, SCOPE_CPU) >= TL_MAX_CPUS) {
             tl_discard(im, ev->ts, "impossible_cpu",
-                       TL_HARMS(TL_SET(TL_TABLE_TRACK), "events of the kernel's own tracks were "
-                                                        "dropped, as they name an impossible CPU"));
+                       TL_HARMS("track", "events of the kernel's own tracks were "
+                                         "dropped, as they name an impossible CPU"));
             return TL_NO_TRACK;
         }
         key.def = &defs[TL_OF_CPU];
@@ -50,9 +50,8 @@ static void on_slice(tl_import *im, const tl_event *ev) {
     case 'I': tl_slice_instant(im, track_of(im, ev, defs), ev->ts, slice); break;
     default:
         tl_discard(im, ev->ts, "kernel_trackevent_format_error",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE),
-                            "events of the kernel's own tracks were dropped, as "
-                            "they neither begin nor end a slice"));
+                   TL_HARMS("slice", "events of the kernel's own tracks were dropped, as "
+                                     "they neither begin nor end a slice"));
     }
 }
 
@@ -64,10 +63,25 @@ static void on_counter(tl_import *im, const tl_event *ev) {
     tl_counter_add(im, track_of(im, ev, defs), ev->ts, (double)number(ev, KIND_OR_VALUE));
 }
 
+static bool has_field(const tl_event_type *type, const char *name) {
+    return tl_event_slot(type, name) != UINT8_MAX;
+}
+
+static bool is_slice(const tl_event_type *type) {
+    return has_field(type, "track_event_type") && has_field(type, "slice_name");
+}
+
+static bool is_counter(const tl_event_type *type) { return has_field(type, "counter_value"); }
+
 #define TRACK_FIELDS "track_name", "scope_tgid", "scope_cpu", "scope_*"
 
-const tl_event_def tl_custom_slice_event = {
-    "", on_slice, {TRACK_FIELDS, "track_event_type", "slice_name"}, TL_SET(TL_TABLE_SLICE)};
+static const tl_event_def events[] = {
+    {"", on_slice, {TRACK_FIELDS, "track_event_type", "slice_name"}, "slice", .matches = is_slice},
+    {"", on_counter, {TRACK_FIELDS, "counter_value"}, "counter", .matches = is_counter},
+    {0},
+};
 
-const tl_event_def tl_custom_counter_event = {
-    "", on_counter, {TRACK_FIELDS, "counter_value"}, TL_SET(TL_TABLE_COUNTER)};
+tl_subject tl_custom_events_subject = {
+    .name = "custom_events",
+    .events = events,
+};

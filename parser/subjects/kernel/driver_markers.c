@@ -1,15 +1,13 @@
 /* Drivers that write atrace's markers as events with fields. Their `pid` plays the tgid. */
 #include "parser/import/facts.h"
 #include "parser/subjects/kernel/markers.h"
-#include "parser/import/subject.h"
 
 enum { PID, NAME, VALUE, TYPE, BEGIN, OTHER_NAME, OTHER_TYPE };
 
 static void add_marker(tl_import *im, const tl_event *ev, int64_t kind, bool trust_pid) {
     if (kind != 'B' && kind != 'E' && kind != 'C' && kind != 'I') {
         tl_discard(im, ev->ts, "systrace_parse_failure",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER),
-                            "a driver's markers of an unknown kind were dropped"));
+                   TL_HARMS("slice counter", "a driver's markers of an unknown kind were dropped"));
         return;
     }
     tl_marker marker = {.kind = (char)kind,
@@ -41,13 +39,12 @@ static void on_flagged_mark(tl_import *im, const tl_event *ev) {
     add_marker(im, ev, kind, true);
 }
 
-#define SLICE TL_SET(TL_TABLE_SLICE)
-#define MARK_FIELDS {"pid", "name", "value", "type"}, SLICE
+#define MARK_FIELDS {"pid", "name", "value", "type"}, "slice"
 #define FLAGGED_FIELDS                                                                             \
-    {"pid", "trace_name", "value", "trace_type", "trace_begin", "name", "type"}, SLICE
+    {"pid", "trace_name", "value", "trace_type", "trace_begin", "name", "type"}, "slice"
 
-const tl_event_def tl_driver_marker_events[] = {
-    {"zero", on_zero, {"pid", "name", "value", "flag"}, SLICE},
+static const tl_event_def events[] = {
+    {"zero", on_zero, {"pid", "name", "value", "flag"}, "slice"},
     {"dpu_tracing_mark_write", on_dpu_mark, MARK_FIELDS},
     {"g2d_tracing_mark_write", on_mark, MARK_FIELDS},
     {"mali_tracing_mark_write", on_mark, MARK_FIELDS},
@@ -56,4 +53,9 @@ const tl_event_def tl_driver_marker_events[] = {
     /* In the kernel every driver's event has this name, whichever fields it has. */
     {"tracing_mark_write", on_flagged_mark, FLAGGED_FIELDS},
     {0},
+};
+
+tl_subject tl_driver_markers_subject = {
+    .name = "driver_markers",
+    .events = events,
 };

@@ -1,8 +1,8 @@
 /* Memory that drivers hold for processes: ION, DMA heaps, FastRPC and the GPU. */
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/slices.h"
 
 #include <inttypes.h>
 
@@ -44,8 +44,9 @@ static void add_buffer(tl_import *im, const tl_event *ev, const heap *kind, tl_s
     tl_track_key lanes = {&kind->buffers, tl_import_text(im, track)};
     int64_t len = tl_event_int(ev, LEN), cookie = tl_event_int(ev, WHICH);
     if (len > 0)
-        tl_async_begin(im, lanes, cookie, true, ev->ts,
-                       (tl_slice){tl_slice_format(im, "%" PRId64 " kB", len / 1024)});
+        tl_async_begin(
+            im, lanes, cookie, true, ev->ts,
+            (tl_slice){tl_slice_format(im, "%" PRId64 " kB", len / 1024), .kind = "buffer"});
     else
         tl_async_end(im, lanes, cookie, ev->ts);
 }
@@ -99,14 +100,32 @@ static void on_gpu_mem_total(tl_import *im, const tl_event *ev) {
     tl_counter_add(im, tl_track(im, key), ev->ts, (double)tl_event_int(ev, SIZE));
 }
 
-#define HEAP_FIELDS(which) {"len", "total_allocated", which}, TL_SET(TL_TABLE_COUNTER)
+#define HEAP_FIELDS(which) {"len", "total_allocated", which}, "counter"
 
-const tl_event_def tl_heap_events[] = {
+static const tl_event_def events[] = {
     {"ion_heap_grow", on_ion_heap_grow, HEAP_FIELDS("heap_name")},
     {"ion_heap_shrink", on_ion_heap_shrink, HEAP_FIELDS("heap_name")},
     {"ion_stat", on_ion_stat, HEAP_FIELDS("buffer_id")},
     {"dma_heap_stat", on_dma_heap_stat, HEAP_FIELDS("inode")},
     {"fastrpc_dma_stat", on_fastrpc_dma_stat, HEAP_FIELDS("cid")},
-    {"gpu_mem_total", on_gpu_mem_total, {"size", "pid", "gpu_id"}, TL_SET(TL_TABLE_COUNTER)},
+    {"gpu_mem_total", on_gpu_mem_total, {"size", "pid", "gpu_id"}, "counter"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"heaps",
+     "ion/ion_stat "
+     "kmem/ion_heap_grow "
+     "kmem/ion_heap_shrink "
+     "dmabuf_heap/dma_heap_stat "
+     "gpu_mem/gpu_mem_total",
+     .within = "counter",
+     .tracks = "name=mem.ion*\nname=mem.dma_heap\nname=mem.fastrpc*\nname=GPU Memory"},
+    {0},
+};
+
+tl_subject tl_heaps_subject = {
+    .name = "heaps",
+    .events = events,
+    .recipes = recipes,
 };

@@ -1,11 +1,12 @@
 /* What the kernel does on the side: interrupts, workqueues, secure calls, reclaim, traced functions
  * and signals. */
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/slices.h"
 
 #include <inttypes.h>
+
+extern tl_subject tl_kernel_work_subject;
 
 enum { HARD, SOFT };
 
@@ -13,10 +14,8 @@ enum { HARD, SOFT };
 typedef tl_track_id irq_tracks[TL_MAX_CPUS][2];
 
 static tl_track_id irq_track(tl_import *im, const tl_event *ev, int kind) {
-    static const tl_module module = {sizeof(irq_tracks)};
     static const tl_track_def defs[] = {{"cpu_irq", TL_OF_CPU}, {"cpu_softirq", TL_OF_CPU}};
-    irq_tracks *tracks = tl_import_state(im, &module);
-    if (!tracks) return TL_NO_TRACK;
+    irq_tracks *tracks = tl_state(im, &tl_kernel_work_subject);
     tl_track_id *known = &(*tracks)[ev->cpu][kind];
     if (!*known) {
         tl_string_id name =
@@ -28,7 +27,7 @@ static tl_track_id irq_track(tl_import *im, const tl_event *ev, int kind) {
 
 static void on_irq_handler_entry(tl_import *im, const tl_event *ev) {
     tl_slice slice = {tl_slice_format(im, "IRQ (%.*s)", TL_STR_ARGS(tl_event_str(ev, 0))),
-                      tl_slice_text(im, TL_STR("irq"))};
+                      tl_slice_text(im, TL_STR("irq")), .kind = "irq"};
     tl_slice_id id = tl_slice_begin(im, irq_track(im, ev, HARD), ev->ts, slice);
     if (tl_event_has(ev, 1)) tl_slice_arg(im, id, "irq", tl_event_int(ev, 1));
 }
@@ -45,11 +44,11 @@ static void on_softirq_entry(tl_import *im, const tl_event *ev) {
     uint64_t vector = tl_event_int(ev, 0);
     if (vector >= TL_COUNT(names)) {
         tl_discard(im, ev->ts, "softirq_unknown_vector",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE), "softirqs of an unknown vector were dropped"));
+                   TL_HARMS("slice", "softirqs of an unknown vector were dropped"));
         return;
     }
-    tl_slice slice = {tl_slice_text(im, tl_str_of(names[vector])),
-                      tl_slice_text(im, TL_STR("irq"))};
+    tl_slice slice = {tl_slice_text(im, tl_str_of(names[vector])), tl_slice_text(im, TL_STR("irq")),
+                      .kind = "softirq"};
     tl_slice_begin(im, irq_track(im, ev, SOFT), ev->ts, slice);
 }
 
@@ -68,8 +67,8 @@ static tl_string_id function_of(tl_import *im, const tl_event *ev) {
 }
 
 static void on_workqueue_execute_start(tl_import *im, const tl_event *ev) {
-    tl_slice slice = {tl_import_wants(im, TL_TABLE_SLICE) ? function_of(im, ev) : TL_NO_STRING,
-                      tl_slice_text(im, tl_str_of(workqueue)), workqueue};
+    tl_slice slice = {tl_import_wants(im, &tl_slice_table) ? function_of(im, ev) : TL_NO_STRING,
+                      tl_slice_text(im, tl_str_of(workqueue)), workqueue, workqueue};
     tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
     tl_slice_arg(im, id, "cpu", ev->cpu);
 }
@@ -79,7 +78,8 @@ static void on_workqueue_execute_end(tl_import *im, const tl_event *ev) {
 }
 
 static void on_scm_call_start(tl_import *im, const tl_event *ev) {
-    tl_slice slice = {tl_slice_format(im, "scm id=%#" PRIx64, (uint64_t)tl_event_int(ev, 0))};
+    tl_slice slice = {tl_slice_format(im, "scm id=%#" PRIx64, (uint64_t)tl_event_int(ev, 0)),
+                      .kind = "secure_call"};
     tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
 }
 
@@ -92,7 +92,7 @@ static const char reclaim[] = "mm_vmscan_direct_reclaim"; /* the name, and the t
 static void on_direct_reclaim_begin(tl_import *im, const tl_event *ev) {
     static const char *const args[] = {"direct_reclaim_order", "direct_reclaim_may_writepage",
                                        "direct_reclaim_gfp_flags"};
-    tl_slice slice = {tl_slice_text(im, tl_str_of(reclaim)), .tag = reclaim};
+    tl_slice slice = {tl_slice_text(im, tl_str_of(reclaim)), .tag = reclaim, .kind = "reclaim"};
     tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
     for (int slot = 0; slot < (int)TL_COUNT(args); slot++)
         if (tl_event_str(ev, slot).at)
@@ -117,7 +117,7 @@ static tl_track_id funcgraph_track(tl_import *im, const tl_event *ev) {
 /* Its interned name is a call's tag, so that a lost exit does not shift all those after it. */
 static tl_slice call_of(tl_import *im, const tl_event *ev) {
     tl_string_id name = function_of(im, ev);
-    return (tl_slice){name, .tag = tl_pool_get(im->recording->pool, name).at};
+    return (tl_slice){name, .tag = tl_pool_get(im->recording->pool, name).at, .kind = "function"};
 }
 
 static void on_funcgraph_entry(tl_import *im, const tl_event *ev) {
@@ -131,7 +131,7 @@ static void on_funcgraph_exit(tl_import *im, const tl_event *ev) {
 enum { SIGNAL, TARGET };
 
 static void add_signal(tl_import *im, const tl_event *ev, tl_utid utid) {
-    tl_slice slice = {ev->type->name_id};
+    tl_slice slice = {ev->type->name_id, .kind = "signal"};
     tl_slice_id id = tl_slice_instant(im, tl_thread_track(im, utid), ev->ts, slice);
     tl_slice_arg(im, id, "signal.sig", tl_event_int(ev, SIGNAL));
 }
@@ -144,35 +144,60 @@ static void on_signal_deliver(tl_import *im, const tl_event *ev) {
     add_signal(im, ev, im->emitter);
 }
 
-#define SLICE TL_SET(TL_TABLE_SLICE)
-
-const tl_event_def tl_kernel_work_events[] = {
+static const tl_event_def events[] = {
     {"irq_handler_entry",
      on_irq_handler_entry,
      {"name", "irq"},
-     SLICE,
+     "slice",
      .args_from = 1,
-     .only_tracks = true},
-    {"irq_handler_exit", on_irq_handler_exit, {"ret"}, .only_tracks = true},
-    {"softirq_entry", on_softirq_entry, {"vec"}, SLICE, .only_tracks = true},
-    {"softirq_exit", on_softirq_exit, {"vec"}, .only_tracks = true},
+     .only_for = "track"},
+    {"irq_handler_exit", on_irq_handler_exit, {"ret"}, .only_for = "track"},
+    {"softirq_entry", on_softirq_entry, {"vec"}, "slice", .only_for = "track"},
+    {"softirq_exit", on_softirq_exit, {"vec"}, .only_for = "track"},
     {"workqueue_execute_start",
      on_workqueue_execute_start,
      {"function"},
-     SLICE,
-     .only_tracks = true},
-    {"workqueue_execute_end", on_workqueue_execute_end, .only_tracks = true},
-    {"scm_call_start", on_scm_call_start, {"x0"}, SLICE},
+     "slice",
+     .only_for = "track"},
+    {"workqueue_execute_end", on_workqueue_execute_end, .only_for = "track"},
+    {"scm_call_start", on_scm_call_start, {"x0"}, "slice"},
     {"scm_call_end", on_scm_call_end},
     {"mm_vmscan_direct_reclaim_begin",
      on_direct_reclaim_begin,
      {"order", "may_writepage", "gfp_flags"},
-     SLICE,
-     .only_tracks = true},
-    {"mm_vmscan_direct_reclaim_end", on_direct_reclaim_end, {"nr_reclaimed"}, .only_tracks = true},
-    {"funcgraph_entry", on_funcgraph_entry, {"func"}, SLICE, .only_tracks = true},
-    {"funcgraph_exit", on_funcgraph_exit, {"func"}, .only_tracks = true},
-    {"signal_generate", on_signal_generate, {"sig", "pid"}, SLICE},
-    {"signal_deliver", on_signal_deliver, {"sig"}, SLICE},
+     "slice",
+     .only_for = "track"},
+    {"mm_vmscan_direct_reclaim_end", on_direct_reclaim_end, {"nr_reclaimed"}, .only_for = "track"},
+    {"funcgraph_entry", on_funcgraph_entry, {"func"}, "slice", .only_for = "track"},
+    {"funcgraph_exit", on_funcgraph_exit, {"func"}, .only_for = "track"},
+    {"signal_generate", on_signal_generate, {"sig", "pid"}, "slice"},
+    {"signal_deliver", on_signal_deliver, {"sig"}, "slice"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"irq",
+     "irq/irq_handler_entry "
+     "irq/irq_handler_exit "
+     "irq/softirq_entry "
+     "irq/softirq_exit",
+     .within = "slice", .tracks = "name=*Irq Cpu *"},
+    {"workqueue",
+     "workqueue/workqueue_execute_start "
+     "workqueue/workqueue_execute_end",
+     .config = {TL_FTRACE_CONFIG("symbolize_ksyms: true")}, .within = "slice"},
+    {"irq_handler_entry", "irq/irq_handler_entry "
+                          "irq/irq_handler_exit"},
+    {"softirq_entry", "irq/softirq_entry "
+                      "irq/softirq_exit"},
+    {"workqueue_execute_start", "workqueue/workqueue_execute_start "
+                                "workqueue/workqueue_execute_end"},
+    {0},
+};
+
+tl_subject tl_kernel_work_subject = {
+    .name = "kernel_work",
+    .events = events,
+    .recipes = recipes,
+    .state_size = sizeof(irq_tracks),
 };

@@ -4,15 +4,44 @@
 
 #include "parser/base/number.h"
 #include "parser/import/facts.h"
-#include "parser/subjects/kernel/memory.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/kernel/memory.h"
+#include "parser/subjects/timeline/slices.h"
+
+typedef struct {
+    int64_t ts;
+    tl_string_id kind, source, reason;
+    tl_utid utid;
+    tl_upid upid;
+    int32_t oom_score_adj;
+} tl_kill_row;
+
+#define TL_ROW tl_kill_row
+static const tl_column_def kill_columns[] = {
+    TL_TS_COLUMN,
+    TL_TEXT_COLUMN(kind, "`oom` (the kernel's OOM killer) or `lmk` (a low-memory killer)"),
+    TL_TEXT_COLUMN(source, "The event or marker that told of it first"),
+    TL_TEXT_COLUMN(reason, "lmkd's reason, where it gave one"),
+    TL_ID_COLUMN(utid, "The victim's thread"),
+    TL_ID_COLUMN(upid, "The victim's process, if known"),
+    TL_INT_COLUMN(oom_score_adj, "", "Its score at the time"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_kill_table = {
+    .name = "kill",
+    .doc = "One process killed for memory, at the first evidence of it.",
+    .row_size = sizeof(tl_kill_row),
+    .columns = kill_columns,
+    .built = TL_WITH_THE_LOAD,
+    .sources = "ftrace_event",
+};
 
 static void finish(tl_import *im, void *state) {
     (void)state;
-    tl_rows *rows = &im->rows[TL_TABLE_KILL];
-    tl_kill_row *kills = rows->at;
+    tl_rows *rows = tl_import_rows(im, &tl_kill_table);
+    tl_kill_row *kills = rows->structs;
     tl_map first = {0};
     size_t kept = 0;
     for (size_t i = 0; i < rows->len; i++) {
@@ -29,13 +58,14 @@ static void finish(tl_import *im, void *state) {
     }
     rows->len = kept;
     tl_map_free(&first);
-    tl_memory_score_kills(im);
+    for (tl_kill_row *kill = kills; kept && kill < kills + kept; kill++)
+        if (kill->oom_score_adj == TL_NIL32)
+            kill->oom_score_adj = tl_memory_score_at(im, kill->upid, kill->ts);
 }
 
 static tl_kill_row *add_kill(tl_import *im, int64_t ts, tl_utid victim, const char *kind,
                              const char *source) {
-    static const tl_module module = {0, finish};
-    tl_kill_row *row = tl_import_state(im, &module) ? tl_import_row(im, TL_TABLE_KILL) : NULL;
+    tl_kill_row *row = tl_import_row(im, &tl_kill_table);
     if (row)
         *row = (tl_kill_row){.ts = ts,
                              .kind = tl_import_text(im, tl_str_of(kind)),
@@ -48,7 +78,8 @@ static tl_kill_row *add_kill(tl_import *im, int64_t ts, tl_utid victim, const ch
 static void add_instant(tl_import *im, int64_t ts, int32_t pid) {
     static const tl_track_def def = {"android_lmk", TL_OF_PROCESS};
     tl_track_id track = tl_track_named(im, &def, TL_STR("LMK"), tl_process(im, pid));
-    tl_slice_instant(im, track, ts, (tl_slice){tl_slice_text(im, TL_STR("mem.lmk"))});
+    tl_slice_instant(im, track, ts,
+                     (tl_slice){tl_slice_text(im, TL_STR("mem.lmk")), .kind = "kill"});
 }
 
 void tl_kill_by_counter(tl_import *im, int64_t ts, int32_t pid) {
@@ -82,8 +113,7 @@ void tl_kill_by_marker(tl_import *im, int64_t ts, tl_str name, bool is_slice) {
     tl_str reason = tl_str_cut(&name, ',');
     if (!has_pid || !tl_parse_decimal(tl_str_cut(&name, ','), &score)) {
         tl_discard(im, ts, "systrace_parse_failure",
-                   TL_HARMS(TL_SET(TL_TABLE_KILL),
-                            "markers in which lmkd tells of a kill could not be read"));
+                   TL_HARMS("kill", "markers in which lmkd tells of a kill could not be read"));
         return;
     }
     if (is_slice) {
@@ -104,7 +134,7 @@ static tl_utid add_kernel_kill(tl_import *im, const tl_event *ev, const char *ki
     tl_utid victim = tl_thread(im, (int32_t)tl_event_int(ev, PID));
     if (!victim) {
         tl_discard(im, ev->ts, "kill_without_pid",
-                   TL_HARMS(TL_SET(TL_TABLE_KILL), "kills that name no victim were dropped"));
+                   TL_HARMS("kill", "kills that name no victim were dropped"));
         return 0;
     }
     tl_thread_name(im, victim, TL_NAME_HINT, tl_event_str(ev, COMM));
@@ -115,14 +145,31 @@ static tl_utid add_kernel_kill(tl_import *im, const tl_event *ev, const char *ki
 
 static void on_mark_victim(tl_import *im, const tl_event *ev) {
     tl_utid victim = add_kernel_kill(im, ev, "oom");
-    tl_slice slice = {tl_slice_text(im, TL_STR("mem.oom_kill"))};
+    tl_slice slice = {tl_slice_text(im, TL_STR("mem.oom_kill")), .kind = "kill"};
     if (victim) tl_slice_instant(im, tl_thread_track(im, victim), ev->ts, slice);
 }
 
 static void on_lowmemory_kill(tl_import *im, const tl_event *ev) { add_kernel_kill(im, ev, "lmk"); }
 
-const tl_event_def tl_kill_events[] = {
-    {"mark_victim", on_mark_victim, {"pid", "comm", "oom_score_adj"}, TL_SET(TL_TABLE_KILL)},
-    {"lowmemory_kill", on_lowmemory_kill, {"pid", "comm"}, TL_SET(TL_TABLE_KILL)},
+static const tl_event_def events[] = {
+    {"mark_victim", on_mark_victim, {"pid", "comm", "oom_score_adj"}, "kill"},
+    {"lowmemory_kill", on_lowmemory_kill, {"pid", "comm"}, "kill"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"kill",
+     "oom/mark_victim "
+     "lowmemorykiller/lowmemory_kill "
+     "oom/oom_score_adj_update",
+     .config = {TL_FTRACE_CONFIG("atrace_apps: \"lmkd\"")}},
+    {0},
+};
+
+tl_subject tl_kills_subject = {
+    .name = "kills",
+    .tables = TL_TABLES(&tl_kill_table),
+    .events = events,
+    .recipes = recipes,
+    .finish = finish,
 };

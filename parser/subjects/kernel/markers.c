@@ -5,12 +5,12 @@
 #include "parser/base/utf8.h"
 #include "parser/base/words.h"
 #include "parser/import/facts.h"
+#include "parser/import/threads.h"
 #include "parser/subjects/kernel/kills.h"
 #include "parser/subjects/kernel/power.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/subjects/kernel/syscalls.h"
-#include "parser/import/threads.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/slices.h"
 
 static const tl_track_def process_counter = {"atrace_counter", TL_OF_PROCESS};
 static const tl_track_def global_counter = {"atrace_global_counter", TL_GLOBAL};
@@ -182,10 +182,10 @@ static bool add_devlib_frequency(tl_import *im, int64_t ts, tl_str text) {
 static tl_harm harm_of_unread(tl_str text) {
     if (text.len < 2 || text.at[1] != '|') return TL_HARMLESS;
     if (text.at[0] == 'C')
-        return TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+        return TL_HARMS("counter",
                         "markers of counters were dropped, as they are not C|pid|name|integer");
     if (text.at[0] && strchr("BISFNGH", text.at[0]))
-        return TL_HARMS(TL_SET(TL_TABLE_SLICE),
+        return TL_HARMS("slice",
                         "markers of slices were dropped, as they lack a pid, name or cookie");
     return TL_HARMLESS;
 }
@@ -207,7 +207,12 @@ static void on_print(tl_import *im, const tl_event *ev) {
         tl_discard(im, ev->ts, "systrace_parse_failure", harm_of_unread(text));
 }
 
-const tl_event_def tl_marker_events[] = {
-    {"print", on_print, {"buf"}, TL_SET(TL_TABLE_SLICE)},
+static const tl_event_def events[] = {
+    {"print", on_print, {"buf"}, "slice"},
     {0},
+};
+
+tl_subject tl_markers_subject = {
+    .name = "markers",
+    .events = events,
 };

@@ -2,11 +2,46 @@
 #include "parser/subjects/kernel/memory.h"
 
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/counters.h"
 #include "parser/subjects/timeline/tracks.h"
 
 #include <assert.h>
+
+extern tl_subject tl_memory_subject;
+
+typedef struct {
+    int64_t ts, rss, anon, file, shmem, swap;
+    tl_upid upid;
+    int32_t oom_score_adj;
+} tl_memory_row;
+
+#define TL_ROW tl_memory_row
+static const tl_column_def memory_columns[] = {
+    TL_TS_COLUMN,
+    TL_ID_COLUMN(upid, "The process"),
+    TL_INT_COLUMN(rss, "bytes",
+                  "The sum of the known ones of anon, file and shmem, else the polled total"),
+    TL_INT_COLUMN(anon, "bytes", "Resident anonymous memory"),
+    TL_INT_COLUMN(file, "bytes", "Resident mapped files"),
+    TL_INT_COLUMN(shmem, "bytes", "Resident shared memory"),
+    TL_INT_COLUMN(swap, "bytes", "Swapped out"),
+    TL_INT_COLUMN(oom_score_adj, "", "How readily it is killed, from -1000 to 1000"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_memory_table = {
+    .name = "memory",
+    .doc = "A process's memory after each change, with the other columns filled forward.",
+    .row_size = sizeof(tl_memory_row),
+    .columns = memory_columns,
+    .sources = "ftrace_event",
+    .window = {.carried_by = "upid"},
+    .only_by_events = true,
+    .must_be_seen = true,
+    .rows_from = "counter",
+};
 
 static const tl_track_def bytes_track = {"process_memory", TL_OF_PROCESS, "bytes"};
 static const tl_track_def score_track = {"oom_score_adj", TL_OF_PROCESS};
@@ -25,12 +60,15 @@ typedef struct {
     TL_VEC(reading) readings; /* only the scores, unless `memory` is wanted */
     tl_string_id names[TL_COUNT(part_names)];
     tl_map owners; /* from an address space's mm_id to the thread last seen in it, or -1 */
+    tl_map scores; /* by upid, as of the first `scored` readings */
+    size_t scored;
 } memory_state;
 
 static void destroy(void *block) {
     memory_state *state = block;
     tl_unref(state->readings.at);
     tl_map_free(&state->owners);
+    tl_map_free(&state->scores);
 }
 
 static tl_upid process_of(const tl_import *im, const reading *r) {
@@ -45,18 +83,18 @@ typedef struct {
 } history;
 
 static tl_memory_row *row_for(tl_import *im, history *past, tl_upid upid, int64_t ts) {
-    tl_rows *rows = &im->rows[TL_TABLE_MEMORY];
+    tl_rows *rows = tl_import_rows(im, &tl_memory_table);
     tl_memory_row last = {TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, upid, TL_NIL32};
-    assert(past->row <= rows->len && (rows->at || !past->row));
-    if (past->row) last = ((tl_memory_row *)rows->at)[past->row - 1];
+    assert(past->row <= rows->len && (rows->structs || !past->row));
+    if (past->row) last = ((tl_memory_row *)rows->structs)[past->row - 1];
     if (last.ts != ts) {
-        tl_memory_row *row = tl_import_row(im, TL_TABLE_MEMORY);
+        tl_memory_row *row = tl_import_row(im, &tl_memory_table);
         if (!row) return NULL;
         *row = last;
         row->ts = ts;
         past->row = rows->len;
     }
-    return (tl_memory_row *)rows->at + past->row - 1;
+    return (tl_memory_row *)rows->structs + past->row - 1;
 }
 
 static void apply(tl_memory_row *row, history *past, const reading *r) {
@@ -76,8 +114,8 @@ static void apply(tl_memory_row *row, history *past, const reading *r) {
 
 static void finish(tl_import *im, void *block) {
     memory_state *state = block;
-    if (!tl_import_wants(im, TL_TABLE_MEMORY)) return;
-    TL_AUTO history *pasts = tl_zeros(im->ctx, im->rows[TL_TABLE_PROCESS].len, sizeof *pasts);
+    if (!tl_import_wants(im, &tl_memory_table)) return;
+    TL_AUTO history *pasts = tl_zeros(im->ctx, tl_import_len(im, &tl_process_table), sizeof *pasts);
     if (!pasts) return;
     TL_EACH (r, &state->readings) {
         tl_upid upid = process_of(im, r);
@@ -86,28 +124,19 @@ static void finish(tl_import *im, void *block) {
     }
 }
 
-static const tl_module memory_module = {sizeof(memory_state), finish, destroy};
-
-void tl_memory_score_kills(tl_import *im) {
-    memory_state *state = tl_import_state(im, &memory_module);
-    if (!state) return;
-    tl_map scores = {0};
-    tl_kill_row *kills = im->rows[TL_TABLE_KILL].at;
-    for (size_t i = 0, next = 0; i < im->rows[TL_TABLE_KILL].len; i++) {
-        for (; next < state->readings.len && state->readings.at[next].ts <= kills[i].ts; next++) {
-            const reading *r = &state->readings.at[next];
-            if (r->part == TL_MEMORY_SCORE && process_of(im, r) != TL_NIL32)
-                tl_map_put(im->ctx, &scores, process_of(im, r), (int32_t)r->value);
-        }
-        if (kills[i].oom_score_adj == TL_NIL32)
-            kills[i].oom_score_adj = tl_map_get(&scores, kills[i].upid, TL_NIL32);
+int32_t tl_memory_score_at(tl_import *im, tl_upid upid, int64_t ts) {
+    memory_state *state = tl_state(im, &tl_memory_subject);
+    for (; state->scored < state->readings.len; state->scored++) {
+        const reading *r = &state->readings.at[state->scored];
+        if (r->ts > ts) break;
+        if (r->part == TL_MEMORY_SCORE && process_of(im, r) != TL_NIL32)
+            tl_map_put(im->ctx, &state->scores, process_of(im, r), (int32_t)r->value);
     }
-    tl_map_free(&scores);
+    return tl_map_get(&state->scores, upid, TL_NIL32);
 }
 
 static void add_reading(tl_import *im, reading r) {
-    memory_state *state = tl_import_state(im, &memory_module);
-    if (!state) return;
+    memory_state *state = tl_state(im, &tl_memory_subject);
     tl_string_id *name = &state->names[r.part];
     if (!*name) *name = tl_import_text(im, tl_str_of(part_names[r.part]));
     const tl_track_def *def = r.part == TL_MEMORY_SCORE ? &score_track : &bytes_track;
@@ -115,8 +144,8 @@ static void add_reading(tl_import *im, reading r) {
                                     : tl_track(im, (tl_track_key){def, *name, r.owner});
     int32_t row = tl_counter_add(im, track, r.ts, (double)r.value);
     if (r.of_thread) tl_counter_arg(im, row, "utid", r.owner);
-    if (r.part != TL_MEMORY_SCORE) im->recording->recorded_tables |= TL_SET(TL_TABLE_MEMORY);
-    if (r.part == TL_MEMORY_SCORE || tl_import_wants(im, TL_TABLE_MEMORY))
+    if (r.part != TL_MEMORY_SCORE) im->recording->recorded_tables[tl_memory_table.index] = true;
+    if (r.part == TL_MEMORY_SCORE || tl_import_wants(im, &tl_memory_table))
         TL_PUSH(im->ctx, &state->readings, r);
 }
 
@@ -145,8 +174,7 @@ enum { MEMBER, SIZE, CURR, MM_ID };
 /* A thread may change another's address space, as reclaim does, and then only mm_id tells whose.
  * -1 if nobody who is alive is known to own it. */
 static tl_utid owner_of(tl_import *im, const tl_event *ev) {
-    memory_state *state = tl_import_state(im, &memory_module);
-    if (!state) return -1;
+    memory_state *state = tl_state(im, &tl_memory_subject);
     uint64_t mm_id = tl_event_int(ev, MM_ID);
     if (tl_event_int(ev, CURR)) {
         tl_map_put(im->ctx, &state->owners, mm_id, im->emitter);
@@ -199,13 +227,30 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
     }
 }
 
-#define COUNTER TL_SET(TL_TABLE_COUNTER)
-#define RSS_FIELDS {"member", "size", "curr", "mm_id"}, COUNTER | TL_SET(TL_TABLE_MEMORY)
+#define RSS_FIELDS {"member", "size", "curr", "mm_id"}, "counter memory"
 
-const tl_event_def tl_memory_events[] = {
+static const tl_event_def events[] = {
     {"rss_stat", on_rss_stat, RSS_FIELDS},
     {"rss_stat_throttled", on_rss_stat_throttled, RSS_FIELDS},
-    {"oom_score_adj_update", on_oom_score_adj_update, {"pid", "oom_score_adj"}, COUNTER},
-    {"mm_event_record", on_mm_event_record, {"count", "max_lat", "avg_lat", "type"}, COUNTER},
+    {"oom_score_adj_update", on_oom_score_adj_update, {"pid", "oom_score_adj"}, "counter"},
+    {"mm_event_record", on_mm_event_record, {"count", "max_lat", "avg_lat", "type"}, "counter"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"memory",
+     "kmem/rss_stat "
+     "oom/oom_score_adj_update",
+     .config = {TL_PROCESS_STATS_CONFIG("proc_stats_poll_ms: 1000")}},
+    {0},
+};
+
+tl_subject tl_memory_subject = {
+    .name = "memory",
+    .tables = TL_TABLES(&tl_memory_table),
+    .events = events,
+    .recipes = recipes,
+    .state_size = sizeof(memory_state),
+    .finish = finish,
+    .destroy = destroy,
 };

@@ -22,7 +22,8 @@ void tl_memory_of_process(tl_import *im, int64_t ts, tl_upid upid, tl_memory_par
 /* Another of a process's counters of bytes. */
 void tl_memory_counter(tl_import *im, int64_t ts, tl_upid upid, const char *name, double bytes);
 
-/* After the last event: gives each row of `kill` its victim's last score at or before it. */
-void tl_memory_score_kills(tl_import *im);
+/* After the last event: a process's last OOM score at or before `ts`, or TL_NIL32. From one call to
+ * the next, `ts` must not go back. */
+int32_t tl_memory_score_at(tl_import *im, tl_upid upid, int64_t ts);
 
 #endif

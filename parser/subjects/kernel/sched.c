@@ -1,13 +1,46 @@
-/* Scheduling: switches, what they imply about the time around them, wakings, and why a thread
- * blocked. */
+/* Scheduling: switches, and what they imply about the time around them. */
 #include "parser/subjects/kernel/sched.h"
 
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/kernel/thread_state.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/kernel/cpus.h"
+#include "parser/subjects/kernel/thread_state.h"
+
+extern tl_subject tl_sched_subject;
+
+typedef struct {
+    int64_t ts, dur;
+    tl_utid utid;
+    tl_string_id end_state;
+    int32_t priority;
+    int16_t cpu;
+    bool open, lossy;
+} tl_sched_row;
+
+#define TL_ROW tl_sched_row
+static const tl_column_def sched_columns[] = {
+    TL_INTERVAL_COLUMNS,
+    TL_LOSSY_COLUMN,
+    TL_ID_COLUMN(cpu, "The CPU"),
+    TL_ID_COLUMN(utid, "The thread that ran; 0 is idle"),
+    TL_TEXT_COLUMN(end_state,
+                   "The state that it left in, such as `S`, `D`, `R` or `R+` (preempted)"),
+    TL_INT_COLUMN(priority, "", "The kernel's priority: 120 is normal, and below 100 is real-time"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_sched_table = {
+    .name = "sched",
+    .doc = "Who occupied each CPU, idle included.",
+    .row_size = sizeof(tl_sched_row),
+    .columns = sched_columns,
+    .sources = "ftrace_event",
+    .must_be_seen = true,
+    .packed = true,
+};
 
 enum { NEXT_PID, NEXT_PRIO, END_STATE, NEXT_COMM, PREV_PID, PREV_COMM, PREV_PRIO };
 
@@ -18,53 +51,74 @@ typedef struct {
     int64_t end_ts;
 } lead_in;
 
+/* A CPU's latest switch. */
+typedef struct {
+    bool has_switched; /* the members below are known */
+    int32_t running_tid, running_priority;
+    tl_utid running;
+    int64_t switch_ts;
+    int32_t row; /* of `sched`, plus one; or 0 */
+} cpu_state;
+
 typedef struct {
     bool has_switched;
     int64_t first_switch_ts; /* on any CPU */
+    cpu_state cpus[TL_MAX_CPUS];
     lead_in lead_ins[TL_MAX_CPUS];
+    TL_VEC(bool) switched;                   /* by utid: it was seen to take or leave a CPU */
     TL_VEC(tl_contradiction) contradictions; /* in the order of their ends */
 } sched_state;
 
 static void destroy(void *block) {
     sched_state *state = block;
     tl_unref(state->contradictions.at);
+    tl_unref(state->switched.at);
 }
 
-static const tl_module sched_module = {sizeof(sched_state), NULL, destroy};
-
-const tl_contradiction *tl_sched_contradictions(tl_import *im, size_t *count) {
-    const sched_state *state = tl_import_state(im, &sched_module);
-    *count = state ? state->contradictions.len : 0;
-    return state ? state->contradictions.at : NULL;
+static cpu_state *cpu_of(const tl_import *im, int cpu) {
+    sched_state *state = tl_state(im, &tl_sched_subject);
+    return &state->cpus[cpu];
 }
+
+tl_utid tl_sched_running(const tl_import *im, int cpu) {
+    const cpu_state *own = cpu_of(im, cpu);
+    return own->has_switched ? own->running : -1;
+}
+
+static void note_switched(tl_import *im, tl_utid utid) {
+    sched_state *state = tl_state(im, &tl_sched_subject);
+    if (TL_EXTEND(im->ctx, &state->switched, (size_t)utid + 1)) state->switched.at[utid] = true;
+}
+
+#define SET(im, row, member, value)                                                                \
+    TL_ROW_SET((im)->ctx, tl_import_rows(im, &tl_sched_table), tl_sched_row, row, member, value)
 
 /* `prev` is -1 if the switch does not tell it. A thread that was born or ran elsewhere since the
  * trace's first switch cannot have held this CPU all along. */
 static void note_first_switch(tl_import *im, const tl_event *ev, tl_utid prev) {
-    sched_state *state = tl_import_state(im, &sched_module);
-    if (!state) return;
+    sched_state *state = tl_state(im, &tl_sched_subject);
     if (!state->has_switched) state->first_switch_ts = ev->ts;
     state->has_switched = true;
     if (prev < 0) return;
     int64_t birth = tl_thread_row_of(im, prev)->start_ts;
     bool born_since = birth != TL_NIL && birth > state->first_switch_ts;
-    if (prev && (born_since || tl_task_of(im, prev)->has_switched)) return;
+    bool ran_since = (size_t)prev < state->switched.len && state->switched.at[prev];
+    if (prev && (born_since || ran_since)) return;
     state->lead_ins[ev->cpu] = (lead_in){true, prev, ev->ts};
 }
 
 /* The thread that leaves the CPU is not the one that was seen to take it. */
 static void note_contradiction(tl_import *im, const tl_event *ev, tl_utid prev) {
-    const tl_cpu *cpu = &im->cpus[ev->cpu];
-    tl_discard(im, ev->ts, "mismatched_sched_switch_tids", TL_HARMLESS); /* see tl_sched_finish */
-    sched_state *state = tl_import_state(im, &sched_module);
-    if (!state) return;
+    const cpu_state *cpu = cpu_of(im, ev->cpu);
+    tl_discard(im, ev->ts, "mismatched_sched_switch_tids", TL_HARMLESS); /* see finish */
+    sched_state *state = tl_state(im, &tl_sched_subject);
     tl_contradiction found = {cpu->switch_ts, ev->ts, cpu->running, prev, (int16_t)ev->cpu};
     TL_PUSH(im->ctx, &state->contradictions, found);
-    if (tl_import_wants(im, TL_TABLE_THREAD_STATE)) tl_thread_state_contradict(im, ev->cpu, prev);
+    if (tl_import_wants(im, &tl_thread_state_table)) tl_thread_state_contradict(im, found);
 }
 
 /* A compact switch has no previous thread; its row gets that from the switch before it. */
-static void keep_compact_switch(tl_import *im, const tl_event *ev, const tl_cpu *cpu) {
+static void keep_compact_switch(tl_import *im, const tl_event *ev, const cpu_state *cpu) {
     if (!ev->type->wanted) return tl_event_keep(im, ev, cpu->running);
     TL_AUTO tl_event *whole = tl_array(im->ctx, 1, tl_event_size(ev->width));
     if (!whole) return;
@@ -78,30 +132,32 @@ static void keep_compact_switch(tl_import *im, const tl_event *ev, const tl_cpu 
 
 static void switch_rows(tl_import *im, const tl_event *ev, tl_utid prev, bool prev_was_running,
                         tl_utid next) {
-    tl_cpu *cpu = &im->cpus[ev->cpu];
+    cpu_state *cpu = cpu_of(im, ev->cpu);
     tl_string_id state = tl_state_name(im, (uint32_t)tl_event_int(ev, END_STATE));
-    if (cpu->sched_row >= 0) {
-        tl_sched_row *last = (tl_sched_row *)im->rows[TL_TABLE_SCHED].at + cpu->sched_row;
-        last->dur = ev->ts - last->ts;
-        last->open = !prev_was_running;
-        last->lossy = !prev_was_running;
-        last->end_state = prev_was_running ? state : TL_NO_STRING;
+    if (cpu->row) {
+        SET(im, cpu->row - 1, dur, ev->ts - cpu->switch_ts);
+        if (prev_was_running) {
+            SET(im, cpu->row - 1, open, false);
+            SET(im, cpu->row - 1, end_state, state);
+        } else {
+            SET(im, cpu->row - 1, lossy, true);
+        }
     }
-    tl_sched_row *row = tl_import_row(im, TL_TABLE_SCHED);
+    tl_sched_row *row = tl_import_row(im, &tl_sched_table);
     if (row) {
         *row = (tl_sched_row){.ts = ev->ts,
                               .utid = next,
                               .priority = (int32_t)tl_event_int(ev, NEXT_PRIO),
                               .cpu = (int16_t)ev->cpu,
                               .open = true};
-        cpu->sched_row = (int32_t)im->rows[TL_TABLE_SCHED].len - 1;
+        cpu->row = (int32_t)tl_import_len(im, &tl_sched_table);
     }
-    if (tl_import_wants(im, TL_TABLE_THREAD_STATE))
+    if (tl_import_wants(im, &tl_thread_state_table))
         tl_thread_state_switch(im, ev->ts, ev->cpu, prev, state, next);
 }
 
 static void on_sched_switch(tl_import *im, const tl_event *ev) {
-    tl_cpu *cpu = &im->cpus[ev->cpu];
+    cpu_state *cpu = cpu_of(im, ev->cpu);
     bool compact = ev->type->compact;
     if (ev->early && !compact) return;
     int32_t next_tid = (int32_t)tl_event_int(ev, NEXT_PID);
@@ -117,7 +173,7 @@ static void on_sched_switch(tl_import *im, const tl_event *ev) {
                 note_contradiction(im, ev, prev);
             else
                 note_first_switch(im, ev, prev);
-            tl_task_of(im, prev)->has_switched = true;
+            note_switched(im, prev);
         }
         tl_thread_name(im, prev, TL_NAME_KERNEL, tl_event_str(ev, PREV_COMM));
         tl_event_keep(im, ev, prev);
@@ -130,7 +186,8 @@ static void on_sched_switch(tl_import *im, const tl_event *ev) {
         tl_tally(im, "compact_sched_switch_skipped", TL_INFO, TL_NIL, 1, TL_HARMLESS);
         if (!ev->early) note_first_switch(im, ev, -1);
     }
-    tl_task_of(im, next)->has_switched = true;
+    note_switched(im, next);
+    im->scheduled = true;
     cpu->has_switched = true;
     cpu->switch_ts = ev->ts;
     cpu->running = next;
@@ -145,7 +202,7 @@ static bool report_contradictions(tl_import *im, const sched_state *state, tl_ga
                     .events = TL_NIL,
                     .reason = "a switch contradicts the one before, most likely because the "
                               "recording was filtered to some tasks",
-                    .affects = TL_SET(TL_TABLE_SCHED),
+                    .affects = "sched",
                     .flags_no_rows = true};
     bool reported = false;
     TL_EACH (each, &state->contradictions) {
@@ -162,16 +219,15 @@ static bool has_unplaced_loss(const tl_recording *recording, int cpu) {
     for (size_t i = 0; i < recording->loss_len; i++) {
         const tl_loss_row *row = &recording->loss[i];
         bool of_cpu = row->cpu == cpu || row->cpu == TL_ALL_CPUS;
-        if (of_cpu && row->ts == TL_NIL && tl_loss_affects(recording, row, TL_SET(TL_TABLE_SCHED)))
-            return true;
+        if (of_cpu && row->ts == TL_NIL && tl_loss_affects(recording, row, "sched")) return true;
     }
     return false;
 }
 
 /* A filter may have hidden any number of switches before a CPU's first, so it rules all out. */
 static void set_lead_ins(tl_import *im, const sched_state *state, tl_gaps *gaps, bool filtered) {
-    for (size_t i = 0; i < im->rows[TL_TABLE_CPU].len; i++) {
-        tl_cpu_row *row = (tl_cpu_row *)im->rows[TL_TABLE_CPU].at + i;
+    for (size_t i = 0; i < tl_import_len(im, &tl_cpu_table); i++) {
+        tl_cpu_row *row = (tl_cpu_row *)tl_import_array(im, &tl_cpu_table) + i;
         const lead_in *lead = &state->lead_ins[row->cpu];
         int64_t dur = lead->end_ts - state->first_switch_ts;
         bool known = lead->known && !filtered && !has_unplaced_loss(im->recording, row->cpu);
@@ -182,78 +238,67 @@ static void set_lead_ins(tl_import *im, const sched_state *state, tl_gaps *gaps,
     }
 }
 
-void tl_sched_finish(tl_import *im) {
-    tl_sched_row *rows = im->rows[TL_TABLE_SCHED].at;
-    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++) {
-        if (im->cpus[cpu].sched_row < 0) continue;
-        tl_sched_row *last = &rows[im->cpus[cpu].sched_row];
-        last->dur = TL_MAX(tl_thread_end_ts(im, last->utid) - last->ts, 0);
+static void close_last_rows(tl_import *im, const sched_state *state) {
+    for (const cpu_state *cpu = state->cpus; cpu < state->cpus + TL_MAX_CPUS; cpu++) {
+        if (!cpu->row) continue;
+        int64_t ts =
+            TL_ROW_GET(tl_import_rows(im, &tl_sched_table), tl_sched_row, cpu->row - 1, ts);
+        SET(im, cpu->row - 1, dur, TL_MAX(tl_thread_end_ts(im, cpu->running) - ts, 0));
     }
-    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_SCHED);
-    for (size_t i = 0; gaps && i < im->rows[TL_TABLE_SCHED].len; i++)
-        rows[i].lossy |= tl_gaps_overlap(gaps, rows[i].cpu, rows[i].ts, rows[i].dur);
+}
 
-    const sched_state *state = im->first ? tl_import_state(im, &sched_module) : NULL;
-    if (!state) return;
+static void flag_lossy_rows(tl_import *im, tl_gaps *gaps) {
+    const tl_rows *rows = tl_import_rows(im, &tl_sched_table);
+    tl_cell ts[TL_CHUNK_ROWS], dur[TL_CHUNK_ROWS], cpus[TL_CHUNK_ROWS];
+    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
+        if (!tl_gaps_may_touch(gaps, rows, offsetof(tl_sched_row, ts), offsetof(tl_sched_row, dur),
+                               first))
+            continue;
+        tl_rows_read(rows, offsetof(tl_sched_row, ts), first, ts);
+        tl_rows_read(rows, offsetof(tl_sched_row, dur), first, dur);
+        size_t count = tl_rows_read(rows, offsetof(tl_sched_row, cpu), first, cpus);
+        for (size_t i = 0; i < count; i++)
+            if (tl_gaps_overlap(gaps, (int)cpus[i], ts[i], dur[i])) SET(im, first + i, lossy, true);
+    }
+}
+
+/* The first pass also adds the contradictions to `loss`, and the lead-ins to `cpu`. */
+static void finish(tl_import *im, void *state) {
+    close_last_rows(im, state);
+    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, &tl_sched_table);
+    if (gaps) flag_lossy_rows(im, gaps);
+    if (!im->first) return;
     bool filtered = report_contradictions(im, state, gaps);
     set_lead_ins(im, state, gaps, filtered);
 }
 
-enum { WOKEN_PID, TARGET_CPU, WOKEN_COMM };
-
-static void wake(tl_import *im, const tl_event *ev, tl_utid waker) {
-    tl_utid utid = tl_thread(im, (int32_t)tl_event_int(ev, WOKEN_PID));
-    if (!ev->type->compact) tl_thread_name(im, utid, TL_NAME_KERNEL, tl_event_str(ev, WOKEN_COMM));
-    tl_wakeup_row *row = tl_import_row(im, TL_TABLE_WAKEUP);
-    if (row) {
-        uint64_t target = tl_event_int(ev, TARGET_CPU);
-        bool known = tl_event_has(ev, TARGET_CPU) && target < TL_MAX_CPUS;
-        *row = (tl_wakeup_row){ev->ts, utid, waker, (int16_t)ev->cpu,
-                               (int16_t)(known ? (int)target : TL_NIL16)};
-    }
-    enum { IN_INTERRUPT = 0x18 }; /* hard or soft */
-    int irq_context = ev->type->has_flags ? (ev->flags & IN_INTERRUPT) != 0 : TL_NIL8;
-    if (tl_import_wants(im, TL_TABLE_THREAD_STATE))
-        tl_thread_state_wake(im, ev->ts, utid, waker, irq_context);
-}
-
-static void on_sched_waking(tl_import *im, const tl_event *ev) {
-    const tl_cpu *cpu = &im->cpus[ev->cpu];
-    if (ev->type->compact && !cpu->has_switched) {
-        /* Like the switches, a CPU's wakings count as recorded only from its first switch. */
-        tl_tally(im, "compact_sched_waking_skipped", TL_INFO, TL_NIL, 1, TL_HARMLESS);
-        return;
-    }
-    tl_utid waker = ev->type->compact ? cpu->running : tl_thread(im, ev->tid);
-    tl_event_keep(im, ev, waker);
-    if (!ev->early) wake(im, ev, waker);
-}
-
-/* It comes later than sched_waking, and often on the woken thread's CPU, so it is second best. */
-static void on_sched_wakeup(tl_import *im, const tl_event *ev) {
-    if (!im->recording->has_waking) wake(im, ev, im->emitter);
-}
-
-enum { BLOCKED_PID, CALLER, IO_WAIT };
-
-static void on_sched_blocked_reason(tl_import *im, const tl_event *ev) {
-    tl_utid utid = tl_thread(im, (int32_t)tl_event_int(ev, BLOCKED_PID));
-    if (tl_import_wants(im, TL_TABLE_THREAD_STATE))
-        tl_thread_state_explain(im, utid, tl_event_int(ev, IO_WAIT), tl_event_str(ev, CALLER));
-}
-
-#define WAKING_FIELDS                                                                              \
-    { "pid", "target_cpu", "comm" }
-
-const tl_event_def tl_sched_events[] = {
+static const tl_event_def events[] = {
     {"sched_switch",
      on_sched_switch,
      {"next_pid", "next_prio", "end_state", "next_comm", "prev_pid", "prev_comm", "prev_prio"},
-     TL_SET(TL_TABLE_SCHED) | TL_SET(TL_TABLE_THREAD_STATE),
+     "sched thread_state",
      .args_from = PREV_PRIO,
-     .keeps_itself = true},
-    {"sched_waking", on_sched_waking, WAKING_FIELDS, TL_SET(TL_TABLE_WAKEUP), .keeps_itself = true},
-    {"sched_wakeup", on_sched_wakeup, WAKING_FIELDS, TL_SET(TL_TABLE_WAKEUP)},
-    {"sched_blocked_reason", on_sched_blocked_reason, {"pid", "caller", "io_wait"}},
+     .keeps_itself = true,
+     .always_fires = true},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"sched",
+     "sched/sched_switch "
+     "sched/sched_process_free "
+     "task/task_newtask "
+     "task/task_rename",
+     .config = {TL_FTRACE_CONFIG("compact_sched { enabled: true }")}},
+    {0},
+};
+
+tl_subject tl_sched_subject = {
+    .name = "sched",
+    .tables = TL_TABLES(&tl_sched_table),
+    .events = events,
+    .recipes = recipes,
+    .state_size = sizeof(sched_state),
+    .finish = finish,
+    .destroy = destroy,
 };

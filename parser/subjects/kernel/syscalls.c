@@ -5,11 +5,12 @@
 #include "parser/subjects/kernel/syscalls.h"
 
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/timeline/slices.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/slices.h"
 
 #include <stdio.h>
+
+extern tl_subject tl_syscalls_subject;
 
 /* No call has a number between these. Above them lie MIPS's, ARM's private ones and x32's. */
 enum { NUMBERS = 550, FIRST_HIGH_NUMBER = 4000 };
@@ -29,6 +30,7 @@ typedef struct {
     family entered_by;
     bool twice; /* the other family reported its entry too */
     bool never_returns;
+    bool writing; /* it is in a write() that no marker has cut short */
 } thread_calls;
 
 typedef struct {
@@ -64,9 +66,8 @@ static int architecture_of(const char *machine) {
 }
 
 static call_table *table_of(tl_import *im) {
-    static const tl_module module = {sizeof(call_table), NULL, destroy};
-    call_table *table = tl_import_state(im, &module);
-    if (!table || table->named) return table;
+    call_table *table = tl_state(im, &tl_syscalls_subject);
+    if (table->named) return table;
     table->named = true;
     int architecture = architecture_of(im->recording->machine);
     for (const tl_syscall *known = tl_syscalls; architecture >= 0 && known->name; known++) {
@@ -79,7 +80,7 @@ static call_table *table_of(tl_import *im) {
 
 static thread_calls *calls_of_emitter(tl_import *im, call_table *table) {
     size_t utid = (size_t)im->emitter;
-    return table && TL_EXTEND(im->ctx, &table->threads, utid + 1) ? &table->threads.at[utid] : NULL;
+    return TL_EXTEND(im->ctx, &table->threads, utid + 1) ? &table->threads.at[utid] : NULL;
 }
 
 /* Gives TL_NO_SLICE for the second report of one entry. */
@@ -94,8 +95,8 @@ static tl_slice_id enter(tl_import *im, int64_t ts, family from, const call *c) 
     tl_track_id track = tl_thread_track(im, im->emitter);
     if (thread->open) tl_slice_abandon(im, track, ts, thread->open);
     *thread = (thread_calls){c->tag, .entered_by = from, .never_returns = c->never_returns};
-    tl_task_of(im, im->emitter)->writing = c->is_write;
-    tl_slice slice = {c->slice_name, .tag = c->tag};
+    thread->writing = c->is_write;
+    tl_slice slice = {c->slice_name, .tag = c->tag, .kind = "syscall"};
     if (c->never_returns) return tl_slice_instant(im, track, ts, slice);
     return tl_slice_begin(im, track, ts, slice);
 }
@@ -105,13 +106,12 @@ enum { ID, FIRST_VALUE };
 static void leave(tl_import *im, const tl_event *ev, const call *c) {
     thread_calls *thread = calls_of_emitter(im, table_of(im));
     if (!thread) return;
-    tl_task *task = tl_task_of(im, im->emitter);
     /* Of a call that both families report, the first exit counts. */
     const void *tag = thread->twice ? thread->open : c->tag;
-    bool was_cut = c->is_write && !task->writing;
+    bool was_cut = c->is_write && !thread->writing;
     bool never_returns = thread->open && thread->never_returns;
     thread->open = NULL;
-    task->writing = false;
+    thread->writing = false;
     if (!tag || was_cut || never_returns) return;
     tl_slice_id id = tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, tag);
     if (tl_event_has(ev, FIRST_VALUE)) tl_slice_arg(im, id, "ret", tl_event_int(ev, FIRST_VALUE));
@@ -130,7 +130,8 @@ static void add_arguments(tl_import *im, tl_slice_id id, const tl_event *ev) {
 /* Its tag is NULL on failure. The result points to `name`. */
 static call call_by_name(tl_import *im, const char *name) {
     call_table *table = table_of(im);
-    if (!table || (!table->names && !(table->names = tl_pool_new(im->ctx)))) return (call){0};
+    if (!table->names) table->names = tl_pool_new(im->ctx);
+    if (!table->names) return (call){0};
     tl_string_id id = tl_pool_intern(im->ctx, table->names, tl_str_of(name));
     if (id == TL_NO_STRING) return (call){0};
     call c = call_named(name);
@@ -146,7 +147,7 @@ static bool is_call(int32_t number) {
 
 static call numbered_call(tl_import *im, uint32_t number) {
     call_table *table = table_of(im);
-    if (!table) return (call){0};
+
     if (number >= NUMBERS) {
         char digits[sizeof "4294967295"];
         snprintf(digits, sizeof digits, "%u", number);
@@ -191,32 +192,51 @@ static void on_named_exit(tl_import *im, const tl_event *ev) {
 }
 
 void tl_syscall_cut_write(tl_import *im, int64_t ts) {
-    tl_task *task = tl_task_of(im, im->emitter);
-    if (!task->writing) return;
-    task->writing = false;
-    const thread_calls *thread = calls_of_emitter(im, table_of(im));
-    if (thread) tl_slice_end(im, task->track, ts, thread->open);
+    call_table *table = tl_state(im, &tl_syscalls_subject);
+    if ((size_t)im->emitter >= table->threads.len) return;
+    thread_calls *thread = &table->threads.at[im->emitter];
+    if (!thread->writing) return;
+    thread->writing = false;
+    tl_slice_end(im, tl_thread_track(im, im->emitter), ts, thread->open);
     tl_tally(im, "truncated_sys_write_duration", TL_INFO, TL_NIL, 1, TL_HARMLESS);
 }
 
-const tl_event_def tl_syscall_events[] = {
+static const tl_event_def events[] = {
     {"sys_enter",
      on_sys_enter,
      {"id", "args[0]", "args[1]", "args[2]", "args[3]", "args[4]", "args[5]"},
-     TL_SET(TL_TABLE_SLICE),
+     "slice",
      .args_from = FIRST_VALUE,
-     .only_tracks = true},
-    {"sys_exit", on_sys_exit, {"id", "ret"}, .args_from = FIRST_VALUE, .only_tracks = true},
+     .only_for = "track"},
+    {"sys_exit", on_sys_exit, {"id", "ret"}, .args_from = FIRST_VALUE, .only_for = "track"},
     {"sys_enter_*",
      on_named_enter,
      {"__syscall_nr", "*", "*", "*", "*", "*", "*", "*"},
-     TL_SET(TL_TABLE_SLICE),
+     "slice",
      .args_from = FIRST_VALUE,
-     .only_tracks = true},
+     .only_for = "track"},
     {"sys_exit_*",
      on_named_exit,
      {"__syscall_nr", "ret"},
      .args_from = FIRST_VALUE,
-     .only_tracks = true},
+     .only_for = "track"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"syscalls",
+     "raw_syscalls/sys_enter "
+     "raw_syscalls/sys_exit",
+     .within = "slice", .also = "sys_enter_*"},
+    {"sys_enter", "raw_syscalls/sys_enter "
+                  "raw_syscalls/sys_exit"},
+    {0},
+};
+
+tl_subject tl_syscalls_subject = {
+    .name = "syscalls",
+    .events = events,
+    .recipes = recipes,
+    .state_size = sizeof(call_table),
+    .destroy = destroy,
 };

@@ -1,8 +1,7 @@
 /* Births, names and deaths of threads and processes. */
 #include "parser/import/facts.h"
-#include "parser/import/subject.h"
-#include "parser/subjects/kernel/thread_state.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/kernel/thread_state.h"
 
 enum { PID, COMM, CLONE_FLAGS };
 
@@ -22,7 +21,7 @@ static void on_task_newtask(tl_import *im, const tl_event *ev) {
     } else {
         utid = tl_process_start(im, tid, ev->ts, im->emitter, tl_event_str(ev, COMM));
     }
-    if (tl_import_wants(im, TL_TABLE_THREAD_STATE))
+    if (tl_import_wants(im, &tl_thread_state_table))
         tl_thread_state_wake(im, ev->ts, utid, im->emitter, false);
 }
 
@@ -42,9 +41,14 @@ static void on_sched_process_free(tl_import *im, const tl_event *ev) {
     tl_thread_end(im, tl_thread_find(im, (int32_t)tl_event_int(ev, PID)), ev->ts);
 }
 
-const tl_event_def tl_task_events[] = {
+static const tl_event_def events[] = {
     {"task_newtask", on_task_newtask, {"pid", "comm", "clone_flags"}},
     {"task_rename", on_task_rename, {"pid", "newcomm"}},
     {"sched_process_free", on_sched_process_free, {"pid"}},
     {0},
+};
+
+tl_subject tl_tasks_subject = {
+    .name = "tasks",
+    .events = events,
 };

@@ -1,11 +1,39 @@
 /* What is polled of processes: their names and family, their memory, and their threads' time. */
 #include "parser/import/facts.h"
-#include "parser/subjects/kernel/memory.h"
 #include "parser/import/threads.h"
-#include "parser/subjects/timeline/tracks.h"
 #include "parser/packets/payloads.h"
+#include "parser/subjects/kernel/memory.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/tracks.h"
 #include "protos/numbers.h"
 #include "protos/polled.pb-c.h"
+
+typedef struct {
+    int64_t ts, freq, time;
+    tl_utid utid;
+    int16_t cpu;
+} tl_time_in_state_row;
+
+#define TL_ROW tl_time_in_state_row
+static const tl_column_def time_in_state_columns[] = {
+    TL_TS_COLUMN,
+    TL_ID_COLUMN(utid, "The thread"),
+    TL_ID_COLUMN(cpu, "The first CPU of the cluster"),
+    TL_INT_COLUMN(freq, "kHz", "The frequency"),
+    TL_INT_COLUMN(time, "ns", "Time run there so far"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_time_in_state_table = {
+    .name = "time_in_state",
+    .doc = "Polled, cumulative time of each thread at each frequency.",
+    .row_size = sizeof(tl_time_in_state_row),
+    .columns = time_in_state_columns,
+    .built = TL_WITH_THE_LOAD,
+    .window = {.carried_by = "utid cpu freq"},
+    .must_be_seen = true,
+};
 
 static tl_string_id joined(tl_import *im, const ProtobufCBinaryData *parts, size_t count) {
     size_t len = 0;
@@ -54,7 +82,7 @@ static void add_thread(tl_import *im, const Pb__TreeThread *thread) {
                    is_kernel_thread(im, utid) ? without_queue(name) : name);
 }
 
-static void add_process(tl_import *im, const tl_perfetto *reader, const Pb__TreeProcess *process) {
+static void add_process(tl_import *im, const tl_packets *packets, const Pb__TreeProcess *process) {
     if (!process->n_cmdline) return;
     tl_upid parent = tl_process(im, process->ppid), upid = tl_process(im, process->pid);
     set_names(im, upid, process);
@@ -63,8 +91,8 @@ static void add_process(tl_import *im, const tl_perfetto *reader, const Pb__Tree
     if (row->parent_upid != parent)
         tl_tally(im, "process_tracker_parent_pid_changed", TL_INFO, TL_NIL, 1, TL_HARMLESS);
     if (process->has_uid) row->uid = (uint32_t)process->uid;
-    if (row->start_ts == TL_NIL && process->has_process_start_from_boot && reader->knows_boot) {
-        int64_t start = tl_clocks_convert(&reader->clocks, &reader->from_boot,
+    if (row->start_ts == TL_NIL && process->has_process_start_from_boot && packets->knows_boot) {
+        int64_t start = tl_clocks_convert(&packets->clocks, &packets->from_boot,
                                           process->process_start_from_boot);
         if (start >= 0) row->start_ts = start;
     }
@@ -75,7 +103,7 @@ static void on_process_tree(tl_import *im, int64_t ts, const void *data) {
     const tl_payload *payload = data;
     const Pb__ProcessTree *tree = payload->message;
     for (size_t i = 0; i < tree->n_processes; i++)
-        add_process(im, payload->reader, tree->processes[i]);
+        add_process(im, payload->packets, tree->processes[i]);
     for (size_t i = 0; i < tree->n_threads; i++) add_thread(im, tree->threads[i]);
 }
 
@@ -85,7 +113,7 @@ static bool scan_process_tree(tl_scan *scan, const tl_packet *packet, tl_wire by
     static const tl_payload_def def = {PB_TracePacket_process_tree, .in_time = on_process_tree};
     const Pb__ProcessTree *tree =
         tl_unpack(scan->ctx, &scan->scratch, &pb__process_tree__descriptor, bytes);
-    if (tree) tl_namespaces_add(scan->ctx, &scan->reader->namespaces, tree);
+    if (tree) tl_namespaces_add(scan->ctx, &scan->packets->namespaces, tree);
     tl_scan_queue(scan, packet, &def, bytes);
     return true;
 }
@@ -135,38 +163,37 @@ static void add_counters(tl_import *im, int64_t ts, tl_upid upid, const Pb__Poll
 
 static void add_time_row(tl_import *im, int64_t ts, tl_utid utid, tl_listed_frequency frequency,
                          uint64_t ns) {
-    tl_time_in_state_row *row = tl_import_row(im, TL_TABLE_TIME_IN_STATE);
+    tl_time_in_state_row *row = tl_import_row(im, &tl_time_in_state_table);
     if (row)
         *row = (tl_time_in_state_row){ts, frequency.khz, (int64_t)ns, utid, (int16_t)frequency.cpu};
 }
 
 /* An index counts from 1 through every CPU's frequencies. A full entry leaves out only zeros. */
-static void add_time_in_state(tl_import *im, int64_t ts, const tl_perfetto *reader, tl_utid utid,
+static void add_time_in_state(tl_import *im, int64_t ts, const tl_packets *packets, tl_utid utid,
                               const Pb__PolledThread *thread) {
     size_t count = TL_MIN(thread->n_cpu_freq_indices, thread->n_cpu_freq_ticks);
     if (!count && !thread->cpu_freq_full) return;
-    if (reader->ticks_per_second <= 0 || !reader->frequencies.len)
+    if (packets->ticks_per_second <= 0 || !packets->frequencies.len)
         return tl_discard(im, ts, "thread_time_in_state_out_of_order",
-                          TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE),
-                                   "Threads' time in state was dropped for lack "
-                                   "of the CPUs' frequencies or the tick"));
-    TL_AUTO uint64_t *ticks = tl_zeros(im->ctx, reader->frequencies.len, sizeof *ticks);
+                          TL_HARMS("time_in_state", "Threads' time in state was dropped for lack "
+                                                    "of the CPUs' frequencies or the tick"));
+    TL_AUTO uint64_t *ticks = tl_zeros(im->ctx, packets->frequencies.len, sizeof *ticks);
     if (!ticks) return;
     for (size_t i = 0; i < count; i++) {
         uint32_t index = thread->cpu_freq_indices[i] - 1;
-        if (index < reader->frequencies.len)
+        if (index < packets->frequencies.len)
             ticks[index] = thread->cpu_freq_ticks[i];
         else
             tl_discard(im, ts, "thread_time_in_state_unknown_cpu_freq",
-                       TL_HARMS(TL_SET(TL_TABLE_TIME_IN_STATE),
+                       TL_HARMS("time_in_state",
                                 "Threads' time at a frequency that no CPU lists was dropped"));
     }
     /* trace_processor took a tick for a whole number of milliseconds, which at 100 Hz it is. */
-    uint64_t ns_per_tick = 1000000000 / reader->ticks_per_second;
+    uint64_t ns_per_tick = 1000000000 / packets->ticks_per_second;
     if (ns_per_tick > 1000000) ns_per_tick -= ns_per_tick % 1000000;
-    for (size_t i = 0; i < reader->frequencies.len; i++)
-        if (reader->frequencies.at[i].leads && (ticks[i] || thread->cpu_freq_full))
-            add_time_row(im, ts, utid, reader->frequencies.at[i], ticks[i] * ns_per_tick);
+    for (size_t i = 0; i < packets->frequencies.len; i++)
+        if (packets->frequencies.at[i].leads && (ticks[i] || thread->cpu_freq_full))
+            add_time_row(im, ts, utid, packets->frequencies.at[i], ticks[i] * ns_per_tick);
 }
 
 static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
@@ -176,7 +203,7 @@ static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
         const Pb__PolledProcess *process = stats->processes[i];
         for (size_t k = 0; k < process->n_threads; k++) {
             tl_utid utid = tl_thread_claim(im, process->threads[k]->tid, process->pid);
-            add_time_in_state(im, ts, payload->reader, utid, process->threads[k]);
+            add_time_in_state(im, ts, payload->packets, utid, process->threads[k]);
         }
         tl_upid upid = tl_process(im, process->pid);
         add_memory(im, ts, upid, process);
@@ -186,10 +213,21 @@ static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
     }
 }
 
-const tl_payload_def tl_process_payloads[] = {
-    {PB_TracePacket_process_tree, .in_scan = scan_process_tree,
-     .feeds = TL_SET(TL_TABLE_PROCESS) | TL_SET(TL_TABLE_THREAD)},
+static const tl_payload_def packets[] = {
+    {PB_TracePacket_process_tree, .in_scan = scan_process_tree, .feeds = "process thread"},
     {PB_TracePacket_process_stats, .in_time = on_process_stats,
-     .feeds = TL_SET(TL_TABLE_MEMORY) | TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_TIME_IN_STATE)},
+     .feeds = "memory counter time_in_state"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"time_in_state", .note = "time_in_state was polled only by the Perfetto of Android 11"},
+    {0},
+};
+
+tl_subject tl_process_stats_subject = {
+    .name = "process_stats",
+    .tables = TL_TABLES(&tl_time_in_state_table),
+    .packets = packets,
+    .recipes = recipes,
 };

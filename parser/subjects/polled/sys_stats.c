@@ -1,10 +1,44 @@
 /* Polled readings of the whole system, which become counters. */
 #include "parser/import/facts.h"
-#include "parser/subjects/kernel/power.h"
-#include "parser/subjects/timeline/tracks.h"
 #include "parser/packets/payloads.h"
+#include "parser/subjects/kernel/power.h"
+#include "parser/subjects/timeline/counters.h"
+#include "parser/subjects/timeline/tracks.h"
 #include "protos/numbers.h"
 #include "protos/polled.pb-c.h"
+
+extern tl_subject tl_sys_stats_subject;
+
+typedef struct {
+    int64_t ts, user, user_nice, system, idle, io_wait, irq, softirq, steal;
+    int16_t cpu;
+} tl_cpu_times_row;
+
+#define TL_ROW tl_cpu_times_row
+static const tl_column_def cpu_times_columns[] = {
+    TL_TS_COLUMN,
+    TL_ID_COLUMN(cpu, "The CPU"),
+    TL_INT_COLUMN(user, "ns", "In user mode"),
+    TL_INT_COLUMN(user_nice, "ns", "In user mode, at low priority"),
+    TL_INT_COLUMN(system, "ns", "In the kernel"),
+    TL_INT_COLUMN(idle, "ns", "Idle"),
+    TL_INT_COLUMN(io_wait, "ns", "Idle, with I/O outstanding"),
+    TL_INT_COLUMN(irq, "ns", "In hard interrupts"),
+    TL_INT_COLUMN(softirq, "ns", "In soft interrupts"),
+    TL_INT_COLUMN(steal, "ns", "Taken by the hypervisor"),
+    {0},
+};
+#undef TL_ROW
+
+static tl_table_def tl_cpu_times_table = {
+    .name = "cpu_times",
+    .doc = "Polled, cumulative time of each CPU in each mode.",
+    .row_size = sizeof(tl_cpu_times_row),
+    .columns = cpu_times_columns,
+    .built = TL_WITH_THE_LOAD,
+    .window = {.carried_by = "cpu"},
+    .must_be_seen = true,
+};
 
 /* One packet being imported. */
 typedef struct {
@@ -63,7 +97,7 @@ static void add_cpu_times(const poll *p, const Pb__CpuTimes *t) {
                                         "cpu.times.softirq_ns",     "cpu.times.steal_ns"};
     if (!t->has_cpu_id || t->cpu_id >= TL_MAX_CPUS)
         return tl_discard(p->im, p->ts, "invalid_cpu_times",
-                          TL_HARMS(TL_SET(TL_TABLE_CPU_TIMES) | TL_SET(TL_TABLE_COUNTER),
+                          TL_HARMS("cpu_times counter",
                                    "Polls of CPU time were dropped for lack of a possible CPU"));
     const int64_t ns[] = {(int64_t)t->user_ns,        (int64_t)t->user_nice_ns,
                           (int64_t)t->system_mode_ns, (int64_t)t->idle_ns,
@@ -71,7 +105,7 @@ static void add_cpu_times(const poll *p, const Pb__CpuTimes *t) {
                           (int64_t)t->softirq_ns,     (int64_t)t->steal_ns};
     for (size_t i = 0; i < TL_COUNT(ns); i++)
         add(p, &def, tl_track_text(p->im, tl_str_of(names[i])), (int32_t)t->cpu_id, (double)ns[i]);
-    tl_cpu_times_row *row = tl_import_row(p->im, TL_TABLE_CPU_TIMES);
+    tl_cpu_times_row *row = tl_import_row(p->im, &tl_cpu_times_table);
     if (row)
         *row = (tl_cpu_times_row){p->ts, ns[0], ns[1], ns[2], ns[3],
                                   ns[4], ns[5], ns[6], ns[7], (int16_t)t->cpu_id};
@@ -116,8 +150,7 @@ static void read_buddyinfo(const poll *p) {
         const Pb__BuddyInfo *zone = p->stats->buddy_info[i];
         if (zone->n_order_pages > MOST_ORDERS)
             tl_discard(p->im, p->ts, "buddyinfo_impossible_order",
-                       TL_HARMS(TL_SET(TL_TABLE_COUNTER),
-                                "Polls of buddyinfo were cut at the limit of orders"));
+                       TL_HARMS("counter", "Polls of buddyinfo were cut at the limit of orders"));
         for (size_t order = 0; order < TL_MIN(zone->n_order_pages, MOST_ORDERS); order++) {
             tl_string_id name = tl_track_format(
                 p->im, "mem.buddyinfo[%.*s][%.*s][%lld kB]", TL_STR_ARGS(tl_pb_text(zone->node)),
@@ -178,9 +211,8 @@ static void add_disk_changes(const poll *p, const Pb__DiskStat *now, const Pb__D
 }
 
 static void read_disks(const poll *p) {
-    static const tl_module module = {sizeof(disks), NULL, destroy_disks};
-    disks *known = p->stats->n_disk_stat ? tl_import_state(p->im, &module) : NULL;
-    for (size_t i = 0; known && i < p->stats->n_disk_stat; i++) {
+    disks *known = tl_state(p->im, &tl_sys_stats_subject);
+    for (size_t i = 0; i < p->stats->n_disk_stat; i++) {
         const Pb__DiskStat *now = p->stats->disk_stat[i];
         tl_string_id device = tl_import_text(p->im, tl_pb_text(now->device_name));
         int32_t index = tl_map_get(&known->index, device, -1);
@@ -237,9 +269,9 @@ static void read_thermal_zones(const poll *p) {
 static void add_idle_states(const poll *p, const Pb__CpuIdleState *cpu) {
     static const tl_track_def def = {"cpu_idle_state", TL_OF_CPU, "us"};
     if (cpu->cpu_id >= TL_MAX_CPUS)
-        return tl_discard(p->im, p->ts, "impossible_cpu",
-                          TL_HARMS(TL_SET(TL_TABLE_COUNTER),
-                                   "Polls of idle states were dropped for CPUs past the limit"));
+        return tl_discard(
+            p->im, p->ts, "impossible_cpu",
+            TL_HARMS("counter", "Polls of idle states were dropped for CPUs past the limit"));
     for (size_t i = 0; i < cpu->n_cpuidle_state_entry; i++) {
         const Pb__CpuIdleEntry *entry = cpu->cpuidle_state_entry[i];
         tl_string_id name = tl_track_format(p->im, "cpuidle%u.%.*s", cpu->cpu_id,
@@ -250,7 +282,7 @@ static void add_idle_states(const poll *p, const Pb__CpuIdleState *cpu) {
 
 static void on_sys_stats(tl_import *im, int64_t ts, const void *data) {
     const tl_payload *payload = data;
-    const poll p = {im, ts, payload->reader->page_size, payload->message};
+    const poll p = {im, ts, payload->packets->page_size, payload->message};
     read_meminfo(&p);
     read_vmstat(&p);
     read_proc_stat(&p);
@@ -264,8 +296,34 @@ static void on_sys_stats(tl_import *im, int64_t ts, const void *data) {
         add_idle_states(&p, p.stats->cpuidle_state[i]);
 }
 
-const tl_payload_def tl_sys_stats_payloads[] = {
-    {PB_TracePacket_sys_stats, .in_time = on_sys_stats,
-     .feeds = TL_SET(TL_TABLE_COUNTER) | TL_SET(TL_TABLE_CPU_TIMES)},
+static const tl_payload_def packets[] = {
+    {PB_TracePacket_sys_stats, .in_time = on_sys_stats, .feeds = "counter cpu_times"},
     {0},
+};
+
+static const tl_recipe recipes[] = {
+    {"cpu_times", .config = {TL_SYS_STATS_CONFIG("stat_period_ms: 250\n"
+                                                 "stat_counters: STAT_CPU_TIMES")}},
+    {"meminfo", .config = {TL_SYS_STATS_CONFIG("meminfo_period_ms: 250")}, .within = "counter",
+     .tracks = "type=meminfo\nname=MemTotal\nname=MemFree\nname=MemAvailable"},
+    {"vmstat", .config = {TL_SYS_STATS_CONFIG("vmstat_period_ms: 250")}, .within = "counter",
+     .tracks = "type=vmstat\nname=pgfault\nname=pgmajfault\nname=nr_free_pages"},
+    {"psi", .config = {TL_SYS_STATS_CONFIG("psi_period_ms: 250")}, .within = "counter",
+     .tracks = "name=psi.*"},
+    {"diskstat", .config = {TL_SYS_STATS_CONFIG("diskstat_period_ms: 250")}, .within = "counter",
+     .tracks = "name=diskstat.*"},
+    {"buddyinfo", .config = {TL_SYS_STATS_CONFIG("buddyinfo_period_ms: 1000")}, .within = "counter",
+     .tracks = "type=buddyinfo"},
+    {"devfreq", .config = {TL_SYS_STATS_CONFIG("devfreq_period_ms: 500")}, .within = "counter",
+     .tracks = "type=clock_frequency"},
+    {0},
+};
+
+tl_subject tl_sys_stats_subject = {
+    .name = "sys_stats",
+    .tables = TL_TABLES(&tl_cpu_times_table),
+    .packets = packets,
+    .recipes = recipes,
+    .state_size = sizeof(disks),
+    .destroy = destroy_disks,
 };

@@ -4,6 +4,16 @@
 
 #include "parser/import/import.h"
 
+typedef struct {
+    tl_string_id dso, build_id, status;
+} tl_dso_row;
+
+extern tl_table_def tl_dso_table;
+
+extern tl_table_def tl_stack_frame_table;
+
+extern tl_table_def tl_sample_table;
+
 /* An address, and what is known of it. Made by tl_frame_of. */
 typedef struct {
     int64_t ip;
@@ -27,7 +37,7 @@ typedef struct {
 /* Whether this pass builds the tables, which go together. If not, a sample needs no more than its
  * time and CPU. */
 static inline bool tl_samples_wanted(const tl_import *im) {
-    return tl_import_wants(im, TL_TABLE_SAMPLE);
+    return tl_import_wants(im, &tl_sample_table);
 }
 
 /* To be called in every pass, since a sample widens the trace's bounds. */

@@ -3,6 +3,8 @@
 
 #include "parser/import/facts.h"
 
+extern tl_subject tl_lanes_subject;
+
 typedef struct {
     tl_track_id track;
     int32_t open; /* slices of its cookie */
@@ -31,15 +33,13 @@ static void destroy(void *state) {
     tl_map_free(&all->by_first_track);
 }
 
-static const tl_module lanes_module = {sizeof(lane_sets), NULL, destroy};
-
 static lane_set *set_of(tl_import *im, tl_track_key key) {
-    im->fed |= TL_SET(TL_TABLE_SLICE);
+    tl_import_offer(im, &tl_slice_table);
     if (!tl_import_has_tracks(im)) return NULL;
     key.extra = 0;
-    lane_sets *all = tl_import_state(im, &lanes_module);
+    lane_sets *all = tl_state(im, &tl_lanes_subject);
     tl_track_id first = tl_track(im, key);
-    if (!all || first == TL_NO_TRACK) return NULL;
+    if (first == TL_NO_TRACK) return NULL;
     int32_t at = tl_map_get(&all->by_first_track, first, (int32_t)all->sets.len);
     if ((size_t)at == all->sets.len && !(TL_EXTEND(im->ctx, &all->sets, (size_t)at + 1) &&
                                          tl_map_put(im->ctx, &all->by_first_track, first, at)))
@@ -108,3 +108,9 @@ tl_slice_id tl_async_instant(tl_import *im, tl_track_key lanes, int64_t ts, tl_s
     int32_t index = set ? first_idle(im, set, lanes) : -1;
     return index < 0 ? TL_NO_SLICE : tl_slice_instant(im, set->lanes.at[index].track, ts, slice);
 }
+
+tl_subject tl_lanes_subject = {
+    .name = "lanes",
+    .state_size = sizeof(lane_sets),
+    .destroy = destroy,
+};

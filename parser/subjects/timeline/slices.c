@@ -6,14 +6,69 @@
 #include "parser/import/loss.h"
 #include "parser/import/threads.h"
 
+extern tl_subject tl_slices_subject;
+
+tl_table_def tl_slice_args_table = {
+    .name = "slice_args",
+    .doc = "The args of slices.",
+    .row_size = sizeof(tl_entry_row),
+    .columns = tl_entry_columns,
+    .built = TL_ONLY_IF_ASKED,
+    .needs = "track",
+    .sources = "slice",
+    .rows_from = "slice",
+    .packed = true,
+    .hidden = true,
+};
+
+typedef struct {
+    int64_t ts, dur, self_dur;
+    tl_string_id name, category, kind;
+    int32_t parent_id;
+    tl_track_id track_id;
+    int16_t depth;
+    bool open, lossy;
+} tl_slice_row;
+
+#define TL_ROW tl_slice_row
+static const tl_column_def slice_columns[] = {
+    TL_ROW_NUMBER_COLUMN("id", "Names the slice"),
+    TL_INTERVAL_COLUMNS,
+    TL_LOSSY_COLUMN,
+    TL_INT_COLUMN(self_dur, "ns", "Its length less its children's"),
+    TL_TEXT_COLUMN(name, "Its name"),
+    TL_TEXT_COLUMN(category, "Such as `binder`, `irq` or `workqueue`"),
+    TL_INT_COLUMN(depth, "", "How many slices enclose it"),
+    TL_ID_COLUMN(parent_id, "The nearest of those"),
+    TL_ID_COLUMN(track_id, "Its track"),
+    TL_TRACK_COLUMN("track_name", TL_STRING, "", "name", "The track's name"),
+    TL_TRACK_SCOPE_COLUMNS,
+    TL_TEXT_COLUMN(kind, "What made it: `marker` if a program or driver marked it out; otherwise "
+                         "the kernel activity, such as `syscall`, `irq`, `binder` or `workqueue`"),
+    {0},
+};
+#undef TL_ROW
+
+tl_table_def tl_slice_table = {
+    .name = "slice",
+    .doc = "Named, nested intervals and instants: markers, interrupts, system calls and more.",
+    .row_size = sizeof(tl_slice_row),
+    .columns = slice_columns,
+    .needs = "track",
+    .sources = "ftrace_event track",
+    .window = {.self_dur = "self_dur"},
+    .packed = true,
+    .args = &tl_slice_args_table,
+};
+
 enum { OPEN = -1 };
 
 static const tl_harm too_deep = {
-    TL_SET(TL_TABLE_SLICE),
+    "slice",
     "slices nested more than 512 deep were dropped; a program may begin slices that it never ends"};
 _Static_assert(TL_MAX_SLICE_DEPTH == 512, "the warning names the limit");
 
-static const tl_harm misnested = {TL_SET(TL_TABLE_SLICE),
+static const tl_harm misnested = {"slice",
                                   "slices were cut short, as a slice around them ended first"};
 
 /* A slice stays on its stack after its end while it has open children, and an instant does so that
@@ -22,6 +77,7 @@ typedef struct {
     int64_t ts, end;
     const void *tag;
     tl_slice_id id;
+    int64_t in_children; /* the time of those that have left the stack */
 } frame;
 
 typedef struct {
@@ -30,37 +86,66 @@ typedef struct {
     size_t dropped; /* open slices past the depth limit, whose ends must not end others */
 } stack;
 
-typedef struct tl_slices {
-    TL_VEC(stack) stacks; /* by track */
+typedef struct {
+    TL_VEC(stack) stacks;              /* by track */
+    TL_VEC(tl_track_id) thread_tracks; /* by utid, each plus one */
+    tl_map kinds;                      /* from a kind's address to its string */
     tl_slice_id count;
     int64_t stray_ends; /* every trace starts with a few */
-} tl_slices;
+} slice_set;
 
 static void destroy(void *block) {
-    tl_slices *slices = block;
+    slice_set *slices = block;
     TL_EACH (each, &slices->stacks) tl_unref(each->frames.at);
     tl_unref(slices->stacks.at);
+    tl_unref(slices->thread_tracks.at);
+    tl_map_free(&slices->kinds);
 }
 
-bool tl_slices_begin(tl_import *im) {
-    im->slices = tl_new(im->ctx, sizeof *im->slices, destroy);
-    return im->slices != NULL;
+static slice_set *slices_of(const tl_import *im) { return tl_state(im, &tl_slices_subject); }
+
+static tl_rows *rows_of(const tl_import *im) { return tl_import_rows(im, &tl_slice_table); }
+
+static bool has_row(const tl_import *im, tl_slice_id id) { return (size_t)id < rows_of(im)->len; }
+
+#define GET(im, id, member) TL_ROW_GET(rows_of(im), tl_slice_row, id, member)
+#define SET(im, id, member, value)                                                                 \
+    TL_ROW_SET((im)->ctx, rows_of(im), tl_slice_row, id, member, value)
+
+static tl_string_id kind_of(tl_import *im, tl_slice slice) {
+    tl_map *kinds = &slices_of(im)->kinds;
+    tl_string_id name = tl_map_get(kinds, (uintptr_t)slice.kind, TL_NO_STRING);
+    if (name) return name;
+    name = tl_import_text(im, tl_str_of(slice.kind ? slice.kind : "marker"));
+    tl_map_put(im->ctx, kinds, (uintptr_t)slice.kind, name);
+    return name;
 }
 
 tl_track_id tl_thread_track(tl_import *im, tl_utid utid) {
     static const tl_track_def def = {"thread_execution", TL_OF_THREAD};
-    tl_task *task = tl_task_of(im, utid);
-    if (task->track == TL_NO_TRACK && tl_import_has_tracks(im))
-        task->track = tl_track(im, (tl_track_key){&def, .owner = utid});
-    return task->track;
+    slice_set *slices = slices_of(im);
+    if (!tl_import_has_tracks(im) || !TL_EXTEND(im->ctx, &slices->thread_tracks, (size_t)utid + 1))
+        return TL_NO_TRACK;
+    tl_track_id *known = &slices->thread_tracks.at[utid];
+    if (!*known) *known = tl_track(im, (tl_track_key){&def, .owner = utid}) + 1;
+    return *known - 1;
 }
 
 static void set_end(tl_import *im, frame *slice, int64_t ts) {
     slice->end = TL_MAX(ts, slice->ts);
-    if ((size_t)slice->id >= im->rows[TL_TABLE_SLICE].len) return;
-    tl_slice_row *row = (tl_slice_row *)im->rows[TL_TABLE_SLICE].at + slice->id;
-    row->dur = slice->end - slice->ts;
-    row->open = false;
+    if (has_row(im, slice->id)) SET(im, slice->id, open, false);
+}
+
+/* Takes off the innermost slice, whose end is final by now. */
+static inline void pop(tl_import *im, stack *s) {
+    const frame *slice = &s->frames.at[--s->frames.len];
+    if (!has_row(im, slice->id)) return;
+    int64_t dur = slice->end - slice->ts;
+    SET(im, slice->id, dur, dur);
+    SET(im, slice->id, self_dur, TL_MAX(dur - slice->in_children, 0));
+    if (!s->frames.len) return;
+    frame *parent = &s->frames.at[s->frames.len - 1];
+    parent->in_children = TL_MIN(parent->in_children + dur, TL_MAX_TS);
 }
 
 /* Pops the ended slice at `depth`, and cuts what is still open inside it. */
@@ -68,11 +153,12 @@ static void pop_from(tl_import *im, stack *s, size_t depth) {
     int64_t end = s->frames.at[depth].end;
     if (s->frames.at[depth].ts < end) s->dropped = 0; /* they were inside it */
     while (s->frames.len > depth) {
-        frame *top = &s->frames.at[--s->frames.len];
+        frame *top = &s->frames.at[s->frames.len - 1];
         if (top->end == OPEN)
             set_end(im, top, end);
         else
             s->ended--;
+        pop(im, s);
     }
 }
 
@@ -93,33 +179,34 @@ static void settle(tl_import *im, stack *s, int64_t ts, bool for_instant) {
 }
 
 static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool for_instant) {
-    if (track < 0 || !TL_EXTEND(im->ctx, &im->slices->stacks, (size_t)track + 1)) return NULL;
-    stack *s = &im->slices->stacks.at[track];
+    if (track < 0 || !TL_EXTEND(im->ctx, &slices_of(im)->stacks, (size_t)track + 1)) return NULL;
+    stack *s = &slices_of(im)->stacks.at[track];
     if (s->ended) settle(im, s, ts, for_instant);
     return s;
 }
 
 static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice,
                                bool instant) {
-    im->fed |= TL_SET(TL_TABLE_SLICE);
+    tl_import_offer(im, &tl_slice_table);
     stack *s = stack_at(im, track, ts, instant);
-    if (!s || im->slices->count == TL_MAX_ROWS) return TL_NO_SLICE;
+    if (!s || slices_of(im)->count == TL_MAX_ROWS) return TL_NO_SLICE;
     size_t depth = s->frames.len;
     if (depth >= TL_MAX_SLICE_DEPTH) {
         tl_discard(im, ts, "slice_max_depth_exceeded", too_deep);
         if (!instant) s->dropped++;
         return TL_NO_SLICE;
     }
-    tl_slice_id id = im->slices->count++;
+    tl_slice_id id = slices_of(im)->count++;
     if (!TL_PUSH(im->ctx, &s->frames, (frame){ts, instant ? ts : OPEN, slice.tag, id}))
         return TL_NO_SLICE;
     s->ended += instant;
-    tl_slice_row *row = tl_import_row(im, TL_TABLE_SLICE);
+    tl_slice_row *row = tl_import_row(im, &tl_slice_table);
     if (row)
         *row = (tl_slice_row){.ts = ts,
-                              .dur = instant ? 0 : OPEN,
+
                               .name = slice.name,
                               .category = slice.category,
+                              .kind = kind_of(im, slice),
                               .parent_id = depth ? s->frames.at[depth - 1].id : TL_NIL32,
                               .track_id = track,
                               .depth = (int16_t)depth,
@@ -144,8 +231,8 @@ static frame *innermost(const stack *s, const void *tag) {
 }
 
 tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *tag) {
-    if ((size_t)track >= im->slices->stacks.len) return TL_NO_SLICE;
-    const frame *slice = innermost(&im->slices->stacks.at[track], tag);
+    if ((size_t)track >= slices_of(im)->stacks.len) return TL_NO_SLICE;
+    const frame *slice = innermost(&slices_of(im)->stacks.at[track], tag);
     return slice ? slice->id : TL_NO_SLICE;
 }
 
@@ -158,12 +245,12 @@ tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const voi
     }
     frame *slice = s ? innermost(s, tag) : NULL;
     if (!slice) {
-        im->slices->stray_ends++;
+        slices_of(im)->stray_ends++;
         return TL_NO_SLICE;
     }
     set_end(im, slice, ts);
     if (slice == &s->frames.at[s->frames.len - 1])
-        s->frames.len--;
+        pop(im, s);
     else
         s->ended++;
     return slice->id;
@@ -172,45 +259,80 @@ tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const voi
 void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag) {
     stack *s = stack_at(im, track, ts, false);
     if (!s || !s->frames.len || s->dropped) return;
-    const frame *slice = &s->frames.at[s->frames.len - 1];
+    frame *slice = &s->frames.at[s->frames.len - 1];
     if (slice->end != OPEN || slice->tag != tag) return;
-    s->frames.len--;
-    if ((size_t)slice->id >= im->rows[TL_TABLE_SLICE].len) return;
-    tl_slice_row *row = (tl_slice_row *)im->rows[TL_TABLE_SLICE].at + slice->id;
-    row->dur = TL_MAX(ts - slice->ts, 0);
+    slice->end = TL_MAX(ts, slice->ts);
+    pop(im, s);
 }
 
 void tl_slice_arg(tl_import *im, tl_slice_id slice, const char *key, int64_t value) {
     if (slice != TL_NO_SLICE && tl_slice_args_wanted(im))
-        tl_entry_int(im, TL_TABLE_SLICE_ARGS, slice, tl_str_of(key), value);
+        tl_entry_int(im, &tl_slice_args_table, slice, tl_str_of(key), value);
 }
 
 void tl_slice_arg_text(tl_import *im, tl_slice_id slice, const char *key, tl_str text) {
     if (slice != TL_NO_SLICE && tl_slice_args_wanted(im))
-        tl_entry_text(im, TL_TABLE_SLICE_ARGS, slice, tl_str_of(key), text);
+        tl_entry_text(im, &tl_slice_args_table, slice, tl_str_of(key), text);
 }
 
-static int64_t end_of_open(const tl_import *im, const tl_slice_row *rows, const tl_slice_row *row) {
-    if (row->parent_id != TL_NIL32) return rows[row->parent_id].ts + rows[row->parent_id].dur;
-    tl_utid utid = ((const tl_track_row *)im->rows[TL_TABLE_TRACK].at)[row->track_id].utid;
-    return utid == TL_NIL32 ? im->end_ts : tl_thread_end_ts(im, utid);
+int64_t tl_slice_dur(const tl_import *im, tl_slice_id slice) { return GET(im, slice, dur); }
+
+bool tl_slice_is_open(const tl_import *im, tl_slice_id slice) { return GET(im, slice, open); }
+
+void tl_slice_flag_lossy(tl_import *im, tl_slice_id slice) { SET(im, slice, lossy, true); }
+
+/* A slice that never ended lasts as long as its parent; else as its thread, or the trace. */
+static void empty_stack(tl_import *im, tl_track_id track) {
+    stack *s = &slices_of(im)->stacks.at[track];
+    if (s->dropped) tl_drops_add(im, im->end_ts, 0, too_deep);
+    if (!s->frames.len) return;
+    const tl_track_row *tracks = tl_import_array(im, &tl_track_table);
+    tl_utid utid = tracks[track].utid;
+    int64_t outer_end = utid == TL_NIL32 ? im->end_ts : tl_thread_end_ts(im, utid);
+    TL_EACH (slice, &s->frames) {
+        if (slice->end == OPEN) slice->end = TL_MAX(outer_end, slice->ts);
+        outer_end = slice->end;
+    }
+    while (s->frames.len) pop(im, s);
 }
 
-void tl_slices_finish(tl_import *im) {
-    if (im->slices->stray_ends)
-        tl_tally(im, "slice_end_without_begin", TL_INFO, TL_NIL, im->slices->stray_ends,
-                 TL_HARMLESS);
-    TL_EACH (s, &im->slices->stacks)
-        if (s->dropped) tl_drops_add(im, im->end_ts, 0, too_deep);
-    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, TL_TABLE_SLICE);
-    tl_slice_row *rows = im->rows[TL_TABLE_SLICE].at;
-    for (size_t i = 0; i < im->rows[TL_TABLE_SLICE].len; i++) {
-        tl_slice_row *row = &rows[i];
-        if (row->dur == OPEN) row->dur = TL_MAX(end_of_open(im, rows, row) - row->ts, 0);
-        row->self_dur = row->dur;
-        row->lossy = gaps && tl_gaps_overlap(gaps, TL_ALL_CPUS, row->ts, row->dur);
-        if (row->parent_id == TL_NIL32) continue;
-        tl_slice_row *parent = &rows[row->parent_id];
-        parent->self_dur = TL_MAX(parent->self_dur - row->dur, 0);
+static void flag_lossy_rows(tl_import *im, tl_gaps *gaps) {
+    const tl_rows *rows = rows_of(im);
+    const size_t ts_at = offsetof(tl_slice_row, ts), dur_at = offsetof(tl_slice_row, dur);
+    tl_cell ts[TL_CHUNK_ROWS], dur[TL_CHUNK_ROWS];
+    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
+        if (!tl_gaps_may_touch(gaps, rows, ts_at, dur_at, first)) continue;
+        tl_rows_read(rows, ts_at, first, ts);
+        size_t count = tl_rows_read(rows, dur_at, first, dur);
+        for (size_t i = 0; i < count; i++)
+            if (tl_gaps_overlap(gaps, TL_ALL_CPUS, ts[i], dur[i])) SET(im, first + i, lossy, true);
     }
 }
+
+static void finish(tl_import *im, void *state) {
+    const slice_set *slices = state;
+    if (slices->stray_ends)
+        tl_tally(im, "slice_end_without_begin", TL_INFO, TL_NIL, slices->stray_ends, TL_HARMLESS);
+    for (size_t track = 0; track < slices->stacks.len; track++) empty_stack(im, (tl_track_id)track);
+    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, &tl_slice_table);
+    if (gaps) flag_lossy_rows(im, gaps);
+}
+
+static const tl_recipe recipes[] = {
+    {"slice", "ftrace/print",
+     .config = {TL_FTRACE_CONFIG("atrace_categories: \"am\"\n"
+                                 "atrace_categories: \"wm\"\n"
+                                 "atrace_categories: \"gfx\"\n"
+                                 "atrace_categories: \"view\"\n"
+                                 "atrace_apps: \"*\"")}},
+    {0},
+};
+
+tl_subject tl_slices_subject = {
+    .name = "slices",
+    .tables = TL_TABLES(&tl_slice_table, &tl_slice_args_table),
+    .recipes = recipes,
+    .state_size = sizeof(slice_set),
+    .finish = finish,
+    .destroy = destroy,
+};

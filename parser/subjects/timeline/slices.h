@@ -4,24 +4,26 @@
 
 #include "parser/subjects/timeline/tracks.h"
 
+extern tl_table_def tl_slice_table;
+
+extern tl_table_def tl_slice_args_table;
+
 typedef int32_t tl_slice_id;
 enum { TL_NO_SLICE = -1 }; /* everything that takes a slice ignores it */
 
 typedef struct {
     tl_string_id name, category; /* from tl_slice_text or tl_slice_format */
     const void *tag;             /* lets an end ask for this kind of slice; may be NULL */
+    const char *kind; /* static; the column of that name, where NULL stands for "marker" */
 } tl_slice;
-
-bool tl_slices_begin(tl_import *im);
-void tl_slices_finish(tl_import *im);
 
 /* A name is interned only in a pass that builds the rows. */
 static inline tl_string_id tl_slice_text(tl_import *im, tl_str text) {
-    return tl_import_wants(im, TL_TABLE_SLICE) ? tl_import_text(im, text) : TL_NO_STRING;
+    return tl_import_wants(im, &tl_slice_table) ? tl_import_text(im, text) : TL_NO_STRING;
 }
 
 #define tl_slice_format(im, ...)                                                                   \
-    (tl_import_wants(im, TL_TABLE_SLICE) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
+    (tl_import_wants(im, &tl_slice_table) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
 
 /* The one track that all of a thread's own slices share. */
 tl_track_id tl_thread_track(tl_import *im, tl_utid utid);
@@ -39,9 +41,14 @@ tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const voi
  * not seen. Its row stays `open`, and reaches `ts`. */
 void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
 
+/* These three are for after the last event, in a pass that builds the rows. */
+int64_t tl_slice_dur(const tl_import *im, tl_slice_id slice);
+bool tl_slice_is_open(const tl_import *im, tl_slice_id slice);
+void tl_slice_flag_lossy(tl_import *im, tl_slice_id slice);
+
 /* Whether args are being built; those below do nothing otherwise. */
 static inline bool tl_slice_args_wanted(const tl_import *im) {
-    return tl_import_wants(im, TL_TABLE_SLICE_ARGS);
+    return tl_import_wants(im, &tl_slice_args_table);
 }
 
 void tl_slice_arg(tl_import *im, tl_slice_id slice, const char *key, int64_t value);

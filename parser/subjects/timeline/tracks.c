@@ -1,50 +1,71 @@
-/* Finding tracks by their keys, and storing counters. */
+/* Finding tracks by their keys. */
 #include "parser/subjects/timeline/tracks.h"
 
-#include "parser/import/facts.h"
 #include "parser/import/threads.h"
 
-/* A counter whose thread has no process yet gets an id from here down, until the end. */
-enum { FIRST_DEFERRED = -2 };
+extern tl_subject tl_tracks_subject;
 
-typedef struct tl_tracks {
-    tl_pool *keys;     /* a track's id is its key's, less one */
-    tl_pool *deferred; /* keys whose `owner` is a utid that stands for its process */
-    int32_t readings;
-} tl_tracks;
+#define TL_ROW tl_track_row
+static const tl_column_def track_columns[] = {
+    TL_ROW_NUMBER_COLUMN("id", "Names the track"),
+    TL_TEXT_COLUMN(name, "Neither unique nor always present"),
+    TL_TEXT_COLUMN(type, "What it holds, such as `thread_execution` or `cpu_frequency`"),
+    TL_TEXT_COLUMN(unit, "Of a counter's values"),
+    TL_TEXT_COLUMN(description, "What the recorder says of it"),
+    TL_ID_COLUMN(utid, "Its thread"),
+    TL_ID_COLUMN(upid, "Its process, or its thread's"),
+    TL_ID_COLUMN(cpu, "Its CPU"),
+    {0},
+};
+#undef TL_ROW
 
-static void destroy(void *block) {
-    tl_tracks *tracks = block;
-    tl_unref(tracks->keys);
-    tl_unref(tracks->deferred);
-}
+tl_table_def tl_track_table = {
+    .name = "track",
+    .doc = "The timelines that slices and counters lie on.",
+    .row_size = sizeof(tl_track_row),
+    .columns = track_columns,
+    .needs = "stats", /* the pass with tracks is the one that counts */
+    .sources = "ftrace_event",
+    .only_by_events = true,
+    .recorded_with = "slice counter",
+};
 
-bool tl_tracks_begin(tl_import *im) {
-    tl_tracks *tracks = im->tracks = tl_new(im->ctx, sizeof *tracks, destroy);
-    return tracks && (tracks->keys = tl_pool_new(im->ctx)) &&
-           (tracks->deferred = tl_pool_new(im->ctx));
-}
+typedef struct {
+    tl_pool *keys; /* a track's id is its key's, less one */
+} track_set;
+
+static void begin(tl_import *im, void *state) { ((track_set *)state)->keys = tl_pool_new(im->ctx); }
+
+static void destroy(void *state) { tl_unref(((track_set *)state)->keys); }
 
 typedef struct {
     const tl_track_def *def;
     int64_t name_and_owner, extra;
 } packed_key;
 
-static tl_string_id intern_key(tl_import *im, tl_pool *pool, tl_track_key key) {
+tl_string_id tl_track_key_intern(tl_import *im, tl_pool *keys, tl_track_key key) {
     packed_key packed;
     memset(&packed, 0, sizeof packed); /* any padding is hashed too */
     packed.def = key.def;
     packed.name_and_owner = (int64_t)tl_map_key(key.name, key.owner);
     packed.extra = key.extra;
-    return tl_pool_intern(im->ctx, pool, (tl_str){(const char *)&packed, sizeof packed});
+    return tl_pool_intern(im->ctx, keys, (tl_str){(const char *)&packed, sizeof packed});
 }
 
-static tl_track_id add_track(tl_import *im, tl_track_key key, tl_scope scope) {
+tl_track_key tl_track_key_of(const tl_pool *keys, tl_string_id id) {
+    packed_key packed;
+    memcpy(&packed, tl_pool_get(keys, id).at, sizeof packed);
+    tl_string_id name = (tl_string_id)(packed.name_and_owner >> 32);
+    return (tl_track_key){packed.def, name, (int32_t)packed.name_and_owner, packed.extra};
+}
+
+tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope) {
     if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
-    size_t id = intern_key(im, im->tracks->keys, key);
-    size_t known = im->rows[TL_TABLE_TRACK].len;
+    const track_set *tracks = tl_state(im, &tl_tracks_subject);
+    size_t id = tl_track_key_intern(im, tracks->keys, key);
+    size_t known = tl_import_len(im, &tl_track_table);
     if (id <= known) return (tl_track_id)id - 1;
-    tl_track_row *row = id == known + 1 ? tl_import_row(im, TL_TABLE_TRACK) : NULL;
+    tl_track_row *row = id == known + 1 ? tl_import_row(im, &tl_track_table) : NULL;
     if (!row) return TL_NO_TRACK;
     *row = (tl_track_row){.name = key.name,
                           .type = tl_import_text(im, tl_str_of(key.def->type)),
@@ -55,64 +76,41 @@ static tl_track_id add_track(tl_import *im, tl_track_key key, tl_scope scope) {
     return (tl_track_id)known;
 }
 
-tl_track_id tl_track(tl_import *im, tl_track_key key) { return add_track(im, key, key.def->scope); }
+tl_track_id tl_track(tl_import *im, tl_track_key key) {
+    return tl_track_scoped(im, key, key.def->scope);
+}
 
 void tl_track_describe(tl_import *im, tl_track_id track, tl_string_id unit,
                        tl_string_id description) {
     if (track < 0) return;
-    tl_track_row *row = (tl_track_row *)im->rows[TL_TABLE_TRACK].at + track;
+    tl_track_row *row = (tl_track_row *)tl_import_array(im, &tl_track_table) + track;
     if (unit) row->unit = unit;
     if (description) row->description = description;
 }
 
-tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,
-                                   tl_utid utid) {
-    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
-    tl_upid upid = tl_thread_row_of(im, utid)->upid;
-    if (upid != TL_NIL32) return tl_track(im, (tl_track_key){def, name, upid});
-    tl_string_id id = intern_key(im, im->tracks->deferred, (tl_track_key){def, name, utid});
-    return id ? FIRST_DEFERRED - (id - 1) : TL_NO_TRACK;
-}
-
-int32_t tl_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value) {
-    tl_import_reach(im, ts);
-    im->fed |= TL_SET(TL_TABLE_COUNTER);
-    if (track == TL_NO_TRACK || im->tracks->readings == TL_MAX_ROWS) return -1;
-    tl_counter_row *row = tl_import_row(im, TL_TABLE_COUNTER);
-    if (row) *row = (tl_counter_row){ts, value, track};
-    return im->tracks->readings++;
-}
-
-void tl_counter_arg(tl_import *im, int32_t row, const char *key, int64_t value) {
-    if (row >= 0 && tl_import_wants(im, TL_TABLE_COUNTER_ARGS))
-        tl_entry_int(im, TL_TABLE_COUNTER_ARGS, row, tl_str_of(key), value);
-}
-
-static tl_track_id settle(tl_import *im, tl_str deferred) {
-    packed_key packed;
-    memcpy(&packed, deferred.at, sizeof packed);
-    tl_track_key key = {packed.def, (tl_string_id)(packed.name_and_owner >> 32),
-                        (tl_utid)packed.name_and_owner};
-    tl_upid upid = tl_thread_row_of(im, key.owner)->upid;
-    if (upid != TL_NIL32) return tl_track(im, (tl_track_key){key.def, key.name, upid});
-    key.extra = -1; /* apart from the process whose upid is this utid */
-    return add_track(im, key, TL_OF_THREAD);
-}
-
-static void settle_deferred(tl_import *im) {
-    size_t count = im->tracks->deferred->strings.len - 1;
-    TL_AUTO tl_track_id *settled = count ? tl_array(im->ctx, count, sizeof *settled) : NULL;
-    if (!settled) return;
-    for (size_t i = 0; i < count; i++)
-        settled[i] = settle(im, tl_pool_get(im->tracks->deferred, i + 1));
-    tl_counter_row *rows = im->rows[TL_TABLE_COUNTER].at;
-    for (size_t i = 0; i < im->rows[TL_TABLE_COUNTER].len; i++)
-        if (rows[i].track_id < 0) rows[i].track_id = settled[FIRST_DEFERRED - rows[i].track_id];
-}
-
-void tl_tracks_finish(tl_import *im) {
-    settle_deferred(im);
-    tl_track_row *rows = im->rows[TL_TABLE_TRACK].at;
-    for (size_t i = 0; i < im->rows[TL_TABLE_TRACK].len; i++)
+static void finish(tl_import *im, void *state) {
+    (void)state;
+    tl_track_row *rows = tl_import_array(im, &tl_track_table);
+    for (size_t i = 0; i < tl_import_len(im, &tl_track_table); i++)
         if (rows[i].utid != TL_NIL32) rows[i].upid = tl_thread_row_of(im, rows[i].utid)->upid;
 }
+
+static const tl_recipe recipes[] = {
+    {"track", "ftrace/print",
+     .config = {TL_FTRACE_CONFIG("atrace_categories: \"am\"\n"
+                                 "atrace_categories: \"wm\"\n"
+                                 "atrace_categories: \"gfx\"\n"
+                                 "atrace_categories: \"view\"\n"
+                                 "atrace_apps: \"*\"")}},
+    {0},
+};
+
+tl_subject tl_tracks_subject = {
+    .name = "tracks",
+    .tables = TL_TABLES(&tl_track_table),
+    .recipes = recipes,
+    .state_size = sizeof(track_set),
+    .begin = begin,
+    .finish = finish,
+    .destroy = destroy,
+};

@@ -1,8 +1,17 @@
-/* Tracks, and the counters on them. */
+/* Tracks, which hold slices or the readings of a counter. */
 #ifndef TL_SUBJECTS_TIMELINE_TRACKS_H
 #define TL_SUBJECTS_TIMELINE_TRACKS_H
 
 #include "parser/import/import.h"
+
+typedef struct {
+    tl_string_id name, type, unit, description;
+    tl_utid utid;
+    tl_upid upid;
+    int16_t cpu;
+} tl_track_row;
+
+extern tl_table_def tl_track_table;
 
 typedef enum { TL_GLOBAL, TL_OF_THREAD, TL_OF_PROCESS, TL_OF_CPU } tl_scope;
 
@@ -24,9 +33,6 @@ typedef struct {
 /* What a failure gives, and a pass without tracks. Everything that takes a track ignores it. */
 enum { TL_NO_TRACK = -1 };
 
-bool tl_tracks_begin(tl_import *im);
-void tl_tracks_finish(tl_import *im);
-
 /* The track of that key, made if it is new. */
 tl_track_id tl_track(tl_import *im, tl_track_key key);
 
@@ -38,6 +44,13 @@ static inline tl_string_id tl_track_text(tl_import *im, tl_str text) {
 #define tl_track_format(im, ...)                                                                   \
     (tl_import_has_tracks(im) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
 
+/* The same for a track whose scope is not that of its family. */
+tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope);
+
+/* The id of a key in a pool of them, and the key of an id. */
+tl_string_id tl_track_key_intern(tl_import *im, tl_pool *keys, tl_track_key key);
+tl_track_key tl_track_key_of(const tl_pool *keys, tl_string_id id);
+
 static inline tl_track_id tl_track_named(tl_import *im, const tl_track_def *def, tl_str name,
                                          int32_t owner) {
     return tl_track(im, (tl_track_key){def, tl_track_text(im, name), owner});
@@ -47,13 +60,10 @@ static inline tl_track_id tl_track_named(tl_import *im, const tl_track_def *def,
 void tl_track_describe(tl_import *im, tl_track_id track, tl_string_id unit,
                        tl_string_id description);
 
-/* For counters only: the track of the thread's process, which may become known only later. If it
- * never does, the readings go to a track of the thread. `def` is TL_OF_PROCESS. */
-tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,
-                                   tl_utid utid);
-
-/* Adds a reading, and returns its row's number for tl_counter_arg. */
-int32_t tl_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value);
-void tl_counter_arg(tl_import *im, int32_t row, const char *key, int64_t value);
+/* The columns of a table whose rows lie on tracks. */
+#define TL_TRACK_SCOPE_COLUMNS                                                                     \
+    TL_TRACK_COLUMN("utid", TL_INT, "id", "utid", "The track's thread"),                           \
+        TL_TRACK_COLUMN("upid", TL_INT, "id", "upid", "The track's process, or its thread's"),     \
+        TL_TRACK_COLUMN("cpu", TL_INT, "id", "cpu", "The track's CPU")
 
 #endif

@@ -92,7 +92,7 @@ static bool fold(tl_ctx *ctx, tl_node *node) {
     TL_EACH (operand, &node->operands)
         if ((*operand)->form != TL_CONSTANT) return true;
     tl_ctx trial = {.budget = ctx->budget, .cancel = ctx->cancel};
-    const tl_cell *cell = tl_node_values(&trial, node, (tl_rows){&(int32_t){0}, 1});
+    const tl_cell *cell = tl_node_values(&trial, node, (tl_expr_rows){&(int32_t){0}, 1});
     if (!cell) return trial.status == TL_MISUSE || tl_ctx_adopt(ctx, &trial);
     node->form = TL_CONSTANT;
     node->constant = *cell;

@@ -90,7 +90,7 @@ static bool check_comparison(tl_ctx *ctx, tl_node *node) {
     return node->test && add_to_test(ctx, node, value_of(node->operands.at[1]));
 }
 
-static size_t keep_comparison(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+static size_t keep_comparison(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     tl_node *a = node->operands.at[0], *b = node->operands.at[1];
     const tl_cell *x = tl_node_values(ctx, a, rows);
     if (x && node->test) return tl_test_keep(ctx, node->test, x, rows.at, rows.len, kept);
@@ -122,7 +122,7 @@ static bool check_glob(tl_ctx *ctx, tl_node *node) {
     return node->test && tl_test_add(ctx, node->test, value_of(pattern));
 }
 
-static size_t keep_glob(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+static size_t keep_glob(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     tl_node *text = node->operands.at[0], *pattern = node->operands.at[1];
     const tl_cell *texts = tl_node_values(ctx, text, rows);
     if (texts && node->test) return tl_test_keep(ctx, node->test, texts, rows.at, rows.len, kept);
@@ -179,7 +179,7 @@ static bool check_in(tl_ctx *ctx, tl_node *node) {
     return tl_ctx_ok(ctx);
 }
 
-static size_t keep_in(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+static size_t keep_in(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     tl_node *sought = node->operands.at[0];
     const tl_cell *cells = tl_node_values(ctx, sought, rows);
     if (!cells) return 0;
@@ -190,7 +190,7 @@ static size_t keep_in(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
     int32_t *positions = tl_node_room(ctx, node, 0);
     TL_AUTO bool *found = tl_zeros(ctx, rows.len, sizeof *found);
     if (!positions || !found) return 0;
-    tl_rows_from(0, rows.len, positions);
+    tl_expr_rows_from(0, rows.len, positions);
     size_t len = tl_test_keep(ctx, node->test, cells, positions, rows.len, positions);
     for (size_t i = 0; i < len; i++) found[positions[i]] = true;
     for (size_t k = 1; k < node->operands.len; k++) {

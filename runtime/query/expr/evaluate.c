@@ -2,21 +2,21 @@
  * each row of a list; either kind can be asked in the other's way. */
 #include "runtime/query/expr/node.h"
 
-tl_rows tl_rows_from(size_t start, size_t count, int32_t *room) {
+tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room) {
     if (count == TL_BLOCK) {
         /* With a fixed count, the compiler vectorises it. */
         for (int32_t i = 0; i < TL_BLOCK; i++) room[i] = (int32_t)start + i;
     } else {
         for (size_t i = 0; i < count; i++) room[i] = (int32_t)(start + i);
     }
-    return (tl_rows){room, count};
+    return (tl_expr_rows){room, count};
 }
 
-static bool has_no_gap(tl_rows rows) {
+static bool has_no_gap(tl_expr_rows rows) {
     return (size_t)(rows.at[rows.len - 1] - rows.at[0]) + 1 == rows.len;
 }
 
-void tl_rows_read(const tl_column *column, tl_rows rows, tl_cell *cells) {
+void tl_expr_rows_read(const tl_column *column, tl_expr_rows rows, tl_cell *cells) {
     if (!rows.len) return;
     if (has_no_gap(rows)) {
         tl_column_read(column, rows.at[0], rows.len, cells);
@@ -27,13 +27,13 @@ void tl_rows_read(const tl_column *column, tl_rows rows, tl_cell *cells) {
 }
 
 /* Sets the mark of each row of `subset`, at its distance from the first of `rows`. */
-static void mark(tl_rows rows, tl_rows subset, bool marks[TL_BLOCK]) {
+static void mark(tl_expr_rows rows, tl_expr_rows subset, bool marks[TL_BLOCK]) {
     const int32_t first = rows.at[0];
     memset(marks, 0, TL_BLOCK);
     for (size_t i = 0; i < subset.len; i++) marks[subset.at[i] - first] = true;
 }
 
-size_t tl_rows_without(tl_rows rows, tl_rows subset, int32_t *out) {
+size_t tl_expr_rows_without(tl_expr_rows rows, tl_expr_rows subset, int32_t *out) {
     if (!rows.len) return 0;
     const int32_t first = rows.at[0];
     bool marks[TL_BLOCK];
@@ -58,17 +58,18 @@ int32_t *tl_node_room(tl_ctx *ctx, tl_node *node, int which) {
 }
 
 /* Not inlined, so that its marks are not on the stack of every level of the tree. */
-__attribute__((noinline)) static void spell_out(tl_rows rows, tl_rows passed, tl_cell *cells) {
+__attribute__((noinline)) static void spell_out(tl_expr_rows rows, tl_expr_rows passed,
+                                                tl_cell *cells) {
     bool marks[TL_BLOCK];
     mark(rows, passed, marks);
     for (size_t i = 0; i < rows.len; i++) cells[i] = marks[rows.at[i] - rows.at[0]];
 }
 
-static bool compute_condition(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_condition(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     int32_t *kept = tl_node_room(ctx, node, 1); /* conditions use only their first list */
     if (!kept) return false;
     size_t len = node->operation->keep(ctx, node, rows, kept);
-    spell_out(rows, (tl_rows){kept, len}, node->cells);
+    spell_out(rows, (tl_expr_rows){kept, len}, node->cells);
     return ctx->status == TL_OK;
 }
 
@@ -81,11 +82,11 @@ static bool make_cells(tl_ctx *ctx, tl_node *node) {
     return true;
 }
 
-const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     if (!node->cells && !make_cells(ctx, node)) return NULL;
     if (node->form == TL_CONSTANT || !rows.len) return node->cells;
     if (node->form != TL_OPERATION) {
-        tl_rows_read(node->column, rows, node->cells);
+        tl_expr_rows_read(node->column, rows, node->cells);
         return node->cells;
     }
     bool computed = node->operation->keep ? compute_condition(ctx, node, rows)
@@ -95,7 +96,7 @@ const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_rows rows) {
     return NULL;
 }
 
-size_t tl_node_keep(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+size_t tl_node_keep(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     if (!rows.len || ctx->status != TL_OK) return 0;
     if (node->form == TL_OPERATION && node->operation->keep)
         return node->operation->keep(ctx, node, rows, kept);
@@ -117,7 +118,7 @@ tl_column *tl_node_column(tl_ctx *ctx, tl_node *node, tl_node *filter, size_t le
     if (!all) return NULL;
     TL_BLOCKS (ctx, at, count, len) {
         int32_t room[TL_BLOCK];
-        tl_rows rows = tl_rows_from(at, count, room);
+        tl_expr_rows rows = tl_expr_rows_from(at, count, room);
         if (filter) rows.len = tl_node_keep(ctx, filter, rows, room);
         const tl_cell *cells = tl_node_values(ctx, node, rows);
         if (!cells) return NULL;

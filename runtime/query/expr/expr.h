@@ -15,11 +15,11 @@
 typedef struct {
     const int32_t *at;
     size_t len;
-} tl_rows;
+} tl_expr_rows;
 
 /* Writes `count` row numbers from `start` into `room`. */
-tl_rows tl_rows_from(size_t start, size_t count, int32_t *room);
-void tl_rows_read(const tl_column *column, tl_rows rows, tl_cell *cells);
+tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room);
+void tl_expr_rows_read(const tl_column *column, tl_expr_rows rows, tl_cell *cells);
 
 typedef struct tl_expr tl_expr;
 typedef struct tl_node tl_node;
@@ -76,11 +76,11 @@ typedef enum {
 tl_expr *tl_expr_compile(tl_ctx *ctx, const tl_table *table, const tl_spec *spec, tl_expr_use use);
 
 /* A cell for each of `rows`, good until the node is next asked; NULL on failure. */
-const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_rows rows);
+const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_expr_rows rows);
 
 /* Copies the rows for which the node is true to `kept`, which may be `rows.at`, and counts them.
  * Look at the context afterwards. */
-size_t tl_node_keep(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept);
+size_t tl_node_keep(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept);
 
 /* The results for rows 0 to `len`, with nil where `filter`, unless NULL, is not true. */
 tl_column *tl_node_column(tl_ctx *ctx, tl_node *node, tl_node *filter, size_t len);

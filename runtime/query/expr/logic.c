@@ -12,29 +12,29 @@ static bool check_logic(tl_ctx *ctx, tl_node *node) {
 }
 
 /* Each operand sees the rows that passed the one before. */
-static size_t keep_all(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+static size_t keep_all(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     TL_EACH (operand, &node->operands)
-        rows = (tl_rows){kept, tl_node_keep(ctx, *operand, rows, kept)};
+        rows = (tl_expr_rows){kept, tl_node_keep(ctx, *operand, rows, kept)};
     return rows.len;
 }
 
 /* `not`: the rows that pass no operand. Each sees those that failed the one before. */
-static size_t keep_none(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+static size_t keep_none(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     int32_t *passed = tl_node_room(ctx, node, 0);
     if (!passed) return 0;
     TL_EACH (operand, &node->operands) {
         size_t len = tl_node_keep(ctx, *operand, rows, passed);
-        rows = (tl_rows){kept, tl_rows_without(rows, (tl_rows){passed, len}, kept)};
+        rows = (tl_expr_rows){kept, tl_expr_rows_without(rows, (tl_expr_rows){passed, len}, kept)};
     }
     return rows.len;
 }
 
 /* `or` keeps a third list, of the rows that have passed nothing yet, as its state. */
-static size_t keep_any(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept) {
+static size_t keep_any(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     if (!node->state) node->state = tl_array(ctx, TL_BLOCK, sizeof *kept);
     if (!node->state) return 0;
     size_t len = keep_none(ctx, node, rows, node->state);
-    return tl_rows_without(rows, (tl_rows){node->state, len}, kept);
+    return tl_expr_rows_without(rows, (tl_expr_rows){node->state, len}, kept);
 }
 
 /* Whether the operand is a value that the node may give, rather than a condition. */
@@ -89,36 +89,36 @@ static bool check_branches(tl_ctx *ctx, tl_node *node) {
 /* Branches each fill in some of the node's rows. Until `close_gaps`, a row's cell stands at that
  * row's distance from the `first` one. */
 static const tl_cell *fill_in(tl_ctx *ctx, tl_node *node, int32_t first, tl_node *branch,
-                              tl_rows rows) {
+                              tl_expr_rows rows) {
     const tl_cell *cells = tl_node_values(ctx, branch, rows);
     if (!cells) return NULL;
     for (size_t i = 0; i < rows.len; i++) node->cells[rows.at[i] - first] = cells[i];
     return cells;
 }
 
-static void close_gaps(tl_node *node, tl_rows rows) {
+static void close_gaps(tl_node *node, tl_expr_rows rows) {
     for (size_t i = 0; i < rows.len; i++) node->cells[i] = node->cells[rows.at[i] - rows.at[0]];
 }
 
-static bool compute_case(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_case(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     int32_t *passed = tl_node_room(ctx, node, 0), *rest = tl_node_room(ctx, node, 1);
     if (!passed || !rest) return false;
     tl_node **operand = node->operands.at, **last = operand + node->operands.len - 1;
-    tl_rows left = rows;
+    tl_expr_rows left = rows;
     for (; operand < last; operand += 2) {
-        tl_rows chosen = {passed, tl_node_keep(ctx, operand[0], left, passed)};
+        tl_expr_rows chosen = {passed, tl_node_keep(ctx, operand[0], left, passed)};
         if (!fill_in(ctx, node, rows.at[0], operand[1], chosen)) return false;
-        left = (tl_rows){rest, tl_rows_without(left, chosen, rest)};
+        left = (tl_expr_rows){rest, tl_expr_rows_without(left, chosen, rest)};
     }
     if (!tl_ctx_ok(ctx) || !fill_in(ctx, node, rows.at[0], *last, left)) return false;
     close_gaps(node, rows);
     return true;
 }
 
-static bool compute_coalesce(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_coalesce(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     int32_t *rest = tl_node_room(ctx, node, 0);
     if (!rest) return false;
-    tl_rows left = rows;
+    tl_expr_rows left = rows;
     TL_EACH (operand, &node->operands) {
         const tl_cell *cells = fill_in(ctx, node, rows.at[0], *operand, left);
         if (!cells) return false;
@@ -127,13 +127,13 @@ static bool compute_coalesce(tl_ctx *ctx, tl_node *node, tl_rows rows) {
             rest[len] = left.at[i];
             len += cells[i] == TL_NIL;
         }
-        left = (tl_rows){rest, len};
+        left = (tl_expr_rows){rest, len};
     }
     close_gaps(node, rows);
     return true;
 }
 
-static bool compute_extreme(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_extreme(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     const tl_outcome wins = node->operation->variant == LEAST ? TL_LESS : TL_GREATER;
     const tl_kind *kind = &node->kind;
     tl_cell *best = node->cells;

@@ -14,8 +14,8 @@ struct tl_operation {
 
     /* One of these two: fills `node->cells`, or does as tl_node_keep says. There is a row at
      * least. */
-    bool (*compute)(tl_ctx *ctx, tl_node *node, tl_rows rows);
-    size_t (*keep)(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *kept);
+    bool (*compute)(tl_ctx *ctx, tl_node *node, tl_expr_rows rows);
+    size_t (*keep)(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept);
 
     int variant; /* tells apart the operations that share functions */
 };
@@ -70,7 +70,7 @@ typedef enum { TL_LESS, TL_EQUAL, TL_GREATER, TL_UNORDERED, TL_BOTH_NIL } tl_out
 tl_outcome tl_cells_compare(const tl_kind *a_kind, tl_cell a, const tl_kind *b_kind, tl_cell b);
 
 /* Copies those of `rows` that are not in `subset` to `out`, which may be `rows.at`. */
-size_t tl_rows_without(tl_rows rows, tl_rows subset, int32_t *out);
+size_t tl_expr_rows_without(tl_expr_rows rows, tl_expr_rows subset, int32_t *out);
 
 /* One of the node's two lists of rows. NULL on failure. */
 int32_t *tl_node_room(tl_ctx *ctx, tl_node *node, int which);

@@ -20,7 +20,7 @@ static bool check_arithmetic(tl_ctx *ctx, tl_node *node) {
     return expect_numbers(ctx, node);
 }
 
-static bool compute_arithmetic(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_arithmetic(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     tl_operand sides[2];
     for (size_t i = 0; i < 2; i++) {
         tl_node *operand = node->operands.at[i];
@@ -38,7 +38,7 @@ static bool check_sign(tl_ctx *ctx, tl_node *node) {
     return expect_numbers(ctx, node);
 }
 
-static bool compute_sign(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_sign(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     const tl_cell *in = tl_node_values(ctx, node->operands.at[0], rows);
     if (!in) return false;
     const bool always = node->operation->variant == NEGATE, real = tl_type_is_real(node->kind.type);
@@ -69,7 +69,7 @@ static double rounded(int how, double real) {
     }
 }
 
-static bool compute_rounding(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_rounding(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     tl_node *operand = node->operands.at[0];
     const tl_cell *in = tl_node_values(ctx, operand, rows);
     if (!in) return false;
@@ -94,7 +94,7 @@ bool tl_node_make_integer(tl_ctx *ctx, tl_node **operand, const char *user) {
     return true;
 }
 
-static bool compute_real(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_real(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     const tl_cell *in = tl_node_values(ctx, node->operands.at[0], rows);
     if (!in) return false;
     for (size_t i = 0; i < rows.len; i++)
@@ -135,7 +135,7 @@ static uint64_t apply_bits(int how, uint64_t a, uint64_t b) {
     }
 }
 
-static bool compute_bits(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_bits(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     const int how = node->operation->variant;
     const tl_cell *a = tl_node_values(ctx, node->operands.at[0], rows), *b = a;
     if (a && how != BIT_NOT) b = tl_node_values(ctx, node->operands.at[1], rows);

@@ -130,7 +130,7 @@ static tl_cell result_at(tl_ctx *ctx, tl_node *node, size_t position) {
 
 /* Runs the operands, and gives each row the number of its combination of their values. The node's
  * cells serve as room for pairs. */
-static bool number_rows(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *numbers) {
+static bool number_rows(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *numbers) {
     memo *m = node->state;
     int32_t *own = tl_node_room(ctx, node, 1);
     bool first = true;
@@ -152,7 +152,7 @@ static bool number_rows(tl_ctx *ctx, tl_node *node, tl_rows rows, int32_t *numbe
     return true;
 }
 
-static bool compute_once_each(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_once_each(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     int32_t *numbers = tl_node_room(ctx, node, 0);
     if (!numbers || (!node->state && !make_memo(ctx, node))) return false;
     if (!number_rows(ctx, node, rows, numbers)) return false;
@@ -199,7 +199,7 @@ static bool check_length(tl_ctx *ctx, tl_node *node) {
     return expect_strings(ctx, node, 1);
 }
 
-static bool compute_same(tl_ctx *ctx, tl_node *node, tl_rows rows) {
+static bool compute_same(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     const tl_cell *cells = tl_node_values(ctx, node->operands.at[0], rows);
     if (cells) memcpy(node->cells, cells, rows.len * sizeof *cells);
     return cells != NULL;

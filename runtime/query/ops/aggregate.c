@@ -49,7 +49,8 @@ static plan *make_plan(tl_ctx *ctx, const tl_table *table, const tl_table *keys,
     return tl_ctx_ok(ctx) ? tl_ref(p) : NULL;
 }
 
-static bool check_weights(tl_ctx *ctx, const tl_node *node, tl_rows rows, const tl_cell *weights) {
+static bool check_weights(tl_ctx *ctx, const tl_node *node, tl_expr_rows rows,
+                          const tl_cell *weights) {
     for (size_t i = 0; i < rows.len; i++) {
         if (weights[i] >= 0 || !(tl_cell_number(node->aggregate.second->type, weights[i]) < 0))
             continue;
@@ -60,13 +61,13 @@ static bool check_weights(tl_ctx *ctx, const tl_node *node, tl_rows rows, const 
 }
 
 /* `groups` has the group of each row of the block. */
-static bool fold_block(tl_ctx *ctx, tl_node *node, tl_rows block, const int32_t *groups) {
+static bool fold_block(tl_ctx *ctx, tl_node *node, tl_expr_rows block, const int32_t *groups) {
     tl_aggregate *aggregate = &node->aggregate;
     int32_t passed[TL_BLOCK], their_groups[TL_BLOCK];
-    tl_rows rows = block;
+    tl_expr_rows rows = block;
     if (node->filter) {
         const int32_t first = block.at[0];
-        rows = (tl_rows){passed, tl_node_keep(ctx, node->filter, block, passed)};
+        rows = (tl_expr_rows){passed, tl_node_keep(ctx, node->filter, block, passed)};
         for (size_t i = 0; i < rows.len; i++) their_groups[i] = groups[passed[i] - first];
         groups = their_groups;
     }
@@ -86,7 +87,7 @@ static bool fold_rows(tl_ctx *ctx, const plan *p, tl_grouper *grouper, size_t le
     TL_BLOCKS (ctx, at, count, len) {
         int32_t *groups = kept ? kept + at : block_groups;
         if (!tl_grouper_read(ctx, grouper, at, count, groups)) return false;
-        tl_rows block = tl_rows_from(at, count, block_rows);
+        tl_expr_rows block = tl_expr_rows_from(at, count, block_rows);
         TL_EACH (node, &p->aggregates) {
             tl_aggregate *aggregate = &(*node)->aggregate;
             if (!aggregate->function->fold) continue;
@@ -108,7 +109,7 @@ static bool collect(tl_ctx *ctx, tl_node *node, size_t len) {
         int32_t room[TL_BLOCK];
         tl_cell weights[TL_BLOCK];
         tl_column_read(aggregate->weight, at, count, weights);
-        check_weights(ctx, node, tl_rows_from(at, count, room), weights);
+        check_weights(ctx, node, tl_expr_rows_from(at, count, room), weights);
     }
     return tl_ctx_ok(ctx);
 }

@@ -56,14 +56,8 @@ static tl_column *arg_column(tl_ctx *ctx, const tl_table *table, const tl_entrie
     return tl_builder_finish(ctx, builder);
 }
 
-static bool in_schema(tl_table_id id, const char *name) {
-    for (const tl_column_def *def = tl_schema[id].columns; def->name; def++)
-        if (strcmp(def->name, name) == 0) return true;
-    return false;
-}
-
 char *tl_query_arg_name(tl_ctx *ctx, const tl_table *table, const char *key) {
-    return tl_format(ctx, "%s%s", in_schema(table->source, key) ? "arg_" : "", key);
+    return tl_format(ctx, "%s%s", tl_column_def_named(table->source, key) ? "arg_" : "", key);
 }
 
 /* The entries of the whole table that these rows come from. */
@@ -72,8 +66,7 @@ static tl_table *args_of(tl_ctx *ctx, const tl_table *table) {
         tl_fail(ctx, TL_MISUSE, "only rows that come from trace.slice or trace.counter have args");
         return NULL;
     }
-    tl_table_id id = table->source == TL_TABLE_SLICE ? TL_TABLE_SLICE_ARGS : TL_TABLE_COUNTER_ARGS;
-    return tl_trace_table(ctx, tl_trace_root(table->trace), id);
+    return tl_trace_table(ctx, tl_trace_root(table->trace), table->source->args);
 }
 
 tl_table *tl_query_args(tl_ctx *ctx, const tl_table *table, tl_names keys) {

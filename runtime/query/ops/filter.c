@@ -71,9 +71,9 @@ static bool compile(tl_ctx *ctx, step *s, const tl_table *table, const tl_condit
 static size_t filter_block(tl_ctx *ctx, const filter *f, size_t start, size_t count,
                            int32_t *rows) {
     tl_cell cells[TL_BLOCK];
-    tl_rows left = tl_rows_from(start, count, rows);
+    tl_expr_rows left = tl_expr_rows_from(start, count, rows);
     for (const step *s = f->steps; s < f->steps + f->len; s++) {
-        tl_rows_read(s->column, left, cells);
+        tl_expr_rows_read(s->column, left, cells);
         left.len = tl_test_keep(ctx, s->test, cells, rows, left.len, rows);
     }
     return left.len;
@@ -107,7 +107,7 @@ static tl_table *where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *s
     size_t kept = 0;
     if (!rows) return NULL;
     TL_BLOCKS (ctx, at, count, table->len) {
-        tl_rows block = tl_rows_from(at, count, rows + kept);
+        tl_expr_rows block = tl_expr_rows_from(at, count, rows + kept);
         kept += tl_node_keep(ctx, expr->root, block, rows + kept);
     }
     tl_expr_finish(ctx, expr);

@@ -149,8 +149,8 @@ tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards)
     }
     TL_AUTO tl_column *ids = tl_query_integers(ctx, table, "id");
     if (!ids) return NULL;
-    TL_AUTO tl_table *slices = tl_trace_table(ctx, table->trace, TL_TABLE_SLICE);
-    TL_AUTO tl_table *whole = tl_trace_table(ctx, tl_trace_root(table->trace), TL_TABLE_SLICE);
+    TL_AUTO tl_table *slices = tl_trace_table(ctx, table->trace, &tl_slice_table);
+    TL_AUTO tl_table *whole = tl_trace_table(ctx, tl_trace_root(table->trace), &tl_slice_table);
     if (!slices || !whole) return NULL;
     TL_AUTO tree *links = tree_of(ctx, whole, slices, downwards);
     TL_AUTO int32_t *starts = rows_with_ids(ctx, ids, whole);

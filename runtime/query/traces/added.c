@@ -32,10 +32,11 @@ static const struct {
 } defaults[] = {
     {"open", {TL_BOOL, false}},
     {"lossy", {TL_BOOL, false}},
+    {"kind", {TL_STRING, 0, {"marker", sizeof "marker" - 1}}},
 };
 
 static const rules *rules_of(tl_table_id id) {
-    return id == TL_TABLE_SLICE ? &slice_rules : &counter_rules;
+    return id == &tl_slice_table ? &slice_rules : &counter_rules;
 }
 
 static void destroy(void *block) {
@@ -50,9 +51,9 @@ static bool is_taken(tl_table_id id, const tl_table *given, const char *name) {
     if (tl_names_find(tl_names_of(rules_of(id)->worked_out), name) >= 0) return false;
     /* Kernel events have both, which say where a reading was taken and not what it is of. */
     bool from_events =
-        id == TL_TABLE_COUNTER && tl_table_column(given, "utid") && tl_table_column(given, "cpu");
+        id == &tl_counter_table && tl_table_column(given, "utid") && tl_table_column(given, "cpu");
     if (from_events && (strcmp(name, "utid") == 0 || strcmp(name, "cpu") == 0)) return false;
-    for (const tl_column_def *def = tl_schema[id].columns; def->name; def++)
+    for (const tl_column_def *def = id->columns; def->name; def++)
         if (strcmp(def->name, name) == 0) return true;
     return false;
 }
@@ -77,7 +78,7 @@ static tl_table *schema_rows(tl_ctx *ctx, tl_table_id id, const tl_table *given)
     for (size_t i = 0; i < TL_COUNT(defaults); i++)
         if (!put_default(ctx, rows, defaults[i].name, defaults[i].value)) return NULL;
 
-    const tl_column *value = id == TL_TABLE_COUNTER ? tl_table_column(given, "value") : NULL;
+    const tl_column *value = id == &tl_counter_table ? tl_table_column(given, "value") : NULL;
     if (value && value->kind.unit[0] &&
         !put_default(ctx, rows, "unit", (tl_value){TL_STRING, 0, tl_str_of(value->kind.unit)}))
         return NULL;
@@ -90,8 +91,8 @@ static bool check_required(tl_ctx *ctx, tl_table_id id, const tl_table *rows) {
         const tl_column *column = tl_table_column(rows, *name);
         for (size_t row = 0; row < rows->len; row++)
             if (tl_column_get(column, (tl_cell)row) == TL_NIL)
-                return tl_fail(ctx, TL_MISUSE, "row %zu of %s has no '%s'", row + 1,
-                               tl_schema[id].name, *name);
+                return tl_fail(ctx, TL_MISUSE, "row %zu of %s has no '%s'", row + 1, id->name,
+                               *name);
     }
     return true;
 }
@@ -124,7 +125,7 @@ static bool check_ids(tl_ctx *ctx, tl_trace *trace, tl_table_id id, const tl_tab
         if (cell != TL_NIL && (size_t)mine->of_row[row] == mine->count - 1)
             return tl_fail(ctx, TL_MISUSE,
                            "row %zu of %s has the '%s' %" PRId64 ", which is not in trace.%s",
-                           row + 1, tl_schema[id].name, key, cell, tl_schema[owners].name);
+                           row + 1, id->name, key, cell, owners->name);
     }
     return true;
 }
@@ -136,11 +137,11 @@ static bool check_rows(tl_ctx *ctx, tl_trace *trace, tl_table_id id, const tl_ta
         if (tl_table_column(given, keys[i]) && is_taken(id, given, keys[i]) &&
             tl_is_foreign_id(given, &(tl_table){.trace = trace}, keys[i]))
             return tl_fail(ctx, TL_MISUSE, "the '%s' of %s is that of another trace", keys[i],
-                           tl_schema[id].name);
+                           id->name);
     if (!check_required(ctx, id, rows)) return false;
-    if (id == TL_TABLE_SLICE && !check_slices(ctx, rows)) return false;
-    return check_ids(ctx, trace, id, rows, TL_TABLE_THREAD, "utid") &&
-           check_ids(ctx, trace, id, rows, TL_TABLE_PROCESS, "upid");
+    if (id == &tl_slice_table && !check_slices(ctx, rows)) return false;
+    return check_ids(ctx, trace, id, rows, &tl_thread_table, "utid") &&
+           check_ids(ctx, trace, id, rows, &tl_process_table, "upid");
 }
 
 /* A row on a thread belongs to that thread's process. */
@@ -160,7 +161,7 @@ static tl_groups *assign_tracks(tl_ctx *ctx, tl_table_id id, tl_added *added, in
     TL_AUTO tl_table *shown = tl_table_new(ctx, NULL, added->rows->len);
     TL_AUTO const char **names = tl_array(ctx, added->rows->fields.len, sizeof *names);
     if (!shown || !names) return NULL;
-    for (const tl_column_def *def = tl_schema[id].columns; def->name; def++) {
+    for (const tl_column_def *def = id->columns; def->name; def++) {
         if (!def->of_track) continue;
         names[shown->fields.len] = def->of_track;
         tl_column *column = tl_table_column(added->rows, def->name);
@@ -178,7 +179,7 @@ static tl_groups *assign_tracks(tl_ctx *ctx, tl_table_id id, tl_added *added, in
         !tl_table_put(ctx, tracks, "type", tl_value_repeat(ctx, type, tracks->len)) ||
         !tl_table_put(ctx, added->rows, "track_id", tl_column_view(ctx, ids, of_row)))
         return NULL;
-    added->tracks = tl_conform_table(ctx, TL_TABLE_TRACK, tracks);
+    added->tracks = tl_conform_table(ctx, &tl_track_table, tracks);
     return added->tracks ? tl_ref(groups) : NULL;
 }
 
@@ -201,11 +202,11 @@ static tl_table *entries_of(tl_ctx *ctx, const tl_field *field, tl_column *owner
         return NULL;
     const tl_condition has_value = {holder, NULL, TL_NE, &(tl_value){TL_NONE}, 1};
     TL_AUTO tl_table *present = tl_query_where(ctx, entries, &has_value, 1);
-    return present ? tl_conform_table(ctx, TL_TABLE_SLICE_ARGS, present) : NULL;
+    return present ? tl_conform_table(ctx, &tl_slice_args_table, present) : NULL;
 }
 
 static tl_table *args_of(tl_ctx *ctx, tl_table_id id, const tl_table *given, tl_column *owners) {
-    TL_AUTO tl_table *args = tl_conform_table(ctx, TL_TABLE_SLICE_ARGS, &(tl_table){0});
+    TL_AUTO tl_table *args = tl_conform_table(ctx, &tl_slice_args_table, &(tl_table){0});
     TL_EACH (field, &given->fields) {
         if (!args || is_taken(id, given, field->name)) continue;
         TL_AUTO tl_table *so_far = args;
@@ -237,7 +238,7 @@ tl_added *tl_added_new(tl_ctx *ctx, tl_trace *trace, tl_table_id id, tl_table *g
 
     TL_AUTO tl_groups *tracks = assign_tracks(ctx, id, added, first.track_id);
     if (!tracks) return NULL;
-    if (id == TL_TABLE_SLICE && !tl_nest_slices(ctx, added->rows, tracks, first.slice_id))
+    if (id == &tl_slice_table && !tl_nest_slices(ctx, added->rows, tracks, first.slice_id))
         return NULL;
     return tl_ref(added);
 }

@@ -16,7 +16,7 @@ typedef struct {
     int64_t slice_id, track_id, owner;
 } tl_free_ids;
 
-/* `id` is TL_TABLE_SLICE or TL_TABLE_COUNTER. A row that lacks what it needs is TL_MISUSE. */
+/* `id` is `slice` or `counter`. A row that lacks what it needs is TL_MISUSE. */
 tl_added *tl_added_new(tl_ctx *ctx, tl_trace *trace, tl_table_id id, tl_table *given,
                        tl_free_ids first);
 

@@ -9,13 +9,13 @@ typedef struct {
 } event_table;
 
 typedef struct {
-    tl_table *tables[TL_TABLES];
     TL_VEC(event_table) events;
+    tl_table *tables[]; /* by their index */
 } fixture;
 
 static void destroy(void *block) {
     fixture *f = block;
-    for (int id = 0; id < TL_TABLES; id++) tl_unref(f->tables[id]);
+    for (int i = 0; i < tl_schema_len(); i++) tl_unref(f->tables[i]);
     TL_EACH (events, &f->events) {
         tl_unref(events->name);
         tl_unref(events->table);
@@ -55,12 +55,12 @@ static tl_table *conformed(tl_ctx *ctx, const tl_table *given, const tl_column_d
 }
 
 tl_table *tl_conform_table(tl_ctx *ctx, tl_table_id id, const tl_table *table) {
-    return conformed(ctx, table, tl_schema[id].columns, tl_schema[id].name);
+    return conformed(ctx, table, id->columns, id->name);
 }
 
 static tl_table *schema_table(tl_ctx *ctx, tl_table_id id, const tl_table *given) {
     TL_AUTO tl_table *table = tl_conform_table(ctx, id, given);
-    if (!table || (id != TL_TABLE_SLICE && id != TL_TABLE_COUNTER)) return tl_ref(table);
+    if (!table || !id->args) return tl_ref(table);
     table->source = id;
     table->source_rows = tl_column_row_numbers(ctx, table->len);
     return table->source_rows ? tl_ref(table) : NULL;
@@ -68,7 +68,8 @@ static tl_table *schema_table(tl_ctx *ctx, tl_table_id id, const tl_table *given
 
 static tl_table *fixture_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     const fixture *f = trace->state;
-    return f->tables[id] ? tl_ref(f->tables[id]) : schema_table(ctx, id, &(tl_table){0});
+    return f->tables[id->index] ? tl_ref(f->tables[id->index])
+                                : schema_table(ctx, id, &(tl_table){0});
 }
 
 static tl_table *find_events(const fixture *f, const char *name) {
@@ -84,8 +85,8 @@ static tl_table *fixture_events(tl_ctx *ctx, tl_trace *trace, const char *name) 
 
 static bool fixture_has(const tl_trace *trace, const char *name) {
     const fixture *f = trace->state;
-    int id = tl_schema_find(name);
-    return (id >= 0 && f->tables[id]) || find_events(f, name);
+    tl_table_id id = tl_schema_find(name);
+    return (id && f->tables[id->index]) || find_events(f, name);
 }
 
 static const char *fixture_event_name(const tl_trace *trace, size_t index) {
@@ -96,7 +97,7 @@ static const char *fixture_event_name(const tl_trace *trace, size_t index) {
 tl_trace *tl_fixture_new(tl_ctx *ctx) {
     static const tl_provider provider = {fixture_table, fixture_events, fixture_has,
                                          fixture_event_name};
-    TL_AUTO fixture *f = tl_new(ctx, sizeof *f, destroy);
+    TL_AUTO fixture *f = tl_new(ctx, sizeof *f + tl_schema_len() * sizeof(tl_table *), destroy);
     tl_trace *trace = f ? tl_trace_new(ctx, &provider, f) : NULL;
     if (trace) trace->format = "fixture";
     return trace;
@@ -104,8 +105,8 @@ tl_trace *tl_fixture_new(tl_ctx *ctx) {
 
 bool tl_fixture_set_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id, const tl_table *table) {
     fixture *f = trace->state;
-    tl_unref(f->tables[id]);
-    return (f->tables[id] = schema_table(ctx, id, table)) != NULL;
+    tl_unref(f->tables[id->index]);
+    return (f->tables[id->index] = schema_table(ctx, id, table)) != NULL;
 }
 
 bool tl_fixture_set_events(tl_ctx *ctx, tl_trace *trace, const char *name, const tl_table *table) {

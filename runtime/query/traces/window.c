@@ -7,24 +7,17 @@ typedef struct {
     int64_t from, to;
 } bounds;
 
-/* How a table is restricted. One that is not listed below stays whole. */
-typedef struct {
-    bool timed;
-    const char *carried_by[4]; /* the keys whose last readings carry in */
-    bool (*mend)(tl_ctx *ctx, tl_table *clipped, const bounds *window);
-} rule;
-
 static bool put_cells(tl_ctx *ctx, tl_table *table, const char *name, const char *unit,
                       tl_cell *cells) {
     return tl_table_put(ctx, table, name,
                         tl_column_of_cells(ctx, tl_kind_of(TL_INT, unit), cells, table->len));
 }
 
-static bool recompute_self_dur(tl_ctx *ctx, tl_table *slices, const bounds *window) {
+static bool recompute_self_dur(tl_ctx *ctx, tl_table *slices, const char *column) {
     static const char *const parent_id = "parent_id", *const id = "id";
     TL_AUTO tl_groups *parents = NULL;
     TL_AUTO tl_groups *own = NULL;
-    (void)window;
+
     if (!tl_groups_match(ctx, slices, slices, &(tl_by){{&parent_id, 1}, &id}, &parents, &own))
         return false;
     TL_AUTO tl_cell *dur = tl_column_cells(ctx, tl_table_column(slices, "dur"));
@@ -34,45 +27,27 @@ static bool recompute_self_dur(tl_ctx *ctx, tl_table *slices, const bounds *wind
     for (size_t row = 0; row < slices->len; row++)
         if (own->of_row[row] != TL_NO_GROUP)
             dur[row] -= (tl_cell)TL_MIN(children[own->of_row[row]], (uint64_t)dur[row]);
-    return put_cells(ctx, slices, "self_dur", "ns", dur);
+    return put_cells(ctx, slices, column, "ns", dur);
 }
 
 static int64_t clamp(int64_t ts, const bounds *window) {
     return TL_MAX(window->from, TL_MIN(ts, window->to));
 }
 
-static bool clip_server_time(tl_ctx *ctx, tl_table *calls, const bounds *window) {
-    TL_AUTO tl_cell *ts = tl_column_cells(ctx, tl_table_column(calls, "server_ts"));
-    TL_AUTO tl_cell *dur = tl_column_cells(ctx, tl_table_column(calls, "server_dur"));
+static bool clip_second_interval(tl_ctx *ctx, tl_table *table, const tl_window_rule *rule,
+                                 const bounds *window) {
+    TL_AUTO tl_cell *ts = tl_column_cells(ctx, tl_table_column(table, rule->second_ts));
+    TL_AUTO tl_cell *dur = tl_column_cells(ctx, tl_table_column(table, rule->second_dur));
     if (!ts || !dur) return false;
-    for (size_t row = 0; row < calls->len; row++) {
+    for (size_t row = 0; row < table->len; row++) {
         if (ts[row] == TL_NIL) continue;
         int64_t end = tl_timeline_end(ctx, ts[row], dur[row], row);
         ts[row] = clamp(ts[row], window);
         if (dur[row] != TL_NIL) dur[row] = clamp(end, window) - ts[row];
     }
-    return tl_ctx_ok(ctx) && put_cells(ctx, calls, "server_ts", "ts", ts) &&
-           put_cells(ctx, calls, "server_dur", "ns", dur);
+    return tl_ctx_ok(ctx) && put_cells(ctx, table, rule->second_ts, "ts", ts) &&
+           put_cells(ctx, table, rule->second_dur, "ns", dur);
 }
-
-static const rule rules[TL_TABLES] = {
-    [TL_TABLE_SCHED] = {true},
-    [TL_TABLE_THREAD_STATE] = {true},
-    [TL_TABLE_WAKEUP] = {true},
-    [TL_TABLE_SLICE] = {true, .mend = recompute_self_dur},
-    [TL_TABLE_COUNTER] = {true, {"track_id"}},
-    [TL_TABLE_BINDER] = {true, .mend = clip_server_time},
-    [TL_TABLE_MEMORY] = {true, {"upid"}},
-    [TL_TABLE_KILL] = {true},
-    [TL_TABLE_SUSPEND] = {true},
-    [TL_TABLE_CPU_TIMES] = {true, {"cpu"}},
-    [TL_TABLE_TIME_IN_STATE] = {true, {"utid", "cpu", "freq"}},
-    [TL_TABLE_LOSS] = {true},
-    [TL_TABLE_FTRACE_EVENT] = {true},
-    [TL_TABLE_SAMPLE] = {true},
-    [TL_TABLE_FRAME] = {true},
-    [TL_TABLE_LOG] = {true},
-};
 
 /* Forgets the readings in `last` whose thread or process, named by `key`, had ended by `ts`. */
 static bool drop_dead(tl_ctx *ctx, tl_table *readings, tl_table_id owners, const char *key,
@@ -103,8 +78,8 @@ static int32_t *last_readings(tl_ctx *ctx, tl_table *readings, const tl_groups *
     }
     for (size_t group = 0; group < groups->count; group++)
         if (last[group] != TL_NIL32 && ts[last[group]] == from) last[group] = TL_NIL32;
-    if (!drop_dead(ctx, readings, TL_TABLE_PROCESS, "upid", from, last, groups->count) ||
-        !drop_dead(ctx, readings, TL_TABLE_THREAD, "utid", from, last, groups->count))
+    if (!drop_dead(ctx, readings, &tl_process_table, "upid", from, last, groups->count) ||
+        !drop_dead(ctx, readings, &tl_thread_table, "utid", from, last, groups->count))
         return NULL;
     return tl_ref(last);
 }
@@ -123,23 +98,41 @@ static tl_table *carry_in(tl_ctx *ctx, tl_table *readings, tl_names by, int64_t 
 }
 
 /* A provider's tables belong to no trace. `table` is a fresh one, or NULL. */
-static tl_table *disowned(tl_table *table) {
+static tl_table *detached(tl_table *table) {
     if (!table) return NULL;
     tl_unref(table->trace);
     table->trace = NULL;
     return tl_ref(table);
 }
 
+static tl_table *with_readings_carried_in(tl_ctx *ctx, tl_table *table, const char *keys,
+                                          int64_t from) {
+    TL_AUTO const char **names = tl_array(ctx, table->fields.len, sizeof *names);
+    if (!names) return NULL;
+    tl_names by = {names, 0};
+    for (tl_str rest = tl_str_of(keys); rest.len;) {
+        tl_str key = tl_str_cut(&rest, ' ');
+        TL_EACH (field, &table->fields)
+            if (tl_str_equal(key, tl_str_of(field->name))) names[by.len++] = field->name;
+    }
+    return by.len ? carry_in(ctx, table, by, from) : tl_ref(table);
+}
+
 static tl_table *window_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     const bounds *window = trace->state;
-    const rule *how = &rules[id];
+    const tl_window_rule *rule = &id->window;
     TL_AUTO tl_table *whole = tl_trace_table(ctx, trace->whole, id);
-    if (!whole || !how->timed) return disowned(whole);
-    tl_names by = tl_names_of(how->carried_by);
-    TL_AUTO tl_table *carried = by.len ? carry_in(ctx, whole, by, window->from) : tl_ref(whole);
+    if (!whole || rule->stays_whole || !tl_column_def_named(id, "ts")) return detached(whole);
+
+    TL_AUTO tl_table *carried =
+        with_readings_carried_in(ctx, whole, rule->carried_by, window->from);
+    if (!carried) return NULL;
     TL_AUTO tl_table *clipped =
-        carried ? tl_query_clip(ctx, carried, window->from, window->to, id == TL_TABLE_LOSS) : NULL;
-    return clipped && (!how->mend || how->mend(ctx, clipped, window)) ? disowned(clipped) : NULL;
+        tl_query_clip(ctx, carried, window->from, window->to, rule->keeps_unplaced);
+    if (!clipped) return NULL;
+    if (rule->second_ts && !clip_second_interval(ctx, clipped, rule, window)) return NULL;
+    if (rule->self_dur && !recompute_self_dur(ctx, clipped, rule->self_dur)) return NULL;
+    return detached(clipped);
 }
 
 /* Events are instants: a field named `dur` is their own business, so they are filtered. */
@@ -149,7 +142,7 @@ static tl_table *window_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
                                    {"ts", NULL, TL_LT, &(tl_value){TL_INT, window->to}, 1}};
     TL_AUTO tl_table *whole = tl_trace_events(ctx, trace->whole, name);
     TL_AUTO tl_table *events = whole ? tl_query_where(ctx, whole, inside, TL_COUNT(inside)) : NULL;
-    return disowned(events);
+    return detached(events);
 }
 
 static tl_table *window_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
@@ -157,7 +150,7 @@ static tl_table *window_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) 
     TL_AUTO tl_table *whole = tl_trace_losses(ctx, trace->whole, tables);
     TL_AUTO tl_table *clipped =
         whole ? tl_query_clip(ctx, whole, window->from, window->to, true) : NULL;
-    return disowned(clipped);
+    return detached(clipped);
 }
 
 static bool window_has(const tl_trace *trace, const char *name) {

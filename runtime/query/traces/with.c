@@ -8,8 +8,8 @@
 
 typedef struct {
     tl_trace *base; /* neither a window nor an extension */
-    tl_table *tables[TL_TABLES];
     tl_sources sources;
+    tl_table *tables[]; /* by their index */
 } extension;
 
 static void destroy(void *block) {
@@ -17,7 +17,7 @@ static void destroy(void *block) {
     tl_unref(more->base);
     tl_unref(more->sources.read);
     tl_unref(more->sources.asked);
-    for (int id = 0; id < TL_TABLES; id++) tl_unref(more->tables[id]);
+    for (int i = 0; i < tl_schema_len(); i++) tl_unref(more->tables[i]);
 }
 
 /* Takes a fresh table, or NULL, out of its trace. */
@@ -29,7 +29,7 @@ static tl_table *detached(tl_table *table) {
 }
 
 static tl_table *table_so_far(tl_ctx *ctx, const extension *more, tl_table_id id) {
-    if (more->tables[id]) return tl_ref(more->tables[id]);
+    if (more->tables[id->index]) return tl_ref(more->tables[id->index]);
     return detached(tl_trace_table(ctx, more->base, id));
 }
 
@@ -44,8 +44,8 @@ static tl_table *with_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
 
 static bool with_has(const tl_trace *trace, const char *name) {
     const extension *more = trace->state;
-    int id = tl_schema_find(name);
-    return (id >= 0 && more->tables[id]) || tl_trace_has(more->base, name);
+    tl_table_id id = tl_schema_find(name);
+    return (id && more->tables[id->index]) || tl_trace_has(more->base, name);
 }
 
 static const char *with_event_name(const tl_trace *trace, size_t index) {
@@ -81,10 +81,11 @@ static bool append(tl_ctx *ctx, extension *more, tl_table_id id, const tl_table 
     TL_AUTO tl_table *before = table_so_far(ctx, more, id);
     TL_AUTO tl_table *all = before ? tl_query_concat(ctx, before, rows) : NULL;
     if (!all) return false;
-    tl_unref(more->tables[id]);
+    tl_unref(more->tables[id->index]);
     bool timed = tl_table_column(all, ts) != NULL;
-    more->tables[id] = timed ? tl_query_sort_by_names(ctx, all, (tl_names){&ts, 1}) : tl_ref(all);
-    return more->tables[id] != NULL;
+    more->tables[id->index] =
+        timed ? tl_query_sort_by_names(ctx, all, (tl_names){&ts, 1}) : tl_ref(all);
+    return more->tables[id->index] != NULL;
 }
 
 /* One more than the greatest id in the column; 0 if it has none. */
@@ -100,7 +101,7 @@ static int64_t first_free(tl_ctx *ctx, const tl_table *table, const char *name) 
 
 /* Sets `lossy` on the slices, which are in time order, that meet a gap in the recording. */
 static bool flag_lossy(tl_ctx *ctx, tl_trace *base, tl_table *slices) {
-    TL_AUTO tl_table *loss = tl_trace_losses(ctx, base, TL_SET(TL_TABLE_FTRACE_EVENT));
+    TL_AUTO tl_table *loss = tl_trace_losses(ctx, base, "ftrace_event");
     TL_AUTO tl_timeline *gaps =
         loss ? tl_timeline_by(ctx, loss, (tl_names){0}, TL_INTERVALS) : NULL;
     TL_AUTO tl_cell *lossy = tl_column_cells(ctx, tl_table_column(slices, "lossy"));
@@ -123,7 +124,7 @@ static bool flag_lossy(tl_ctx *ctx, tl_trace *base, tl_table *slices) {
 static bool add_rows(tl_ctx *ctx, extension *more, tl_table_id id, tl_table *given) {
     if (!given || given->len == 0) return true;
     TL_AUTO tl_table *before = table_so_far(ctx, more, id);
-    TL_AUTO tl_table *tracks = table_so_far(ctx, more, TL_TABLE_TRACK);
+    TL_AUTO tl_table *tracks = table_so_far(ctx, more, &tl_track_table);
     if (!before || !tracks) return false;
     const tl_free_ids first = {
         .slice_id = first_free(ctx, before, "id"),
@@ -132,19 +133,18 @@ static bool add_rows(tl_ctx *ctx, extension *more, tl_table_id id, tl_table *giv
     };
     TL_AUTO tl_added *added = tl_added_new(ctx, more->base, id, given, first);
     if (!added) return false;
-    if (id == TL_TABLE_SLICE && !flag_lossy(ctx, more->base, added->rows)) return false;
+    if (id == &tl_slice_table && !flag_lossy(ctx, more->base, added->rows)) return false;
 
-    const tl_table_id args = id == TL_TABLE_SLICE ? TL_TABLE_SLICE_ARGS : TL_TABLE_COUNTER_ARGS;
-    if (added->args->len && !append(ctx, more, args, added->args)) return false;
-    return append(ctx, more, id, added->rows) && append(ctx, more, TL_TABLE_TRACK, added->tracks);
+    if (added->args->len && !append(ctx, more, id->args, added->args)) return false;
+    return append(ctx, more, id, added->rows) && append(ctx, more, &tl_track_table, added->tracks);
 }
 
 static bool add_warning(tl_ctx *ctx, extension *more, const char *warning) {
     const tl_value text = {TL_STRING, 0, tl_str_of(warning)};
     TL_AUTO tl_table *given = tl_table_new(ctx, NULL, 1);
     if (!given || !tl_table_put(ctx, given, "text", tl_value_repeat(ctx, text, 1))) return false;
-    TL_AUTO tl_table *note = tl_conform_table(ctx, TL_TABLE_NOTES, given);
-    return note && append(ctx, more, TL_TABLE_NOTES, note);
+    TL_AUTO tl_table *note = tl_conform_table(ctx, &tl_notes_table, given);
+    return note && append(ctx, more, &tl_notes_table, note);
 }
 
 /* A new pool with the names of `earlier`, which may be NULL, and `names`. */
@@ -161,10 +161,12 @@ static tl_pool *pool_of(tl_ctx *ctx, const tl_pool *earlier, tl_names names) {
 static extension *extension_new(tl_ctx *ctx, tl_trace *trace, const tl_addition *addition) {
     static const extension nothing = {0};
     const extension *earlier = extension_of(trace) ? extension_of(trace) : &nothing;
-    TL_AUTO extension *more = tl_new(ctx, sizeof *more, destroy);
+    TL_AUTO extension *more =
+        tl_new(ctx, sizeof *more + tl_schema_len() * sizeof(tl_table *), destroy);
     if (!more) return NULL;
     more->base = tl_ref(tl_trace_origin(trace));
-    for (int id = 0; id < TL_TABLES; id++) more->tables[id] = tl_ref(earlier->tables[id]);
+    for (int i = 0; earlier != &nothing && i < tl_schema_len(); i++)
+        more->tables[i] = tl_ref(earlier->tables[i]);
     more->sources.read = pool_of(ctx, earlier->sources.read, addition->read);
     more->sources.asked = pool_of(ctx, earlier->sources.asked, addition->asked);
     return tl_ctx_ok(ctx) ? tl_ref(more) : NULL;
@@ -173,8 +175,8 @@ static extension *extension_new(tl_ctx *ctx, tl_trace *trace, const tl_addition 
 tl_trace *tl_trace_with(tl_ctx *ctx, tl_trace *trace, const tl_addition *addition) {
     TL_AUTO extension *more = extension_new(ctx, trace, addition);
     if (!more) return NULL;
-    if (!add_rows(ctx, more, TL_TABLE_SLICE, addition->slices)) return NULL;
-    if (!add_rows(ctx, more, TL_TABLE_COUNTER, addition->counters)) return NULL;
+    if (!add_rows(ctx, more, &tl_slice_table, addition->slices)) return NULL;
+    if (!add_rows(ctx, more, &tl_counter_table, addition->counters)) return NULL;
     for (size_t i = 0; i < addition->warnings.len; i++)
         if (!add_warning(ctx, more, addition->warnings.at[i])) return NULL;
 

@@ -1,7 +1,8 @@
 /* Debug annotations, which nest, so they are read in place. A member's arg is named `outer.inner`,
  * and an element's `outer[0]`. */
-#include "parser/import/facts.h"
 #include "parser/formats/perfetto/track_event/track_event.h"
+#include "parser/import/facts.h"
+#include "parser/subjects/timeline/slices.h"
 #include "protos/numbers.h"
 
 #include <stdio.h>
@@ -9,8 +10,7 @@
 enum { MOST_DEPTH = 32, LONGEST_KEY = 256 };
 
 #define LOST_ARGS                                                                                  \
-    TL_HARMS(TL_SET(TL_TABLE_SLICE),                                                               \
-             "Debug annotations were malformed, too deep or without their text")
+    TL_HARMS("slice", "Debug annotations were malformed, too deep or without their text")
 
 #define DOUBLE_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_FIXED64)
 
@@ -48,7 +48,7 @@ static place element(walk *w, place at, size_t index) {
 }
 
 static void put(walk *w, place at, int64_t integer, tl_cell real, tl_string_id text) {
-    tl_entry_row *row = w->wanted ? tl_import_row(w->im, TL_TABLE_SLICE_ARGS) : NULL;
+    tl_entry_row *row = w->wanted ? tl_import_row(w->im, &tl_slice_args_table) : NULL;
     if (row)
         *row = (tl_entry_row){integer, real, w->slice,
                               tl_import_text(w->im, (tl_str){w->key, at.len}), text};

@@ -1,8 +1,10 @@
 /* Descriptors say what a uuid stands for. The scan keeps them, since one may come after its events,
  * and a track is made when an event first needs it. */
+#include "parser/formats/perfetto/scan.h"
+#include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
-#include "parser/formats/perfetto/track_event/track_event.h"
+#include "parser/subjects/timeline/counters.h"
 #include "protos/numbers.h"
 
 enum { MOST_ANCESTORS = 64 };
@@ -24,7 +26,7 @@ static tl_known described(tl_import *im, const tl_payload *payload, uint64_t uui
 enum { DESCRIBER = 1 << 29, LATEST_NAME };
 
 tl_writer tl_payload_writer(const tl_payload *payload, int32_t pid, int32_t tid) {
-    return tl_namespaces_resolve(&payload->reader->namespaces,
+    return tl_namespaces_resolve(&payload->packets->namespaces,
                                  tl_payload_stretch(payload)->trusted_pid, pid, tid);
 }
 
@@ -42,7 +44,7 @@ tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload) {
 
 /* The ids in a descriptor are those that its own writer sees, whoever then uses the track. */
 static tl_writer described_writer(const tl_payload *payload, const Pb__TrackDescriptor *track) {
-    const tl_namespaces *namespaces = &payload->reader->namespaces;
+    const tl_namespaces *namespaces = &payload->packets->namespaces;
     tl_wire describer = tl_payload_descriptor(payload, DESCRIBER, track->uuid);
     int32_t trusted_pid = 0;
     if (describer.at) memcpy(&trusted_pid, describer.at, sizeof trusted_pid);
@@ -61,7 +63,7 @@ static tl_writer inherited_writer(tl_import *im, const tl_payload *payload,
     }
     if (track)
         tl_discard(im, TL_NIL, "track_descriptor_ancestry_too_deep",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE) | TL_SET(TL_TABLE_COUNTER),
+                   TL_HARMS("slice counter",
                             "Tracks have no process, because their ancestry passes the limit"));
     return (tl_writer){0};
 }
@@ -153,7 +155,7 @@ void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int6
     if (!track || !track->counter)
         return tl_discard(
             im, ts, "track_event_unknown_counter",
-            TL_HARMS(TL_SET(TL_TABLE_COUNTER),
+            TL_HARMS("counter",
                      "Readings were dropped because the trace does not describe their counter"));
     if (track->counter->unit_multiplier > 0) value *= (double)track->counter->unit_multiplier;
     if (track->counter->is_incremental) {
@@ -208,14 +210,14 @@ static void on_process_descriptor(tl_import *im, int64_t ts, const void *data) {
 }
 
 static void keep_describer(tl_scan *scan, const tl_packet *packet, uint64_t uuid) {
-    int32_t pid = scan->reader->stretches.at[packet->sequence->stretch].trusted_pid;
+    int32_t pid = scan->packets->stretches.at[packet->sequence->stretch].trusted_pid;
     const uint8_t *bytes = (const uint8_t *)&pid;
     if (pid) tl_scan_descriptor(scan, DESCRIBER, uuid, (tl_wire){bytes, bytes + sizeof pid});
 }
 
 /* Only a uuid that is described again needs its name kept apart. */
 static void keep_new_name(tl_scan *scan, const Pb__TrackDescriptor *track) {
-    tl_interned *interned = &scan->reader->interned;
+    tl_interned *interned = &scan->packets->interned;
     tl_generation generation = tl_scan_session(scan)->descriptors;
     if (!track->has_name && !track->has_static_name && !track->has_atrace_name) return;
     if (!tl_interned_entry(interned, generation, PB_TracePacket_track_descriptor, track->uuid).at)
@@ -255,16 +257,14 @@ static bool scan_thread_descriptor(tl_scan *scan, const tl_packet *packet, tl_wi
     tl_scan_ran(scan, TL_SOURCE_TRACK_EVENT);
     packet->sequence->legacy_us = (uint64_t)thread->reference_timestamp_us;
     tl_scan_queue(scan, packet, &def, bytes);
-    return tl_interned_put(scan->ctx, &scan->reader->interned, packet->sequence->generation,
+    return tl_interned_put(scan->ctx, &scan->packets->interned, packet->sequence->generation,
                            def.number, 0, bytes);
 }
 
 const tl_payload_def tl_track_descriptor_payloads[] = {
-    {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor,
-     .feeds = TL_SET(TL_TABLE_SLICE)},
-    {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor,
-     .feeds = TL_SET(TL_TABLE_SLICE)},
+    {PB_TracePacket_track_descriptor, .in_scan = scan_track_descriptor, .feeds = "slice"},
+    {PB_TracePacket_thread_descriptor, .in_scan = scan_thread_descriptor, .feeds = "slice"},
     {PB_TracePacket_process_descriptor, .in_time = on_process_descriptor, .aside = true,
-     .describes = true, .feeds = TL_SET(TL_TABLE_SLICE)},
+     .describes = true, .feeds = "slice"},
     {0},
 };

@@ -1,7 +1,9 @@
 /* Track events, in today's form and in the older one that Chrome's macros still write. */
+#include "parser/formats/perfetto/scan.h"
+#include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
-#include "parser/formats/perfetto/track_event/track_event.h"
+#include "parser/subjects/timeline/slices.h"
 #include "protos/numbers.h"
 
 enum { BEGIN = 1, END, INSTANT, COUNTER };
@@ -38,9 +40,9 @@ static event event_of(tl_import *im, int64_t ts, const tl_payload *payload) {
 static tl_string_id interned(const event *e, uint32_t number, uint64_t iid) {
     tl_string_id text = tl_payload_string(e->im, e->payload, number, iid);
     if (!text)
-        tl_discard(e->im, e->ts, "track_event_unknown_interned_string",
-                   TL_HARMS(TL_SET(TL_TABLE_SLICE),
-                            "Track events lack a name or category that the trace does not hold"));
+        tl_discard(
+            e->im, e->ts, "track_event_unknown_interned_string",
+            TL_HARMS("slice", "Track events lack a name or category that the trace does not hold"));
     return text;
 }
 
@@ -85,7 +87,7 @@ static tl_writer writer_of(const event *e) {
     if (!tid || !writer.pid) return writer;
     if (writer.pid != tl_payload_stretch(e->payload)->trusted_pid)
         return (tl_writer){writer.pid, tid};
-    return tl_namespaces_thread(&e->payload->reader->namespaces, writer.pid, tid);
+    return tl_namespaces_thread(&e->payload->packets->namespaces, writer.pid, tid);
 }
 
 /* The track of a process, or the global one, for older events that belong to no thread. */
@@ -122,9 +124,8 @@ typedef struct {
 
 static void flag_doubted(tl_import *im, void *state) {
     const doubted_slices *doubted = state;
-    tl_slice_row *rows = im->rows[TL_TABLE_SLICE].at;
     TL_EACH (slice, &doubted->slices)
-        if (tl_map_get(&doubted->stretches, *slice, -1) >= 0) rows[*slice].lossy = true;
+        if (tl_map_get(&doubted->stretches, *slice, -1) >= 0) tl_slice_flag_lossy(im, *slice);
 }
 
 static void free_doubted(void *state) {
@@ -137,7 +138,7 @@ static void free_doubted(void *state) {
 static tl_slice_id watched(const event *e, tl_slice_id slice, uint32_t type) {
     static const tl_module module = {sizeof(doubted_slices), flag_doubted, free_doubted};
     if (!tl_payload_stretch(e->payload)->ends_in_drop) return slice;
-    if ((size_t)slice >= e->im->rows[TL_TABLE_SLICE].len) return slice;
+    if ((size_t)slice >= tl_import_len(e->im, &tl_slice_table)) return slice;
     doubted_slices *doubted = tl_import_state(e->im, &module);
     if (!doubted) return slice;
     int32_t stretch = (int32_t)e->payload->timed->stretch;
@@ -182,9 +183,9 @@ static tl_slice_id add_legacy(const event *e) {
     case 'T':
     case 'p': return add_async(e, INSTANT);
     case 'C':
-        tl_discard_many(e->im, e->ts, "track_event_of_unread_kind", TL_INFO, 1,
-                        TL_HARMS(TL_SET(TL_TABLE_COUNTER),
-                                 "Counters in the older form of track events are not read"));
+        tl_discard_many(
+            e->im, e->ts, "track_event_of_unread_kind", TL_INFO, 1,
+            TL_HARMS("counter", "Counters in the older form of track events are not read"));
         return TL_NO_SLICE;
     default: /* flows, metadata and the like, which no table holds */
         tl_tally(e->im, "track_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
@@ -240,7 +241,7 @@ static void queue_end(tl_scan *scan, tl_packet packet, tl_wire bytes, tl_wire le
 
 static tl_packet at_legacy_time(tl_scan *scan, const tl_packet *packet, uint64_t us) {
     /* Writers this old made no snapshots when they ran alone. */
-    uint32_t clock = scan->reader->clocks.clocks.len ? TL_CLOCK_MONOTONIC : TL_CLOCK_BOOTTIME;
+    uint32_t clock = scan->packets->clocks.clocks.len ? TL_CLOCK_MONOTONIC : TL_CLOCK_BOOTTIME;
     return tl_scan_retimed(scan, packet, clock, us, 1000);
 }
 
@@ -268,6 +269,6 @@ static bool scan_track_event(tl_scan *scan, const tl_packet *packet, tl_wire byt
 }
 
 const tl_payload_def tl_track_event_payloads[] = {
-    {PB_TracePacket_track_event, .in_scan = scan_track_event, .feeds = TL_SET(TL_TABLE_SLICE)},
+    {PB_TracePacket_track_event, .in_scan = scan_track_event, .feeds = "slice"},
     {0},
 };

@@ -2,8 +2,8 @@
 #ifndef TL_FORMATS_PERFETTO_TRACK_EVENT_TRACK_EVENT_H
 #define TL_FORMATS_PERFETTO_TRACK_EVENT_TRACK_EVENT_H
 
-#include "parser/subjects/timeline/slices.h"
 #include "parser/packets/lookup.h"
+#include "parser/subjects/timeline/slices.h"
 
 /* descriptors.c. The track for the slices of a uuid. One that was never described is global. */
 tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid);

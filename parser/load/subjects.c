@@ -1,0 +1,49 @@
+/* The one list of subjects. Its order is that of trace:tables(), and that in which they finish. */
+#include "parser/import/subject.h"
+
+#define ADD(name)                                                                                  \
+    extern tl_subject tl_##name##_subject;                                                         \
+    tl_subject_add(&tl_##name##_subject)
+
+__attribute__((constructor)) static void add_subjects(void) {
+    ADD(threads);
+    ADD(tasks);
+    ADD(cpus);
+    ADD(sched);
+    ADD(thread_state);
+    ADD(wakeups);
+
+    ADD(tracks);
+    ADD(slices);
+    ADD(lanes);
+    ADD(counters);
+
+    ADD(markers);
+    ADD(driver_markers);
+    ADD(custom_events);
+    ADD(kernel_work);
+    ADD(syscalls);
+    ADD(binder);
+    ADD(memory);
+    ADD(heaps);
+    ADD(kills);
+    ADD(power);
+    ADD(suspend);
+
+    ADD(sys_stats);
+    ADD(process_stats);
+
+    ADD(ftrace_stats);
+    ADD(loss);
+    ADD(facts);
+    ADD(kernel_events);
+
+    ADD(samples);
+    ADD(profiler);
+
+    ADD(energy);
+    ADD(gpu);
+    ADD(frames);
+    ADD(log);
+    ADD(packages);
+}
