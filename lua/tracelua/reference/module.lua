@@ -15,7 +15,7 @@ return {
         { "kallsyms", "string", "A copy of the recorded kernel's `/proc/kallsyms`" },
         { "wanted", "string[]", "Large tables to build while loading, which saves a second pass" },
         { "threads", "integer", "How many threads share the work; by default one on each core" },
-        { "one_thread", "boolean", "The same as `threads = 1`. The result never depends on either" },
+        { "one_thread", "boolean", "The same as `threads = 1`. Neither changes the result" },
         { "progress", "fun(share: number)", "Called now and then with the share that is done" },
       },
       returns = "tracelua.Trace",
