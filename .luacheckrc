@@ -4,6 +4,7 @@ exclude_files = { "build" }
 
 local script = { read_globals = { "metric", "params", "plot", "trace", "tracelua" } }
 files["lua/metrics"] = script
+files["lua/tracelua/std"] = script
 files["lua/template"] = script
 files["examples"] = script
 files["scripts/bench/operators.lua"] = script

@@ -1,6 +1,8 @@
 -- The call stacks of one event as a flame graph. With `-f folded`, as text for other viewers.
 
-local profile = require "metrics.lib.profile"
+local profiles = require "tracelua.std.profiles"
+
+local ROOTS = { thread = "thread_name", process = "process_name", none = "event" }
 
 -- Periods of different events do not add up, so the one with the most samples is taken.
 local function one_event(samples)
@@ -12,43 +14,34 @@ local function one_event(samples)
   return samples:where { event = event }, event
 end
 
--- Adds `frame`: a name that cannot be taken for two.
-local function named(t, column, params)
-  local names = t:col(column):gsub(";", ":")
-  if not params.offsets then
-    names = names:gsub("^%[?(.-)%]?%+0x%x+$", "[%1]"):gsub("^0x%x+$", "[unknown]")
-  end
-  return t:derive("frame", names)
+-- An expression for a column as the name of a frame, which cannot be taken for two.
+local function frame_name(column, params)
+  local name = "gsub(" .. column .. ", ';', ':')"
+  if params.offsets then return name end
+  return "gsub(gsub(" .. name .. ", '^%[?(.-)%]?%+0x%x+$', '[%1]'), '^0x%x+$', '[unknown]')"
 end
 
--- Each root's stacks, as `frame`. A sample without a stack stands for one of just its own place.
-local function stacks_of(trace, samples, root, params)
-  local stacks = samples:where("stack_id", "~=", tracelua.null):group_by(root, "stack_id")
+-- A sample without a stack stands for a stack of just its own place.
+local function stacks_of(trace, samples, params)
+  local sums = samples:group_by("root = " .. ROOTS[params.root], "stack_id", "location")
     :agg("period = sum(period)", "samples = count()")
-  local frames = trace.stack_frame:join(stacks, { by = "stack_id", how = "semi" })
-  local paths = named(frames:select("stack_id", "depth", "location"), "location", params)
-    :sort("-depth"):group_by("stack_id"):agg("frame = path(frame)")
-  local bare = samples:where { stack_id = tracelua.null }:group_by(root, "location")
-    :agg("period = sum(period)", "samples = count()")
-  return stacks:join(paths, { by = "stack_id" }):concat(named(bare, "location", params))
+  local frame = frame_name("location", params)
+  local paths = trace.stack_frame:select("stack_id", "depth", "location")
+    :where("stack_id in $1", sums:col("stack_id")):sort("-depth")
+    :group_by("stack_id"):agg("stack = path(" .. frame .. ")")
+  local stacks = sums:join(paths, { by = "stack_id" })
+    :concat(sums:where("stack_id == nil"):derive("stack", frame))
+  if params.root == "none" then return stacks end
+  local root = frame_name("root", params)
+  return stacks:derive("stack", ("coalesce(%s .. ';' .. stack, stack, %s)"):format(root, root))
 end
-
-local function under_roots(stacks, root, params)
-  stacks = stacks:group_by(root, "frame"):agg("period = sum(period)", "samples = sum(samples)")
-  stacks = stacks:derive("below", stacks:col("frame"))
-  return named(stacks, root, params):select(root, "below", "frame"):concat(stacks)
-    :group_by(root, "below")
-    :agg("frame = path(frame)", "period = sum(period)", "samples = sum(samples)")
-end
-
-local ROOTS = { thread = "thread_name", process = "process_name", none = "event" }
 
 return metric {
   name = "flamegraph", version = "1.0.0", api = 1,
   summary = "Call stacks as a flame graph, or with -f folded as folded stacks",
   needs = { "sample" },
   uses = { "stack_frame", "dso" },
-  params = profile.params {
+  params = profiles.params {
     root = {
       default = "thread", choices = { "thread", "process", "none" },
       help = "whose name to put below the stacks",
@@ -56,15 +49,12 @@ return metric {
     offsets = { default = true, help = "keep apart the places in a file that have no symbol" },
   },
   run = function(trace, params)
-    local samples, event = one_event(profile.chosen(trace, params))
+    local samples, event = one_event(profiles.samples(trace, params))
     if not samples:col("stack_id"):max() then
       tracelua.warn("%s has no call stacks, so no callers are shown; record with -g", event)
     end
-    profile.warn_of_symbols(trace, samples)
-    local root = ROOTS[params.root]
-    local stacks = stacks_of(trace, samples, root, params)
-    if params.root ~= "none" then stacks = under_roots(stacks, root, params) end
-    stacks = stacks:select("stack = frame", "period", "samples"):group_by("stack")
+    profiles.warn_of_symbols(trace, samples)
+    local stacks = stacks_of(trace, samples, params):group_by("stack")
       :agg("period = sum(period)", "samples = sum(samples)"):sort("stack")
     return plot.flame(stacks, { stack = "stack", value = "period", title = event })
   end,

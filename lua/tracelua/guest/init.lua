@@ -1,5 +1,6 @@
--- What the host calls inside a box to run a script. Each function returns one of { result },
--- { declared, position }, { error } and { error, inconclusive = true, missing }.
+-- What the host calls inside a box to run a script. Each function returns one of
+-- { result, details }, { declared, position }, { error } and
+-- { error, inconclusive = true, missing }.
 
 local api = require "tracelua.guest.api"
 local box = require "tracelua.box"
@@ -39,6 +40,17 @@ end
 
 local run -- of the metric that `start` found
 
+-- A list of tracelua.std.findings keeps what its sentences are about in its metatable, which does
+-- not leave the box. This hands that on as `details`, and drops such a list if it is empty.
+local function with_findings(outcome)
+  local list = type(outcome.result) == "table" and rawget(outcome.result, "findings")
+  local hidden = type(list) == "table" and getmetatable(list)
+  if type(hidden) ~= "table" or not rawget(hidden, "details") then return outcome end
+  outcome.details = rawget(hidden, "details")
+  if rawlen(list) == 0 then rawset(outcome.result, "findings", nil) end
+  return outcome
+end
+
 --- Runs a script's top level. `script` has source, chunk, expression, trusted and trust_modules.
 function guest.start(script, trace, params)
   environment.trust_modules = script.trust_modules
@@ -53,7 +65,9 @@ function guest.start(script, trace, params)
   local outcome = guest.protect(chunk)
   local fields = outcome.result
   if not api.declared[fields] then
-    if outcome.error or fields ~= nil or not next(api.declared) then return outcome end
+    if outcome.error or fields ~= nil or not next(api.declared) then
+      return with_findings(outcome)
+    end
     return { error = select(2, next(api.declared)) .. "write 'return' before 'metric'" }
   end
   run, fields.run = fields.run, type(fields.run) == "function"
@@ -67,7 +81,7 @@ function guest.run(trace, params, declared)
     local names = require "tracelua.base.names"
     error(names.unknown("parameter", name, names.of(declared)), 2)
   end
-  return guest.protect(run, trace, setmetatable(params, { __index = check_name }))
+  return with_findings(guest.protect(run, trace, setmetatable(params, { __index = check_name })))
 end
 
 return guest

@@ -185,6 +185,7 @@ end
 --- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,
 --- `warnings`, a metric's `declaration`, and either `result` or `error`; with `missing`, the needs
 --- that were not met. `loaded` has the modules and metrics of packs that it used, by name, and
+--- `details` of its findings (ts, dur, utid and weight, by sentence; not checked), and
 --- `reads` what it read of the trace (see tracelua.script.reads).
 function runner.run(script, trace, given, settings)
   given, settings = given or {}, settings or {}

@@ -23,7 +23,8 @@ function builtin.metric(name)
 end
 
 function builtin.module(name)
-  local path = name:find("^metrics%.lib%.") and name:gsub("%.", "/") .. ".lua"
+  local is_ours = name:find("^tracelua%.std%.") or name:find("^metrics%.lib%.")
+  local path = is_ours and name:gsub("%.", "/") .. ".lua"
   local source = path and embedded.read(path)
   return source and { source = source, chunk = "@" .. path }
 end

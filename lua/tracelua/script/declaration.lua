@@ -93,8 +93,58 @@ local function finish_param(param, path)
   if problem then wrong("%s.default %s", path, problem) end
 end
 
-local function finish_output(output, path)
-  output.columns = check_each(output.columns or {}, COLUMN, path .. ".columns")
+-- An entry of a list of outputs or columns, as its names and its fields.
+local function split_entry(entry, path)
+  if type(entry) == "string" then return { entry }, {} end
+  local keys, fields = {}, {}
+  for key, value in pairs(type(entry) == "table" and entry or {}) do
+    if math.type(key) == "integer" then keys[key] = value else fields[key] = value end
+  end
+  if not keys[1] or not is_list_of_strings(keys) then
+    wrong('%s must be a name, or start with one: { "name", unit = "ns" }', path)
+  end
+  return keys, fields
+end
+
+-- Outputs and columns are given by name, or as a list. Gives them by name, each a table of its own,
+-- and the names that a list put in order.
+local function by_name(given, path)
+  if type(given) ~= "table" then wrong("%s must be a table", path) end
+  local map, order, count = {}, {}, 0
+  for _ in pairs(given) do
+    count = count + 1
+  end
+  if #given == 0 then return given, order end
+  if #given < count then wrong("%s must be either a list or keyed by name, not both", path) end
+  for i = 1, #given do
+    local entry_path = ("%s[%d]"):format(path, i)
+    for _, name in ipairs((split_entry(given[i], entry_path))) do
+      if map[name] then wrong("%s names '%s' twice", path, name) end
+      map[name] = select(2, split_entry(given[i], entry_path))
+      table.insert(order, name)
+    end
+  end
+  return map, order
+end
+
+-- Sets `outputs`, and adds to `order` the names that lists put in order: the outputs, and then the
+-- keys of nested objects. A table's columns have an order of their own.
+local function check_outputs(declared)
+  local outputs, listed = by_name(declared.outputs or {}, "metric.outputs")
+  declared.outputs = check_each(outputs, OUTPUT, "metric.outputs", function(output, path)
+    local columns, nested = by_name(output.columns or {}, path .. ".columns")
+    output.columns = check_each(columns, COLUMN, path .. ".columns")
+    if not output.key then table.move(nested, 1, #nested, #listed + 1, listed) end
+  end)
+  local order, seen = declared.order or {}, {}
+  for _, name in ipairs(order) do
+    seen[name] = true
+  end
+  for _, name in ipairs(listed) do
+    if not seen[name] then table.insert(order, name) end
+    seen[name] = true
+  end
+  declared.order = order
 end
 
 local function alternatives(need)
@@ -128,8 +178,8 @@ local function check(declared)
   declared.run = nil
   declared.needs = check_needs(declared.needs or {})
   declared.params = check_each(declared.params or {}, PARAM, "metric.params", finish_param)
-  declared.outputs = check_each(declared.outputs or {}, OUTPUT, "metric.outputs", finish_output)
-  declared.uses, declared.order = declared.uses or {}, declared.order or {}
+  declared.uses = declared.uses or {}
+  check_outputs(declared)
   return declared
 end
 

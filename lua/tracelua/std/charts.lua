@@ -1,0 +1,34 @@
+-- Plots over time for a metric's result. Their data goes into JSON output, so it is kept small.
+
+local charts = {}
+
+local POINTS = 60
+
+charts.LINES = 5
+
+function charts.step(trace) return trace.dur // POINTS + 1 end
+
+function charts.mean(trace, spans, options)
+  local by, y = options.by, options.y
+  local points = spans:select("ts", "dur", by, y):bucket(charts.step(trace)):group_by(by, "bucket")
+    :agg(("%s = mean(%s, dur)"):format(y, y)):select("ts = bucket", by, y):sort("ts")
+  if #points < 2 then return nil end
+  return plot.line(points, options)
+end
+
+function charts.memory(trace, sizes, title)
+  sizes = sizes:select("ts", "upid", "rss"):where("rss ~= nil")
+  if #sizes < 2 then return nil end
+  local largest = sizes:group_by("upid"):agg("peak = max(rss)"):top(charts.LINES, "-peak")
+    :select("upid", "process = coalesce(process_name, 'unnamed') .. ' (' .. pid .. ')'")
+  sizes = sizes:join(largest, { by = "upid" })
+  -- The greatest reading in each bucket, so that no peak is lost, and the last.
+  local points = sizes:bucket(charts.step(trace)):top(1, "-rss", { by = { "upid", "bucket" } })
+    :concat(sizes:top(1, "-ts", { by = "upid" })):distinct("ts", "process", "rss"):sort("ts")
+  return plot.line(points, {
+    x = "ts", y = "rss", by = "process", title = title,
+    marks = trace.kill:select("ts", "process_name"), mark_label = "process_name",
+  })
+end
+
+return charts
