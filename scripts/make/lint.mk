@@ -1,4 +1,4 @@
-# `make lint` checks all code, tests too; `make format` mends the layout of the C.
+# `make lint` checks all code, tests too; `make format` fixes the layout of the C.
 
 C_FILES = $(sort $(shell find parser runtime scripts tests -name '*.[ch]' 2>/dev/null))
 PYTHON_FILES = $(shell grep -rlsI '^\#!.*python' scripts tests)

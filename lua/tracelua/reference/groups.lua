@@ -3,13 +3,14 @@
 return {
   name = "groups",
   class = "tracelua.Groups",
-  doc = "A table's rows in groups, waiting for `agg`.",
+  doc = "The result of `group_by`. Call `agg` on it to get a table.",
   entries = {
     {
       name = "agg", params = { { "...", "string|tracelua.Expr" } },
       returns = "tracelua.Table",
-      doc = "A row for each group, in the order first seen: its keys, then the aggregates, which "
-        .. "are written as for a table's `agg`. None may take the name of a key.",
+      doc = "Returns a row for each group, in order of first appearance. A row has the group's "
+        .. "keys and then the aggregates, which are written as for a table's `agg`. An aggregate "
+        .. "may not have the same name as a key.",
       example = 'trace.sched:group_by("cpu"):agg("switches = count()", "longest = max(dur)")',
     },
   },

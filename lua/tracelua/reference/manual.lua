@@ -38,7 +38,7 @@ function manual.signatures(section, entry)
   return lines
 end
 
---- A sentence on the further names that a table with these columns answers to, or nil.
+--- A sentence on the looked-up columns of a table with these columns, or nil.
 function manual.looked_up(columns)
   local stored, further = {}, {}
   for _, column in ipairs(columns) do
@@ -48,7 +48,7 @@ function manual.looked_up(columns)
   for _, name in ipairs(stored.utid and core.looked_up or of_process) do
     if not stored[name] then further[#further + 1] = "`" .. name .. "`" end
   end
-  return further[1] and "It also answers to " .. names.join(further) .. "."
+  return further[1] and "It also has the looked-up columns " .. names.join(further) .. "."
 end
 
 return manual

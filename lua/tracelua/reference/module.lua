@@ -2,8 +2,8 @@
 
 return {
   name = "tracelua",
-  doc = "Scripts see this module as a global. Stock Lua 5.4 gets it with `require \"tracelua\"`, "
-    .. "less `metrics`, `warn`, `missing` and `inconclusive`.",
+  doc = 'Scripts see this module as a global. Stock Lua 5.4 gets it with `require "tracelua"`, '
+    .. "without `metrics`, `findings`, `warn`, `missing` and `inconclusive`.",
   entries = {
     {
       name = "load",
@@ -16,7 +16,7 @@ return {
         { "wanted", "string[]", "Large tables to build while loading, which saves a second pass" },
         { "threads", "integer", "How many threads share the work; by default one on each core" },
         { "one_thread", "boolean", "The same as `threads = 1`. Neither changes the result" },
-        { "progress", "fun(share: number)", "Called now and then with the share that is done" },
+        { "progress", "fun(share: number)", "Called periodically with the fraction that is done" },
       },
       returns = "tracelua.Trace",
       doc = "Loads a trace of any supported format, or raises an error that names the cause. "
@@ -28,7 +28,10 @@ return {
       params = { { "rows", "table[]" }, { "names?", "string[]" } },
       options = {
         { "units", "table<string, string>", "Units by column, as for `derive`" },
-        { "trace", "tracelua.Trace", "Whose bounds and names it uses; by default the script's" },
+        {
+          "trace", "tracelua.Trace",
+          "The trace that supplies time bounds and thread names; by default the script's",
+        },
       },
       returns = "tracelua.Table",
       doc = "Makes a table from a list of rows that are keyed by column. `names` chooses the "
@@ -71,9 +74,9 @@ return {
       params = { { "name", "string" }, { "trace", "tracelua.Trace" } },
       returns = "string[]?",
       doc = "Runs a metric with its default parameters, and gives the sentences of its `findings`, "
-        .. "or nil and why it has no result. A metric named `PACK/NAME` runs apart, within its "
-        .. "share of the time limit, so one that loops or fills its memory does not stop the "
-        .. "caller.",
+        .. "or nil and why it has no result. A metric named `PACK/NAME` runs in a process of its "
+        .. "own, within its share of the time limit, so one that loops or fills its memory does "
+        .. "not stop the caller.",
       example = 'tracelua.findings("cpu", trace)',
     },
     {
@@ -90,8 +93,9 @@ return {
       in_scripts = true,
       params = { { "...", "string" } },
       returns = "nil",
-      doc = "Ends the run for want of data, with exit status 5. It takes tables or events, any of "
-        .. "which would do, and the user gets the config lines that record them.",
+      doc = "Ends the run with exit status 5 because data was not recorded. Pass the tables or "
+        .. "events of which any one would have been enough. The user is shown the config lines "
+        .. "that record them.",
       example = 'trace:has("sched") or tracelua.missing("sched")',
     },
     {
@@ -107,8 +111,8 @@ return {
       name = "duration",
       params = { { "text", "string|integer" } },
       returns = "integer",
-      doc = "The exact nanoseconds in a number with `ns`, `us`, `ms`, `s`, `m` or `h` after it. "
-        .. "An integer is nanoseconds already.",
+      doc = "Converts a number followed by `ns`, `us`, `ms`, `s`, `m` or `h` to exact nanoseconds. "
+        .. "An integer is returned unchanged.",
       example = 'tracelua.duration("16.6ms")',
     },
     {
@@ -151,8 +155,8 @@ return {
       name = "type",
       params = { { "value", "any" } },
       returns = "string?",
-      doc = "`trace`, `table`, `groups`, `column`, `row`, `expr` or `null`; nil for any other "
-        .. "value.",
+      doc = "The kind of a traceLua value: `trace`, `table`, `groups`, `column`, `row`, `expr` or "
+        .. "`null`. It is nil for any other value.",
       example = "tracelua.type(trace.sched)",
     },
     {

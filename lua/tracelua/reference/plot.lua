@@ -1,7 +1,7 @@
 -- The functions of `plot`. See init.lua for the shape.
 
 local DATA = { "data", "tracelua.Table|table[]" }
-local TITLE = { "title", "string", "Shown above it" }
+local TITLE = { "title", "string", "A title to show above the plot" }
 local UNIT = { "unit", "string", "The unit of the values, in place of their column's" }
 local MARKS = { "marks", "tracelua.Table|table[]", "Rows with `ts`, each drawn as a mark" }
 local MARK_LABEL = { "mark_label", "string", "The column of `marks` that names each" }
@@ -9,8 +9,9 @@ local MARK_LABEL = { "mark_label", "string", "The column of `marks` that names e
 return {
   name = "plot",
   doc = "Pictures for a script to return, alone or within its result. A terminal draws them in "
-    .. "Unicode and HTML as SVG; JSON and CSV give their rows. Options name columns. Where one "
-    .. "is left out, a measure is the first column of numbers that are not ids or times.",
+    .. "Unicode and HTML as SVG; JSON and CSV give their rows. Options name columns. Several "
+    .. "options default to the first measure, which is the first numeric column that is not an id "
+    .. "or a timestamp.",
   entries = {
     {
       name = "bar",
@@ -18,7 +19,10 @@ return {
       options = {
         { "label", "string", "Names each bar; by default the first column of strings, or of ids" },
         { "value", "string", "The length of each bar; by default the first measure" },
-        { "top", "integer", "Of more rows than this, the greatest are shown; 40, or 0 for all" },
+        {
+          "top", "integer",
+          "How many bars to show, keeping the largest. The default is 40, and 0 shows all",
+        },
         { "max", "number", "The value of a full bar; by default the greatest, or 1 for ratios" },
         TITLE, UNIT,
       },
@@ -33,10 +37,17 @@ return {
         { "x", "string", "By default `bucket`, `ts`, or the first column of numbers" },
         { "y", "string|string[]", "By default `value`, or the first measure. Each gets a line" },
         { "by", "string|string[]", "A line for each key; by default `track_id`, if there is one" },
-        { "top", "integer", "Of more keys than this, the highest are shown; 10, or 0 for all" },
-        { "step", "boolean", "Hold values until the next; by default if x is time and y no `dur`" },
+        {
+          "top", "integer",
+          "How many keys to show, keeping the highest lines. The default is 10, and 0 shows all",
+        },
+        {
+          "step", "boolean",
+          "Draws steps, holding each value until the next. This is the default if x is a time and "
+            .. "y is not `dur`",
+        },
         { "min", "number", "The bottom of the y axis, which otherwise includes 0" },
-        { "max", "number", "Its top" },
+        { "max", "number", "The top of the y axis" },
         MARKS, MARK_LABEL, TITLE, UNIT,
       },
       returns = "table",
@@ -48,7 +59,7 @@ return {
       name = "histogram",
       params = { { "data", "tracelua.Column|tracelua.Table|table[]" } },
       options = {
-        { "value", "string", "In a table that is not one of bins, the column to count" },
+        { "value", "string", "The column to count, unless the table already holds bins" },
         TITLE, UNIT,
       },
       returns = "table",
@@ -60,7 +71,11 @@ return {
       name = "flame",
       params = { DATA },
       options = {
-        { "stack", "string", "Frames from the root, as `a;b;c`; `stack`, or the first of strings" },
+        {
+          "stack", "string",
+          "The column of stacks, written root first as `a;b;c`. The default is `stack`, or else "
+            .. "the first column of strings",
+        },
         { "value", "string", "Each row's weight; by default the first measure, or else 1" },
         TITLE, UNIT,
       },
@@ -74,7 +89,11 @@ return {
       options = {
         { "lane", "string", "By default `track_id`, `cpu` or `utid`; for thread states, `utid`" },
         { "label", "string", "Colours the rows; by default `name`, `state` or `thread_name`" },
-        { "top", "integer", "Of more lanes than this, the busiest are shown; 24, or all CPUs" },
+        {
+          "top", "integer",
+          "How many lanes to show, keeping the busiest. The default is 24, or all if the lanes are "
+            .. "CPUs",
+        },
         MARKS, MARK_LABEL, TITLE,
       },
       returns = "table",

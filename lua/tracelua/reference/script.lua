@@ -15,8 +15,9 @@ return {
     {
       name = "params",
       type = "table<string, any>",
-      doc = "What `-p NAME=VALUE` set. Text that spells a number or a boolean is one. A metric "
-        .. "gets its own, checked and with defaults, as the second argument of its `run`.",
+      doc = "The parameters given with `-p NAME=VALUE`. A value that looks like a number or a "
+        .. "boolean is converted to one. A metric gets its parameters, validated and with defaults "
+        .. "filled in, as the second argument of its `run`.",
       example = "trace.sched:head(params.top or 10)",
     },
     {
@@ -30,22 +31,28 @@ return {
         },
         { "version", "string", "Such as `1.0.0`. Raise it when the numbers change their meaning" },
         { "api", "integer", "The version of traceLua's interface that it needs, which is now 1" },
-        { "summary", "string", "One line for `list`" },
-        { "description", "string", "More for `describe`" },
+        { "summary", "string", "A one-line description, which `list` shows" },
+        { "description", "string", "A longer explanation, which `describe` shows" },
         {
           "needs", "table",
-          'Tables or events that must have been recorded; `{ any = { "a", "b" } }` asks for one',
+          'Tables or events that must have been recorded; `{ any = { "a", "b" } }` requires at '
+            .. "least one of them",
         },
-        { "uses", "string[]", "What it makes use of where it was recorded" },
+        {
+          "uses", "string[]",
+          "Tables or events that the metric reads if they were recorded, but does not require",
+        },
         {
           "params", "table<string, table>",
-          "By name: `default`, `type`, `required`, `min`, `max`, `choices` and `help`",
+          "The parameters, by name. Each may have `default`, `type`, `required`, `min`, `max`, "
+            .. "`choices` and `help`",
         },
         {
           "outputs", "table<string, table>",
-          "By key of the result: `unit`, `better`, `key`, `columns`, `display_only` and `help`",
+          "Describes the keys of the result. Each may have `unit`, `better`, `key`, `columns`, "
+            .. "`display_only` and `help`",
         },
-        { "order", "string[]", "Keys in the order to show them" },
+        { "order", "string[]", "The result's keys, in display order" },
       },
       returns = "table",
       doc = "Declares a metric, which a file must return. traceLua then checks its parameters, "
@@ -57,15 +64,16 @@ return {
       name = "print",
       params = { { "...", "any" } },
       returns = "nil",
-      doc = "As Lua's, with control characters made visible. In any format but `table` it goes to "
-        .. "standard error, so that the output stays valid.",
+      doc = "Works like Lua's `print`, but escapes control characters. In any format but `table` "
+        .. "it writes to standard error, so that the output stays valid.",
       example = 'print("threads", #trace.thread)',
     },
     {
       name = "help",
       params = { { "topic?", "any" } },
       returns = "nil",
-      doc = "Only in the REPL. Describes a function, table or metric, given it or its name.",
+      doc = "Describes a function, table or metric, which you can pass by value or by name. It "
+        .. "exists only in the REPL.",
       example = 'help("intersect")',
     },
   },

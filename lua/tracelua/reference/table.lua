@@ -5,27 +5,30 @@ local NAME, NAMES, OTHER = { "name", "string" }, { "...", "string|string[]" }, {
 
 local SPECS = { "...", "string|tracelua.Expr|(string|tracelua.Expr)[]" }
 
-local BY = { "by", "string|string[]", "Keys; each combination of them is treated on its own" }
+local BY = { "by", "string|string[]", "The key columns. Rows with different keys are processed "
+  .. "separately" }
 local SERIES_BY = { "by", BY[2], BY[3] .. ". The default is `track_id`, if there is one" }
 local MATCH_BY = {
   "by", "string|table",
   'Keys that must be equal: a name, a list, or `{ mine = "theirs" }`. Nil keys match nothing',
 }
-local PREFIX = { "prefix", "string", "For the other's columns that clash; `other_` by default" }
+local PREFIX = { "prefix", "string", "The prefix for columns of the other table whose names are "
+  .. "taken; `other_` by default" }
 
 return {
   name = "table",
   class = TABLE,
-  doc = "Named columns of one length. A table never changes: each operator returns another. `#t` "
-    .. "is the number of rows and `t[i]` a row, counting from 1. A table with `utid` also answers "
-    .. "to `tid`, `thread_name`, `is_main_thread`, `upid`, `pid` and `process_name`, and one with "
-    .. "`upid` to the last "
-    .. "two. Wherever a method takes several names, it also takes one list of them.",
+  doc = "A set of named columns of equal length. Tables are immutable, so each operator returns a "
+    .. "new table. `#t` is the number of rows and `t[i]` a row, counting from 1. A table with "
+    .. "`utid` also has the looked-up columns `tid`, `thread_name`, `is_main_thread`, `upid`, "
+    .. "`pid` and `process_name`. A table with `upid` has the last two. Wherever a method takes "
+    .. "several names, it also takes one list of them.",
   operators = { { "len", false, "integer" } },
   entries = {
     {
       name = "columns", params = {}, returns = "string[]",
-      doc = "The names of its columns, in order. A looked-up name is listed once it is selected.",
+      doc = "The names of its columns, in order. A looked-up column is listed only after you "
+        .. "select it.",
       example = "trace.sched:columns()",
     },
     {
@@ -62,19 +65,21 @@ return {
         { NAME, { "op", '"=="|"~="|"<"|"<="|">"|">="|"glob"' }, { "value", "any" } },
       },
       returns = TABLE,
-      doc = "The rows that pass, in their order. A condition is an expression (see "
-        .. "`tracelua.expr`), whose `$1`, `$2` are the further arguments. In braces, every column "
-        .. "must equal its value. There and in three arguments, a list of values means any of "
-        .. 'them, or with `~=` none of them, and a column of durations takes a text like `"5ms"`. '
-        .. "A glob covers the whole string and minds case: `*` is any run, `?` one character, "
-        .. "and brackets are plain. Nil cells equal only `tracelua.null`, so they pass `~= 5` "
-        .. "and fail every ordering. A function gets each row, and is much slower.",
+      doc = "Keeps the rows that match, in their original order. A string is an expression (see "
+        .. "`tracelua.expr`), in which `$1`, `$2` and so on stand for the remaining arguments. A "
+        .. "Lua table, as in `where { cpu = 0 }`, requires each named column to equal its value. "
+        .. "Three arguments compare one column with a value. In those two forms, a list of values "
+        .. "matches any of them, or none of them with `~=`, and a duration can be written as "
+        .. '`"5ms"`. A glob is case-sensitive and must match the whole string: `*` matches any '
+        .. "characters, `?` matches one, and brackets have no special meaning. A nil cell equals "
+        .. "only `tracelua.null`, so it passes `~= 5` and fails `<` and `>`. A function is called "
+        .. "for each row, which is much slower.",
       example = 'trace.sched:where("end_state in $1 and dur > 1ms", {"R", "R+"}):where{cpu = 0}',
     },
     {
       name = "select", params = { SPECS }, returns = TABLE,
-      doc = 'Only these columns, in this order. `"new = old"` renames one, and '
-        .. '`"new = expression"` computes one from the input.',
+      doc = 'Keeps only these columns, in this order. `"new = old"` renames one, and `"new = '
+        .. 'expression"` computes one from the input.',
       example = 'trace.sched:select("ts", "thread = thread_name", "finish = ts + dur")',
     },
     {
@@ -90,16 +95,16 @@ return {
         { "unit", "string", "How to show it: `ns`, `ts`, `bytes`, `kHz`, `ratio`, or any word" },
       },
       returns = TABLE,
-      doc = "Adds or replaces a column: an expression, any column of the same length, a "
-        .. "constant, or what a function returns for each row.",
+      doc = "Adds or replaces a column. Its values come from an expression, any column of the same "
+        .. "length, a constant, or what a function returns for each row.",
       example = 'trace.sched:derive("share", "dur / 16.6ms", {unit = "ratio"})',
     },
     {
       name = "args", params = { NAMES }, returns = TABLE,
-      doc = "Adds args as columns, to rows that come from `slice` or `counter`. A row without the "
-        .. "key gets nil. If the values mix numbers and strings, all become strings. A key that is "
-        .. "also one of those tables' columns gets `arg_` in front. A key that no row has gives "
-        .. "a warning.",
+      doc = "Adds the named args (the key-value pairs attached to events) as columns, to rows that "
+        .. "come from `slice` or `counter`. A row without the key gets nil. If the values mix "
+        .. "numbers and strings, all become strings. A key that is also the name of a column of "
+        .. "those tables gets the prefix `arg_`. A key that no row has gives a warning.",
       example = 'trace.slice:args("cookie")',
     },
     {
@@ -118,15 +123,15 @@ return {
     {
       name = "descendants", params = {}, returns = TABLE,
       doc = "For each row, the rows of `trace.slice` inside it at any depth, each before its own "
-        .. "children, with the row's `id` as `origin_id`. A slice inside several of the rows comes "
-        .. "once for each. The input and windows are as for `ancestors`.",
+        .. "children, with the row's `id` as `origin_id`. A slice that is inside several of the "
+        .. "rows appears once for each. The input and windows are as for `ancestors`.",
       example = 'trace.slice:top(1, "-dur"):descendants()',
     },
     {
       name = "sort", params = { SPECS }, returns = TABLE,
       doc = "Sorts by each column in turn, descending if `-` precedes its name. Ties keep their "
-        .. "order, strings go by their bytes, and nil comes last in both directions. An expression "
-        .. 'goes in brackets, as in `"-(ts + dur)"`.',
+        .. "order, strings are compared bytewise, and nil comes last in both directions. Put an "
+        .. 'expression in parentheses, as in `"-(ts + dur)"`.',
       example = 'trace.sched:sort("cpu", "-dur")',
     },
     {
@@ -136,19 +141,20 @@ return {
     },
     {
       name = "top", params = { { "n", "integer" }, SPECS }, returns = TABLE,
-      doc = "What `sort(...)` and then `head(n)` give, without sorting every row. An `n` of 0 "
+      doc = "Gives the same rows as `sort(...):head(n)`, without sorting every row. An `n` of 0 "
         .. "gives all rows, sorted. A last argument of `{ by = keys }` keeps `n` rows of each key.",
       example = 'trace.sched:top(2, "-dur", { by = "cpu" })',
     },
     {
       name = "distinct", params = { NAMES }, returns = TABLE,
-      doc = "Each combination of these columns once, in the order first seen. Nil is a value here.",
+      doc = "The distinct combinations of these columns, in order of first appearance. Nil counts "
+        .. "as a value.",
       example = 'trace.sched:distinct("cpu", "end_state")',
     },
     {
       name = "concat", params = { OTHER }, returns = TABLE,
-      doc = "Its rows and then the other's. Columns match by name, and one that a side lacks is "
-        .. "nil there.",
+      doc = "Appends the other table's rows. Columns are matched by name, and a column that one "
+        .. "table lacks is nil in that table's rows.",
       example = "trace.sched:head(2):concat(trace.kill)",
     },
     {
@@ -157,12 +163,12 @@ return {
         .. "`count_distinct`, `sum`, `min`, `max`, `mean`, `stddev` (of a sample), `first`, "
         .. "`last`, `median`, and `p95` or any other percentile, by nearest rank. `mean`, `median` "
         .. "and percentiles take a weight, as in `mean(value, dur)`. All skip nil cells, but "
-        .. "`count()` counts rows. Over nothing, counts and sums are 0 and the rest nil. A boolean "
-        .. "counts as 0 or 1. An integer sum that overflows is an error. `path` joins strings with "
-        .. "`;`, in row order, into a stack for `plot.flame`. `arg_min(x, by)` and "
-        .. "`arg_max(x, by)` give `x` of the first row where `by` is least or greatest. An "
-        .. "argument may be an expression, an aggregate may end in `where CONDITION`, and an "
-        .. "expression may combine aggregates, as in `sum(dur) / count()`.",
+        .. "`count()` counts rows. With no input values, counts and sums are 0 and the other "
+        .. "aggregates are nil. A boolean counts as 0 or 1. An integer sum that overflows is an "
+        .. "error. `path` joins strings with `;`, in row order, into a stack for `plot.flame`. "
+        .. "`arg_min(x, by)` and `arg_max(x, by)` give `x` of the first row where `by` is least or "
+        .. "greatest. An argument may be an expression, an aggregate may end in `where CONDITION`, "
+        .. "and an expression may combine aggregates, as in `sum(dur) / count()`.",
       example = 'trace.sched:agg("long = count() where dur > 1ms", "tail = p99.9(dur)")',
     },
     {
@@ -187,8 +193,9 @@ return {
         MATCH_BY,
         {
           "how", '"inner"|"left"|"full"|"anti"|"semi"',
-          "`left` keeps its unmatched rows, and `full` the other's too. `anti` gives only its rows "
-            .. "without a match, and `semi` only those with one",
+          "`left` also keeps this table's unmatched rows, and `full` those of both tables. `anti` "
+            .. "gives only this table's rows that have no match, and `semi` only those that have "
+            .. "one",
         },
         PREFIX,
       },
@@ -203,42 +210,46 @@ return {
       options = {
         MATCH_BY,
         { "direction", '"backward"|"forward"', "`forward` takes the earliest row at or after" },
-        { "tolerance", "integer|string", "The greatest distance that still matches" },
+        { "tolerance", "integer|string", "The largest difference in time that still matches" },
         { "on", "string", "A column of integers in both tables that takes the place of `ts`" },
         PREFIX,
       },
       returns = TABLE,
-      doc = "Every row, with the other's latest row at or before its `ts`, or with nils. The "
-        .. "other's `ts` becomes `other_ts`.",
+      doc = "Joins each row with the other table's latest row at or before its `ts`, or with nils "
+        .. "if there is none. The other table's `ts` becomes `other_ts`.",
       example = 'trace.kill:asof(trace.memory, { by = "upid" })',
     },
     {
       name = "delta", params = { NAME }, options = { SERIES_BY }, returns = TABLE,
-      doc = "Adds `NAME_delta`: the cell less the one before it in time. The first is nil.",
+      doc = "Adds `NAME_delta`: each value minus the previous value in time. It is nil for the "
+        .. "first row.",
       example = 'trace.counter:delta("value")',
     },
     {
       name = "rate", params = { NAME }, options = { SERIES_BY }, returns = TABLE,
-      doc = "Adds `NAME_rate`: the delta for each second. It is nil where no time has passed.",
+      doc = "Adds `NAME_rate`: the change per second since the previous row. It is nil where no "
+        .. "time has passed.",
       example = 'trace.memory:rate("rss", { by = "upid" })',
     },
     {
       name = "cumsum", params = { NAME }, options = { SERIES_BY }, returns = TABLE,
-      doc = "Adds `NAME_cumsum`: the sum so far, in time order. A nil cell adds nothing.",
+      doc = "Adds `NAME_cumsum`: the running total, in time order. A nil cell adds nothing.",
       example = 'trace.sched:cumsum("dur", { by = "utid" })',
     },
     {
       name = "shift",
       params = { NAME },
-      options = { SERIES_BY, { "n", "integer", "How many rows; 1 by default, and later if < 0" } },
+      options = { SERIES_BY, { "n", "integer", "How many rows to look back, 1 by default. A "
+        .. "negative number looks ahead" } },
       returns = TABLE,
       doc = "Adds `NAME_shift`: the cell `n` rows earlier in time, or nil.",
       example = 'trace.sched:shift("utid", { by = "cpu" })',
     },
     {
       name = "spans", params = {}, options = { SERIES_BY }, returns = TABLE,
-      doc = "Turns readings into intervals by adding `dur` and `open`. Each lasts until the next, "
-        .. "even one of the same value. The last is open, and lasts until the trace ends.",
+      doc = "Turns readings into intervals by adding `dur` and `open`. Each reading lasts until "
+        .. "the next, even if that has the same value. The last reading is open, and lasts until "
+        .. "the trace ends.",
       example = 'trace.counter:spans():group_by("name"):agg("mean = mean(value, dur)")',
     },
     {
@@ -246,7 +257,10 @@ return {
       params = { { "ends", TABLE } },
       options = {
         MATCH_BY,
-        { "order", '"lifo"|"fifo"', "An end closes the latest waiting begin, or the earliest" },
+        {
+          "order", '"lifo"|"fifo"',
+          "Whether an end closes the latest unmatched begin (`lifo`) or the earliest (`fifo`)",
+        },
         PREFIX,
       },
       returns = TABLE,
@@ -257,13 +271,14 @@ return {
     },
     {
       name = "clip", params = { { "from_ts", "integer" }, { "to_ts", "integer" } }, returns = TABLE,
-      doc = "The part of each row from `from_ts` until just before `to_ts`.",
+      doc = "Clips each row to the time from `from_ts` up to, but not including, `to_ts`.",
       example = "trace.sched:clip(trace.start_ts, trace.start_ts + 1000000)",
     },
     {
       name = "bucket",
       params = { { "width", "integer|string" } },
-      options = { { "origin", "integer", "The time of one edge; the trace's start by default" } },
+      options = { { "origin", "integer", "The time of one bucket boundary; the trace's start by "
+        .. "default" } },
       returns = TABLE,
       doc = "Cuts rows at every multiple of `width` from the origin, and adds `bucket`, the time "
         .. "at which the piece's bucket starts.",
@@ -280,24 +295,25 @@ return {
       returns = TABLE,
       doc = "A row for each overlapping pair, with the overlap's `ts` and `dur` and the other "
         .. "columns of both. Rows come in this table's order, and then in time order. An instant "
-        .. "meets an interval that holds it, and an instant at the same time.",
+        .. "matches an interval that contains it, or another instant at the same time.",
       example = 'trace.sched:intersect(trace.memory:spans { by = "upid" }, { by = "upid" })',
     },
     {
       name = "subtract", params = { OTHER }, options = { MATCH_BY }, returns = TABLE,
-      doc = "The pieces of each row that no interval of the other covers.",
+      doc = "The pieces of each row that no interval of the other table covers.",
       example = 'trace.sched:subtract(trace.loss, { by = "cpu" })',
     },
     {
       name = "merge_overlaps", params = {}, options = { BY }, returns = TABLE,
-      doc = "The time that its rows cover, as the keys, `ts` and `dur`. Intervals that overlap or "
-        .. "touch become one. Instants cover no time.",
+      doc = "Merges intervals that overlap or touch. The result has the key columns, `ts` and "
+        .. "`dur`. Instants cover no time.",
       example = 'trace.sched:where("utid", "~=", 0):merge_overlaps()',
     },
     {
       name = "flatten", params = {}, options = { SERIES_BY }, returns = TABLE,
       doc = "Cuts nested intervals into disjoint pieces, each with the columns of the deepest row "
-        .. "at that time: the last to begin, and of those the shortest. Instants are dropped.",
+        .. "at that time: the one that began last or, if several did, the shortest. Instants are "
+        .. "dropped.",
       example = 'trace.slice:flatten():group_by("name"):agg("self = sum(dur)")',
     },
   },
