@@ -41,9 +41,7 @@ end
 
 local traces = { tracelua.load(cli.TRACE), tracelua.load("examples/android.pb") }
 for name in lfs.dir("tests/traces") do
-  if not name:find("^%.") and name ~= "README.md" then
-    traces[#traces + 1] = tracelua.load("tests/traces/" .. name)
-  end
+  if not name:find("^%.") then traces[#traces + 1] = tracelua.load("tests/traces/" .. name) end
 end
 for _, trace in ipairs(traces) do
   add_keys("metadata", trace.metadata)
