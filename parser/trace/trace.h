@@ -21,6 +21,7 @@ struct tl_trace {
     int64_t start_ts, end_ts; /* both 0 if nothing in it has a time */
     int cpu_count;            /* the CPUs that coverage is a share of; 0 without kernel events */
     tl_trace *whole;          /* of a window: the trace, itself no window, whose ids it has */
+    tl_trace *base; /* of a trace that adds rows to another: that one, which `state` keeps alive */
 
     const tl_provider *provider;
     void *state; /* the provider's; a block, released with the trace */
@@ -37,9 +38,16 @@ struct tl_trace {
 /* Takes its own reference to `state`. The caller fills in the rest. */
 tl_trace *tl_trace_new(tl_ctx *ctx, const tl_provider *provider, void *state);
 
-/* The trace whose utids and upids this one uses. */
+/* The whole of a window; any other trace is its own. */
 static inline tl_trace *tl_trace_root(tl_trace *trace) {
     return trace && trace->whole ? trace->whole : trace;
+}
+
+/* The trace that gave out the utids and upids which this one uses. It is no window, and has no
+ * added rows. */
+static inline tl_trace *tl_trace_origin(tl_trace *trace) {
+    tl_trace *root = tl_trace_root(trace);
+    return root && root->base ? root->base : root;
 }
 
 /* A table that belongs to the trace. What the trace keeps is not charged to the context's budget,

@@ -47,15 +47,6 @@ static int core_unknown(lua_State *L) {
     return 1;
 }
 
-/* core.glob(pattern, text) -> whether `where` would match it */
-static int core_glob(lua_State *L) {
-    tl_str pattern, text;
-    pattern.at = luaL_checklstring(L, 1, &pattern.len);
-    text.at = luaL_checklstring(L, 2, &text.len);
-    lua_pushboolean(L, tl_glob_match(pattern, text));
-    return 1;
-}
-
 /* core.trace_of(table) -> the trace that it belongs to, or nil */
 static int core_trace_of(lua_State *L) {
     const tl_table *table = tl_lua_check(L, 1, &tl_table_class);
@@ -146,7 +137,6 @@ int luaopen_tracelua_core(lua_State *L) {
         {"unknown", core_unknown},
         {"take_reads", tl_lua_take_reads},
         {"quality", tl_lua_quality},
-        {"glob", core_glob},
         {"schema", core_schema},
         {"recipes", core_recipes},
         {"try", tl_lua_try},

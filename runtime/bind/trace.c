@@ -3,6 +3,7 @@
 
 #include "parser/trace/quality.h"
 #include "runtime/query/core/entries.h"
+#include "runtime/query/traces/window.h"
 
 static tl_trace *self(lua_State *L) { return tl_lua_check(L, 1, &tl_trace_class); }
 

@@ -4,7 +4,6 @@
 
 #include "runtime/query/core/convert.h"
 #include "runtime/query/core/numbering.h"
-#include "runtime/query/traces/with.h"
 
 typedef struct {
     const char *name;

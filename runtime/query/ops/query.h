@@ -114,8 +114,4 @@ tl_table *tl_query_bucket(tl_ctx *ctx, tl_table *table, int64_t width, int64_t o
 tl_table *tl_query_flatten(tl_ctx *ctx, tl_table *table, tl_names by);
 tl_table *tl_query_merge_overlaps(tl_ctx *ctx, const tl_table *table, tl_names by);
 
-/* --- Traces --- */
-
-tl_trace *tl_trace_window(tl_ctx *ctx, tl_trace *trace, int64_t from, int64_t to);
-
 #endif

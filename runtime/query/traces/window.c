@@ -1,7 +1,7 @@
 /* A window: a trace whose tables are those of another, restricted to a stretch of time. */
+#include "runtime/query/traces/window.h"
 #include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/timeline.h"
-#include "runtime/query/traces/with.h"
 
 typedef struct {
     int64_t from, to;

@@ -5,6 +5,7 @@
 #include "runtime/query/ops/timeline.h"
 #include "runtime/query/traces/added.h"
 #include "runtime/query/traces/fixture.h"
+#include "runtime/query/traces/window.h"
 
 typedef struct {
     tl_trace *base; /* neither a window nor an extension */
@@ -69,11 +70,6 @@ static const extension *extension_of(tl_trace *trace) {
 const tl_sources *tl_trace_sources(tl_trace *trace) {
     const extension *more = extension_of(trace);
     return more ? &more->sources : NULL;
-}
-
-tl_trace *tl_trace_origin(tl_trace *trace) {
-    const extension *more = extension_of(trace);
-    return more ? more->base : tl_trace_root(trace);
 }
 
 static bool append(tl_ctx *ctx, extension *more, tl_table_id id, const tl_table *rows) {
@@ -182,6 +178,7 @@ tl_trace *tl_trace_with(tl_ctx *ctx, tl_trace *trace, const tl_addition *additio
 
     TL_AUTO tl_trace *whole = tl_trace_new(ctx, &provider, more);
     if (!whole) return NULL;
+    whole->base = more->base;
     whole->format = more->base->format;
     whole->cpu_count = more->base->cpu_count;
     whole->start_ts = more->base->start_ts;

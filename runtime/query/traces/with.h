@@ -21,14 +21,7 @@ typedef struct {
  */
 tl_trace *tl_trace_with(tl_ctx *ctx, tl_trace *trace, const tl_addition *addition);
 
-/* The trace that gave out the utids and upids which this one uses: neither a window nor one of
- * these. Borrowed. */
-tl_trace *tl_trace_origin(tl_trace *trace);
-
 /* NULL unless the trace is one of these, or a window of one. Borrowed. */
 const tl_sources *tl_trace_sources(tl_trace *trace);
-
-/* The part of `trace` between the bounds of `window`, which is a window of another. In window.c. */
-tl_trace *tl_trace_window_like(tl_ctx *ctx, tl_trace *trace, const tl_trace *window);
 
 #endif
