@@ -14,11 +14,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 SANITIZE_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_tsan := -fsanitize=thread -DTL_PARCEL_BYTES=1024
 
-PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf
+PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf libutf8proc
 PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
 LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
 
-PREPROCESS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \
+PREPROCESS = -std=c11 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \
 	-I. -isystem $(GEN) $(CPPFLAGS)
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(CFLAGS) $(SANITIZE_$(FLAVOR)) \
 	-fPIC -fvisibility=hidden -MMD -MP

@@ -1,7 +1,7 @@
 /* The hash seed, and xxHash for strings. */
 #include "parser/base/hash.h"
 
-#include <sys/random.h>
+#include "parser/base/platform.h"
 
 #ifndef __clang_analyzer__ /* which would report on the library's code */
 #define XXH_INLINE_ALL
@@ -11,7 +11,7 @@
 uint64_t tl_hash_seed;
 
 __attribute__((constructor)) static void draw_seed(void) {
-    if (getentropy(&tl_hash_seed, sizeof tl_hash_seed) != 0)
+    if (!tl_platform_random(&tl_hash_seed, sizeof tl_hash_seed))
         tl_hash_seed = (uintptr_t)&tl_hash_seed;
 }
 

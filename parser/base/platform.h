@@ -1,8 +1,10 @@
 /* Everything that is particular to Linux or glibc. A port to another system changes this file and
- * platform.c. */
+ * platform.c, which alone is compiled with _GNU_SOURCE. */
 #ifndef TL_BASE_PLATFORM_H
 #define TL_BASE_PLATFORM_H
 
+#include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,7 +15,53 @@ int tl_platform_cores(void);
  * control group's limit and `ulimit -d`. */
 uint64_t tl_platform_memory(void);
 
+/* The bytes that new processes could use now: the least of the machine's available memory and the
+ * control group's limit. UINT64_MAX if neither is known. */
+uint64_t tl_platform_available_memory(void);
+
 /* Asks for huge pages in a range that is a whole mapping. It may have no effect. */
 void tl_platform_prefer_huge_pages(void *start, size_t len);
+
+/* As qsort, but `compare` also gets `context`. */
+void tl_platform_sort(void *items, size_t count, size_t size,
+                      int (*compare)(const void *, const void *, void *), void *context);
+
+/* The first `needle` in `bytes`, or NULL. */
+const char *tl_platform_find(const void *bytes, size_t len, const void *needle, size_t needle_len);
+
+/* The last `byte` in `bytes`, or NULL. */
+const char *tl_platform_find_last(const char *bytes, size_t len, char byte);
+
+/* Whether `text` contains `part`, if the case of letters is ignored. */
+bool tl_platform_contains_any_case(const char *text, const char *part);
+
+/* Fills up to 256 bytes from the system's random source. */
+bool tl_platform_random(void *bytes, size_t len);
+
+/* As mkstemp and pipe, but the descriptors are closed on exec. */
+int tl_platform_make_temporary(char *path_template);
+int tl_platform_pipe(int ends[2]);
+
+/* Removes a file, or a folder with all in it, and follows no link. Safe in a signal handler. */
+void tl_platform_remove_tree(const char *path);
+
+/* Has the signal sent to this process when its parent ends. */
+void tl_platform_signal_on_parent_exit(int number);
+
+/* A descriptor that is ready to read while one of the signals is pending, or -1. The caller must
+ * block them. */
+int tl_platform_open_signals(const int *numbers, size_t count);
+
+/* Takes the next pending signal from such a descriptor, and returns its number, or -1. */
+int tl_platform_read_signal(int fd);
+
+/* The value of a system call, which is repeated for as long as a signal interrupts it. */
+#define TL_RETRY(call)                                                                             \
+    __extension__({                                                                                \
+        long tl_result_;                                                                           \
+        do tl_result_ = (call);                                                                    \
+        while (tl_result_ == -1 && errno == EINTR);                                                \
+        tl_result_;                                                                                \
+    })
 
 #endif

@@ -1,6 +1,8 @@
 /* Making and mapping temporary files. */
 #include "parser/base/temporary.h"
 
+#include "parser/base/platform.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -23,7 +25,7 @@ bool tl_temporary_fail(tl_ctx *ctx) {
 int tl_temporary_open(tl_ctx *ctx) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/traceLua-XXXXXX", folder());
-    int fd = mkostemp(path, O_CLOEXEC);
+    int fd = tl_platform_make_temporary(path);
     if (fd < 0)
         tl_temporary_fail(ctx);
     else

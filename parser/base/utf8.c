@@ -1,7 +1,7 @@
-/* UTF-8, without regard to the locale. */
+/* UTF-8, by utf8proc. */
 #include "parser/base/utf8.h"
 
-#include <stdint.h>
+#include <utf8proc.h>
 
 bool tl_is_ascii(tl_str text) {
     uint64_t bits = 0, word;
@@ -17,27 +17,29 @@ bool tl_is_ascii(tl_str text) {
     return !(bits & 0x8080808080808080U);
 }
 
-size_t tl_utf8_length(tl_str text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text.at;
-    if (!text.len || bytes[0] < 0x80) return text.len > 0;
-    size_t len = bytes[0] >= 0xF8 ? 0 : bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC0 || !len || len > text.len) return 0;
-    uint32_t code = bytes[0] & (0x7F >> len);
-    for (size_t i = 1; i < len; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (bytes[i] & 0x3F);
+int32_t tl_utf8_next(tl_str *text) {
+    const uint8_t *bytes = (const uint8_t *)text->at;
+    utf8proc_int32_t code = bytes[0];
+    utf8proc_ssize_t len = 1;
+    if (code >= 0x80) len = utf8proc_iterate(bytes, (utf8proc_ssize_t)text->len, &code);
+    if (len < 0) {
+        code = TL_NOT_UTF8;
+        len = 1;
     }
-    return code < least[len] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : len;
+    text->at += len;
+    text->len -= len;
+    return code;
 }
+
+int tl_utf8_width(int32_t code) { return code < 0x80 ? 1 : utf8proc_charwidth(code); }
 
 size_t tl_utf8_keep_valid(tl_str text, char *out) {
     size_t kept = 0;
-    for (size_t at = 0; at < text.len;) {
-        size_t len = tl_utf8_length((tl_str){text.at + at, text.len - at});
-        memcpy(out + kept, text.at + at, len);
-        kept += len;
-        at += len ? len : 1;
+    while (text.len) {
+        const char *start = text.at;
+        if (tl_utf8_next(&text) == TL_NOT_UTF8) continue;
+        memcpy(out + kept, start, text.at - start);
+        kept += text.at - start;
     }
     return kept;
 }

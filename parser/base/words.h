@@ -3,6 +3,7 @@
 #ifndef TL_BASE_WORDS_H
 #define TL_BASE_WORDS_H
 
+#include "parser/base/platform.h"
 #include "parser/base/str.h"
 
 #include <stdint.h>
@@ -36,7 +37,8 @@ static inline bool tl_take_suffix(tl_str *text, tl_str suffix) {
 
 /* Takes all up to the first `needle`, and that too. */
 static inline bool tl_take_through(tl_str *text, tl_str needle) {
-    const char *found = text->len ? memmem(text->at, text->len, needle.at, needle.len) : NULL;
+    const char *found =
+        text->len ? tl_platform_find(text->at, text->len, needle.at, needle.len) : NULL;
     if (found) tl_advance(text, (size_t)(found - text->at) + needle.len);
     return found;
 }
@@ -63,13 +65,21 @@ static inline tl_str tl_take_word(tl_str *text) {
     return word;
 }
 
-/* Digits in base 10 or 16, whose value fits in 64 bits. */
+/* The value of a digit; `base` or more for any other character. */
+static inline unsigned tl_digit_value(char c, unsigned base) {
+    unsigned decimal = (unsigned char)c - (unsigned)'0';
+    if (decimal < 10 || base == 10) return decimal;
+    unsigned letter = ((unsigned char)c | ' ') - (unsigned)'a';
+    return letter < 6 ? letter + 10 : base;
+}
+
+/* Digits in base 10 or 16, whose value fits in 64 bits. The first 15 cannot overflow. */
 static inline bool tl_take_digits(tl_str *text, unsigned base, uint64_t *out) {
     uint64_t value = 0;
     size_t count = 0;
     for (; count < text->len; count++) {
-        unsigned c = (unsigned char)text->at[count], digit = c - '0';
-        if (digit > 9 && (base == 10 || (digit = (c | ' ') - 'a' + 10) - 10 > 5)) break;
+        unsigned digit = tl_digit_value(text->at[count], base);
+        if (digit >= base) break;
         if (count >= 15 && value > (UINT64_MAX - digit) / base) return false;
         value = value * base + digit;
     }
@@ -84,10 +94,12 @@ static inline bool tl_take_int(tl_str *text, unsigned base, int64_t *out) {
     tl_str rest = *text;
     bool negative = tl_take(&rest, TL_STR("-"));
     uint64_t value = 0;
-    if (tl_take(&rest, TL_STR("0x")) ? !tl_take_digits(&rest, 16, &value)
-        : base == 10                 ? !tl_take_digits(&rest, 10, &value)
-                                     : !tl_take_digits(&rest, 16, &value))
+    /* Each call has a constant base, so that the compiler can specialise its loop. */
+    if (tl_take(&rest, TL_STR("0x")) || base == 16) {
+        if (!tl_take_digits(&rest, 16, &value)) return false;
+    } else if (!tl_take_digits(&rest, 10, &value)) {
         return false;
+    }
     *text = rest;
     *out = (int64_t)(negative ? 0 - value : value);
     return true;

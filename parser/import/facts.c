@@ -1,6 +1,7 @@
 /* Stats, entries and notes. */
 #include "parser/import/facts.h"
 
+#include "parser/base/platform.h"
 #include "parser/import/drops.h"
 
 #include <stdarg.h>
@@ -133,7 +134,8 @@ static int by_name_and_index(const void *left, const void *right, void *pool) {
 void tl_stats_finish(tl_import *im) {
     const tl_rows *rows = tl_import_rows(im, &tl_stats_table);
     if (!rows->len || !tl_ctx_ok(im->ctx)) return; /* a failure may have left a row unnamed */
-    qsort_r(rows->structs, rows->len, sizeof(tl_stat_row), by_name_and_index, im->recording->pool);
+    tl_platform_sort(rows->structs, rows->len, sizeof(tl_stat_row), by_name_and_index,
+                     im->recording->pool);
     if (!im->first || tl_import_has_tracks(im)) return;
     im->recording->stats = tl_ref(rows->structs);
     im->recording->stats_len = rows->len;

@@ -1,5 +1,7 @@
 /* Choosing a reader by a file's content, and naming the files that are taken for traces. */
 #include "parser/load/readers.h"
+#include "parser/base/platform.h"
+#include "parser/base/utf8.h"
 #include "parser/formats/dat/dat.h"
 #include "parser/formats/perf/perf.h"
 #include "parser/formats/perfetto/perfetto.h"
@@ -31,7 +33,7 @@ static const struct {
 };
 
 static bool contains(tl_str text, const char *word) {
-    return memmem(text.at, text.len, word, strlen(word)) != NULL;
+    return tl_platform_find(text.at, text.len, word, strlen(word)) != NULL;
 }
 
 static const char *foreign_kind(tl_str head) {
@@ -40,7 +42,8 @@ static const char *foreign_kind(tl_str head) {
     if (head.len > 262 && memcmp(head.at + 257, "ustar", 5) == 0)
         return "a tar archive; unpack it and give the trace inside";
     if (memchr(head.at, '\0', head.len)) return NULL;
-    size_t blanks = strspn(head.at, " \t\r\n\xEF\xBB\xBF");
+    head = tl_utf8_without_bom(head);
+    size_t blanks = strspn(head.at, " \t\r\n");
     if (blanks < head.len && strchr("{[", head.at[blanks]) && contains(head, "\":"))
         return "JSON, such as a Chrome trace, which is not a format that traceLua reads";
     if (contains(head, "size_kb:") || contains(head, "data_sources"))

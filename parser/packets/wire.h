@@ -5,9 +5,8 @@
 #define TL_PACKETS_WIRE_H
 
 #include "parser/base/ctx.h"
+#include "parser/base/endian.h"
 #include "parser/base/str.h"
-
-#include <endian.h>
 
 typedef struct {
     const uint8_t *at, *end;
@@ -30,9 +29,7 @@ typedef struct {
 /* Returns the varint's length. For one of more than ten bytes that is beyond any `end`.
  * It goes by the word: a loop would mispredict the length of nearly every timestamp and pid. */
 TL_WIRE_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = le64toh(word);
+    uint64_t word = tl_load_le64(at);
     uint64_t stops = ~word & 0x8080808080808080U;
     word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7FU;
     word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
@@ -59,9 +56,7 @@ TL_WIRE_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
 
 /* The same, for one that is likely to fit four bytes, as pids and differences of times do. */
 TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
-    uint32_t word;
-    memcpy(&word, wire->at, sizeof word);
-    word = le32toh(word);
+    uint32_t word = tl_load_le32(wire->at);
     uint32_t stops = ~word & 0x80808080U;
     if (TL_UNLIKELY(!stops)) return tl_wire_number(wire, value);
     word &= stops ^ (stops - 1);
@@ -79,10 +74,9 @@ TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
 
 /* The same, for a length. Writers reserve four bytes for it, and most leave them so. */
 TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
-    uint32_t word;
-    memcpy(&word, wire->at, sizeof word);
-    if ((le32toh(word) | 0x7F) != 0x008080FF) return tl_wire_varint(wire, value);
-    *value = le32toh(word) & 0x7F;
+    uint32_t word = tl_load_le32(wire->at);
+    if ((word | 0x7F) != 0x008080FF) return tl_wire_varint(wire, value);
+    *value = word & 0x7F;
     return tl_wire_skip(wire, sizeof word);
 }
 
@@ -106,9 +100,8 @@ TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes
 TL_WIRE_INLINE bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
     ptrdiff_t size = type == TL_WIRE_FIXED64 ? 8 : type == TL_WIRE_FIXED32 ? 4 : PTRDIFF_MAX;
     if (wire->end - wire->at < size) return false;
-    uint64_t word;
-    memcpy(&word, wire->at, sizeof word);
-    *value = size == 8 ? le64toh(word) : (uint32_t)le64toh(word);
+    uint64_t word = tl_load_le64(wire->at);
+    *value = size == 8 ? word : (uint32_t)word;
     wire->at += size;
     return true;
 }

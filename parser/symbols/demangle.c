@@ -36,6 +36,7 @@ tl_str tl_demangle(const char *name, tl_demangled *out) {
     size_t len = strcspn(name, "@"); /* a version, or `@plt`, may follow */
     char mangled[LONGEST_MANGLED + 1];
     if (len > LONGEST_MANGLED) return tl_str_of(name);
-    *(char *)mempcpy(mangled, name, len) = '\0';
+    memcpy(mangled, name, len);
+    mangled[len] = '\0';
     return demangle(mangled, name + len, out) ? (tl_str){out->text, out->len} : tl_str_of(name);
 }

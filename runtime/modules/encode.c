@@ -16,7 +16,7 @@ static void add_json_string(luaL_Buffer *out, tl_str text) {
     luaL_addchar(out, '"');
     while (text.len) {
         const char *start = text.at;
-        int32_t code = tl_unicode_next(&text);
+        int32_t code = tl_utf8_next(&text);
         char escape[16];
         if (code == TL_NOT_UTF8) {
             luaL_addstring(out, "\xEF\xBF\xBD");

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "parser/base/platform.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/ending.h"
 #include "runtime/sandbox/limits.h"
@@ -14,7 +14,7 @@
 static _Noreturn void work(lua_State *L, pid_t parent, int fd) {
     tl_ending_become_worker();
     tl_limits_detach();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    tl_platform_signal_on_parent_exit(SIGKILL);
     lua_pushinteger(L, fd);
     bool done = getppid() == parent && lua_pcall(L, 1, 0, 0) == LUA_OK && fflush(NULL) == 0;
     _exit(done ? 0 : TL_EXIT_FAILED);
@@ -26,7 +26,7 @@ static int process_start(lua_State *L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     lua_settop(L, 1);
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return luaL_fileresult(L, 0, NULL);
+    if (tl_platform_pipe(ends) != 0) return luaL_fileresult(L, 0, NULL);
     fflush(NULL);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) work(L, parent, ends[1]);
@@ -46,7 +46,7 @@ static int process_write(lua_State *L) {
     size_t len;
     const char *text = luaL_checklstring(L, 2, &len);
     while (len) {
-        ssize_t wrote = TEMP_FAILURE_RETRY(write(fd, text, len));
+        ssize_t wrote = TL_RETRY(write(fd, text, len));
         if (wrote < 0) break;
         text += wrote;
         len -= wrote;
@@ -76,7 +76,7 @@ static int process_read(lua_State *L) {
     int ready = 0;
     while (!fds[ready].revents) ready++;
     char bytes[1 << 16];
-    ssize_t got = TEMP_FAILURE_RETRY(read(fds[ready].fd, bytes, sizeof bytes));
+    ssize_t got = TL_RETRY(read(fds[ready].fd, bytes, sizeof bytes));
     lua_pushinteger(L, ready + 1);
     lua_pushlstring(L, bytes, got > 0 ? got : 0);
     return 2;
@@ -87,7 +87,7 @@ static int process_finish(lua_State *L) {
     pid_t pid = (pid_t)luaL_checkinteger(L, 1);
     close((int)luaL_checkinteger(L, 2));
     int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    TL_RETRY(waitpid(pid, &status, 0));
     if (WIFSIGNALED(status)) {
         lua_pushliteral(L, "killed");
         lua_pushstring(L, strsignal(WTERMSIG(status)));

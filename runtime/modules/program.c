@@ -1,10 +1,10 @@
 /* "tracelua.program": running another program, which no shell comes between. */
 #include <errno.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "parser/base/platform.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/ending.h"
 
@@ -26,7 +26,7 @@ static char **check_words(lua_State *L, int index) {
 
 static _Noreturn void become(char **words, pid_t parent, int out, int err) {
     tl_ending_become_worker();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    tl_platform_signal_on_parent_exit(SIGTERM);
     if (getppid() == parent && dup2(out, STDOUT_FILENO) >= 0 && dup2(err, STDERR_FILENO) >= 0)
         execvp(words[0], words);
     dprintf(STDERR_FILENO, "cannot run %s: %s\n", words[0], strerror(errno));
@@ -43,8 +43,7 @@ static int program_run(lua_State *L) {
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) become(words, parent, out, err);
     int status = 0;
-    if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-        return luaL_fileresult(L, 0, NULL);
+    if (pid < 0 || TL_RETRY(waitpid(pid, &status, 0)) < 0) return luaL_fileresult(L, 0, NULL);
     lua_pushinteger(L, WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status));
     return 1;
 }

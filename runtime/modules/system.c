@@ -48,6 +48,12 @@ static int system_cores(lua_State *L) {
     return 1;
 }
 
+/* system.available_memory() -> the bytes that new processes could use now, as a float. */
+static int system_available_memory(lua_State *L) {
+    lua_pushnumber(L, (lua_Number)tl_platform_available_memory());
+    return 1;
+}
+
 /* system.real_path(path) -> the absolute path without links, or nil and a message. */
 static int system_real_path(lua_State *L) {
     char path[PATH_MAX];
@@ -140,7 +146,7 @@ static int system_lock(lua_State *L) {
     int fd = fileno(tl_check_file(L, 1));
     int operation = operations[luaL_checkoption(L, 2, NULL, names)];
     fcntl(fd, F_SETFD, FD_CLOEXEC); /* or a daemon that git starts would keep it */
-    return luaL_fileresult(L, TEMP_FAILURE_RETRY(flock(fd, operation)) == 0, NULL);
+    return luaL_fileresult(L, TL_RETRY(flock(fd, operation)) == 0, NULL);
 }
 
 /* system.identify(path) -> "other", "text", "trace" or "archive", as tl_identify tells; or nil, a
@@ -218,6 +224,7 @@ int tl_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"terminal_size", system_terminal_size},
         {"now", system_now},
+        {"available_memory", system_available_memory},
         {"cores", system_cores},
         {"real_path", system_real_path},
         {"draft", system_draft},

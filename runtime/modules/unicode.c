@@ -1,34 +1,7 @@
 /* "tracelua.unicode": cleaning text, and measuring it in a terminal's cells. */
 #include "runtime/modules/unicode.h"
 
-#include <locale.h>
-#include <wchar.h>
-
 #include "runtime/modules/modules.h"
-
-/* Makes the C library read UTF-8, whatever the user's locale. Returns the locale to go back to. */
-static locale_t use_utf8(void) {
-    static locale_t utf8;
-    if (!utf8) utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return uselocale(utf8);
-}
-
-int32_t tl_unicode_next(tl_str *text) {
-    wchar_t code = (unsigned char)*text->at;
-    size_t len = 1;
-    if (code >= 0x80) {
-        locale_t before = use_utf8();
-        len = mbrtowc(&code, text->at, text->len, &(mbstate_t){0});
-        uselocale(before);
-        if (len > 4 || code > 0x10FFFF) {
-            code = TL_NOT_UTF8;
-            len = 1;
-        }
-    }
-    text->at += len;
-    text->len -= len;
-    return code;
-}
 
 /* Beside C0 and C1, these are the line separators and the marks that reorder text. */
 bool tl_unicode_is_control(int32_t code) {
@@ -39,7 +12,7 @@ bool tl_unicode_is_control(int32_t code) {
 void tl_unicode_add_clean(luaL_Buffer *out, tl_str text, bool keep_lines) {
     while (text.len) {
         const char *start = text.at;
-        int32_t code = tl_unicode_next(&text);
+        int32_t code = tl_utf8_next(&text);
         bool spacing = code == '\n' || code == '\t';
         char escape[16];
         if (spacing && !keep_lines) {
@@ -52,14 +25,6 @@ void tl_unicode_add_clean(luaL_Buffer *out, tl_str text, bool keep_lines) {
             luaL_addlstring(out, escape, sprintf(escape, "\\u{%x}", (unsigned)code));
         }
     }
-}
-
-static int cells_of(int32_t code) {
-    if (code < 0x80) return 1;
-    locale_t before = use_utf8();
-    int cells = wcwidth(code);
-    uselocale(before);
-    return cells < 0 ? 1 : cells;
 }
 
 static tl_str check_text(lua_State *L, int index) {
@@ -82,7 +47,7 @@ static int unicode_clean(lua_State *L) {
 /* unicode.width(clean_text) -> the cells that it takes. */
 static int unicode_width(lua_State *L) {
     lua_Integer cells = 0;
-    for (tl_str text = check_text(L, 1); text.len;) cells += cells_of(tl_unicode_next(&text));
+    for (tl_str text = check_text(L, 1); text.len;) cells += tl_utf8_width(tl_utf8_next(&text));
     lua_pushinteger(L, cells);
     return 1;
 }
@@ -92,7 +57,11 @@ static int unicode_head(lua_State *L) {
     tl_str text = check_text(L, 1), rest = text;
     lua_Integer room = luaL_checkinteger(L, 2);
     size_t len = 0;
-    while (rest.len && (room -= cells_of(tl_unicode_next(&rest))) >= 0) len = text.len - rest.len;
+    while (rest.len) {
+        room -= tl_utf8_width(tl_utf8_next(&rest));
+        if (room < 0) break;
+        len = text.len - rest.len;
+    }
     lua_pushlstring(L, text.at, len);
     return 1;
 }

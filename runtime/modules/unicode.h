@@ -5,13 +5,7 @@
 #include <lauxlib.h>
 #include <stdint.h>
 
-#include "parser/base/str.h"
-
-enum { TL_NOT_UTF8 = -1 };
-
-/* Takes one character off the front of `*text`, which is not empty. A byte that starts none is
- * taken alone, and gives TL_NOT_UTF8. */
-int32_t tl_unicode_next(tl_str *text);
+#include "parser/base/utf8.h"
 
 /* Whether a terminal would act on the character instead of showing it. */
 bool tl_unicode_is_control(int32_t code);

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "parser/base/ctx.h"
+#include "parser/base/platform.h"
 
 static char bytes[1 << 16];
 static size_t start, end;
@@ -19,7 +19,7 @@ void tl_keyboard_hold_signals(void) {
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < TL_COUNT(held); i++) sigaddset(&set, held[i]);
-    signals = signalfd(-1, &set, SFD_CLOEXEC);
+    signals = tl_platform_open_signals(held, TL_COUNT(held));
     if (signals >= 0) pthread_sigmask(SIG_BLOCK, &set, &mask_before);
 }
 
@@ -34,24 +34,24 @@ static bool fill(void) {
     memmove(bytes, bytes + start, end - start);
     end -= start;
     start = 0;
-    ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, bytes + end, sizeof bytes - end));
+    ssize_t got = TL_RETRY(read(STDIN_FILENO, bytes + end, sizeof bytes - end));
     if (got > 0) end += got;
     return got > 0;
 }
 
 static int take_signal(void) {
-    struct signalfd_siginfo info;
-    if (read(signals, &info, sizeof info) != sizeof info) return TL_KEY_END;
-    if (info.ssi_signo == SIGINT) return TL_KEY_INTERRUPT;
-    if (info.ssi_signo == SIGWINCH) return TL_KEY_RESIZE;
-    raise((int)info.ssi_signo);
+    int number = tl_platform_read_signal(signals);
+    if (number < 0) return TL_KEY_END;
+    if (number == SIGINT) return TL_KEY_INTERRUPT;
+    if (number == SIGWINCH) return TL_KEY_RESIZE;
+    raise(number);
     return TL_KEY_SIGNAL;
 }
 
 int tl_keyboard_next(void) {
     if (start == end) {
         struct pollfd fds[] = {{STDIN_FILENO, POLLIN}, {signals, POLLIN}};
-        if (TEMP_FAILURE_RETRY(poll(fds, TL_COUNT(fds), -1)) < 0) return TL_KEY_END;
+        if (TL_RETRY(poll(fds, TL_COUNT(fds), -1)) < 0) return TL_KEY_END;
         if (fds[1].revents) return take_signal();
         if (!fill()) return TL_KEY_END;
     }

@@ -1,7 +1,6 @@
 /* Signal handlers, and the temporary files that they must remove. */
 #include "runtime/sandbox/ending.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,34 +9,16 @@
 #include <unistd.h>
 
 #include "parser/base/ctx.h"
+#include "parser/base/platform.h"
 
 static char temporary[8][PATH_MAX]; /* an empty one is free */
 static char temporary_folder[PATH_MAX];
 static bool is_worker, on_terminal;
 
-/* Follows no link. It is for a handler, where readdir and nftw may not allocate. */
-static void remove_tree(int parent, const char *name) {
-    if (unlinkat(parent, name, 0) == 0) return;
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0) return;
-    _Alignas(struct dirent64) char entries[1024];
-    ssize_t len;
-    while ((len = getdents64(folder, entries, sizeof entries)) > 0) {
-        for (ssize_t at = 0; at < len;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-                remove_tree(folder, entry->d_name);
-            at += entry->d_reclen;
-        }
-    }
-    close(folder);
-    unlinkat(parent, name, AT_REMOVEDIR);
-}
-
 static void remove_files(void) {
     for (size_t i = 0; i < TL_COUNT(temporary); i++)
         if (temporary[i][0]) unlink(temporary[i]);
-    if (temporary_folder[0]) remove_tree(AT_FDCWD, temporary_folder);
+    if (temporary_folder[0]) tl_platform_remove_tree(temporary_folder);
 }
 
 static void say(int fd, tl_str text) {
@@ -98,7 +79,7 @@ int tl_ending_create(char *template) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int fd = mkostemp(template, O_CLOEXEC);
+    int fd = tl_platform_make_temporary(template);
     if (fd >= 0) memcpy(temporary[slot], template, size);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return fd;

@@ -16,7 +16,7 @@ all: $(BUILD)/traceLua $(BUILD)/tracelua.so
 $(BUILD)/traceLua: $(SHARED_OBJECTS) $(call objects,$(PROGRAM_SOURCES))
 	$(LINK) $^ $(PROGRAM_LIBS) $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 
-# nodelete: what the module sets up once, such as a locale, outlives any one Lua state.
+# nodelete: what the module sets up once, such as a signal handler, outlives any one Lua state.
 $(BUILD)/tracelua.so: $(SHARED_OBJECTS)
 	$(LINK) -shared -Wl,-z,nodelete $^ $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 

@@ -3,6 +3,7 @@
  *
  * With REFUSE_EACH set, it then fails each allocation in turn, which must give "out of memory" or
  * the same tables, and leak nothing. */
+#define _GNU_SOURCE /* for memfd_create */
 #include "parser/base/hash.h"
 #include "parser/load/load.h"
 #include "parser/symbols/elf.h"

@@ -13,22 +13,13 @@ local MEMORY_PER_BYTE, MEMORY_PER_JOB = 3, 64 << 20 -- what a worker may need fo
 local MOST_AHEAD = 64 -- answers, for each job, that may wait for a slow one before them
 local POLL_MS = 100
 
-local function read_number(path, pattern)
-  local file <close> = io.open(path)
-  return file and tonumber((file:read("a") or ""):match(pattern) or "")
-end
-
 --- The cores, held back by the memory that is free on the machine and in its container.
 function batch.default_jobs(paths)
   local largest = 0
   for _, path in ipairs(paths) do
     largest = math.max(largest, lfs.attributes(path, "size") or 0)
   end
-  local free = math.min(
-    (read_number("/proc/meminfo", "MemAvailable:%s*(%d+)") or math.huge) * 1024,
-    read_number("/sys/fs/cgroup/memory.max", "^%d+") or math.huge
-  )
-  local room = free / (largest * MEMORY_PER_BYTE + MEMORY_PER_JOB)
+  local room = system.available_memory() / (largest * MEMORY_PER_BYTE + MEMORY_PER_JOB)
   return math.floor(math.max(1, math.min(system.cores(), room)))
 end
 

@@ -2,9 +2,9 @@
 #ifndef TL_FORMATS_PERF_CURSOR_H
 #define TL_FORMATS_PERF_CURSOR_H
 
+#include "parser/base/endian.h"
 #include "parser/base/str.h"
 
-#include <endian.h>
 #include <stdint.h>
 
 /* A read past the end gives zeros and sets `overrun`, so a parser looks once, when it is done. */
@@ -13,12 +13,6 @@ typedef struct {
     size_t left;
     bool big_endian, overrun;
 } tl_perf_cursor;
-
-static inline uint64_t tl_perf_load64(const uint8_t *at, bool big_endian) {
-    uint64_t value;
-    memcpy(&value, at, sizeof value);
-    return big_endian ? be64toh(value) : le64toh(value);
-}
 
 /* The next `len` bytes, or NULL. */
 static inline const uint8_t *tl_perf_take(tl_perf_cursor *c, uint64_t len) {
@@ -45,7 +39,7 @@ static inline tl_perf_cursor tl_perf_part(tl_perf_cursor *c, uint64_t len) {
 
 static inline uint64_t tl_perf_u64(tl_perf_cursor *c) {
     const uint8_t *at = tl_perf_take(c, 8);
-    return at ? tl_perf_load64(at, c->big_endian) : 0;
+    return at ? tl_load64(at, c->big_endian) : 0;
 }
 
 static inline uint16_t tl_perf_u16(tl_perf_cursor *c) {
@@ -54,10 +48,8 @@ static inline uint16_t tl_perf_u16(tl_perf_cursor *c) {
 }
 
 static inline uint32_t tl_perf_u32(tl_perf_cursor *c) {
-    uint32_t value = 0;
-    const uint8_t *at = tl_perf_take(c, sizeof value);
-    if (at) memcpy(&value, at, sizeof value);
-    return c->big_endian ? be32toh(value) : le32toh(value);
+    const uint8_t *at = tl_perf_take(c, sizeof(uint32_t));
+    return at ? tl_load32(at, c->big_endian) : 0;
 }
 
 /* What is left, up to its first NUL. */

@@ -1,12 +1,12 @@
 /* Attributes, and the names that perf gives to events. */
 #include "parser/formats/perf/events.h"
 
+#include "parser/formats/perf/abi.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/subjects/profile/profiler.h"
 
 #include <inttypes.h>
-#include <linux/perf_event.h>
 
 enum { FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_NO_USER_CHAIN = 22, FLAG_WRITE_BACKWARD = 27 };
 
@@ -27,8 +27,9 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
     event.sample_id_all = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr.big_endian);
     event.writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, attr.big_endian);
 
-    event.needs_unwinding = has_flag(flags, FLAG_NO_USER_CHAIN, attr.big_endian) &&
-                            event.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK);
+    event.needs_unwinding =
+        has_flag(flags, FLAG_NO_USER_CHAIN, attr.big_endian) &&
+        event.sample_type & (TL_PERF_SAMPLE_STACK_USER | TL_PERF_SAMPLE_BRANCH_STACK);
 
     int32_t index = (int32_t)perf->events.len;
     bool ok = TL_PUSH(ctx, &perf->events, event);
@@ -38,7 +39,7 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
 
 tl_table_set tl_perf_fed_tables(const tl_perf *perf, const tl_perf_event *event) {
     TL_EACH (each, &perf->events)
-        if ((!event || each == event) && each->type == PERF_TYPE_TRACEPOINT) return NULL;
+        if ((!event || each == event) && each->type == TL_PERF_TYPE_TRACEPOINT) return NULL;
     return "sample";
 }
 
@@ -63,15 +64,16 @@ static const char *const cache_outcomes[][2] = {
 static tl_string_id usual_name(tl_import *im, const tl_perf_event *event) {
     uint32_t generic = (uint32_t)event->config; /* the high half picks a hybrid machine's PMU */
     uint32_t cache = generic & 0xFF, operation = generic >> 8 & 0xFF, missed = generic >> 16;
-    if (event->type == PERF_TYPE_HARDWARE && generic < TL_COUNT(hardware))
+    if (event->type == TL_PERF_TYPE_HARDWARE && generic < TL_COUNT(hardware))
         return tl_import_text(im, tl_str_of(hardware[generic]));
-    if (event->type == PERF_TYPE_SOFTWARE && event->config < TL_COUNT(software))
+    if (event->type == TL_PERF_TYPE_SOFTWARE && event->config < TL_COUNT(software))
         return tl_import_text(im, tl_str_of(software[event->config]));
-    if (event->type == PERF_TYPE_HW_CACHE && cache < TL_COUNT(caches) &&
+    if (event->type == TL_PERF_TYPE_HW_CACHE && cache < TL_COUNT(caches) &&
         operation < TL_COUNT(cache_outcomes) && missed < 2)
         return tl_import_format(im, "%s-%s", caches[cache], cache_outcomes[operation][missed]);
-    if (event->type == PERF_TYPE_RAW) return tl_import_format(im, "raw 0x%" PRIx64, event->config);
-    if (event->type == PERF_TYPE_TRACEPOINT)
+    if (event->type == TL_PERF_TYPE_RAW)
+        return tl_import_format(im, "raw 0x%" PRIx64, event->config);
+    if (event->type == TL_PERF_TYPE_TRACEPOINT)
         return tl_import_format(im, "tracepoint %" PRIu64, event->config);
     return tl_import_format(im, "type %" PRIu32 " config 0x%" PRIx64, event->type, event->config);
 }
@@ -79,7 +81,8 @@ static tl_string_id usual_name(tl_import *im, const tl_perf_event *event) {
 /* The kernel records every hit of a tracepoint only at a period of 1, or where each sample carries
  * its own period and no frequency is set. */
 static bool skips_hits(const tl_perf_event *event) {
-    return event->is_frequency || (event->period > 1 && !(event->sample_type & PERF_SAMPLE_PERIOD));
+    return event->is_frequency ||
+           (event->period > 1 && !(event->sample_type & TL_PERF_SAMPLE_PERIOD));
 }
 
 static void report_skipped_hits(tl_import *im, const char *name) {
@@ -96,7 +99,7 @@ static bool bind_tracepoint(tl_import *im, tl_perf *perf, tl_perf_event *event) 
     if (!format) return false;
     const char *name = format->type->name;
     if (!event->name) event->name = tl_import_format(im, "%s:%s", format->system, name);
-    uint64_t needed = PERF_SAMPLE_RAW | PERF_SAMPLE_CPU | PERF_SAMPLE_TIME;
+    uint64_t needed = TL_PERF_SAMPLE_RAW | TL_PERF_SAMPLE_CPU | TL_PERF_SAMPLE_TIME;
     if ((event->sample_type & needed) != needed) return false;
 
     event->is_kernel_event = true;
@@ -123,10 +126,10 @@ void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
     bool half_stacks = false;
     tl_recording_ran(im->ctx, im->recording, "perf"); /* the file has records */
     TL_EACH (event, &perf->events) {
-        if (event->type == PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event))
+        if (event->type == TL_PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event))
             undecoded += event->samples;
         if (!event->name) event->name = usual_name(im, event);
-        if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
+        if (event->sample_type & TL_PERF_SAMPLE_CALLCHAIN)
             tl_recording_mark(im->recording, "stack_frame");
         half_stacks |= event->needs_unwinding && event->samples;
         add_row(im, event);

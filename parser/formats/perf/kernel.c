@@ -2,6 +2,7 @@
  * modules. */
 #include "parser/formats/perf/kernel.h"
 
+#include "parser/base/platform.h"
 #include "parser/import/facts.h"
 
 /* A block of `*len` bytes, or NULL. */
@@ -56,7 +57,7 @@ void tl_perf_place_kernel(tl_import *im, tl_perf *perf, const tl_perf_mmap *mmap
 static bool is_running(tl_ctx *ctx, const tl_build_id *build) {
     size_t len;
     TL_AUTO char *notes = build->len ? read_whole(ctx, "/sys/kernel/notes", &len) : NULL;
-    return notes && build->len >= 16 && memmem(notes, len, build->bytes, build->len);
+    return notes && build->len >= 16 && tl_platform_find(notes, len, build->bytes, build->len);
 }
 
 tl_perf_kernel tl_perf_kernel_symbols(tl_import *im, const tl_perf *perf) {

@@ -2,8 +2,7 @@
 #include "parser/formats/perf/overwrite.h"
 
 #include "parser/base/words.h"
-
-#include <linux/perf_event.h>
+#include "parser/formats/perf/abi.h"
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -13,7 +12,7 @@ enum {
 
 void tl_perf_rings_add(tl_perf_rings *rings, tl_perf_origin origin, size_t size) {
     if (!origin.event || !origin.event->writes_backward) return;
-    bool has_time = origin.event->sample_type & PERF_SAMPLE_TIME;
+    bool has_time = origin.event->sample_type & TL_PERF_SAMPLE_TIME;
     if (has_time && !origin.ts) return; /* perf made it up */
     if (origin.ts > rings->last_ts + DISORDER_NS) rings->run = 0;
     rings->last_ts = origin.ts;

@@ -3,9 +3,8 @@
 #include "parser/formats/perf/record.h"
 
 #include "parser/base/words.h"
+#include "parser/formats/perf/abi.h"
 #include "parser/formats/perf/events.h"
-
-#include <linux/perf_event.h>
 
 const tl_perf_type tl_perf_types[TL_PERF_TYPES] = {
     [1] = {"MMAP", 32},
@@ -55,9 +54,9 @@ enum { FORMAT_LOST = 1 << 4 }; /* which headers before Linux 6.0 lack */
 
 tl_perf_mode tl_perf_mode_of(uint16_t misc) {
     switch (misc & TL_PERF_MISC_MODE) {
-    case PERF_RECORD_MISC_KERNEL: return TL_PERF_KERNEL;
-    case PERF_RECORD_MISC_GUEST_KERNEL:
-    case PERF_RECORD_MISC_GUEST_USER: return TL_PERF_GUEST;
+    case TL_PERF_RECORD_MISC_KERNEL: return TL_PERF_KERNEL;
+    case TL_PERF_RECORD_MISC_GUEST_KERNEL:
+    case TL_PERF_RECORD_MISC_GUEST_USER: return TL_PERF_GUEST;
     default: return TL_PERF_USER;
     }
 }
@@ -71,15 +70,17 @@ static size_t size_of(uint64_t set, uint64_t fields) {
 
 /* perf sees to it that every event has its id in the same place, so the first one tells where. */
 static uint64_t sample_id(uint64_t fields, tl_perf_cursor body) {
-    uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
-    if (!(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID))) return 0;
-    if (!(fields & PERF_SAMPLE_IDENTIFIER)) tl_perf_take(&body, size_of(fields, before));
+    uint64_t before =
+        TL_PERF_SAMPLE_IP | TL_PERF_SAMPLE_TID | TL_PERF_SAMPLE_TIME | TL_PERF_SAMPLE_ADDR;
+    if (!(fields & (TL_PERF_SAMPLE_IDENTIFIER | TL_PERF_SAMPLE_ID))) return 0;
+    if (!(fields & TL_PERF_SAMPLE_IDENTIFIER)) tl_perf_take(&body, size_of(fields, before));
     return tl_perf_u64(&body);
 }
 
 static uint64_t trailing_id(uint64_t fields, tl_perf_cursor body) {
-    uint64_t after = fields & PERF_SAMPLE_IDENTIFIER ? 0 : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-    if (!(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID))) return 0;
+    uint64_t after =
+        fields & TL_PERF_SAMPLE_IDENTIFIER ? 0 : TL_PERF_SAMPLE_STREAM_ID | TL_PERF_SAMPLE_CPU;
+    if (!(fields & (TL_PERF_SAMPLE_IDENTIFIER | TL_PERF_SAMPLE_ID))) return 0;
     tl_perf_take(&body, body.left - size_of(fields, after) - 8);
     return tl_perf_u64(&body);
 }
@@ -87,10 +88,11 @@ static uint64_t trailing_id(uint64_t fields, tl_perf_cursor body) {
 /* Reads from the time to the CPU. perf writes -1 for either where it does not know. */
 static inline tl_perf_fault read_time_and_cpu(uint64_t fields, tl_perf_cursor *c,
                                               tl_perf_origin *origin) {
-    uint64_t ts = fields & PERF_SAMPLE_TIME ? tl_perf_u64(c) : 0;
-    tl_perf_take(c, size_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+    uint64_t ts = fields & TL_PERF_SAMPLE_TIME ? tl_perf_u64(c) : 0;
+    tl_perf_take(
+        c, size_of(fields, TL_PERF_SAMPLE_ADDR | TL_PERF_SAMPLE_ID | TL_PERF_SAMPLE_STREAM_ID));
     uint32_t cpu = UINT32_MAX;
-    if (fields & PERF_SAMPLE_CPU) {
+    if (fields & TL_PERF_SAMPLE_CPU) {
         cpu = tl_perf_u32(c);
         tl_perf_u32(c);
     }
@@ -101,18 +103,18 @@ static inline tl_perf_fault read_time_and_cpu(uint64_t fields, tl_perf_cursor *c
 }
 
 static void skip_counter_values(uint64_t format, tl_perf_cursor *c) {
-    uint64_t count = format & PERF_FORMAT_GROUP ? tl_perf_u64(c) : 1;
-    tl_perf_take(c,
-                 size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    tl_perf_take_array(c, count, 8 + size_of(format, PERF_FORMAT_ID | FORMAT_LOST));
+    uint64_t count = format & TL_PERF_FORMAT_GROUP ? tl_perf_u64(c) : 1;
+    tl_perf_take(
+        c, size_of(format, TL_PERF_FORMAT_TOTAL_TIME_ENABLED | TL_PERF_FORMAT_TOTAL_TIME_RUNNING));
+    tl_perf_take_array(c, count, 8 + size_of(format, TL_PERF_FORMAT_ID | FORMAT_LOST));
 }
 
 static tl_perf_fault read_chain_and_raw(uint64_t fields, tl_perf_cursor *c,
                                         tl_perf_sample *sample) {
-    uint64_t depth = fields & PERF_SAMPLE_CALLCHAIN ? tl_perf_u64(c) : 0;
+    uint64_t depth = fields & TL_PERF_SAMPLE_CALLCHAIN ? tl_perf_u64(c) : 0;
     if (depth > c->left / 8) return TL_PERF_LONG_CHAIN;
     sample->chain = tl_perf_part(c, depth * 8);
-    sample->raw = tl_perf_part(c, fields & PERF_SAMPLE_RAW ? tl_perf_u32(c) : 0);
+    sample->raw = tl_perf_part(c, fields & TL_PERF_SAMPLE_RAW ? tl_perf_u32(c) : 0);
     return c->overrun ? TL_PERF_TOO_SHORT : TL_PERF_SOUND;
 }
 
@@ -124,16 +126,16 @@ tl_perf_fault tl_perf_parse_sample(const tl_perf *perf, const tl_perf_record *re
     if (!event) return TL_PERF_UNKNOWN_ID;
 
     uint64_t fields = event->sample_type;
-    tl_perf_take(&c, size_of(fields, PERF_SAMPLE_IDENTIFIER));
+    tl_perf_take(&c, size_of(fields, TL_PERF_SAMPLE_IDENTIFIER));
     sample->mode = tl_perf_mode_of(record->misc);
-    sample->ip = fields & PERF_SAMPLE_IP ? (int64_t)tl_perf_u64(&c) : TL_NIL;
-    sample->pid = fields & PERF_SAMPLE_TID ? (int32_t)tl_perf_u32(&c) : -1;
-    sample->tid = fields & PERF_SAMPLE_TID ? (int32_t)tl_perf_u32(&c) : -1;
+    sample->ip = fields & TL_PERF_SAMPLE_IP ? (int64_t)tl_perf_u64(&c) : TL_NIL;
+    sample->pid = fields & TL_PERF_SAMPLE_TID ? (int32_t)tl_perf_u32(&c) : -1;
+    sample->tid = fields & TL_PERF_SAMPLE_TID ? (int32_t)tl_perf_u32(&c) : -1;
     tl_perf_fault fault = read_time_and_cpu(fields, &c, &sample->origin);
     uint64_t fixed_period = event->is_frequency ? 1 : event->period;
-    sample->period = (int64_t)(fields & PERF_SAMPLE_PERIOD ? tl_perf_u64(&c) : fixed_period);
+    sample->period = (int64_t)(fields & TL_PERF_SAMPLE_PERIOD ? tl_perf_u64(&c) : fixed_period);
     if (!fault && (uint64_t)sample->period > TL_MAX_TS) return TL_PERF_BAD_PERIOD;
-    if (fields & PERF_SAMPLE_READ) skip_counter_values(event->read_format, &c);
+    if (fields & TL_PERF_SAMPLE_READ) skip_counter_values(event->read_format, &c);
     return fault ? fault : read_chain_and_raw(fields, &c, sample);
 }
 
@@ -145,13 +147,13 @@ tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,
 
     origin->event = tl_perf_event_of(perf, trailing_id(first->sample_type, record->body));
     uint64_t fields = (origin->event ? origin->event : first)->sample_type &
-                      (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+                      (TL_PERF_SAMPLE_TID | TL_PERF_SAMPLE_TIME | TL_PERF_SAMPLE_ID |
+                       TL_PERF_SAMPLE_STREAM_ID | TL_PERF_SAMPLE_CPU | TL_PERF_SAMPLE_IDENTIFIER);
     size_t size = size_of(fields, fields);
     if (record->body.left < size + tl_perf_types[record->type].least_size) return TL_PERF_TOO_SHORT;
     tl_perf_cursor end = record->body;
     record->body = tl_perf_part(&end, end.left - size);
-    tl_perf_take(&end, size_of(fields, PERF_SAMPLE_TID));
+    tl_perf_take(&end, size_of(fields, TL_PERF_SAMPLE_TID));
     return read_time_and_cpu(fields, &end, origin);
 }
 

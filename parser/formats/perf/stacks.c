@@ -1,12 +1,11 @@
 /* A file's symbols are read when an address first falls in it. */
 #include "parser/formats/perf/stacks.h"
 
+#include "parser/formats/perf/abi.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/symbols/demangle.h"
 #include "parser/symbols/dso.h"
 #include "parser/symbols/spaces.h"
-
-#include <linux/perf_event.h>
 
 typedef enum { OF_PROCESS, OF_KERNEL, OF_MODULE } file_kind;
 
@@ -148,8 +147,9 @@ static inline tl_frame frame_at(tl_import *im, resolver *r, tl_space space, uint
 }
 
 static tl_perf_mode mode_after(uint64_t marker) {
-    if (marker == (uint64_t)PERF_CONTEXT_KERNEL) return TL_PERF_KERNEL;
-    bool of_host = marker == (uint64_t)PERF_CONTEXT_USER || marker == (uint64_t)PERF_CONTEXT_HV;
+    if (marker == (uint64_t)TL_PERF_CONTEXT_KERNEL) return TL_PERF_KERNEL;
+    bool of_host =
+        marker == (uint64_t)TL_PERF_CONTEXT_USER || marker == (uint64_t)TL_PERF_CONTEXT_HV;
     return of_host ? TL_PERF_USER : TL_PERF_GUEST;
 }
 
@@ -164,8 +164,8 @@ void tl_perf_resolve(tl_import *im, const tl_perf_sample *sample, tl_sample *row
 
     size_t count = 0;
     for (size_t at = 0; at < sample->chain.left; at += 8) {
-        uint64_t ip = tl_perf_load64(sample->chain.at + at, sample->chain.big_endian);
-        if (ip >= (uint64_t)PERF_CONTEXT_MAX)
+        uint64_t ip = tl_load64(sample->chain.at + at, sample->chain.big_endian);
+        if (ip >= (uint64_t)TL_PERF_CONTEXT_MAX)
             mode = mode_after(ip);
         else
             r->frames.at[count++] = frame_at(im, r, spaces[mode], ip);

@@ -1,4 +1,5 @@
 /* Finding the packets of a file, and finding them again after damage. */
+#include "parser/base/platform.h"
 #include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/import/repair.h"
@@ -70,7 +71,7 @@ ptrdiff_t tl_perfetto_start(tl_str head) {
 static bool starts_with_crlf_packet(tl_str head) {
     enum { LONGEST_TEXT = 16 }; /* of a packet's start, by chance */
     size_t text = tl_banner_len(head), from = text - TL_MIN(text, LONGEST_TEXT);
-    return memmem(head.at + from, text - from, "\r\n", 2) && tl_has_crlf(head, 1);
+    return tl_platform_find(head.at + from, text - from, "\r\n", 2) && tl_has_crlf(head, 1);
 }
 
 /* Text may start with a newline, which is a packet's tag, and even go on like one for a while. */

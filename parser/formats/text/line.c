@@ -2,11 +2,10 @@
  * leans on the byte after the line, which is part of no head, instead of checking lengths. */
 #include "parser/formats/text/line.h"
 
+#include "parser/base/endian.h"
 #include "parser/base/limits.h"
 #include "parser/base/words.h"
 #include "parser/model/column.h"
-
-#include <endian.h>
 
 enum {
     NAME_COLUMNS = 16,
@@ -15,11 +14,7 @@ enum {
 
 /* Runs of blanks and names are of every length, so a loop over their bytes would mostly end in a
  * mispredicted branch. Eight bytes at once, the first being the lowest, do not. */
-static inline uint64_t eight_at(const char *at) {
-    uint64_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return le64toh(bytes);
-}
+static inline uint64_t eight_at(const char *at) { return tl_load_le64(at); }
 
 static const uint64_t each_byte = 0x0101010101010101;
 

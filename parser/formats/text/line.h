@@ -6,6 +6,7 @@
 #define TL_FORMATS_TEXT_LINE_H
 
 #include "parser/base/str.h"
+#include "parser/base/utf8.h"
 
 #include <stdint.h>
 
@@ -40,7 +41,7 @@ typedef struct {
 /* A line without a byte order mark, the carriage returns at its end, or the escapes of a JavaScript
  * string. */
 static inline tl_str tl_line_stripped(tl_str line) {
-    if (tl_str_starts(line, TL_STR("\xEF\xBB\xBF"))) line = (tl_str){line.at + 3, line.len - 3};
+    line = tl_utf8_without_bom(line);
     while (line.len && line.at[line.len - 1] == '\r') line.len--;
     const char *end = line.at + line.len;
     if (line.len >= 3 && end[-1] == '\\' && memcmp(end - 3, "\\n", 2) == 0) line.len -= 3;

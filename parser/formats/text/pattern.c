@@ -46,7 +46,7 @@ tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_catalog *catalog, const tl_known_
         snprintf(names[count], TL_LONGEST_KEY, "%.*s", TL_STR_ARGS(name));
         fields[count] = (tl_event_field){names[count], kind_of(step->conversion)};
     }
-    if (strcasestr(known->notation, "%t"))
+    if (strstr(known->notation, "%t") || strstr(known->notation, "%T"))
         fields[count++] = (tl_event_field){"end_state", TL_FIELD_DERIVED};
     pattern->type = tl_catalog_type(ctx, catalog, tl_str_of(known->event), fields, count);
     return pattern->type ? pattern : NULL;

@@ -2,22 +2,9 @@
 #ifndef TL_FORMATS_TRACEPOINT_CURSOR_H
 #define TL_FORMATS_TRACEPOINT_CURSOR_H
 
+#include "parser/base/endian.h"
 #include "parser/base/str.h"
 #include "parser/input/input.h"
-
-/* An unsigned integer of 1, 2, 4 or 8 bytes. */
-static inline uint64_t tl_load(const void *bytes, size_t size, bool big_endian) {
-    bool swap = big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    uint16_t half;
-    uint32_t word;
-    uint64_t wide;
-    switch (size) {
-    case 2: memcpy(&half, bytes, 2); return swap ? __builtin_bswap16(half) : half;
-    case 4: memcpy(&word, bytes, 4); return swap ? __builtin_bswap32(word) : word;
-    case 8: memcpy(&wide, bytes, 8); return swap ? __builtin_bswap64(wide) : wide;
-    default: return *(const uint8_t *)bytes;
-    }
-}
 
 /* A read past `end`, or one that fails, sets `cut`. From then on integers are 0 and strings absent,
  * so a caller may read on and look once. */

@@ -11,6 +11,7 @@
 #include "parser/formats/tracepoint/format.h"
 
 #include "parser/base/limits.h"
+#include "parser/base/platform.h"
 #include "parser/base/words.h"
 
 #include <stdio.h>
@@ -134,7 +135,7 @@ static void add_field(draft *d, tl_str line) {
     tl_raw_field raw = {offset, size, .is_signed = tl_int_after(line, TL_STR("signed:"), 0)};
 
     const char *bracket =
-        tl_take_suffix(&type, TL_STR("]")) ? memrchr(type.at, '[', type.len) : NULL;
+        tl_take_suffix(&type, TL_STR("]")) ? tl_platform_find_last(type.at, type.len, '[') : NULL;
     if (bracket) {
         count = tl_int_after((tl_str){bracket, type.at + type.len - bracket}, TL_STR("["), 0);
         type.len = bracket - type.at;

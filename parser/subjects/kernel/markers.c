@@ -2,6 +2,7 @@
 #include "parser/subjects/kernel/markers.h"
 
 #include "parser/base/number.h"
+#include "parser/base/platform.h"
 #include "parser/base/utf8.h"
 #include "parser/base/words.h"
 #include "parser/import/facts.h"
@@ -108,7 +109,7 @@ static bool take_number(tl_str *rest, int64_t *number) {
 static bool take_name_and_number(tl_str rest, tl_marker *marker) {
     if (!take_text(&rest, &marker->name)) return false;
     if (rest.len) return take_number(&rest, &marker->value);
-    const char *blank = memrchr(marker->name.at, ' ', marker->name.len);
+    const char *blank = tl_platform_find_last(marker->name.at, marker->name.len, ' ');
     if (!blank || blank == marker->name.at) return false;
     tl_str number = {blank + 1, marker->name.at + marker->name.len - blank - 1};
     marker->name.len = blank - marker->name.at;
@@ -127,15 +128,19 @@ static bool take_head(tl_str *rest, tl_marker *marker) {
     int64_t tgid = 0;
     *marker = (tl_marker){rest->at[0]};
     if (rest->len > 2 && rest->at[1] == '|') { /* nearly always, and it saves two searches */
-        size_t end = 2 + tl_leading_digits((tl_str){rest->at + 2, rest->len - 2}, &tgid);
-        if (end > 2 && (end == rest->len || rest->at[end] == '|')) {
-            *rest =
-                end < rest->len ? (tl_str){rest->at + end + 1, rest->len - end - 1} : (tl_str){0};
-            return marker->tgid = (int32_t)tgid, true;
+        tl_str after = {rest->at + 2, rest->len - 2};
+        uint64_t digits = 0;
+        bool is_number = tl_take_digits(&after, 10, &digits) && digits <= INT32_MAX;
+        if (is_number && (!after.len || after.at[0] == '|')) {
+            *rest = after.len ? (tl_str){after.at + 1, after.len - 1} : (tl_str){0};
+            marker->tgid = (int32_t)digits;
+            return true;
         }
     }
     tl_str_cut(rest, '|');
-    return take_number(rest, &tgid) && (marker->tgid = (int32_t)tgid, true);
+    if (!take_number(rest, &tgid)) return false;
+    marker->tgid = (int32_t)tgid;
+    return true;
 }
 
 /* Whether the first character stands alone or before a bar, blanks aside. */

@@ -1,6 +1,8 @@
 /* Reading durations. */
 #include "runtime/query/core/duration.h"
 
+#include "parser/base/number.h"
+
 #include <string.h>
 
 /* 0 for an unknown unit. */
@@ -18,13 +20,6 @@ static int64_t unit_in_ns(const char *name) {
     return 0;
 }
 
-/* Working up from the last digit truncates only once, in effect. */
-static int64_t fraction_of(int64_t unit, const char *digits, size_t len) {
-    int64_t part = 0;
-    while (len--) part = (part + (digits[len] - '0') * unit) / 10;
-    return part;
-}
-
 bool tl_duration_parse(tl_ctx *ctx, const char *text, int64_t *ns) {
     static const char digits[] = "0123456789";
     const char *whole = text + (*text == '-');
@@ -39,14 +34,8 @@ bool tl_duration_parse(tl_ctx *ctx, const char *text, int64_t *ns) {
                        "h, as in 16ms",
                        text);
 
-    bool overflow = false;
-    *ns = 0;
-    for (size_t i = 0; i < whole_len; i++) {
-        overflow |= __builtin_mul_overflow(*ns, 10, ns);
-        overflow |= __builtin_add_overflow(*ns, (whole[i] - '0') * unit, ns);
-    }
-    overflow |= __builtin_add_overflow(*ns, fraction_of(unit, fraction, fraction_len), ns);
-    if (overflow) return tl_fail(ctx, TL_MISUSE, "the duration '%.80s' is too long", text);
+    if (!tl_parse_scaled((tl_str){whole, suffix - whole}, unit, ns))
+        return tl_fail(ctx, TL_MISUSE, "the duration '%.80s' is too long", text);
     if (*text == '-') *ns = -*ns;
     return true;
 }

@@ -1,6 +1,8 @@
 /* "Did you mean", and column look-ups that use it. */
 #include "runtime/query/core/names.h"
 
+#include "parser/base/platform.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -43,7 +45,9 @@ static size_t edit_distance(const char *a, const char *b) {
 static bool is_close(const char *name, const char *candidate, size_t distance) {
     size_t shorter = TL_MIN(strlen(name), strlen(candidate));
     if (distance <= TL_MAX(1, strlen(name) / 3) && distance < TL_MAX(shorter, 1)) return true;
-    return shorter >= 3 && (strcasestr(name, candidate) || strcasestr(candidate, name));
+    if (shorter < 3) return false;
+    return tl_platform_contains_any_case(name, candidate) ||
+           tl_platform_contains_any_case(candidate, name);
 }
 
 /* What SQL and data frames call things. */
@@ -113,7 +117,8 @@ const char *tl_type_plural(tl_type type) { return types[type].plural; }
 static const char *sql_remedy(const char *name) {
     if (strcmp(name, "*") == 0) return "count() counts rows, and a table starts with every column";
     if (strchr(name, ',')) return "give each name in quotes of its own";
-    if (strcasestr(name, " desc")) return "a minus sorts downwards, as in sort(\"-dur\")";
+    if (tl_platform_contains_any_case(name, " desc"))
+        return "a minus sorts downwards, as in sort(\"-dur\")";
     if (!strchr(name, ' ') || !strpbrk(name, "+-*/%<>(")) return NULL;
     return "an expression is written \"name = a + b\" for select and group_by, and \"(a + b)\" for "
            "sort";

@@ -1,18 +1,16 @@
 /* The tokens of an expression: Lua's, and also units after numbers, backquoted names and `$N`. */
 #include "runtime/query/expr/lexer.h"
 
+#include "parser/base/number.h"
+#include "parser/base/words.h"
 #include "runtime/query/core/duration.h"
 
-#include <stdlib.h>
-
 static const char digits[] = "0123456789", hex_digits[] = "0123456789abcdefABCDEF";
-
-static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 /* Any character beyond ASCII counts as a letter. */
 static bool is_word_byte(char byte) {
     char lower = (char)(byte | 0x20);
-    return (lower >= 'a' && lower <= 'z') || is_digit(byte) || byte == '_' || (byte & 0x80);
+    return (lower >= 'a' && lower <= 'z') || tl_is_digit(byte) || byte == '_' || (byte & 0x80);
 }
 
 static bool keep_text(tl_ctx *ctx, tl_expr *expr, tl_str text, tl_token *token) {
@@ -38,22 +36,13 @@ static size_t numeral_length(const char *at) {
     if (at[len] == '.' && at[len + 1] != '.') len += 1 + strspn(at + len + 1, alphabet);
     if ((at[len] | 0x20) != (hex ? 'p' : 'e')) return len;
     size_t exponent = len + 1 + (at[len + 1] == '-' || at[len + 1] == '+');
-    return is_digit(at[exponent]) ? exponent + strspn(at + exponent, digits) : len;
+    return tl_is_digit(at[exponent]) ? exponent + strspn(at + exponent, digits) : len;
 }
 
 /* A part of a byte is dropped, as a part of a nanosecond is. */
 static bool read_size(tl_ctx *ctx, tl_str numeral, int64_t unit, int64_t *bytes) {
-    tl_str fraction = numeral, whole = tl_str_cut(&fraction, '.');
-    int64_t part = 0;
-    for (size_t i = fraction.len; i-- > 0;) part = (part + (fraction.at[i] - '0') * unit) / 10;
-    bool overflow = false;
-    *bytes = 0;
-    for (size_t i = 0; i < whole.len; i++) {
-        overflow |= __builtin_mul_overflow(*bytes, 10, bytes);
-        overflow |= __builtin_add_overflow(*bytes, (whole.at[i] - '0') * unit, bytes);
-    }
-    overflow |= __builtin_add_overflow(*bytes, part, bytes);
-    return !overflow || tl_fail(ctx, TL_MISUSE, "the size is too large for an integer");
+    if (tl_parse_scaled(numeral, unit, bytes)) return true;
+    return tl_fail(ctx, TL_MISUSE, "the size is too large for an integer");
 }
 
 /* `text` is a numeral of `len` bytes, and then its unit. */
@@ -99,11 +88,10 @@ static size_t read_escape(const char *at, char *byte) {
         return 1;
     }
     bool hex = *at == 'x';
-    char number[4] = "";
     size_t len = strspn(at + hex, hex ? hex_digits : digits);
     len = TL_MIN(len, hex ? 2U : 3U);
-    memcpy(number, at + hex, len);
-    long value = strtol(number, NULL, hex ? 16 : 10);
+    uint64_t value = 0;
+    tl_take_digits(&(tl_str){at + hex, len}, hex ? 16 : 10, &value);
     *byte = (char)value;
     return value > UINT8_MAX || (hex && len < 2) ? 0 : hex + len;
 }
@@ -165,12 +153,16 @@ static bool read_sign(tl_ctx *ctx, const char *at, tl_token *token) {
 
 static bool read_token(tl_ctx *ctx, tl_expr *expr, const char *at, tl_token *token) {
     if (!*at) return true;
-    if (is_digit(*at) || (*at == '.' && is_digit(at[1]))) return read_number(ctx, expr, at, token);
+    if (tl_is_digit(*at) || (*at == '.' && tl_is_digit(at[1])))
+        return read_number(ctx, expr, at, token);
     if (*at == '"' || *at == '\'' || *at == '`') return read_quoted(ctx, expr, at, token);
-    if (*at == '$' && is_digit(at[1])) {
+    if (*at == '$' && tl_is_digit(at[1])) {
         token->type = TL_TOKEN_BOUND;
-        token->value = (tl_value){TL_INT, strtoll(at + 1, NULL, 10)};
-        token->end += 1 + strspn(at + 1, digits);
+        tl_str numeral = {at + 1, strspn(at + 1, digits)};
+        int64_t position = 0;
+        if (!tl_parse_decimal(numeral, &position)) position = INT64_MAX; /* bound to nothing */
+        token->value = (tl_value){TL_INT, position};
+        token->end += 1 + numeral.len;
         return true;
     }
     if (!is_word_byte(*at)) return read_sign(ctx, at, token);
