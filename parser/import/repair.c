@@ -33,8 +33,12 @@ bool tl_has_crlf(tl_str head, int least) {
     if (text == LONGEST_BANNER || tl_str_starts(head, TL_STR("\n"))) return false;
     tl_str data = {head.at + text, head.len - text};
     int count = 0;
-    for (tl_str line; line = tl_str_cut(&data, '\n'), data.at; count++)
+    while (true) {
+        tl_str line = tl_str_cut(&data, '\n');
+        if (!data.at) break; /* no LF ends it */
         if (!line.len || line.at[line.len - 1] != '\r') return false;
+        count++;
+    }
     return count >= least;
 }
 

@@ -159,7 +159,10 @@ static bool search(const tl_clocks *clocks, int32_t from, int32_t to, tl_clock_r
         const tl_clock *clock = &clocks->clocks.at[visits[next].clock];
         if (clock->ran_backwards || visits[next].route.hops == TL_MAX_CLOCK_HOPS) continue;
         int32_t link = tl_map_get(&clocks->link_index, tl_map_key(visits[next].clock, to), -1);
-        if (link >= 0) return *route = step(clocks, visits[next], link).route, true;
+        if (link >= 0) {
+            *route = step(clocks, visits[next], link).route;
+            return true;
+        }
         for (link = clock->newest_link; link >= 0 && count < MOST_VISITS;
              link = clocks->links.at[link].older_link)
             if (!visited(visits, count, clocks->links.at[link].to))

@@ -20,7 +20,10 @@ static void *allocate(void *arg, size_t size) {
     return tl_arena_alloc(a->ctx, a->arena, size);
 }
 
-static void keep(void *arg, void *piece) { (void)arg, (void)piece; }
+static void keep(void *arg, void *piece) {
+    (void)arg;
+    (void)piece;
+}
 
 void *tl_unpack(tl_ctx *ctx, tl_arena *arena, const ProtobufCMessageDescriptor *type,
                 tl_wire bytes) {

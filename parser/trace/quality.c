@@ -80,7 +80,14 @@ static double union_time(const tl_trace *trace, const gap *a, size_t a_len, cons
     double time = 0;
     int64_t reached = trace->start_ts;
     while (a_len || b_len) {
-        const gap *next = !b_len || (a_len && a->ts <= b->ts) ? (a_len--, a++) : (b_len--, b++);
+        const gap *next;
+        if (!b_len || (a_len && a->ts <= b->ts)) {
+            next = a++;
+            a_len--;
+        } else {
+            next = b++;
+            b_len--;
+        }
         int64_t from = TL_MAX(next->ts, reached), to;
         if (__builtin_add_overflow(next->ts, next->dur, &to) || to > trace->end_ts)
             to = trace->end_ts;

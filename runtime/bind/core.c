@@ -50,7 +50,10 @@ static int core_unknown(lua_State *L) {
 /* core.trace_of(table) -> the trace that it belongs to, or nil */
 static int core_trace_of(lua_State *L) {
     const tl_table *table = tl_lua_check(L, 1, &tl_table_class);
-    table->trace ? tl_lua_push_trace(L, table->trace) : lua_pushnil(L);
+    if (table->trace)
+        tl_lua_push_trace(L, table->trace);
+    else
+        lua_pushnil(L);
     return 1;
 }
 

@@ -124,7 +124,10 @@ static int trace_index(lua_State *L) {
         return 1;
     }
     for (size_t i = 0; i < TL_COUNT(fields); i++)
-        if (strcmp(fields[i].name, name) == 0) return fields[i].push(L, trace), 1;
+        if (strcmp(fields[i].name, name) == 0) {
+            fields[i].push(L, trace);
+            return 1;
+        }
 
     if (tl_trace_has(trace, name))
         return tl_lua_fail(L, "'%s' is an event: use trace:events(\"%s\")", name, name);

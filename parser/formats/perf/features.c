@@ -115,7 +115,8 @@ static bool read_build_ids(tl_perf_scan *scan, const char *key, tl_perf_cursor *
 }
 
 static bool warn_of_folder(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
-    (void)key, (void)c;
+    (void)key;
+    (void)c;
     TL_EACH (event, &scan->perf->events)
         if (event->samples) return true; /* it has been joined */
     tl_damage(scan->im, TL_NIL,

@@ -26,14 +26,19 @@ typedef struct {
 
 TL_WIRE_INLINE void see_time(const survey *s, part *p, uint64_t ns) {
     int64_t ts = tl_clocks_convert(s->clocks, &s->route, ns);
-    if (ts >= p->last_ts) p->last_ts = ts, p->last_ns = ns;
+    if (ts >= p->last_ts) {
+        p->last_ts = ts;
+        p->last_ns = ns;
+    }
     if (TL_UNLIKELY((uint64_t)ts < (uint64_t)p->first_ts)) p->first_ts = ts;
 }
 
 static void see_event(survey *s, tl_wire event) {
     tl_wire_field field;
-    if (s->seeks_waking && tl_wire_find(event, TL_BYTES_TAG(PB_FtraceEvent_sched_waking), &field))
-        s->has_waking = true, s->seeks_waking = false;
+    if (s->seeks_waking && tl_wire_find(event, TL_BYTES_TAG(PB_FtraceEvent_sched_waking), &field)) {
+        s->has_waking = true;
+        s->seeks_waking = false;
+    }
     if (tl_wire_find(event, TL_VARINT_TAG(PB_FtraceEvent_timestamp), &field))
         see_time(s, &s->parts[TL_EVENTS], field.value);
 }
@@ -79,7 +84,10 @@ static void see_error(survey *s, tl_wire error) {
 /* False for a field of ours with the wrong wire type, as when these bytes are something else. */
 static bool see_field(survey *s, tl_wire_field f) {
     switch (f.tag) {
-    case TL_VARINT_TAG(PB_FtraceEventBundle_cpu): s->cpu = f.value, s->has_cpu = true; break;
+    case TL_VARINT_TAG(PB_FtraceEventBundle_cpu):
+        s->cpu = f.value;
+        s->has_cpu = true;
+        break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_lost_events): s->lost_events = f.value; break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_ftrace_clock): s->clock = f.value; break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_ftrace_timestamp): s->ftrace_ns = f.value; break;
@@ -89,10 +97,14 @@ static bool see_field(survey *s, tl_wire_field f) {
         s->has_descriptors = true;
         break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_last_read_event_timestamp):
-        if (!s->names_written) s->previous_ns = f.value, s->names_previous = true;
+        if (!s->names_written) {
+            s->previous_ns = f.value;
+            s->names_previous = true;
+        }
         break;
     case TL_VARINT_TAG(PB_FtraceEventBundle_previous_bundle_end_timestamp):
-        s->previous_ns = f.value, s->names_previous = s->names_written = true;
+        s->previous_ns = f.value;
+        s->names_previous = s->names_written = true;
         break;
     case TL_BYTES_TAG(PB_FtraceEventBundle_compact_sched):
         return see_compact(s, tl_wire_inside(&f));
@@ -167,7 +179,10 @@ static void add_span(tl_scan *scan, const survey *s) {
     if (s->previous_ns) span.previous_ts = tl_clocks_convert(s->clocks, &s->route, s->previous_ns);
     for (const part *p = s->parts; p < s->parts + TL_COUNT(s->parts); p++) {
         span.first_ts = TL_MIN(span.first_ts, p->first_ts);
-        if (p->last_ts > span.last_ts) span.last_ts = p->last_ts, span.last_ns = p->last_ns;
+        if (p->last_ts > span.last_ts) {
+            span.last_ts = p->last_ts;
+            span.last_ns = p->last_ns;
+        }
     }
     scan->latest_ts = TL_MAX(scan->latest_ts, span.last_ts);
     tl_scan_span(scan, &span);

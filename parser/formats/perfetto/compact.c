@@ -47,7 +47,10 @@ bool tl_compact_open(tl_ctx *ctx, tl_arena *arena, tl_wire message, tl_compact *
 /* Returns the names; NULL on failure. An absent array becomes an empty one. */
 static const tl_str *open_for_decoding(tl_decoding *d, tl_wire bytes, tl_compact *c) {
     tl_batch *batch = d->batch;
-    if (!tl_compact_open(batch->ctx, &batch->arena, bytes, c)) return d->compact_errors++, NULL;
+    if (!tl_compact_open(batch->ctx, &batch->arena, bytes, c)) {
+        d->compact_errors++;
+        return NULL;
+    }
     for (int i = 0; i < TL_COMPACT_FIELDS; i++)
         if (!c->arrays[i].at) c->arrays[i] = (tl_wire){bytes.end, bytes.end};
     tl_str *names = tl_arena_alloc(batch->ctx, &batch->arena, c->name_count * sizeof *names);

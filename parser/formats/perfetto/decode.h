@@ -24,7 +24,10 @@ static inline void tl_decoding_leave_out(tl_decoding *d, int64_t ts) {
 TL_WIRE_INLINE tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, uint64_t ns,
                                            uint64_t tid, uint64_t flags) {
     int64_t ts = tl_clocks_convert(&d->reader->packets.clocks, &d->bundle.route, ns);
-    if (TL_UNLIKELY(ts < d->earliest)) return tl_decoding_leave_out(d, ts), NULL;
+    if (TL_UNLIKELY(ts < d->earliest)) {
+        tl_decoding_leave_out(d, ts);
+        return NULL;
+    }
     tl_event *ev = tl_batch_event(d->batch, type, ts, d->bundle.cpu, (int32_t)tid);
     if (!ev) return NULL;
     ev->flags = (uint8_t)flags;

@@ -13,14 +13,18 @@ typedef struct {
 static bool read_any_head(tl_wire event, head *h) {
     *h = (head){0};
     for (tl_wire_field f; tl_wire_next(&event, &f);) {
-        if (f.bytes)
-            h->number = (uint32_t)(f.tag >> 3), h->payload = tl_wire_inside(&f);
-        else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_timestamp))
-            h->ns = f.value, h->has_ns = true;
-        else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_pid))
-            h->pid = f.value, h->has_pid = true;
-        else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_common_flags))
+        if (f.bytes) {
+            h->number = (uint32_t)(f.tag >> 3);
+            h->payload = tl_wire_inside(&f);
+        } else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_timestamp)) {
+            h->ns = f.value;
+            h->has_ns = true;
+        } else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_pid)) {
+            h->pid = f.value;
+            h->has_pid = true;
+        } else if (f.tag == TL_VARINT_TAG(PB_FtraceEvent_common_flags)) {
             h->flags = f.value;
+        }
     }
     return tl_wire_done(event);
 }
@@ -172,8 +176,10 @@ static void decode_without_layout(tl_decoding *d, const head *h) {
 TL_WIRE_INLINE bool next_event(tl_wire *bundle, tl_wire *event) {
     if (tl_wire_take_bytes(bundle, PB_FtraceEventBundle_event, event)) return true;
     for (tl_wire_field field; tl_wire_next(bundle, &field);)
-        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event))
-            return *event = tl_wire_inside(&field), true;
+        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event)) {
+            *event = tl_wire_inside(&field);
+            return true;
+        }
     return false;
 }
 

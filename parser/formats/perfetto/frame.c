@@ -107,7 +107,8 @@ static finding look(tl_scan *scan, const run *r, tl_packet *packet, uint64_t *ne
     if (!tl_wire_varint(&header, &tag)) return BROKEN;
     if ((tag & 7) != TL_WIRE_BYTES || tag < 8) {
         if (!tl_wire_next(&start, &(tl_wire_field){0})) return BROKEN;
-        return *next = r->at + (uint64_t)(start.at - at), OTHER_FIELD;
+        *next = r->at + (uint64_t)(start.at - at);
+        return OTHER_FIELD;
     }
     finding beyond_end = tag == PACKET_TAG ? CUT : BROKEN;
     if (!tl_wire_varint(&header, &len)) return left < LONGEST_HEADER ? beyond_end : BROKEN;
@@ -173,7 +174,7 @@ void tl_scan_file(tl_scan *scan) {
         }
         sound_until = r.at;
         other_fields = 0;
-        if (scan->file->sound_packets % 256 == 0) tl_import_scanned(scan->im, r.at);
+        if (scan->file->valid_packets % 256 == 0) tl_import_scanned(scan->im, r.at);
     }
 }
 

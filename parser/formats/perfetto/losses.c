@@ -13,9 +13,9 @@ tl_scanned_cpu *tl_scan_cpu(tl_scan *scan, uint64_t cpu) {
     return TL_EXTEND(scan->ctx, &scan->file->cpus, cpu + 1) ? &scan->file->cpus.at[cpu] : NULL;
 }
 
-static void doubt(tl_scan *scan, tl_layer layer, const char *reason) {
-    scan->file->doubts++;
-    scan->file->doubt = (tl_loss){layer, 0, TL_NIL, reason};
+static void note_missing_packets(tl_scan *scan, tl_layer layer, const char *reason) {
+    scan->file->packet_losses++;
+    scan->file->latest_packet_loss = (tl_loss){layer, 0, TL_NIL, reason};
 }
 
 void tl_scan_damage(tl_scan *scan, const char *format, ...) {
@@ -26,13 +26,13 @@ void tl_scan_damage(tl_scan *scan, const char *format, ...) {
     va_end(args);
     tl_damage(scan->im, scan->latest_ts, "%s", message);
     tl_scan_session(scan)->damaged = true;
-    doubt(scan, TL_LAYER_FILE, "they may have been in the damaged part of the file");
+    note_missing_packets(scan, TL_LAYER_FILE, "they may have been in the damaged part of the file");
 }
 
 bool tl_scan_dropped(tl_scan *scan, tl_sequence *sequence) {
     tl_tally(scan->im, "traced_buf_sequence_packet_loss", TL_DATA_LOSS, TL_NIL, 1, TL_HARMLESS);
     if (sequence->has_bundles) {
-        doubt(scan, TL_LAYER_BUFFER, "the tracing service dropped packets");
+        note_missing_packets(scan, TL_LAYER_BUFFER, "the tracing service dropped packets");
         return false;
     }
     if (sequence->after_drop) return false;
@@ -72,20 +72,21 @@ void tl_scan_span(tl_scan *scan, const tl_bundle_span *span) {
     tl_scanned_cpu *cpu = tl_scan_cpu(scan, span->cpu);
     if (!cpu) return;
     bool follows_on = span->names_previous && span->previous_ns == cpu->last_ns;
-    bool in_doubt = cpu->doubts != scan->file->doubts && !follows_on;
+    bool may_have_lost = cpu->packet_losses != scan->file->packet_losses && !follows_on;
     bool first = cpu->session != scan->packets->sessions.len;
-    cpu->doubts = scan->file->doubts;
+    cpu->packet_losses = scan->file->packet_losses;
     cpu->session = (uint32_t)scan->packets->sessions.len;
 
     /* A first bundle that tells of an earlier one is the oldest that a ring buffer kept. */
     tl_session *session = tl_scan_session(scan);
-    if (first && !follows_on && !(in_doubt && scan->file->doubt.layer == TL_LAYER_FILE))
+    if (first && !follows_on &&
+        !(may_have_lost && scan->file->latest_packet_loss.layer == TL_LAYER_FILE))
         session->data_start = TL_MAX(session->data_start, span->previous_ts);
     if (span->lost_events) {
         tl_tally_set(scan->im, "ftrace_cpu_has_data_loss", TL_DATA_LOSS, span->cpu, 1, TL_HARMLESS);
         open_gap(cpu, span->cpu, (tl_loss){TL_LAYER_KERNEL, 0, TL_NIL, overran});
     }
-    if (in_doubt) open_gap(cpu, span->cpu, scan->file->doubt);
+    if (may_have_lost) open_gap(cpu, span->cpu, scan->file->latest_packet_loss);
     if (!first && skips_bundles(cpu, span))
         open_gap(cpu, span->cpu,
                  (tl_loss){TL_LAYER_BUFFER, 0, TL_NIL, "their packets are missing from the trace"});
@@ -216,8 +217,8 @@ void tl_scan_finish_losses(tl_scan *scan) {
     bool cut = tl_scan_is_cut(scan, tl_scan_session(scan));
     for (int number = 0; (size_t)number < scan->file->cpus.len; number++) {
         tl_scanned_cpu *cpu = &scan->file->cpus.at[number];
-        if (cpu->has_events && cpu->doubts != scan->file->doubts)
-            open_gap(cpu, number, scan->file->doubt);
+        if (cpu->has_events && cpu->packet_losses != scan->file->packet_losses)
+            open_gap(cpu, number, scan->file->latest_packet_loss);
         if (cpu->has_events && cpu->session == sessions && cut)
             open_gap(cpu, number,
                      (tl_loss){TL_LAYER_FILE, 0, TL_NIL,

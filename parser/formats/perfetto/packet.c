@@ -21,7 +21,10 @@ static header read_header(tl_packet *packet) {
     tl_wire wire = packet->bytes;
     for (tl_wire_field f; tl_wire_next(&wire, &f);) {
         switch (f.tag >> 3) {
-        case PB_TracePacket_timestamp: h.timestamp = f.value, h.has_timestamp = true; break;
+        case PB_TracePacket_timestamp:
+            h.timestamp = f.value;
+            h.has_timestamp = true;
+            break;
         case PB_TracePacket_timestamp_clock_id: h.clock = (uint32_t)f.value; break;
         case PB_TracePacket_trusted_packet_sequence_id: packet->sequence_id = f.value; break;
         case PB_TracePacket_sequence_flags: h.flags |= f.value; break;
@@ -138,7 +141,7 @@ static bool unwrap(tl_scan *scan, const tl_packet *packet) {
 
 void tl_scan_packet(tl_scan *scan, tl_packet *packet) {
     if (tl_wire_done(packet->bytes) || unwrap(scan, packet)) return;
-    scan->file->sound_packets++;
+    scan->file->valid_packets++;
     header h = read_header(packet);
     if (h.other_machine) {
         scan->file->foreign_packets++;

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 /* An event of an unknown kind may be any that the config asked for and that has no message here. */
-static void doubt_unlisted_events(tl_import *im, int64_t ts, const void *data) {
+static void report_unlisted_events(tl_import *im, int64_t ts, const void *data) {
     (void)ts;
     (void)data;
     if (im->first) tl_recording_failed(im->ctx, im->recording, TL_STR(TL_SOURCE_UNLISTED));
@@ -40,7 +40,7 @@ static void report_left_out(const tl_decoding *d) {
             tl_batch_discard(d->batch, d->first_ts, stats[i].name, stats[i].severity,
                              stats[i].count, stats[i].harm);
     if (d->unknown || d->undescribed)
-        tl_batch_record(d->batch, d->first_ts, doubt_unlisted_events, 1);
+        tl_batch_record(d->batch, d->first_ts, report_unlisted_events, 1);
     if (d->malformed || d->compact_errors)
         tl_batch_damage(d->batch, d->first_ts,
                         "skipped malformed events of CPU %d in the packet at byte %" PRIu64,
@@ -133,7 +133,7 @@ static bool finish(tl_scan *scan) {
     }
     if (scan->file->foreign_packets) report_other_machines(scan);
     const char *damage = tl_first_damage(im);
-    if (!scan->file->sound_packets)
+    if (!scan->file->valid_packets)
         return tl_fail(im->ctx, TL_BAD_TRACE,
                        "it is not a trace in a known format, or nothing of it can be saved: %s",
                        damage ? damage : "it holds no packets");

@@ -13,7 +13,7 @@ typedef struct {
     int64_t first_ts, last_ts;   /* of its events so far, if `has_events` */
     uint64_t last_ns;            /* `last_ts` by ftrace's clock */
     uint32_t session;            /* of its latest bundle, plus one */
-    uint32_t doubts;             /* those that its bundles have settled */
+    uint32_t packet_losses;      /* the file's, as of its latest bundle */
     bool has_events, in_gap;     /* its next event ends `gap` */
     tl_loss gap;
     int32_t stats_rows[2];  /* in `ftrace_stats` by phase, plus one */
@@ -54,11 +54,11 @@ typedef struct tl_file_scan {
     TL_VEC(tl_sequence) sequences;
     tl_map sequence_index;
     uint32_t queues;
-    uint64_t sound_packets, foreign_packets;
+    uint64_t valid_packets, foreign_packets;
 
     /* Each time that packets go missing, any CPU's bundles may have been among them. */
-    uint32_t doubts;
-    tl_loss doubt;
+    uint32_t packet_losses;
+    tl_loss latest_packet_loss;
     TL_VEC(tl_scanned_drop) drops;
     bool invalid_packets; /* the service left out some that were malformed */
     bool unparsed_pages;  /* the recorder could not read some of the kernel's */

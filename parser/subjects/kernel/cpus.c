@@ -68,7 +68,10 @@ static void rank(const int64_t *sizes, size_t count, int16_t *ranks) {
     for (int16_t next = 0;; next++) {
         int64_t least = INT64_MAX;
         for (size_t i = 0; i < count; i++)
-            if (sizes[i] > below) least = TL_MIN(least, sizes[i]), ranks[i] = next;
+            if (sizes[i] > below) {
+                least = TL_MIN(least, sizes[i]);
+                ranks[i] = next;
+            }
         if (least == INT64_MAX) return;
         below = least;
     }

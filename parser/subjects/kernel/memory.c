@@ -108,7 +108,10 @@ static void apply(tl_memory_row *row, history *past, const reading *r) {
     const int64_t resident[] = {row->anon, row->file, row->shmem};
     uint64_t sum = 0, known = 0;
     for (size_t i = 0; i < TL_COUNT(resident); i++)
-        if (resident[i] != TL_NIL) sum += (uint64_t)resident[i], known++;
+        if (resident[i] != TL_NIL) {
+            sum += (uint64_t)resident[i];
+            known++;
+        }
     row->rss = known ? (int64_t)sum : past->polled ? past->total : TL_NIL;
 }
 

@@ -254,9 +254,9 @@ static void flag_lossy_rows(tl_import *im, const states *all) {
     if (!gaps && !pending) return;
     /* For each thread, the earliest start of its contradictions that end after the current row's.
      */
-    TL_AUTO int64_t *doubted_from = tl_array(im->ctx, all->threads.len, sizeof *doubted_from);
-    if (!doubted_from) return;
-    for (size_t utid = 0; utid < all->threads.len; utid++) doubted_from[utid] = INT64_MAX;
+    TL_AUTO int64_t *suspect_from = tl_array(im->ctx, all->threads.len, sizeof *suspect_from);
+    if (!suspect_from) return;
+    for (size_t utid = 0; utid < all->threads.len; utid++) suspect_from[utid] = INT64_MAX;
 
     tl_cell ts[TL_CHUNK_ROWS], dur[TL_CHUNK_ROWS], utids[TL_CHUNK_ROWS], cpus[TL_CHUNK_ROWS];
     for (size_t first = last_block(rows); first < rows->len; first -= TL_CHUNK_ROWS) {
@@ -266,12 +266,12 @@ static void flag_lossy_rows(tl_import *im, const states *all) {
         for (size_t i = READ(rows, cpu, first, cpus); i-- > 0;) {
             while (pending && all->contradictions.at[pending - 1].to > ts[i]) {
                 const tl_contradiction *each = &all->contradictions.at[--pending];
-                doubted_from[each->entered] = TL_MIN(doubted_from[each->entered], each->from);
-                doubted_from[each->left] = TL_MIN(doubted_from[each->left], each->from);
+                suspect_from[each->entered] = TL_MIN(suspect_from[each->entered], each->from);
+                suspect_from[each->left] = TL_MIN(suspect_from[each->left], each->from);
             }
             int cpu = cpus[i] == TL_NIL ? TL_ALL_CPUS : (int)cpus[i];
-            bool doubted = doubted_from[utids[i]] < ts[i] + dur[i] && cpu == TL_ALL_CPUS;
-            if (doubted || (gaps && tl_gaps_overlap(gaps, cpu, ts[i], dur[i])))
+            bool suspect = suspect_from[utids[i]] < ts[i] + dur[i] && cpu == TL_ALL_CPUS;
+            if (suspect || (gaps && tl_gaps_overlap(gaps, cpu, ts[i], dur[i])))
                 SET(im, first + i, lossy, true);
         }
     }

@@ -120,32 +120,32 @@ static tl_track_id track_of(const event *e) {
 typedef struct {
     TL_VEC(tl_slice_id) slices;
     tl_map stretches; /* by slice; -1 once it is known to be whole */
-} doubted_slices;
+} suspect_slices;
 
-static void flag_doubted(tl_import *im, void *state) {
-    const doubted_slices *doubted = state;
-    TL_EACH (slice, &doubted->slices)
-        if (tl_map_get(&doubted->stretches, *slice, -1) >= 0) tl_slice_flag_lossy(im, *slice);
+static void flag_suspect(tl_import *im, void *state) {
+    const suspect_slices *suspect = state;
+    TL_EACH (slice, &suspect->slices)
+        if (tl_map_get(&suspect->stretches, *slice, -1) >= 0) tl_slice_flag_lossy(im, *slice);
 }
 
-static void free_doubted(void *state) {
-    doubted_slices *doubted = state;
-    tl_unref(doubted->slices.at);
-    tl_map_free(&doubted->stretches);
+static void free_suspect(void *state) {
+    suspect_slices *suspect = state;
+    tl_unref(suspect->slices.at);
+    tl_map_free(&suspect->stretches);
 }
 
 /* Notes that the event began or ended a slice, and returns that. */
 static tl_slice_id watched(const event *e, tl_slice_id slice, uint32_t type) {
-    static const tl_module module = {sizeof(doubted_slices), flag_doubted, free_doubted};
+    static const tl_module module = {sizeof(suspect_slices), flag_suspect, free_suspect};
     if (!tl_payload_stretch(e->payload)->ends_in_drop) return slice;
     if ((size_t)slice >= tl_import_len(e->im, &tl_slice_table)) return slice;
-    doubted_slices *doubted = tl_import_state(e->im, &module);
-    if (!doubted) return slice;
+    suspect_slices *suspect = tl_import_state(e->im, &module);
+    if (!suspect) return slice;
     int32_t stretch = (int32_t)e->payload->timed->stretch;
-    if (type == BEGIN && TL_PUSH(e->im->ctx, &doubted->slices, slice))
-        tl_map_put(e->im->ctx, &doubted->stretches, slice, stretch);
-    if (type == END && tl_map_get(&doubted->stretches, slice, -1) == stretch)
-        tl_map_put(e->im->ctx, &doubted->stretches, slice, -1);
+    if (type == BEGIN && TL_PUSH(e->im->ctx, &suspect->slices, slice))
+        tl_map_put(e->im->ctx, &suspect->stretches, slice, stretch);
+    if (type == END && tl_map_get(&suspect->stretches, slice, -1) == stretch)
+        tl_map_put(e->im->ctx, &suspect->stretches, slice, -1);
     return slice;
 }
 
