@@ -11,8 +11,9 @@ CFLAGS ?= -O2 -g
 WERROR ?=
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers $(WERROR)
-SANITIZE_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SANITIZE_tsan := -fsanitize=thread -DTL_PARCEL_BYTES=1024
+SANITIZE_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+SANITIZE_tsan := -O1 -g1 -fsanitize=thread -DTL_PARCEL_BYTES=1024
 
 PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf libutf8proc
 PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
