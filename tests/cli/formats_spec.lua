@@ -5,7 +5,7 @@ local TINY = scripts.TINY
 
 local function shown(format, code, options)
   options = options or {}
-  local ran = cli.run(table.move({ "-f", format, "-e", code, TINY }, 1, 5, 1, options))
+  local ran = cli.run(table.move({ "-f", format, "-e", code, TINY }, 1, 5, #options + 1, options))
   assert.equal(0, ran.status, ran.err)
   return ran.out
 end
@@ -139,14 +139,16 @@ quality: complete
   local LONG = numbered(70) .. "r"
 
   it("cuts a long table on a terminal only", function()
-    local text = shown("table", LONG, { terminal = 80, env = { NO_COLOR = 1 } })
+    local text = shown("table", LONG, { "-q", terminal = 80, env = { NO_COLOR = 1 } })
     cli.assert_says("\n50\n… 70 rows in all", text)
     cli.assert_says("\n69\n70\n", shown("table", LONG))
   end)
 
   it("has colour only on a terminal without NO_COLOR", function()
-    assert.truthy(shown("table", LONG, { terminal = 80 }):find("\27[", 1, true))
-    assert.is_nil(shown("table", LONG, { terminal = 80, env = { NO_COLOR = 1 } }):find("\27"))
+    -- Without -q, a slow machine would add the escape sequences of a progress bar.
+    assert.truthy(shown("table", LONG, { "-q", terminal = 80 }):find("\27[", 1, true))
+    local plain = shown("table", LONG, { "-q", terminal = 80, env = { NO_COLOR = 1 } })
+    assert.is_nil(plain:find("\27"))
     assert.is_nil(shown("table", LONG):find("\27"))
   end)
 

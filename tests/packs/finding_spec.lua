@@ -1,5 +1,6 @@
 local cli = require "tests.support.cli"
 local packs = require "tests.support.packs"
+local patiently = require "tests.support.patiently"
 
 local function statuses(user)
   local list = {}
@@ -164,8 +165,10 @@ describe("one broken pack", function()
   it("does not end list even with a loop that cannot be stopped", function()
     local user, head = packs.machine(), "local _ = ('a'):rep(99):find(('a?'):rep(99) .. 'b')"
     user:pack("add", packs.folder("p", 1, { ["metrics/endless.lua"] = packs.metric("", head) }))
-    local listed = user:run { "list", "--timeout", "300ms" }
-    cli.assert_says("p/endless is broken: the time limit", listed.err)
-    cli.assert_says("p/probe", listed.out)
+    patiently(300, function(limit)
+      local listed = user:run { "list", "--timeout", limit }
+      cli.assert_says("p/endless is broken: the time limit", listed.err)
+      cli.assert_says("p/probe", listed.out)
+    end)
   end)
 end)

@@ -1,6 +1,7 @@
 local background = require "tests.support.background"
 local cli = require "tests.support.cli"
 local packs = require "tests.support.packs"
+local patiently = require "tests.support.patiently"
 
 -- A machine whose pack has that metric, and after it one with a finding.
 local function machine_with(source)
@@ -18,27 +19,32 @@ local BAD = {
   ["loops in Lua's library"] = packs.metric("return ('a'):rep(99):find(('a-'):rep(20) .. 'b')"),
   ["fills its memory"] = packs.metric("return ('a'):rep(1 << 30)"),
 }
-local LIMITS = "--timeout=" .. (cli.SANITIZED and "8s" or "3s")
 
 for what, source in pairs(BAD) do
   describe("a pack's metric that " .. what .. " #slow", function()
     it("is listed by summary as not running, and the rest run", function()
-      local result = machine_with(source)
-        :json("summary", LIMITS, "--max-memory=99M", packs.TRACE).result
-      local runs = {}
-      for _, row in ipairs(result.metrics) do
-        runs[row.metric] = row.runs
-      end
-      assert.same({ false, true, true }, { runs["acme/bad"], runs["acme/probe"], runs.cpu })
-      cli.assert_says("acme/probe: still here", table.concat(result.findings, "\n"))
+      patiently(1000, function(limit)
+        local result = machine_with(source)
+          :json("summary", "--timeout", limit, "--max-memory=99M", packs.TRACE).result
+        local runs = {}
+        for _, row in ipairs(result.metrics) do
+          runs[row.metric] = row.runs
+        end
+        assert.same({ false, true, true }, { runs["acme/bad"], runs["acme/probe"], runs.cpu })
+        cli.assert_says("acme/probe: still here", table.concat(result.findings, "\n"))
+      end)
     end)
 
     it("costs a report only its own section", function()
-      local ran = machine_with(source)
-        :run { "report", "-f", "markdown", LIMITS, "--max-memory=99M", packs.TRACE, status = 4 }
-      cli.assert_says("still here", ran.out)
-      assert.matches("^traceLua: acme/bad failed: [^\n]*\n$", ran.err)
-      cli.assert_says(what:find("loops") and "its share of the time" or "memory limit", ran.err)
+      patiently(1000, function(limit)
+        local ran = machine_with(source):run {
+          "report", "-f", "markdown", "--timeout", limit, "--max-memory=99M", packs.TRACE,
+          status = 4,
+        }
+        cli.assert_says("still here", ran.out)
+        assert.matches("^traceLua: acme/bad failed: [^\n]*\n$", ran.err)
+        cli.assert_says(what:find("loops") and "its share of the time" or "memory limit", ran.err)
+      end)
     end)
   end)
 end

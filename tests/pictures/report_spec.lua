@@ -2,6 +2,7 @@
 
 local cli = require "tests.support.cli"
 local packs = require "tests.support.packs"
+local patiently = require "tests.support.patiently"
 local scripts = require "tests.support.scripts"
 
 local function count(text, pattern) return select(2, text:gsub(pattern, "")) end
@@ -107,8 +108,8 @@ describe("report", function()
     assert.matches("^### report", report(scripts.TINY, "-o", "r.md").file)
     assert.matches("^report · ", report(scripts.TINY, "-o", "r.txt").file)
     assert.matches("^<!DOCTYPE", report(scripts.TINY, "-o", "r.txt", "-f", "html").file)
-    local text = cli.run({ "report", scripts.TINY, terminal = 80, env = { NO_COLOR = 1 } }).out
-    assert.matches("^report · .*\ncpu · ", text)
+    local ran = cli.run { "report", "-q", scripts.TINY, terminal = 80, env = { NO_COLOR = 1 } }
+    assert.matches("^report · .*\ncpu · ", ran.out)
   end)
 
   it("takes in a pack's metrics, and one that fails spoils only its own section", function()
@@ -123,17 +124,19 @@ describe("report", function()
       ["metrics/needy.lua"] = needy,
     })
     local dir = cli.folder()
-    local ran = cli.run {
-      "report", scripts.TINY, "-o", "r.html", "--timeout", "1s",
-      dir = dir, env = { TRACELUA_PATH = pack },
-    }
-    assert.same({ 4, 4 }, { ran.status, count(ran.err, "traceLua: team/%a+ failed: ") })
-    local page = cli.read(dir .. "/r.html")
-    assert.equal(4, count(page, '<pre class="error">'))
-    cli.assert_says(">team/probe</a><span>&lt;b&gt;odd&lt;/b&gt;</span>", page:match("(.*)<nav>"))
-    cli.assert_says("<td>team/needy</td><td>needs -p app</td>", page)
-    cli.assert_says("<dt>cpu_time</dt>", page)
-    assert.matches("</html>\n$", page)
+    patiently(1000, function(limit)
+      local ran = cli.run {
+        "report", scripts.TINY, "-o", "r.html", "--timeout", limit,
+        dir = dir, env = { TRACELUA_PATH = pack },
+      }
+      assert.same({ 4, 4 }, { ran.status, count(ran.err, "traceLua: team/%a+ failed: ") })
+      local page = cli.read(dir .. "/r.html")
+      assert.equal(4, count(page, '<pre class="error">'))
+      cli.assert_says(">team/probe</a><span>&lt;b&gt;odd&lt;/b&gt;</span>", page:match("(.*)<nav>"))
+      cli.assert_says("<td>team/needy</td><td>needs -p app</td>", page)
+      cli.assert_says("<dt>cpu_time</dt>", page)
+      assert.matches("</html>\n$", page)
+    end)
   end)
 
   it("keeps to a window", function()

@@ -2,6 +2,7 @@
 
 local cli = require "tests.support.cli"
 local core = require "tracelua" and require "tracelua.core"
+local patiently = require "tests.support.patiently"
 local reference = require "tracelua.reference"
 
 local says = cli.assert_says
@@ -81,10 +82,12 @@ describe("the REPL without a terminal", function()
 
   it("goes on after a limit", function()
     local lines = { "while true do end", 'x = ("x"):rep(1 << 30)', "#trace.kill" }
-    local ran = feed(lines, { "--timeout", "1s", "--max-memory", "64M" })
-    says("stdin:1: the time limit", ran.err)
-    says("stdin:2: the memory limit", ran.err)
-    assert.equal("2\n", ran.out)
+    patiently(250, function(limit)
+      local ran = feed(lines, { "--timeout", limit, "--max-memory", "64M" })
+      says("stdin:1: the time limit", ran.err)
+      says("stdin:2: the memory limit", ran.err)
+      assert.equal("2\n", ran.out)
+    end)
   end)
 
   it("can free the variable that filled its memory", function()

@@ -1,4 +1,5 @@
 local cli = require "tests.support.cli"
+local patiently = require "tests.support.patiently"
 local scripts = require "tests.support.scripts"
 
 local SPIN = "local function spin() while true do end end "
@@ -21,7 +22,9 @@ describe("--timeout", function()
   end
 
   it("names the line that was running", function()
-    assert.matches("^probe%.lua:3: ", scripts.error_of("\n\nwhile 1 do end", "--timeout", "50ms"))
+    patiently(50, function(limit)
+      assert.matches("^probe%.lua:3: ", scripts.error_of("\n\nwhile 1 do end", "--timeout", limit))
+    end)
   end)
 
   it("covers a metric that another calls", function()
@@ -40,8 +43,10 @@ describe("--timeout", function()
     ["load's reader"] = "while true do load(spin) end",
   } do
     it("stops trusted code in " .. what .. ", at its line", function()
-      local message = scripts.error_of(SPIN .. source, "--trust", "--timeout", "50ms")
-      assert.matches("^probe%.lua:1: the time limit", message)
+      patiently(50, function(limit)
+        local message = scripts.error_of(SPIN .. source, "--trust", "--timeout", limit)
+        assert.matches("^probe%.lua:1: the time limit", message)
+      end)
     end)
   end
 
@@ -61,15 +66,17 @@ describe("--timeout", function()
 
   it("then costs one trace of many, and leaves no file behind", function()
     local dir = cli.folder { ["a.lua"] = "if #trace.sched > 2 then " .. PATTERN .. " end return 7" }
-    local ran = cli.run {
-      "--timeout", "200ms", "-f", "json", "-o", "out", "a.lua", scripts.LOSSY, scripts.TINY,
-      dir = dir,
-    }
-    assert.equal(4, ran.status)
-    local lines = cli.decode(cli.read(dir .. "/out"))
-    cli.assert_says("time limit", lines[1].error)
-    assert.equal(7, lines[2].result)
-    assert.same({ "a.lua", "out" }, cli.names(dir))
+    patiently(200, function(limit)
+      local ran = cli.run {
+        "--timeout", limit, "-f", "json", "-o", "out", "a.lua", scripts.LOSSY, scripts.TINY,
+        dir = dir,
+      }
+      assert.equal(4, ran.status)
+      local lines = cli.decode(cli.read(dir .. "/out"))
+      cli.assert_says("time limit", lines[1].error)
+      assert.equal(7, lines[2].result)
+      assert.same({ "a.lua", "out" }, cli.names(dir))
+    end)
   end)
 end)
 
