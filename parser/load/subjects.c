@@ -13,6 +13,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(thread_state);
     ADD(wakeups);
 
+    ADD(track_events);
     ADD(tracks);
     ADD(slices);
     ADD(lanes);

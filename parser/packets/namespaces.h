@@ -4,6 +4,7 @@
 #define TL_PACKETS_NAMESPACES_H
 
 #include "parser/base/map.h"
+#include "parser/import/writer.h"
 #include "protos/polled.pb-c.h"
 
 /* Zeros are empty. */
@@ -11,12 +12,6 @@ typedef struct {
     tl_map inner_pids; /* by the host's pid */
     tl_map host_tids;  /* by the host's pid and the inner tid */
 } tl_namespaces;
-
-/* A process, and perhaps one of its threads. Zeros are not known. */
-typedef struct {
-    int32_t pid, tid;
-    int32_t inner_tid; /* of a thread in a container whose `tid` the trace does not tell */
-} tl_writer;
 
 void tl_namespaces_free(tl_namespaces *namespaces);
 void tl_namespaces_add(tl_ctx *ctx, tl_namespaces *namespaces, const Pb__ProcessTree *tree);

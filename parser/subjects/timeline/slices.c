@@ -72,11 +72,12 @@ static const tl_harm misnested = {"slice",
                                   "slices were cut short, as a slice around them ended first"};
 
 /* A slice stays on its stack after its end while it has open children, and an instant does so that
- * another of the same time nests in it. */
+ * another of the same time nests in it. A complete slice has its end from the start. */
 typedef struct {
     int64_t ts, end;
     const void *tag;
     tl_slice_id id;
+    bool complete;
     int64_t in_children; /* the time of those that have left the stack */
 } frame;
 
@@ -154,10 +155,8 @@ static void pop_from(tl_import *im, stack *s, size_t depth) {
     if (s->frames.at[depth].ts < end) s->dropped = 0; /* they were inside it */
     while (s->frames.len > depth) {
         frame *top = &s->frames.at[s->frames.len - 1];
-        if (top->end == OPEN)
-            set_end(im, top, end);
-        else
-            s->ended--;
+        if (top->end != OPEN) s->ended--;
+        if (top->end == OPEN || (top->complete && top->end > end)) set_end(im, top, end);
         pop(im, s);
     }
 }
@@ -167,7 +166,7 @@ static void settle(tl_import *im, stack *s, int64_t ts, bool for_instant) {
     bool open_inside = false;
     for (size_t depth = s->frames.len; s->ended && depth-- > 0;) {
         const frame *slice = &s->frames.at[depth];
-        if (slice->end == OPEN) {
+        if (slice->end == OPEN || (slice->complete && slice->end > ts)) {
             open_inside = true;
         } else if (slice->end < ts || (!open_inside && !(for_instant && slice->ts == ts))) {
             if (open_inside)
@@ -185,41 +184,60 @@ static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool
     return s;
 }
 
-static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice,
-                               bool instant) {
+static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, int64_t end,
+                               tl_slice slice) {
+    bool open = end == OPEN;
     tl_import_offer(im, &tl_slice_table);
-    stack *s = stack_at(im, track, ts, instant);
+    stack *s = stack_at(im, track, ts, end == ts);
     if (!s || slices_of(im)->count == TL_MAX_ROWS) return TL_NO_SLICE;
     size_t depth = s->frames.len;
     if (depth >= TL_MAX_SLICE_DEPTH) {
         tl_discard(im, ts, "slice_max_depth_exceeded", too_deep);
-        if (!instant) s->dropped++;
+        if (open) s->dropped++;
         return TL_NO_SLICE;
     }
     tl_slice_id id = slices_of(im)->count++;
-    if (!TL_PUSH(im->ctx, &s->frames, (frame){ts, instant ? ts : OPEN, slice.tag, id}))
+    if (!TL_PUSH(im->ctx, &s->frames, (frame){ts, end, slice.tag, id, end > ts}))
         return TL_NO_SLICE;
-    s->ended += instant;
+    s->ended += !open;
     tl_slice_row *row = tl_import_row(im, &tl_slice_table);
     if (row)
         *row = (tl_slice_row){.ts = ts,
-
                               .name = slice.name,
                               .category = slice.category,
                               .kind = kind_of(im, slice),
                               .parent_id = depth ? s->frames.at[depth - 1].id : TL_NIL32,
                               .track_id = track,
                               .depth = (int16_t)depth,
-                              .open = !instant};
+                              .open = open};
     return id;
 }
 
 tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice) {
-    return push(im, track, ts, slice, false);
+    return push(im, track, ts, OPEN, slice);
 }
 
 tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice) {
-    return push(im, track, ts, slice, true);
+    return push(im, track, ts, ts, slice);
+}
+
+/* The end of the innermost slice that is known to go on past `ts`, or TL_MAX_TS. */
+static int64_t end_around(tl_import *im, tl_track_id track, int64_t ts) {
+    const stack *s = stack_at(im, track, ts, false);
+    for (size_t depth = s ? s->frames.len : 0; depth-- > 0;)
+        if (s->frames.at[depth].end > ts) return s->frames.at[depth].end;
+    return TL_MAX_TS;
+}
+
+bool tl_slice_fits(tl_import *im, tl_track_id track, int64_t ts, int64_t dur) {
+    return !dur || ts + dur <= end_around(im, track, ts);
+}
+
+tl_slice_id tl_slice_complete(tl_import *im, tl_track_id track, int64_t ts, int64_t dur,
+                              tl_slice slice) {
+    if (tl_slice_fits(im, track, ts, dur)) return push(im, track, ts, ts + dur, slice);
+    tl_discard_many(im, ts, "misplaced_end_event", TL_DATA_LOSS, 1, misnested);
+    return push(im, track, ts, end_around(im, track, ts), slice);
 }
 
 static frame *innermost(const stack *s, const void *tag) {

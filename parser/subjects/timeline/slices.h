@@ -31,6 +31,12 @@ tl_track_id tl_thread_track(tl_import *im, tl_utid utid);
 tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice);
 tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice);
 
+/* A slice whose length is known at its start. It fits unless it would outlast another such slice
+ * around it; if it is added all the same, it is cut short and counted. */
+bool tl_slice_fits(tl_import *im, tl_track_id track, int64_t ts, int64_t dur);
+tl_slice_id tl_slice_complete(tl_import *im, tl_track_id track, int64_t ts, int64_t dur,
+                              tl_slice slice);
+
 /* The innermost open slice with that tag or, for NULL, of any kind. */
 tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *tag);
 

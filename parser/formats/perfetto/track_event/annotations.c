@@ -1,13 +1,7 @@
-/* Debug annotations, which nest, so they are read in place. A member's arg is named `outer.inner`,
- * and an element's `outer[0]`. */
+/* Debug annotations, which nest, so they are read in place. */
 #include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
-#include "parser/subjects/timeline/slices.h"
 #include "protos/numbers.h"
-
-#include <stdio.h>
-
-enum { MOST_DEPTH = 32, LONGEST_KEY = 256 };
 
 #define LOST_ARGS                                                                                  \
     TL_HARMS("slice", "Debug annotations were malformed, too deep or without their text")
@@ -18,53 +12,19 @@ enum { MOST_DEPTH = 32, LONGEST_KEY = 256 };
 typedef struct {
     tl_import *im;
     const tl_payload *payload;
-    tl_slice_id slice;
-    bool wanted;
-    char key[LONGEST_KEY];
+    tl_args args;
 } walk;
 
-/* A value's place: the length of its key, and how many values enclose it. */
-typedef struct {
-    size_t len;
-    int depth;
-} place;
-
-static place extended(walk *w, place at, tl_str text) {
-    size_t len = w->wanted ? TL_MIN(text.len, sizeof w->key - at.len) : 0;
-    if (len) memcpy(w->key + at.len, text.at, len);
-    return (place){at.len + len, at.depth};
-}
-
-static place member(walk *w, place at, tl_str name) {
-    at.depth++;
-    return extended(w, extended(w, at, TL_STR(".")), name);
-}
-
-static place element(walk *w, place at, size_t index) {
-    char text[24] = "";
-    if (w->wanted) snprintf(text, sizeof text, "[%zu]", index);
-    at.depth++;
-    return extended(w, at, tl_str_of(text));
-}
-
-static void put(walk *w, place at, int64_t integer, tl_cell real, tl_string_id text) {
-    tl_entry_row *row = w->wanted ? tl_import_row(w->im, &tl_slice_args_table) : NULL;
-    if (row)
-        *row = (tl_entry_row){integer, real, w->slice,
-                              tl_import_text(w->im, (tl_str){w->key, at.len}), text};
-}
-
 /* The field's wire type tells the kind of value. */
-static void put_field(walk *w, place at, const tl_wire_field *field) {
-    if (!w->wanted) return;
+static void put_field(walk *w, tl_arg_path at, const tl_wire_field *field) {
     double real;
     memcpy(&real, &field->value, sizeof real);
     if (field->bytes)
-        put(w, at, TL_NIL, TL_NIL, tl_import_text(w->im, tl_wire_text(field)));
+        tl_args_text(&w->args, at, tl_wire_text(field));
     else if ((field->tag & 7) == TL_WIRE_FIXED64)
-        put(w, at, TL_NIL, tl_cell_of_real(real), TL_NO_STRING);
+        tl_args_real(&w->args, at, real);
     else
-        put(w, at, (int64_t)field->value, TL_NIL, TL_NO_STRING);
+        tl_args_int(&w->args, at, (int64_t)field->value);
 }
 
 static tl_string_id interned(walk *w, uint32_t number, uint64_t iid) {
@@ -81,18 +41,18 @@ static tl_str next_key(tl_wire *keys) {
     return (tl_str){0};
 }
 
-static void walk_nested(walk *w, place at, tl_wire bytes) {
-    if (at.depth > MOST_DEPTH)
+static void walk_nested(walk *w, tl_arg_path at, tl_wire bytes) {
+    if (at.depth > TL_MAX_ARG_DEPTH)
         return tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
     tl_wire keys = bytes;
     size_t index = 0;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
         switch (f.tag) {
         case TL_BYTES_TAG(PB_NestedValue_dict_values):
-            walk_nested(w, member(w, at, next_key(&keys)), tl_wire_inside(&f));
+            walk_nested(w, tl_args_member(&w->args, at, next_key(&keys)), tl_wire_inside(&f));
             break;
         case TL_BYTES_TAG(PB_NestedValue_array_values):
-            walk_nested(w, element(w, at, index++), tl_wire_inside(&f));
+            walk_nested(w, tl_args_element(&w->args, at, index++), tl_wire_inside(&f));
             break;
         case TL_VARINT_TAG(PB_NestedValue_int_value):
         case TL_VARINT_TAG(PB_NestedValue_bool_value):
@@ -115,24 +75,25 @@ static tl_str name_of(walk *w, tl_wire annotation) {
     return (tl_str){0};
 }
 
-static void walk_value(walk *w, place at, tl_wire bytes) {
-    if (at.depth > MOST_DEPTH)
+static void walk_value(walk *w, tl_arg_path at, tl_wire bytes) {
+    if (at.depth > TL_MAX_ARG_DEPTH)
         return tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
     size_t index = 0;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
         switch (f.tag) {
         case TL_BYTES_TAG(PB_DebugAnnotation_dict_entries):
-            walk_value(w, member(w, at, name_of(w, tl_wire_inside(&f))), tl_wire_inside(&f));
+            walk_value(w, tl_args_member(&w->args, at, name_of(w, tl_wire_inside(&f))),
+                       tl_wire_inside(&f));
             break;
         case TL_BYTES_TAG(PB_DebugAnnotation_array_values):
-            walk_value(w, element(w, at, index++), tl_wire_inside(&f));
+            walk_value(w, tl_args_element(&w->args, at, index++), tl_wire_inside(&f));
             break;
         case TL_BYTES_TAG(PB_DebugAnnotation_nested_value):
             walk_nested(w, at, tl_wire_inside(&f));
             break;
         case TL_VARINT_TAG(PB_DebugAnnotation_string_value_iid):
-            put(w, at, TL_NIL, TL_NIL,
-                interned(w, PB_InternedData_debug_annotation_string_values, f.value));
+            tl_args_string(&w->args, at,
+                           interned(w, PB_InternedData_debug_annotation_string_values, f.value));
             break;
         case TL_VARINT_TAG(PB_DebugAnnotation_bool_value):
         case TL_VARINT_TAG(PB_DebugAnnotation_uint_value):
@@ -148,12 +109,13 @@ static void walk_value(walk *w, place at, tl_wire bytes) {
         tl_discard(w->im, w->payload->timed->ts, "debug_annotation_malformed", LOST_ARGS);
 }
 
-void tl_annotate(tl_import *im, const tl_payload *event, tl_slice_id slice) {
-    walk w = {im, event, slice, slice != TL_NO_SLICE && tl_slice_args_wanted(im)};
-    if (!w.wanted && !im->counts) return;
-    place root = extended(&w, (place){0}, TL_STR("debug"));
+void tl_annotate(tl_import *im, const tl_payload *event, tl_arg_owner owner) {
+    walk w = {im, event};
+    tl_arg_path root = tl_args_begin(&w.args, im, owner, TL_STR("debug"));
+    if (!w.args.wanted && !im->counts) return;
     tl_wire bytes = event->bytes;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);)
         if (f.tag == TL_BYTES_TAG(PB_TrackEvent_debug_annotations))
-            walk_value(&w, member(&w, root, name_of(&w, tl_wire_inside(&f))), tl_wire_inside(&f));
+            walk_value(&w, tl_args_member(&w.args, root, name_of(&w, tl_wire_inside(&f))),
+                       tl_wire_inside(&f));
 }

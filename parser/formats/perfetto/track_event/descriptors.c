@@ -3,7 +3,6 @@
 #include "parser/formats/perfetto/scan.h"
 #include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
-#include "parser/import/threads.h"
 #include "parser/subjects/timeline/counters.h"
 #include "protos/numbers.h"
 
@@ -96,31 +95,18 @@ static tl_str unit_of(const Pb__CounterDescriptor *counter) {
     return unit && unit < TL_COUNT(units) ? tl_str_of(units[unit]) : TL_PB_TEXT(counter, unit_name);
 }
 
-static const tl_track_def defs[][3] = {
-    {{"global_track_event", TL_GLOBAL},
-     {"thread_track_event", TL_OF_THREAD},
-     {"process_track_event", TL_OF_PROCESS}},
-    {{"global_counter_track_event", TL_GLOBAL},
-     {"thread_counter_track_event", TL_OF_THREAD},
-     {"process_counter_track_event", TL_OF_PROCESS}},
-};
-
-/* A thread's own track is the one that its atrace markers are on. */
 static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, tl_str name,
                               tl_writer writer) {
-    tl_scope scope = writer.tid ? TL_OF_THREAD : writer.pid ? TL_OF_PROCESS : TL_GLOBAL;
-    int32_t owner = writer.tid   ? tl_thread_claim(im, writer.tid, writer.pid)
-                    : writer.pid ? tl_process(im, writer.pid)
-                                 : 0;
-    if (track->thread && writer.tid && !track->counter &&
-        !track->disallow_merging_with_system_tracks)
-        return tl_thread_track(im, owner);
-    tl_track_id id =
-        tl_track(im, (tl_track_key){&defs[track->counter != NULL][scope], tl_import_text(im, name),
-                                    owner, (int64_t)track->uuid});
-    tl_track_describe(im, id, tl_import_text(im, unit_of(track->counter)),
-                      tl_import_text(im, TL_PB_TEXT(track, description)));
-    return id;
+    bool is_threads_own = track->thread && writer.tid && !track->counter;
+    if (is_threads_own && !track->disallow_merging_with_system_tracks)
+        return tl_writer_track(im, writer);
+    tl_track_description description = {.writer = writer,
+                                        .id = (int64_t)track->uuid,
+                                        .is_counter = track->counter != NULL,
+                                        .name = name,
+                                        .unit = unit_of(track->counter),
+                                        .description = TL_PB_TEXT(track, description)};
+    return tl_described_track(im, &description);
 }
 
 static tl_str latest_name(const tl_payload *payload, const Pb__TrackDescriptor *track) {
@@ -142,9 +128,9 @@ tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uui
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
     if (track && !track->counter) return track_of(im, payload, known);
-    if (uuid) tl_discard(im, TL_NIL, "track_event_unknown_track", TL_HARMLESS);
-    tl_string_id name = uuid ? TL_NO_STRING : tl_import_text(im, TL_STR("Default Track"));
-    return tl_track(im, (tl_track_key){&defs[0][TL_GLOBAL], name, .extra = (int64_t)uuid});
+    if (!uuid) return tl_writer_track(im, (tl_writer){0});
+    tl_discard(im, TL_NIL, "track_event_unknown_track", TL_HARMLESS);
+    return tl_described_track(im, &(tl_track_description){.id = (int64_t)uuid});
 }
 
 void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
@@ -166,30 +152,18 @@ void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int6
     tl_counter_add(im, track_of(im, payload, known), ts, value);
 }
 
-/* The names that the kernel and the process list give stand. A descriptor fills in, and replaces
- * what an earlier one said. */
 static void name_thread(tl_import *im, const tl_payload *payload,
                         const Pb__ThreadDescriptor *thread) {
     if (!is_thread(thread)) return;
     tl_writer writer = tl_payload_writer(payload, thread->pid, thread->tid);
-    if (writer.tid)
-        tl_thread_name(im, tl_thread_claim(im, writer.tid, writer.pid), TL_NAME_HINT,
-                       TL_PB_TEXT(thread, thread_name));
+    tl_writer_name_thread(im, writer, TL_PB_TEXT(thread, thread_name));
 }
-
-static void free_map(void *map) { tl_map_free(map); }
 
 static void name_process(tl_import *im, const tl_payload *payload,
                          const Pb__ProcessDescriptor *process) {
-    static const tl_module module = {sizeof(tl_map), NULL, free_map};
     if (!process || process->pid <= 0) return;
-    tl_upid upid = tl_process(im, tl_payload_writer(payload, process->pid, 0).pid);
-    tl_map *given = tl_import_state(im, &module); /* by upid, the name that a descriptor gave */
-    if (!given || !process->process_name.len) return;
-    tl_process_row *row = tl_process_row_of(im, upid);
-    if (row->name && row->name != tl_map_get(given, upid, TL_NO_STRING)) return;
-    row->name = tl_import_text(im, tl_pb_text(process->process_name));
-    tl_map_put(im->ctx, given, upid, row->name);
+    tl_writer writer = tl_payload_writer(payload, process->pid, 0);
+    tl_writer_name_process(im, writer, TL_PB_TEXT(process, process_name));
 }
 
 static void on_track_descriptor(tl_import *im, int64_t ts, const void *data) {

@@ -2,14 +2,9 @@
 #include "parser/formats/perfetto/scan.h"
 #include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
-#include "parser/import/threads.h"
-#include "parser/subjects/timeline/slices.h"
 #include "protos/numbers.h"
 
 enum { BEGIN = 1, END, INSTANT, COUNTER };
-
-/* On a thread's track, an end closes only what a track event began. */
-static const char tag[] = "track_event";
 
 /* One event being imported. */
 typedef struct {
@@ -73,11 +68,6 @@ static tl_string_id category_of(const event *e) {
     return len ? tl_import_text(e->im, (tl_str){text, len}) : TL_NO_STRING;
 }
 
-static tl_slice slice_of(const event *e) {
-    if (!tl_import_has_tracks(e->im)) return (tl_slice){0};
-    return (tl_slice){name_of(e), category_of(e), tag};
-}
-
 static tl_writer writer_of(const event *e) {
     tl_writer writer = e->uuid ? tl_uuid_writer(e->im, e->payload, e->uuid)
                                : tl_sequence_writer(e->im, e->payload);
@@ -90,84 +80,48 @@ static tl_writer writer_of(const event *e) {
     return tl_namespaces_thread(&e->payload->packets->namespaces, writer.pid, tid);
 }
 
-/* The track of a process, or the global one, for older events that belong to no thread. */
-static tl_track_key shared_track(const event *e, bool global, tl_string_id name) {
-    static const tl_track_def of_all = {"legacy_async_global_slice", TL_GLOBAL};
-    static const tl_track_def of_process = {"legacy_async_process_slice", TL_OF_PROCESS};
-    int32_t pid = global ? 0 : writer_of(e).pid;
-    return pid ? (tl_track_key){&of_process, name, tl_process(e->im, pid)}
-               : (tl_track_key){&of_all, name};
-}
-
-static tl_track_id track_of(const event *e) {
+static void choose_destination(const event *e, tl_track_event *out) {
     enum { GLOBAL = 1, PROCESS };
     uint32_t scope = e->legacy->instant_event_scope;
-    if (scope == GLOBAL || scope == PROCESS)
-        return tl_track(e->im, shared_track(e, scope == GLOBAL, TL_NO_STRING));
     bool overridden = e->legacy->has_pid_override || e->legacy->has_tid_override;
-    if (!overridden && (e->uuid || e->fields->has_track_uuid))
-        return tl_uuid_track(e->im, e->payload, e->uuid);
-    tl_writer writer = writer_of(e);
-    if (writer.tid) return tl_thread_track(e->im, tl_thread_claim(e->im, writer.tid, writer.pid));
-    if (!writer.pid) return tl_uuid_track(e->im, e->payload, 0);
-    tl_track_key key = shared_track(e, false, TL_NO_STRING);
-    key.extra = writer.inner_tid;
-    return tl_track(e->im, key);
+    if (scope == GLOBAL || scope == PROCESS) {
+        out->destination = TL_ON_PROCESS;
+        if (scope == PROCESS) out->writer = writer_of(e);
+    } else if (!overridden && (e->uuid || e->fields->has_track_uuid)) {
+        out->destination = TL_ON_TRACK;
+        out->track = tl_uuid_track(e->im, e->payload, e->uuid);
+    } else {
+        out->destination = TL_ON_THREAD;
+        out->writer = writer_of(e);
+    }
 }
 
-/* The slices that began in a stretch that ends in a drop. Their own ends may be among the lost
- * packets, so each is lossy unless that same stretch ends it. */
-typedef struct {
-    TL_VEC(tl_slice_id) slices;
-    tl_map stretches; /* by slice; -1 once it is known to be whole */
-} suspect_slices;
-
-static void flag_suspect(tl_import *im, void *state) {
-    const suspect_slices *suspect = state;
-    TL_EACH (slice, &suspect->slices)
-        if (tl_map_get(&suspect->stretches, *slice, -1) >= 0) tl_slice_flag_lossy(im, *slice);
+static tl_arg_owner add(const event *e, tl_track_event *out) {
+    bool is_named = out->phase != TL_PHASE_END || out->destination == TL_ON_LANES;
+    if (is_named && tl_import_has_tracks(e->im)) {
+        out->name = name_of(e);
+        out->category = category_of(e);
+    }
+    if (tl_payload_stretch(e->payload)->ends_in_drop)
+        out->run_before_loss = (int32_t)e->payload->timed->stretch + 1;
+    return tl_track_event_add(e->im, e->ts, out);
 }
 
-static void free_suspect(void *state) {
-    suspect_slices *suspect = state;
-    tl_unref(suspect->slices.at);
-    tl_map_free(&suspect->stretches);
+static tl_arg_owner add_slice(const event *e, uint32_t type) {
+    tl_track_event out = {.phase = type - BEGIN};
+    choose_destination(e, &out);
+    return add(e, &out);
 }
 
-/* Notes that the event began or ended a slice, and returns that. */
-static tl_slice_id watched(const event *e, tl_slice_id slice, uint32_t type) {
-    static const tl_module module = {sizeof(suspect_slices), flag_suspect, free_suspect};
-    if (!tl_payload_stretch(e->payload)->ends_in_drop) return slice;
-    if ((size_t)slice >= tl_import_len(e->im, &tl_slice_table)) return slice;
-    suspect_slices *suspect = tl_import_state(e->im, &module);
-    if (!suspect) return slice;
-    int32_t stretch = (int32_t)e->payload->timed->stretch;
-    if (type == BEGIN && TL_PUSH(e->im->ctx, &suspect->slices, slice))
-        tl_map_put(e->im->ctx, &suspect->stretches, slice, stretch);
-    if (type == END && tl_map_get(&suspect->stretches, slice, -1) == stretch)
-        tl_map_put(e->im->ctx, &suspect->stretches, slice, -1);
-    return slice;
-}
-
-static tl_slice_id add_slice(const event *e, uint32_t type) {
-    tl_track_id track = track_of(e);
-    if (type == END) return watched(e, tl_slice_end(e->im, track, e->ts, tag), END);
-    if (type == BEGIN) return watched(e, tl_slice_begin(e->im, track, e->ts, slice_of(e)), BEGIN);
-    return tl_slice_instant(e->im, track, e->ts, slice_of(e));
-}
-
-/* Those of one category and id nest; the lanes are named for the category. */
-static tl_slice_id add_async(const event *e, uint32_t type) {
+static tl_arg_owner add_async(const event *e, uint32_t type) {
     const Pb__LegacyEvent *legacy = e->legacy;
-    int64_t id = (int64_t)(legacy->unscoped_id | legacy->local_id | legacy->global_id);
-    tl_slice slice = slice_of(e);
-    tl_track_key lanes = shared_track(e, legacy->has_global_id, slice.category);
-    if (type == END) return watched(e, tl_async_end(e->im, lanes, id, e->ts), END);
-    tl_slice_id begun = tl_async_begin(e->im, lanes, id, true, e->ts, slice);
-    return type == BEGIN ? watched(e, begun, BEGIN) : tl_async_end(e->im, lanes, id, e->ts);
+    tl_track_event out = {.phase = type - BEGIN, .destination = TL_ON_LANES};
+    out.async_id = (int64_t)(legacy->unscoped_id | legacy->local_id | legacy->global_id);
+    if (!legacy->has_global_id) out.writer = writer_of(e);
+    return add(e, &out);
 }
 
-static tl_slice_id add_legacy(const event *e) {
+static tl_arg_owner add_legacy(const event *e) {
     switch (e->legacy->phase) {
     case 'B':
     case 'X': return add_slice(e, BEGIN);
@@ -186,10 +140,10 @@ static tl_slice_id add_legacy(const event *e) {
         tl_discard_many(
             e->im, e->ts, "track_event_of_unread_kind", TL_INFO, 1,
             TL_HARMS("counter", "Counters in the older form of track events are not read"));
-        return TL_NO_SLICE;
+        return (tl_arg_owner){TL_NO_SLICE};
     default: /* flows, metadata and the like, which no table holds */
         tl_tally(e->im, "track_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
-        return TL_NO_SLICE;
+        return (tl_arg_owner){TL_NO_SLICE};
     }
 }
 
@@ -215,7 +169,7 @@ static void on_track_event(tl_import *im, int64_t ts, const void *data) {
         return tl_uuid_count(im, data, e.uuid, ts,
                              f->has_double_counter_value ? f->double_counter_value
                                                          : (double)f->counter_value);
-    tl_slice_id slice =
+    tl_arg_owner slice =
         f->type >= BEGIN && f->type <= INSTANT ? add_slice(&e, f->type) : add_legacy(&e);
     if (f->n_debug_annotations) tl_annotate(im, data, slice);
 }

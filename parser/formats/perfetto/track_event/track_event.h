@@ -3,7 +3,7 @@
 #define TL_FORMATS_PERFETTO_TRACK_EVENT_TRACK_EVENT_H
 
 #include "parser/packets/lookup.h"
-#include "parser/subjects/timeline/slices.h"
+#include "parser/subjects/timeline/track_events.h"
 
 /* descriptors.c. The track for the slices of a uuid. One that was never described is global. */
 tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid);
@@ -20,6 +20,6 @@ tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload);
 tl_writer tl_uuid_writer(tl_import *im, const tl_payload *payload, uint64_t uuid);
 
 /* annotations.c. Adds an event's annotations to a slice, as args that start with "debug.". */
-void tl_annotate(tl_import *im, const tl_payload *event, tl_slice_id slice);
+void tl_annotate(tl_import *im, const tl_payload *event, tl_arg_owner owner);
 
 #endif
