@@ -47,4 +47,5 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(frames);
     ADD(log);
     ADD(packages);
+    ADD(atrace);
 }

@@ -38,6 +38,31 @@ describe("binder_transaction", function()
 end)
 
 describe("a binder call", function()
+  it("names its slices", function()
+    local trace = call_with_reply()
+    assert.same({ { trace.slice[1].id, trace.slice[2].id } },
+      rows(trace.binder, "slice_id server_slice_id"))
+  end)
+
+  it("takes its method from the server's first AIDL or HIDL slice before its next call", function()
+    local function begin(ts, name) return perfetto.marker(ts, 8, "B|8|" .. name) end
+    local function finish(ts) return perfetto.marker(ts, 8, "E|8") end
+    local trace = load {
+      send(10, 5, { debug_id = 1 }), receive(11, 8, 1),
+      begin(12, "AIDL::cpp::IOther::peek::cppClient"), finish(13),
+      begin(14, "AIDL::java::ICart::#21::server"),
+      begin(15, "AIDL::cpp::ILocal::get::cppServer"), finish(16), finish(17),
+      send(18, 8, { debug_id = 2, reply = 1, to_thread = 5 }), receive(19, 5, 2),
+      send(20, 5, { debug_id = 3, flags = 1 }), receive(21, 8, 3),
+      send(30, 5, { debug_id = 4, flags = 1 }), receive(31, 8, 4),
+      begin(32, "HIDL::IPower::hint::server"), finish(33),
+      send(40, 5, { debug_id = 5, flags = 1 }), receive(41, 8, 5),
+      receive(42, 8, 99), begin(43, "AIDL::ndk::IEarlier::call::server"), finish(44),
+    }
+    assert.same({ { "ICart", "#21" }, { NIL, NIL }, { "IPower", "hint" }, { NIL, NIL } },
+      rows(trace.binder, "interface method"))
+  end)
+
   it("is answered only if its server replied, whatever ended its slice", function()
     assert.is_true(call_with_reply().binder[1].answered)
     local trace = load {

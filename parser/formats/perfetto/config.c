@@ -55,6 +55,9 @@ static void ask_category(tl_scan *scan, tl_str category) {
     for (size_t i = 0; i < TL_COUNT(categories); i++)
         if (tl_str_equal(category, tl_str_of(categories[i].category)))
             ask(scan, TL_SOURCE_FTRACE, categories[i].events);
+    TL_AUTO char *markers = tl_format(scan->ctx, "atrace_%.*s", TL_STR_ARGS(category));
+    if (markers)
+        tl_recording_asked(scan->ctx, scan->im->recording, TL_SOURCE_ATRACE, tl_str_of(markers));
 }
 
 static void read_ftrace(tl_scan *scan, const Pb__FtraceConfig *config) {

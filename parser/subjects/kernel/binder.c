@@ -1,5 +1,7 @@
 /* Binder, Android's IPC: a slice on each side of a call, and the `binder` table. A reply has an id
  * of its own, and is tied to its call only by the stacks of slices. */
+#include "parser/subjects/kernel/binder.h"
+
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
 #include "parser/subjects/timeline/slices.h"
@@ -11,6 +13,8 @@ extern tl_subject tl_binder_subject;
 typedef struct {
     int64_t ts, dur, code, flags, data_size, server_ts, server_dur;
     tl_utid utid, server_utid;
+    tl_string_id interface, method;
+    tl_slice_id slice_id, server_slice_id;
     bool open, oneway, answered;
 } tl_binder_row;
 
@@ -26,6 +30,11 @@ static const tl_column_def binder_columns[] = {
     TL_ID_COLUMN(server_utid, "The thread that received it"),
     TL_INT_COLUMN(server_ts, "ts", "When it did"),
     TL_INT_COLUMN(server_dur, "ns", "From then until its reply"),
+    TL_TEXT_COLUMN(interface, "From the server's AIDL or HIDL slice, if it has one"),
+    TL_TEXT_COLUMN(method, "Likewise; it may be a number, such as `#21`"),
+    TL_ID_COLUMN(slice_id, "The client's slice, `binder transaction`"),
+    TL_ID_COLUMN(server_slice_id, "The server's slice, `binder reply`, or for a one-way call "
+                                  "the instant `binder async rcv`"),
     {0},
 };
 #undef TL_ROW
@@ -56,15 +65,11 @@ typedef struct {
 } send;
 
 typedef struct {
-    tl_slice_id client, server;
-} sides;
-
-typedef struct {
     TL_VEC(send) sends;
     TL_VEC(int32_t) unused; /* places in `sends` */
     tl_map pending;         /* from a debug_id to its place */
-    TL_VEC(sides) calls;    /* by row */
     tl_map rows;            /* from a client's or a server's slice to its row */
+    tl_map one_way;         /* by utid: the row of the last call that it received, if one-way */
     tl_map lock_steps;      /* by utid: how far it has come with the lock of old drivers */
 } binder_state;
 
@@ -72,9 +77,9 @@ static void destroy(void *block) {
     binder_state *state = block;
     tl_unref(state->sends.at);
     tl_unref(state->unused.at);
-    tl_unref(state->calls.at);
     tl_map_free(&state->pending);
     tl_map_free(&state->rows);
+    tl_map_free(&state->one_way);
     tl_map_free(&state->lock_steps);
 }
 
@@ -84,13 +89,13 @@ static tl_binder_row *row_at(const tl_import *im, int32_t row) {
 
 /* A pass that builds `binder` builds `slice` too. */
 static void finish(tl_import *im, void *block) {
-    const binder_state *state = block;
-    for (size_t i = 0; i < state->calls.len; i++) {
+    (void)block;
+    for (size_t i = 0; i < tl_import_len(im, &tl_binder_table); i++) {
         tl_binder_row *row = row_at(im, (int32_t)i);
-        sides call = state->calls.at[i];
-        row->dur = tl_slice_dur(im, call.client);
-        row->open = tl_slice_is_open(im, call.client);
-        if (call.server != TL_NO_SLICE) row->server_dur = tl_slice_dur(im, call.server);
+        row->dur = tl_slice_dur(im, row->slice_id);
+        row->open = tl_slice_is_open(im, row->slice_id);
+        if (row->server_slice_id != TL_NIL32)
+            row->server_dur = tl_slice_dur(im, row->server_slice_id);
     }
 }
 
@@ -129,7 +134,7 @@ static void add_destination_args(tl_import *im, tl_slice_id slice, tl_utid utid)
 static int32_t add_row(tl_import *im, binder_state *state, int64_t ts, const send *sent) {
     if (sent->slice == TL_NO_SLICE) return -1;
     tl_binder_row *row = tl_import_row(im, &tl_binder_table);
-    if (!row || !TL_PUSH(im->ctx, &state->calls, (sides){sent->slice, TL_NO_SLICE})) return -1;
+    if (!row) return -1;
     *row = (tl_binder_row){.ts = ts,
                            .code = sent->code,
                            .flags = sent->flags,
@@ -138,8 +143,10 @@ static int32_t add_row(tl_import *im, binder_state *state, int64_t ts, const sen
                            .server_dur = TL_NIL,
                            .utid = im->emitter,
                            .server_utid = TL_NIL32,
+                           .slice_id = sent->slice,
+                           .server_slice_id = TL_NIL32,
                            .oneway = sent->flags & ONE_WAY};
-    int32_t index = (int32_t)state->calls.len - 1;
+    int32_t index = (int32_t)tl_import_len(im, &tl_binder_table) - 1;
     tl_map_put(im->ctx, &state->rows, sent->slice, index);
     return index;
 }
@@ -198,6 +205,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     if (place < 0) {
         /* It was sent before the recording began, or in a gap that is a loss of its own. */
         tl_tally(im, "binder_received_without_send", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        tl_map_remove(&state->one_way, im->emitter);
         return;
     }
     const send *sent = &state->sends.at[place];
@@ -208,12 +216,43 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
         return;
     }
     tl_slice_id slice = serve(im, ev->ts, sent);
+    tl_map_remove(&state->one_way, im->emitter);
     tl_binder_row *row = row_at(im, sent->row);
     if (!row) return;
+    if (row->oneway) tl_map_put(im->ctx, &state->one_way, im->emitter, sent->row);
     row->server_ts = ev->ts;
     row->server_utid = im->emitter;
-    state->calls.at[sent->row].server = slice;
-    if (slice != TL_NO_SLICE) tl_map_put(im->ctx, &state->rows, slice, sent->row);
+    if (slice == TL_NO_SLICE) return;
+    row->server_slice_id = slice;
+    tl_map_put(im->ctx, &state->rows, slice, sent->row);
+}
+
+/* Takes the text after the last `::` off the end; all of it if there is none. */
+static tl_str take_last_part(tl_str *name) {
+    size_t start = name->len;
+    while (start >= 2 && memcmp(name->at + start - 2, "::", 2) != 0) start--;
+    if (start < 2) start = 0;
+    tl_str part = {name->at + start, name->len - start};
+    name->len = start ? start - 2 : 0;
+    return part;
+}
+
+/* AIDL::LANGUAGE::INTERFACE::METHOD::server, or HIDL::INTERFACE::METHOD::server. The first such
+ * slice names the call; a later one is the server's own call into its process. */
+void tl_binder_name_call(tl_import *im, tl_str name) {
+    if (!tl_import_wants(im, &tl_binder_table)) return;
+    tl_str side = take_last_part(&name);
+    if (!tl_str_equal(side, TL_STR("server")) && !tl_str_equal(side, TL_STR("cppServer"))) return;
+    tl_str method = take_last_part(&name);
+    tl_str interface = take_last_part(&name);
+    if (!name.len) return;
+
+    const binder_state *state = tl_state(im, &tl_binder_subject);
+    int32_t served = tl_map_get(&state->rows, tl_slice_find(im, own_track(im), reply_name), -1);
+    tl_binder_row *row = row_at(im, tl_map_get(&state->one_way, im->emitter, served));
+    if (!row || row->interface != TL_NO_STRING) return;
+    row->interface = tl_import_text(im, interface);
+    row->method = tl_import_text(im, method);
 }
 
 static void on_binder_transaction_alloc_buf(tl_import *im, const tl_event *ev) {

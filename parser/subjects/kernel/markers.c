@@ -7,6 +7,8 @@
 #include "parser/base/words.h"
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/android/atrace.h"
+#include "parser/subjects/kernel/binder.h"
 #include "parser/subjects/kernel/kills.h"
 #include "parser/subjects/kernel/power.h"
 #include "parser/subjects/kernel/syscalls.h"
@@ -68,12 +70,14 @@ static void add_async(tl_import *im, const tl_event *ev, const tl_marker *marker
 }
 
 void tl_marker_import(tl_import *im, const tl_event *ev, const tl_marker *marker) {
+    if (im->first) tl_atrace_witness(im, marker->track.at ? marker->track : marker->name);
     switch (marker->kind) {
     case 'B':
         tl_slice_begin(im, emitter_track(im, ev, marker->tgid), ev->ts,
                        (tl_slice){tl_slice_text(im, marker->name)});
         if (tl_str_starts(marker->name, TL_STR("lmk,")))
             tl_kill_by_marker(im, ev->ts, marker->name, true);
+        if (tl_binder_is_idl(marker->name)) tl_binder_name_call(im, marker->name);
         break;
     case 'E': tl_slice_end(im, emitter_track(im, ev, marker->tgid), ev->ts, NULL); break;
     case 'I':
