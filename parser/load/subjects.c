@@ -39,7 +39,10 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(facts);
     ADD(kernel_events);
 
+    ADD(code);
     ADD(samples);
+    ADD(stacks);
+    ADD(mappings);
     ADD(profiler);
 
     ADD(energy);

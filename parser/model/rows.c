@@ -31,6 +31,7 @@ tl_rows tl_rows_of(const tl_table_def *def) {
 void tl_rows_free(tl_rows *rows) {
     tl_unref(rows->structs);
     tl_unref(rows->packed);
+    tl_unref(rows->view);
 }
 
 static void destroy_packed(void *block) {
@@ -169,6 +170,7 @@ static tl_column *own_column(tl_ctx *ctx, const tl_rows *rows, const tl_column_d
 }
 
 tl_table *tl_rows_table(tl_ctx *ctx, tl_rows *rows, tl_pool *pool, const tl_table *tracks) {
+    if (rows->view) return tl_ref(rows->view);
     while (rows->packed && rows->packed_len < rows->len)
         if (!pack_oldest_block(ctx, rows)) return NULL;
     TL_AUTO tl_table *table = tl_table_new(ctx, NULL, rows->len);

@@ -17,6 +17,7 @@ typedef struct {
     size_t full_at; /* the length at which `structs` has no more room */
     size_t packed_len;
     struct tl_packed_rows *packed;
+    tl_table *view; /* the finished table, if its subject made that of other rows than these */
 } tl_rows;
 
 tl_rows tl_rows_of(const tl_table_def *def);

@@ -80,9 +80,9 @@ tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const char *symfs, const ch
     return (tl_dso){image, full ? full : image, status};
 }
 
-const char *tl_dso_symbol(const tl_dso *dso, uint64_t offset) {
+const tl_elf_symbol *tl_dso_symbol(const tl_dso *dso, uint64_t offset) {
     uint64_t address;
     if (!dso->image || !tl_elf_address(dso->image, offset, &address)) return NULL;
-    const char *name = tl_elf_name_at(&dso->symbols->symbols, address);
-    return name ? name : tl_elf_name_at(&dso->image->stubs, address);
+    const tl_elf_symbol *symbol = tl_elf_symbol_at(&dso->symbols->symbols, address);
+    return symbol ? symbol : tl_elf_symbol_at(&dso->image->stubs, address);
 }

@@ -15,8 +15,8 @@ typedef struct {
 tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const char *symfs, const char *path,
                    const tl_build_id *build_id);
 
-/* The mangled name of the symbol at an offset of the file, or NULL. */
-const char *tl_dso_symbol(const tl_dso *dso, uint64_t offset);
+/* The symbol at an offset of the file, or NULL. */
+const tl_elf_symbol *tl_dso_symbol(const tl_dso *dso, uint64_t offset);
 
 typedef struct {
     char text[2 * sizeof((tl_build_id *)0)->bytes + 1];

@@ -176,7 +176,7 @@ bool tl_elf_address(const tl_elf *elf, uint64_t offset, uint64_t *address) {
     return false;
 }
 
-const char *tl_elf_name_at(const tl_elf_symbols *symbols, uint64_t address) {
+const tl_elf_symbol *tl_elf_symbol_at(const tl_elf_symbols *symbols, uint64_t address) {
     size_t low = 0, high = symbols->len;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -185,5 +185,5 @@ const char *tl_elf_name_at(const tl_elf_symbols *symbols, uint64_t address) {
         else
             high = middle;
     }
-    return low && address < symbols->at[low - 1].end ? symbols->at[low - 1].name : NULL;
+    return low && address < symbols->at[low - 1].end ? &symbols->at[low - 1] : NULL;
 }

@@ -45,7 +45,7 @@ void tl_elf_files_free(tl_elf_files *files);
 /* The address at which the byte at `offset` of the file is linked. False if it is not loaded. */
 bool tl_elf_address(const tl_elf *elf, uint64_t offset, uint64_t *address);
 
-/* The name of the symbol that covers an address, as the file has it, or NULL. */
-const char *tl_elf_name_at(const tl_elf_symbols *symbols, uint64_t address);
+/* The symbol that covers an address, or NULL. */
+const tl_elf_symbol *tl_elf_symbol_at(const tl_elf_symbols *symbols, uint64_t address);
 
 #endif

@@ -60,7 +60,8 @@ static bool is_running(tl_ctx *ctx, const tl_build_id *build) {
     return notes && build->len >= 16 && tl_platform_find(notes, len, build->bytes, build->len);
 }
 
-tl_perf_kernel tl_perf_kernel_symbols(tl_import *im, const tl_perf *perf) {
+/* The symbols for the recorded kernel, as a new reference; none if they are not to be had. */
+static tl_perf_kernel find_symbols(tl_import *im, const tl_perf *perf) {
     if (perf->kernel.kallsyms)
         return (tl_perf_kernel){tl_ref(perf->kernel.kallsyms), perf->kernel.shift};
     tl_string_id name = tl_import_text(im, TL_STR(TL_PERF_KERNEL_NAME));
@@ -74,9 +75,38 @@ tl_perf_kernel tl_perf_kernel_symbols(tl_import *im, const tl_perf *perf) {
     return (tl_perf_kernel){tl_ref(own), shift_to(im, perf, own)};
 }
 
-const char *tl_perf_kernel_symbol(const tl_perf_kernel *kernel, uint64_t address, bool in_module) {
-    if (kernel->shift && in_module) return NULL;
-    const tl_kernel_symbol *symbol = tl_kallsyms_find(kernel->kallsyms, address + kernel->shift);
-    /* A module that the file lacks must not be taken for the kernel's last function. */
-    return symbol && (!in_module || symbol->module) ? symbol->name : NULL;
+typedef struct {
+    tl_perf_kernel kernel;
+    bool looked_for;
+} kernel_symbols;
+
+static void destroy(void *state) { tl_unref(((kernel_symbols *)state)->kernel.kallsyms); }
+
+static const tl_module module = {sizeof(kernel_symbols), NULL, destroy};
+
+/* NULL if there are no symbols that serve for this mapping. */
+static const tl_perf_kernel *symbols_for(tl_import *im, const tl_mapped_file *file) {
+    kernel_symbols *state = tl_import_state(im, &module);
+    if (!state) return NULL;
+    if (!state->looked_for) state->kernel = find_symbols(im, tl_perf_of(im));
+    state->looked_for = true;
+    if (file->detail == TL_PERF_MODULE && state->kernel.shift) return NULL;
+    return state->kernel.kallsyms ? &state->kernel : NULL;
 }
+
+static const char *open_kernel(tl_import *im, tl_mapped_file *file) {
+    return symbols_for(im, file) ? "found" : "no kallsyms";
+}
+
+static tl_symbol kernel_symbol(tl_import *im, const tl_mapped_file *file, uint64_t ip,
+                               uint64_t offset) {
+    (void)offset;
+    const tl_perf_kernel *kernel = symbols_for(im, file);
+    if (!kernel) return (tl_symbol){0};
+    const tl_kernel_symbol *symbol = tl_kallsyms_find(kernel->kallsyms, ip + kernel->shift);
+    /* A module that the file lacks must not be taken for the kernel's last function. */
+    if (!symbol || (file->detail == TL_PERF_MODULE && !symbol->module)) return (tl_symbol){0};
+    return (tl_symbol){symbol->name, symbol->address};
+}
+
+const tl_namer tl_perf_kernel_namer = {open_kernel, kernel_symbol};

@@ -11,10 +11,8 @@ bool tl_perf_load_kallsyms(tl_import *im, tl_perf *perf);
 /* Learns from the kernel's own mapping where that boot had put it. */
 void tl_perf_place_kernel(tl_import *im, tl_perf *perf, const tl_perf_mmap *mmap);
 
-/* The symbols for the recorded kernel, as a new reference; none if they are not to be had. */
-tl_perf_kernel tl_perf_kernel_symbols(tl_import *im, const tl_perf *perf);
-
-/* The symbol at an address in the kernel's own mapping, or in a module's. May be NULL. */
-const char *tl_perf_kernel_symbol(const tl_perf_kernel *kernel, uint64_t address, bool in_module);
+/* Names the addresses of the kernel's mappings, whose `detail` is one of these. */
+extern const tl_namer tl_perf_kernel_namer;
+enum { TL_PERF_KERNEL_ITSELF, TL_PERF_MODULE };
 
 #endif

@@ -10,7 +10,7 @@
 #include "parser/formats/perf/cursor.h"
 #include "parser/formats/tracepoint/tracing.h"
 #include "parser/import/import.h"
-#include "parser/symbols/elf.h"
+#include "parser/subjects/profile/mappings.h"
 
 extern const tl_reader tl_perf_reader;
 

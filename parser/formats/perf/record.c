@@ -179,7 +179,7 @@ bool tl_perf_parse_mmap(const tl_perf_record *record, tl_perf_mmap *mmap) {
     mmap->name = tl_perf_text(body);
 
     tl_str rest = mmap->name;
-    if (mmap->pid == TL_PERF_KERNEL_PID && tl_take(&rest, TL_STR(TL_PERF_KERNEL_NAME))) {
+    if (mmap->pid == TL_KERNEL_PID && tl_take(&rest, TL_STR(TL_PERF_KERNEL_NAME))) {
         mmap->name = TL_STR(TL_PERF_KERNEL_NAME);
         mmap->anchor = rest;
         if (!mmap->end) mmap->end = UINT64_MAX; /* kptr_restrict hid where it is */

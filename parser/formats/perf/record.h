@@ -101,8 +101,6 @@ tl_perf_fault tl_perf_parse_sample(const tl_perf *perf, const tl_perf_record *re
 tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,
                                    tl_perf_origin *origin);
 
-enum { TL_PERF_KERNEL_PID = -1 };
-
 #define TL_PERF_KERNEL_NAME "[kernel.kallsyms]"
 
 typedef struct {

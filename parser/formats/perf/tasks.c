@@ -17,7 +17,7 @@ void tl_perf_import_sample(tl_import *im, int64_t ts, const void *data) {
                      .utid = thread_of(im, sample->pid, sample->tid),
                      .cpu = sample->origin.cpu,
                      .event = sample->origin.event->name};
-    if (tl_samples_wanted(im)) tl_perf_resolve(im, sample, &row);
+    if (tl_stacks_wanted(im)) tl_perf_resolve(im, sample, &row);
     tl_sample_add(im, &row);
 }
 
@@ -71,14 +71,14 @@ static void import_fork(tl_import *im, int64_t ts, const void *data) {
         meet_thread(im, pid, tid, parent);
     else if (!tl_perf_of(im)->has_newtask)
         begin_thread(im, ts, pid, tid, parent);
-    if (pid == tid && pid != parent_pid && tl_samples_wanted(im))
+    if (pid == tid && pid != parent_pid && tl_stacks_wanted(im))
         tl_perf_fork(im, pid, parent_pid, !(record->misc & TL_PERF_MISC_FORK_WITHOUT_MAPS));
 }
 
 static void import_mmap(tl_import *im, int64_t ts, const void *data) {
     (void)ts;
     tl_perf_mmap mmap;
-    if (tl_samples_wanted(im) && tl_perf_parse_mmap(data, &mmap)) tl_perf_map(im, &mmap);
+    if (tl_stacks_wanted(im) && tl_perf_parse_mmap(data, &mmap)) tl_perf_map(im, &mmap);
 }
 
 tl_record_fn *tl_perf_task_importer(uint32_t type) {

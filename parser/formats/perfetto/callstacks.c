@@ -39,7 +39,8 @@ static tl_string_id symbol_of(tl_import *im, const tl_payload *payload, uint64_t
     return *symbol = mangled.at ? tl_import_text(im, tl_demangle(mangled.at, &room)) : TL_NO_STRING;
 }
 
-static tl_frame make_frame(tl_import *im, const tl_payload *payload, const Pb__StackFrame *frame) {
+static tl_frame_id make_frame(tl_import *im, const tl_payload *payload,
+                              const Pb__StackFrame *frame) {
     tl_known known =
         tl_lookup(im, tl_payload_entry(payload, PB_InternedData_mappings, frame->mapping_id),
                   &pb__mapping__descriptor, sizeof(tl_string_id));
@@ -48,43 +49,48 @@ static tl_frame make_frame(tl_import *im, const tl_payload *payload, const Pb__S
     if (path && !*path && !(*path = path_of(im, payload, mapping))) *path = -1;
     tl_string_id dso = path && *path > 0 ? *path : TL_NO_STRING;
 
+    tl_frame named = TL_UNKNOWN_FRAME;
+    named.symbol = symbol_of(im, payload, frame->function_name_id);
+    named.dso = dso;
     /* The kernel's addresses are withheld. */
-    int64_t offset = dso && frame->rel_pc ? (int64_t)(frame->rel_pc - mapping->load_bias) : TL_NIL;
-    return tl_frame_of(im, TL_NIL, symbol_of(im, payload, frame->function_name_id), dso, offset);
-}
-
-static tl_frame unknown_frame(tl_import *im) {
-    return tl_frame_of(im, TL_NIL, TL_NO_STRING, TL_NO_STRING, TL_NIL);
-}
-
-static tl_frame frame_of(tl_import *im, const tl_payload *payload, uint64_t iid) {
-    tl_known known = tl_lookup(im, tl_payload_entry(payload, PB_InternedData_frames, iid),
-                               &pb__stack_frame__descriptor, sizeof(tl_frame));
-    tl_frame *frame = known.note;
-    if (!frame) return unknown_frame(im);
-    if (!frame->location) *frame = make_frame(im, payload, known.message);
-    return *frame;
+    if (dso && frame->rel_pc) named.offset = (int64_t)(frame->rel_pc - mapping->load_bias);
+    return tl_frame_named(im, named);
 }
 
 typedef struct {
-    tl_frame leaf;
+    bool made;
+    tl_frame_id id;
+} known_frame;
+
+static tl_frame_id frame_of(tl_import *im, const tl_payload *payload, uint64_t iid) {
+    tl_known known = tl_lookup(im, tl_payload_entry(payload, PB_InternedData_frames, iid),
+                               &pb__stack_frame__descriptor, sizeof(known_frame));
+    known_frame *frame = known.note;
+    if (!frame) return tl_frame_named(im, TL_UNKNOWN_FRAME);
+    if (!frame->made) *frame = (known_frame){true, make_frame(im, payload, known.message)};
+    return frame->id;
+}
+
+typedef struct {
+    bool made;
+    tl_frame_id leaf;
     int32_t id;
 } stack;
 
 static stack make_stack(tl_import *im, const tl_payload *payload, const Pb__Callstack *callstack) {
     size_t count = callstack ? callstack->n_frame_ids : 0;
-    TL_AUTO tl_frame *frames = count ? tl_array(im->ctx, count, sizeof *frames) : NULL;
-    if (!frames) return (stack){unknown_frame(im), TL_NIL32};
+    TL_AUTO tl_frame_id *frames = count ? tl_array(im->ctx, count, sizeof *frames) : NULL;
+    if (!frames) return (stack){true, tl_frame_named(im, TL_UNKNOWN_FRAME), TL_NIL32};
     for (size_t depth = 0; depth < count; depth++)
         frames[depth] = frame_of(im, payload, callstack->frame_ids[count - 1 - depth]);
-    return (stack){frames[0], tl_stack_intern(im, frames, count)};
+    return (stack){true, frames[0], tl_stack_intern(im, frames, count)};
 }
 
 void tl_callstack_resolve(tl_import *im, const tl_payload *payload, tl_wire callstack,
                           tl_sample *sample) {
     tl_known known = tl_lookup(im, callstack, &pb__callstack__descriptor, sizeof(stack));
     stack none = {0}, *found = known.note ? known.note : &none;
-    if (!found->leaf.location) *found = make_stack(im, payload, known.message);
+    if (!found->made) *found = make_stack(im, payload, known.message);
     sample->leaf = found->leaf;
     sample->stack_id = found->id;
 }

@@ -6,7 +6,7 @@
 #include "parser/subjects/profile/samples.h"
 
 /* Sets a sample's leaf and stack from the bytes of a Callstack, which may be absent. Only for a
- * pass that wants samples. */
+ * pass that wants stacks. */
 void tl_callstack_resolve(tl_import *im, const tl_payload *payload, tl_wire callstack,
                           tl_sample *sample);
 

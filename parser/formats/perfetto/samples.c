@@ -180,7 +180,7 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
                            : 0;
     sample.cpu = (int16_t)(s->has_cpu ? (int)s->cpu : TL_NIL16);
     if (callstack.at) tl_import_offer(im, &tl_stack_frame_table);
-    if (tl_samples_wanted(im)) tl_callstack_resolve(im, payload, callstack, &sample);
+    if (tl_stacks_wanted(im)) tl_callstack_resolve(im, payload, callstack, &sample);
     tl_sample_add(im, &sample);
 }
 

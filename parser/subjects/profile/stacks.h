@@ -1,0 +1,14 @@
+/* Call stacks, for any table that has a stack_id. Such a table `needs` "stack"; see frames.h. */
+#ifndef TL_SUBJECTS_PROFILE_STACKS_H
+#define TL_SUBJECTS_PROFILE_STACKS_H
+
+#include "parser/subjects/profile/frames.h"
+
+/* Whoever has stacks offers it in every pass, so that trace:has() knows of them. */
+extern tl_table_def tl_stack_frame_table;
+
+/* The stack_id of these frames, leaf first. Equal stacks share one, and ids count from 0 in the
+ * order of first sight. TL_NIL32 for no frames, and unless tl_stacks_wanted. */
+int32_t tl_stack_intern(tl_import *im, const tl_frame_id *frames, size_t count);
+
+#endif
