@@ -5,7 +5,7 @@
 
 #include "parser/stream/event.h"
 
-/* Lines that a Perfetto config needs in one data source. */
+/* Lines that a Perfetto config needs in one data source. "$APP" in them stands for --app. */
 typedef struct {
     const char *source; /* such as "android.log" */
     const char *block;  /* the field that holds its options, if it has any */
@@ -28,7 +28,13 @@ typedef struct {
     const char *name;
     const char *events; /* the kernel's, each as group/name, between spaces */
     tl_source_config config[TL_RECIPE_SOURCES];
-    const char *note; /* what a Perfetto config cannot say */
+    const char *note; /* what else the user must know or do */
+
+    const char *android_events; /* as `events`, for those that an ordinary Linux kernel lacks */
+    const char *atrace;         /* Android's categories of markers, between spaces */
+    const char *stacks;         /* the events that each need a stack, which Perfetto cannot give */
+    const char *tracer;         /* the kernel's tracer, such as "timerlat"; trace-cmd sets it */
+    const char *perf;           /* options of `perf record`, if it has a way other than `events` */
 
     /* For a topic: its table, and what besides `events` shows that it was recorded. */
     const char *within;

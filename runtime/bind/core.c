@@ -100,6 +100,11 @@ static void push_recipe(lua_State *L, const tl_recipe *recipe) {
     set_text(L, "name", recipe->name);
     set_text(L, "events", recipe->events);
     set_text(L, "note", recipe->note);
+    set_text(L, "android_events", recipe->android_events);
+    set_text(L, "atrace", recipe->atrace);
+    set_text(L, "stacks", recipe->stacks);
+    set_text(L, "tracer", recipe->tracer);
+    set_text(L, "perf", recipe->perf);
     set_text(L, "within", recipe->within);
     set_text(L, "also", recipe->also);
     set_text(L, "tracks", recipe->tracks);
