@@ -1,30 +1,18 @@
 -- The energy that each power rail delivered, and what the battery's gauge says.
 
-local findings = require "metrics.lib.findings"
-local rows = require "metrics.lib.rows"
-local series = require "metrics.lib.series"
+local charts = require "tracelua.std.charts"
+local counters = require "tracelua.std.counters"
+local findings = require "tracelua.std.findings"
+local ranking = require "tracelua.std.ranking"
 
-local MW_PER_UJ_PER_NS, LINES = 1e6, 5
-
--- The stretch from each reading to the next, with the counter's `change` over it.
-local function steps_of(trace, tracks)
-  local polls = series.readings(trace.whole, tracks):select("ts", "track_id", "value")
-    :delta("value"):delta("ts"):where("ts_delta", "~=", tracelua.null)
-  return polls:derive("ts", polls:col("ts") - polls:col("ts_delta"), { unit = "ts" })
-    :select("ts", "dur = ts_delta", "period = ts_delta", "track_id", "value",
-      "change = value_delta")
+-- Adds `power` to rows with a `change` in microjoules over `dur` nanoseconds.
+local function with_power(rows)
+  return rows:derive("power", "change * 1e6 / dur", { unit = "mW" })
 end
 
--- Of a step that a window cuts, the part in proportion to its time inside.
-local function within(trace, steps)
-  if not trace.is_window then return steps end
-  local cut = steps:clip(trace.start_ts, trace.end_ts)
-  local part = cut:col("dur") / cut:col("period")
-  return cut:derive("change", cut:col("change") * part:coalesce(1.0))
-end
-
+-- Gives the usual time between readings.
 local function warn_of_polling(trace, steps)
-  local period = steps:col("period"):percentile(50)
+  local period = steps:col("elapsed"):percentile(50)
   local covered = steps:merge_overlaps():col("dur"):sum()
   local function ns(time) return tracelua.format(time, "ns") end
   if trace.is_window and trace.dur < period then
@@ -39,59 +27,55 @@ local function warn_of_polling(trace, steps)
   return period
 end
 
-local function rail_steps(trace, tracks)
-  local steps = within(trace, steps_of(trace, tracks))
-  local rising = steps:where("change", ">=", 0)
+local function rail_steps(trace)
+  local tracks = trace.track:where { unit = "uJ" }
+  local steps = counters.steps(trace, tracks)
+  local rising = steps:where("change >= 0")
   if #rising < #steps then
     tracelua.warn("a meter ran backwards %d times, and those stretches are left out",
       #steps - #rising)
   end
-  local names = tracks:col("name"):gsub("^power%.(.*)_uws$", "%1")
-  tracks = tracks:derive("rail", names)
-    :derive("subsystem", tracks:col("description"):coalesce(names))
-  return rising:join(tracks:select("track_id = id", "rail", "subsystem"), { by = "track_id" })
-end
-
-local function power_of(t, energy, time)
-  return t:derive("power", t:col(energy) * MW_PER_UJ_PER_NS / t:col(time), { unit = "mW" })
+  local names = tracks:derive("rail", "gsub(name, '^power%.(.*)_uws$', '%1')")
+    :select("track_id = id", "rail", "subsystem = coalesce(description, rail)")
+  return rising:join(names, { by = "track_id" })
 end
 
 local function power_plot(trace, steps, subsystems)
-  local pieces = power_of(steps, "change", "dur"):clip(trace.start_ts, trace.end_ts)
-    :join(subsystems:head(LINES), { by = "subsystem", how = "semi" }):bucket(series.step(trace))
-  local points = pieces:group_by("subsystem", "track_id", "bucket"):agg("power = mean(power, dur)")
-    :group_by("subsystem", "bucket"):agg("power = sum(power)")
-    :select("ts = bucket", "subsystem", "power"):sort("ts")
+  local points = with_power(steps):clip(trace.start_ts, trace.end_ts)
+    :where("subsystem in $1", subsystems:head(charts.LINES):col("subsystem"))
+    :bucket(charts.step(trace))
+    :group_by("subsystem", "track_id", "bucket"):agg("power = mean(power, dur)")
+    :group_by("ts = bucket", "subsystem"):agg("power = sum(power)"):sort("ts")
   if #points < 2 then return nil end
   return plot.line(points, { y = "power", by = "subsystem", title = "Power" })
 end
 
 local function from_rails(trace, params)
-  local steps = rail_steps(trace, trace.track:where { unit = "uJ" })
+  local steps = rail_steps(trace)
   if #steps == 0 then return {} end
-  local rails = steps:group_by("track_id", "rail", "subsystem")
-    :agg("change = sum(change)", "time = sum(dur)")
-  rails = power_of(rails, "change", "time")
-    :derive("total", function(row) return math.floor(row.change + 0.5) end, { unit = "uJ" })
-  local subsystems = rails:group_by("subsystem"):agg("total = sum(total)", "power = sum(power)")
-  subsystems = rows.share(subsystems, "total"):sort("-total")
+  local rails = with_power(steps:group_by("track_id", "rail", "subsystem")
+    :agg("change = sum(change)", "dur = sum(dur)"))
+    :derive("total", "round(change)", { unit = "uJ" })
+  local subsystems = ranking.of(
+    rails:group_by("subsystem"):agg("total = sum(total)", "power = sum(power)"), "total", 0)
   return {
     total = rails:col("total"):sum(),
     power = rails:col("power"):sum(),
     period = warn_of_polling(trace, steps),
     by_subsystem = subsystems,
-    rails = rows.top(rows.share(rails, "total"), "total", params)
+    rails = ranking.of(rails, "total", params.top)
       :select("rail", "subsystem", "total", "power", "share"),
     timeline = power_plot(trace, steps, subsystems),
   }
 end
 
 local function from_battery(trace, has_rails)
-  local function steps(name) return within(trace, steps_of(trace, series.tracks(trace, name))) end
+  local function steps(name) return counters.steps(trace, counters.tracks(trace, name)) end
   local function drop(of) return #of > 0 and 0 - of:col("change"):sum() or nil end
   local charge, current = steps("batt.charge_uah"), steps("batt.current_ua")
   local battery = {
-    charge_used = drop(charge), capacity_used = drop(steps("batt.capacity_pct")),
+    charge_used = drop(charge),
+    capacity_used = drop(steps("batt.capacity_pct")),
     current = current:agg("mean = mean(value, dur)")[1].mean,
   }
   local both = charge:concat(current)
@@ -100,22 +84,20 @@ local function from_battery(trace, has_rails)
 end
 
 local function notable(trace, result)
-  local list, add = findings.new(trace)
+  local found = findings.new(trace)
   local first = result.by_subsystem and result.by_subsystem[1]
   if first and first.share then
-    add("The rails delivered {total:uJ}, at {power:mW} on average; {subsystem} took {share:ratio}.",
-      {
-        total = result.total, power = result.power, subsystem = first.subsystem,
-        share = first.share,
-      })
+    found:add("The rails delivered {total:uJ}, at {power:mW} on average; {name} took "
+      .. "{share:ratio}.",
+      { total = result.total, power = result.power, name = first.subsystem, share = first.share })
   end
   if result.battery and (result.battery.charge_used or 0) < 0 then
-    add("The battery was charging, so its readings say nothing of what was used.", {})
+    found:add("The battery was charging, so its readings say nothing of what was used.")
   end
-  return findings.any(list)
+  return found
 end
 
-local LESS = { better = "lower" }
+local LESS = { { "total", "power", better = "lower" } }
 
 return metric {
   name = "energy", version = "1.0.0", api = 1,
@@ -123,23 +105,21 @@ return metric {
   needs = { any = { "power_rails", "battery" } },
   params = { top = { default = 0, min = 0, help = "rails to show; 0 for all" } },
   outputs = {
-    findings = { help = "what stands out" },
-    total = { unit = "uJ", better = "lower", help = "of all rails" },
-    power = { unit = "mW", better = "lower", help = "the sum of their means" },
-    period = { unit = "ns", help = "the usual time between readings" },
-    by_subsystem = { key = { "subsystem" }, columns = { total = LESS, power = LESS } },
-    rails = { key = { "rail" }, columns = { total = LESS, power = LESS } },
-    timeline = { help = "a plot of the hungriest subsystems" },
-    battery = {
+    { "findings", help = "what stands out" },
+    { "total", unit = "uJ", better = "lower", help = "of all rails" },
+    { "power", unit = "mW", better = "lower", help = "the sum of their means" },
+    { "period", unit = "ns", help = "the usual time between readings" },
+    { "by_subsystem", key = { "subsystem" }, columns = LESS },
+    { "rails", key = { "rail" }, columns = LESS },
+    { "timeline", help = "a plot of the hungriest subsystems" },
+    {
+      "battery",
       columns = {
         charge_used = { unit = "µAh", better = "lower" },
         capacity_used = { unit = "%", better = "lower" },
         current = { unit = "µA", help = "the mean, with the sign that the device gives it" },
       },
     },
-  },
-  order = {
-    "findings", "total", "power", "period", "by_subsystem", "rails", "timeline", "battery",
   },
   run = function(trace, params)
     local result = from_rails(trace, params)

@@ -1,31 +1,27 @@
 -- Which markers cost most: count, total, self and CPU time, and percentiles.
 
-local gaps = require "metrics.lib.gaps"
-local markers = require "metrics.lib.markers"
-local rows = require "metrics.lib.rows"
-local runs = require "metrics.lib.runs"
+local filters = require "tracelua.std.filters"
+local ranking = require "tracelua.std.ranking"
+local sched = require "tracelua.std.sched"
+local slices = require "tracelua.std.slices"
 
 -- Percentiles and CPU time cost far more than sums, so only the names that are shown get them.
-local function ranked(slices, params)
-  local names = slices:group_by("name")
-    :agg("count = count()", "total = sum(dur)", "self = sum(self_dur)")
-  names = rows.top(names, "total", params)
-  local shown = slices:join(names, { by = "name", how = "semi" })
+local function ranked(rows, top)
+  local names = rows:group_by("name")
+    :agg("count = count()", "total = sum(dur)", "self = sum(self_dur)"):top(top, "-total")
+  local shown = rows:where("name in $1", names:col("name"))
   local spread = shown:group_by("name"):agg("p50 = p50(dur)", "p99 = p99(dur)", "max = max(dur)")
   return names:join(spread, { by = "name" }), shown
 end
 
 local function with_cpu_time(trace, names, shown)
-  if not trace:has("sched") then return names:derive("cpu_time", function() end) end
-  local on_cpu = shown:select("ts", "dur", "utid", "name")
-    :intersect(runs.of_threads(trace, shown), { by = "utid" })
-    :group_by("name"):agg("dur = sum(dur)")
-  local sums = names:concat(on_cpu):group_by("name"):agg("cpu_time = sum(dur)")
-  return names:join(sums, { by = "name" })
+  if not trace:has("sched") then return names:derive("cpu_time", "nil") end
+  local times = shown:select("ts", "dur", "utid", "name")
+    :intersect(sched.runs(trace, shown), { by = "utid" }):group_by("name"):agg("ran = sum(dur)")
+  return names:join(times, { by = "name", how = "left" }):derive("cpu_time", "coalesce(ran, 0)")
 end
 
-local TIME = { better = "lower" }
-local TIMES = { total = TIME, self = TIME, cpu_time = TIME, p50 = TIME, p99 = TIME, max = TIME }
+local TIMES = { { "total", "self", "cpu_time", "p50", "p99", "max", better = "lower" } }
 
 return metric {
   name = "slices", version = "1.1.0", api = 1,
@@ -33,36 +29,35 @@ return metric {
   needs = { "slice" },
   uses = { "sched" },
   params = {
-    top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD,
+    top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
     slice = { help = "only markers whose name matches this glob" },
     normalize = { default = false, help = "group names that differ only in their numbers" },
   },
   outputs = {
-    count = { unit = "count", help = "markers that were seen to end" },
-    unfinished = { unit = "count", help = "markers that were not, and are left out" },
-    by_name = { key = { "name" }, columns = TIMES, help = "markers on threads" },
-    async = { key = { "name" }, columns = TIMES, help = "markers that belong to no thread" },
+    { "count", unit = "count", help = "markers that were seen to end" },
+    { "unfinished", unit = "count", help = "markers that were not, and are left out" },
+    { "by_name", key = { "name" }, columns = TIMES, help = "markers on threads" },
+    { "async", key = { "name" }, columns = TIMES, help = "markers that belong to no thread" },
   },
-  order = { "count", "unfinished", "by_name", "async" },
   run = function(trace, params)
-    local all = markers.of(trace)
+    local all = slices.markers(trace)
     if #all == 0 and not trace:has("print") then tracelua.missing("slice") end
-    all = rows.chosen(all, trace, params)
-    if params.slice then all = all:where("name", "glob", params.slice) end
+    all = filters.apply(trace, all, params)
+    if params.slice then all = all:where("name glob $1", params.slice) end
     if params.slice and #all == 0 then
       tracelua.inconclusive("no marker is named '%s'; %s", params.slice,
-        rows.hint(trace.slice, params.slice))
+        filters.hint(trace.slice, params.slice))
     end
-    all = gaps.whole_slices(trace, all, "marked time")
-    local slices = all:where { open = false }
-    if params.normalize then slices = markers.normalize(slices) end
+    all = slices.intact(trace, all, "marked time")
+    local ended = all:where("not open")
+    if params.normalize then ended = slices.normalize(ended) end
 
     return {
-      count = #slices,
-      unfinished = #all - #slices,
-      by_name = with_cpu_time(trace, ranked(slices:where("utid", ">=", 0), params))
+      count = #ended,
+      unfinished = #all - #ended,
+      by_name = with_cpu_time(trace, ranked(ended:where("utid ~= nil"), params.top))
         :select("name", "count", "total", "self", "cpu_time", "p50", "p99", "max"),
-      async = rows.any(ranked(slices:where { utid = tracelua.null }, params)
+      async = ranking.or_nil(ranked(ended:where("utid == nil"), params.top)
         :select("name", "count", "total", "p50", "p99", "max")),
     }
   end,

@@ -1,7 +1,7 @@
 -- What is in a trace, where it is from, whether to trust it, and what other metrics make of it.
 
-local runs = require "metrics.lib.runs"
-local series = require "metrics.lib.series"
+local charts = require "tracelua.std.charts"
+local sched = require "tracelua.std.sched"
 
 local DEVICE = {
   kernel = "system_release", machine = "system_machine", android = "android_build_fingerprint",
@@ -22,14 +22,11 @@ local function recorded_tables(trace)
 end
 
 local function cpu_plot(trace)
-  local seen = trace.sched:select("ts", "dur", "utid", "lossy"):where { lossy = false }
-  local pieces = runs.awake(trace, seen):bucket(series.step(trace))
-  local times = pieces:group_by("bucket"):agg("covered = sum(dur)")
-    :concat(pieces:where { utid = 0 }:group_by("bucket"):agg("idle = sum(dur)"))
-    :group_by("bucket"):agg("covered = sum(covered)", "idle = sum(idle)"):sort("bucket")
-  if #times < 2 then return nil end
-  times = times:derive("busy", 1 - times:col("idle") / times:col("covered"), { unit = "ratio" })
-  return plot.line(times:select("ts = bucket", "busy"), { x = "ts", y = "busy", title = "CPU use" })
+  local points = sched.runs(trace):bucket(charts.step(trace)):group_by("ts = bucket")
+    :agg("busy = 1 - (sum(dur) where utid == 0) / sum(dur)"):sort("ts")
+    :derive("busy", "busy", { unit = "ratio" })
+  if #points < 2 then return nil end
+  return plot.line(points, { x = "ts", y = "busy", title = "CPU use" })
 end
 
 -- A metric may have its tables and still find no answer in them, which only running it shows.
@@ -67,22 +64,20 @@ return metric {
     findings = { default = true, help = "run the other metrics, for their findings" },
   },
   outputs = {
-    findings = { help = "those of every metric that can run" },
-    format = { help = "the kind of file" },
-    duration = { unit = "ns" },
-    cpus = { unit = "count" },
-    processes = { unit = "count", help = "lifetimes, in the whole recording" },
-    threads = { unit = "count" },
-    status = { help = "complete, lossy or damaged" },
-    coverage = { unit = "ratio", better = "higher", help = "CPU time outside the gaps" },
-    device = { help = "as far as the trace tells" },
-    recorded = { help = "the tables and kernel events that are known to have been recorded" },
-    cpu_use = { help = "a plot of how busy the CPUs were" },
-    metrics = { help = "whether each can run, and what it tells or else lacks" },
-  },
-  order = {
-    "findings", "format", "duration", "cpus", "processes", "threads", "status", "coverage",
-    "device", "recorded", "tables", "events", "cpu_use", "metrics",
+    { "findings", help = "those of every metric that can run" },
+    { "format", help = "the kind of file" },
+    { "duration", unit = "ns" },
+    { "cpus", unit = "count" },
+    { "processes", "threads", unit = "count", help = "lifetimes, in the whole recording" },
+    { "status", help = "complete, lossy or damaged" },
+    { "coverage", unit = "ratio", better = "higher", help = "CPU time outside the gaps" },
+    { "device", help = "as far as the trace tells" },
+    {
+      "recorded", columns = { "tables", "events" },
+      help = "the tables and kernel events that are known to have been recorded",
+    },
+    { "cpu_use", help = "a plot of how busy the CPUs were" },
+    { "metrics", help = "whether each can run, and what it tells or else lacks" },
   },
   run = function(trace, params)
     local findings, device = params.findings and {} or nil, {}
@@ -94,8 +89,8 @@ return metric {
       format = trace.format,
       duration = trace.dur,
       cpus = trace.cpu_count > 0 and trace.cpu_count or nil,
-      processes = #trace.process:where("upid", "~=", 0),
-      threads = #trace.thread:where("utid", "~=", 0),
+      processes = #trace.process:where("upid ~= 0"),
+      threads = #trace.thread:where("utid ~= 0"),
       status = trace.quality.status,
       coverage = trace.quality.coverage,
       device = next(device) and device,

@@ -1,8 +1,9 @@
 -- System calls: counts, time and errors, by call and by process.
 
-local findings = require "metrics.lib.findings"
-local gaps = require "metrics.lib.gaps"
-local rows = require "metrics.lib.rows"
+local filters = require "tracelua.std.filters"
+local findings = require "tracelua.std.findings"
+local ranking = require "tracelua.std.ranking"
+local slices = require "tracelua.std.slices"
 
 -- The numbers that ARM and x86 share.
 local ERRORS = {
@@ -14,78 +15,73 @@ local ERRORS = {
   [61] = "ENODATA", [95] = "EOPNOTSUPP", [104] = "ECONNRESET", [110] = "ETIMEDOUT",
   [111] = "ECONNREFUSED", [115] = "EINPROGRESS",
 }
--- Below these are the kernel's own codes for a call that it will restart, which no program sees.
-local LAST_ERROR = -511
 
--- A call that was not seen to return is counted, but has no time.
+-- A call that was not seen to return is counted, but has no time. Below -511 are the kernel's own
+-- codes for a call that it will restart, which no program sees.
 local function calls_of(trace, params)
-  local calls = trace.slice:where("name", "glob", "sys_*"):where("utid", ">=", 0)
+  local calls = trace.slice:where("name glob 'sys_*' and utid ~= nil")
   if #calls == 0 and not trace.is_window then
     tracelua.inconclusive("system calls were asked for, but none was recorded; the kernel may lack "
       .. "raw_syscalls, or the device may forbid it")
   end
-  calls = gaps.whole_slices(trace, rows.chosen(calls, trace, params), "system calls")
-  calls = calls:derive("call", calls:col("name"):gsub("^sys_", ""))
-  local returned = calls:where { open = false }:args("ret")
-  local failed = returned:where("ret", "<", 0):where("ret", ">=", LAST_ERROR)
-  return calls, returned, failed
+  return slices.intact(trace, filters.apply(trace, calls, params), "system calls"):args("ret")
+    :select("utid", "call = sub(name, 5, -1)", "ret", "time = iif(open, nil, dur)",
+      "failed = not open and ret < 0 and ret >= -511")
 end
 
-local function by(key, calls, returned, failed, params)
-  local function sums(t, ...) return t:group_by(key):agg(...) end
-  local all = sums(calls, "count = count()"):concat(sums(failed, "errors = count()"))
-    :concat(sums(returned, "time = sum(dur)", "mean = mean(dur)", "max = max(dur)"))
-  all = sums(all, "count = sum(count)", "errors = sum(errors)", "time = max(time)",
-    "mean = max(mean)", "max = max(max)")
-  return rows.top(all, params.sort, params)
+local function by(key, calls, params)
+  return calls:group_by(key)
+    :agg("count = count()", "errors = count() where failed", "time = sum(time)",
+      "mean = mean(time)", "max = max(time)")
+    :derive("time", "iif(max == nil, nil, time)"):top(params.top, "-" .. params.sort)
 end
 
-local function notable(trace, errors)
-  local list, add = findings.new(trace)
-  local first = errors:where("error", "~=", { "EAGAIN", "ETIMEDOUT", "EINTR" })[1]
-  if first and first.count >= 100 then add("{call} failed with {error} {count} times.", first) end
-  return findings.any(list)
+local function by_error(calls, top)
+  return calls:where("failed"):group_by("call", "ret"):agg("count = count()"):top(top, "-count")
+    :derive("error", function(row) return ERRORS[-row.ret] or "errno " .. -row.ret end)
+    :select("call", "error", "count")
 end
 
-local LESS = { better = "lower" }
-local COLUMNS = { count = LESS, errors = LESS, time = LESS }
+local LESS = { { "count", "errors", "time", better = "lower" } }
 
 return metric {
   name = "syscalls", version = "1.1.0", api = 1,
   summary = "System calls: counts, time and errors, by call and process",
   needs = { "syscalls" },
   params = {
-    top = rows.TOP, process = rows.PROCESS, thread = rows.THREAD,
+    top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
     sort = { default = "time", choices = { "time", "count", "errors" }, help = "what to rank by" },
   },
   outputs = {
-    findings = { help = "what stands out" },
-    count = { unit = "count", better = "lower", help = "calls made" },
-    errors = { unit = "count", better = "lower", help = "calls that returned an error" },
-    time = { unit = "ns", help = "from entry to return, sleep included" },
-    by_call = { key = { "call" }, columns = COLUMNS },
-    by_process = { key = { "process_name" }, columns = COLUMNS },
-    by_error = { key = { "call", "error" }, columns = { count = LESS } },
+    { "findings", help = "what stands out" },
+    { "count", unit = "count", better = "lower", help = "calls made" },
+    { "errors", unit = "count", better = "lower", help = "calls that returned an error" },
+    { "time", unit = "ns", help = "from entry to return, sleep included" },
+    { "by_call", key = { "call" }, columns = LESS },
+    { "by_process", key = { "process_name" }, columns = LESS },
+    { "by_error", key = { "call", "error" }, columns = { count = { better = "lower" } } },
   },
-  order = { "findings", "count", "errors", "time", "by_call", "by_process", "by_error" },
   run = function(trace, params)
-    local calls, returned, failed = calls_of(trace, params)
-    local errors = rows.top(failed:group_by("call", "ret"):agg("count = count()"), "count", params)
-      :derive("error", function(row) return ERRORS[-row.ret] or "errno " .. -row.ret end)
-      :select("call", "error", "count")
-    local result = {
-      findings = notable(trace, errors),
-      count = #calls,
-      by_call = by("call", calls, returned, failed, params),
-      by_process = by("upid", calls, returned, failed, params)
-        :select("pid", "process_name", "count", "errors", "time"),
-    }
-    if #returned == 0 and not trace:has("sys_exit") and not trace:has("sys_exit_*") then
+    local calls = calls_of(trace, params)
+    local by_call, by_process = by("call", calls, params), by("upid", calls, params)
+    local has_exits = calls:col("time"):max() or trace:has("sys_exit") or trace:has("sys_exit_*")
+    if not has_exits then
       tracelua.warn("sys_exit was not recorded, so times and errors are not known")
-      result.by_call = result.by_call:select("call", "count")
-      result.by_process = result.by_process:select("pid", "process_name", "count")
-    else
-      result.errors, result.time, result.by_error = #failed, returned:col("dur"):sum(), errors
+      return {
+        count = #calls,
+        by_call = by_call:select("call", "count"),
+        by_process = by_process:select("pid", "process_name", "count"),
+      }
+    end
+    local result = calls:agg("count = count()", "errors = count() where failed", "time = sum(time)")
+      :to_lua()[1]
+    result.by_call = by_call
+    result.by_process = by_process:select("pid", "process_name", "count", "errors", "time")
+    result.by_error = by_error(calls, params.top)
+    result.findings = findings.new(trace)
+    local common = result.by_error:where("error not in ('EAGAIN', 'ETIMEDOUT', 'EINTR')")[1]
+    if common and common.count >= 100 then
+      result.findings:add("{call} failed with {error} {count} times.", common)
     end
     return result
   end,

@@ -160,7 +160,7 @@ describe("list, describe and config", function()
   it("list the metrics, as tracelua.metrics does", function()
     local listed = cli.json({ "list" }).result
     local known = cli.eval("tracelua.metrics(trace)", scripts.TINY)
-    assert.equal(#cli.names("lua/metrics") - (io.open("lua/metrics/lib") and 1 or 0), #listed)
+    assert.equal(#cli.names("lua/metrics"), #listed)
     for i, entry in ipairs(listed) do
       assert.same({ entry.name, entry.summary }, { known[i].name, known[i].summary })
       assert.equal(known[i].missing == nil, known[i].available)

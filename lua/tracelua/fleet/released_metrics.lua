@@ -1,5 +1,5 @@
 -- The built-in metrics of earlier releases, by the start of their source's SHA-256. A bundle holds
--- such a source without the modules in metrics/lib, which have changed since, so it runs today's
+-- such a source without the private modules that it required, which are gone, so it runs today's
 -- metric of that name instead.
 
 return {

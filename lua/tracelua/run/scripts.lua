@@ -23,8 +23,7 @@ function builtin.metric(name)
 end
 
 function builtin.module(name)
-  local is_ours = name:find("^tracelua%.std%.") or name:find("^metrics%.lib%.")
-  local path = is_ours and name:gsub("%.", "/") .. ".lua"
+  local path = name:find("^tracelua%.std%.") and name:gsub("%.", "/") .. ".lua"
   local source = path and embedded.read(path)
   return source and { source = source, chunk = "@" .. path }
 end

@@ -1,0 +1,48 @@
+-- Following a thread's sleeps to the threads that ended them.
+
+local loss = require "tracelua.std.loss"
+local states = require "tracelua.std.states"
+
+local wakeups = {}
+
+local LONGEST_CHAIN = 64
+local NOT_ASLEEP = { "Running", "suspended", table.unpack(states.RUNNABLE) }
+local PIECE = {
+  "ts", "dur", "utid", "depth", "state", "io_wait", "blocked_function", "lossy", "woken",
+}
+
+-- The states of some threads. A sleep has `waits_for` if a thread ended it: not an interrupt, which
+-- only borrows the thread that it finds running. The time before a first wakeup counts as a sleep.
+local function states_with_wakers(whole, threads)
+  local rows = whole.thread_state:where("utid in $1", threads:distinct("utid"):col("utid"))
+  local at = { "utid", "stop" }
+  local wakers = rows:where("waker_utid > 0 and not irq_context")
+    :select("utid", "stop = ts", "waits_for = waker_utid"):head(1, { by = at })
+  local before = rows:head(1, { by = "utid" })
+    :derive("dur", tracelua.expr("ts - $1", whole.start_ts))
+    :derive("ts", whole.start_ts):select("ts", "dur", "utid"):where("dur > 0")
+    :subtract(loss.gaps(whole, "thread_state"))
+  rows = rows:select("ts", "dur", "utid", "state", "io_wait", "blocked_function", "lossy", "woken")
+  return states.with_suspends(whole, rows):concat(before):derive("stop", "ts + dur")
+    :join(wakers, { by = at, how = "left" })
+end
+
+function wakeups.critical_path(trace, utid)
+  local needed = tracelua.table { { ts = trace.start_ts, dur = trace.dur, utid = utid } }
+  local path
+  for depth = 0, LONGEST_CHAIN do
+    local pieces = needed
+      :intersect(states_with_wakers(trace.whole, needed), { by = "utid", how = "left" })
+      :where("dur > 0"):derive("depth", depth)
+      :derive("waits", tracelua.expr("waits_for ~= nil and not lossy and state not in $1 and $2",
+        NOT_ASLEEP, depth < LONGEST_CHAIN))
+    local own = pieces:where("not waits"):select(PIECE)
+    path = path and path:concat(own) or own
+    needed = pieces:where("waits"):select("ts", "dur", "utid = waits_for")
+    if #needed == 0 then break end
+  end
+  path = path:derive("ts", "ts", { unit = "ts" }):derive("dur", "dur", { unit = "ns" })
+  return states.with_kind(path:sort("ts"))
+end
+
+return wakeups
