@@ -1,8 +1,9 @@
 -- Writes the generated pages of the manual into a folder: tables.md from the schema that
--- tracelua.so holds, and api.md from tracelua.reference. `make docs` runs it.
+-- tracelua.so holds, and api.md and library.md from tracelua.reference. `make docs` runs it.
 
 require "tracelua"
 local core = require "tracelua.core"
+local library = require "tracelua.reference.library"
 local manual = require "tracelua.reference.manual"
 local reference = require "tracelua.reference"
 local style = require "tracelua.base.style"
@@ -91,5 +92,26 @@ local function api_page()
   return parts
 end
 
+local LIBRARY = [[
+`tracelua.std` holds what the built-in metrics share. Any script can require its modules, and
+`help("std.ranking")` shows one in the REPL. They are plain Lua on [the API](api.md), and take care
+of lost data, suspend and windows as the built-in metrics do. [Writing
+metrics](writing-metrics.md#sharing-code) has an example.]]
+
+local function library_page()
+  local parts = { "# The library", LIBRARY }
+  for _, module in ipairs(library.modules()) do
+    local rows = {}
+    for i, entry in ipairs(module.entries) do
+      rows[i] = { code(entry.signature), entry.doc }
+    end
+    parts[#parts + 1] = "## tracelua.std." .. module.name
+    parts[#parts + 1] = paragraph(module.doc)
+    parts[#parts + 1] = grid({ "Name", "Meaning" }, rows)
+  end
+  return parts
+end
+
+write_page("library.md", "the comments in lua/tracelua/std", library_page())
 write_page("tables.md", "the subjects in parser/", tables_page())
 write_page("api.md", "lua/tracelua/reference", api_page())

@@ -1,4 +1,4 @@
-# `make docs` rewrites the generated pages of the manual, docs/tables.md and docs/api.md.
+# `make docs` rewrites the generated pages of the manual, tables.md, api.md and library.md.
 
 .PHONY: docs
 docs: $(BUILD)/tracelua.so

@@ -81,7 +81,7 @@ describe("the reference", function()
     local folder = cli.folder()
     local line = "LUA_CPATH=%s/?.so lua5.4 scripts/docs.lua %s"
     assert(os.execute(line:format(cli.quote(cli.BUILD), cli.quote(folder))))
-    assert.same({ "api.md", "tables.md" }, cli.names(folder))
+    assert.same({ "api.md", "library.md", "tables.md" }, cli.names(folder))
     for _, name in ipairs(cli.names(folder)) do
       assert(cli.read(folder .. "/" .. name) == cli.read("docs/" .. name), name .. " is stale")
     end

@@ -4,6 +4,7 @@ local cli = require "tests.support.cli"
 local commands = require "scripts.install.commands"
 local core = require "tracelua.core"
 local lfs = require "lfs"
+local library = require "tracelua.reference.library"
 local reference = require "tracelua.reference"
 local tracelua = require "tracelua"
 
@@ -24,6 +25,10 @@ for _, section in ipairs(reference) do
       add(("option:%s.%s"):format(section.name, entry.name), option[1])
     end
   end
+end
+
+for _, module in ipairs(library.modules()) do
+  for _, entry in ipairs(module.entries) do add("std:" .. module.name, entry.name) end
 end
 
 for _, known in ipairs(core.schema()) do

@@ -3,6 +3,7 @@
 local core = require "tracelua.core"
 local describe = require "tracelua.script.describe"
 local fail = require "tracelua.base.fail"
+local library = require "tracelua.reference.library"
 local manual = require "tracelua.reference.manual"
 local names = require "tracelua.base.names"
 local reference = require "tracelua.reference"
@@ -83,6 +84,16 @@ local function show_section(page, section)
   end
   if rows[1] then page:line("") end
   page:rows(rows)
+end
+
+local function show_module(page, module)
+  page:title(('require "tracelua.std.%s"'):format(module.name))
+  page:paragraph(module.doc)
+  for _, entry in ipairs(module.entries) do
+    page:line("")
+    page:title(entry.signature)
+    page:paragraph(entry.doc)
+  end
 end
 
 local function show_columns(page, columns, methods)
@@ -170,6 +181,9 @@ local function each_topic(visit)
   end
   for _, known in ipairs(core.schema()) do
     visit(known.name, "trace", known.doc .. " " .. column_names(known), show_known_table, known)
+  end
+  for _, module in ipairs(library.modules()) do
+    visit("std." .. module.name, "tracelua", module.doc, show_module, module)
   end
   for _, name in ipairs(scripts.names()) do
     visit(name, "metric", "", show_metric, name)

@@ -5,6 +5,7 @@ local ranking = require "tracelua.std.ranking"
 
 local binder = {}
 
+--- The rows of `trace.binder` that no loss of data can have broken. It warns of the others.
 -- Ids tie a call to its server and the reply to its client, so an answered call is spared by any
 -- gap but one of all CPUs.
 function binder.intact(trace, calls)
@@ -20,6 +21,7 @@ function binder.intact(trace, calls)
   return numbered:join(broken, { by = "number", how = "anti" }):select(calls:columns())
 end
 
+--- Adds `client` and `server` to calls: the name of each end's process, or else of its thread.
 function binder.with_ends(trace, calls)
   local labels = trace.thread
     :select("utid", "label = coalesce(gsub(process_name, '^/.*/', ''), name)")

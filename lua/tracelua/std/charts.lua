@@ -4,10 +4,14 @@ local charts = {}
 
 local POINTS = 60
 
+--- The most lines that a plot should have.
 charts.LINES = 5
 
+--- The width of a bucket that gives about 60 points over the trace.
 function charts.step(trace) return trace.dur // POINTS + 1 end
 
+--- A line of the time-weighted mean of `options.y` for each `options.by`, or nil if there are too
+--- few points. The options are those of `plot.line`.
 function charts.mean(trace, spans, options)
   local by, y = options.by, options.y
   local points = spans:select("ts", "dur", by, y):bucket(charts.step(trace)):group_by(by, "bucket")
@@ -16,6 +20,8 @@ function charts.mean(trace, spans, options)
   return plot.line(points, options)
 end
 
+--- A line of `rss` for each of the largest processes among rows of `trace.memory`, with the kills
+--- marked, or nil if there are too few points.
 function charts.memory(trace, sizes, title)
   sizes = sizes:select("ts", "upid", "rss"):where("rss ~= nil")
   if #sizes < 2 then return nil end

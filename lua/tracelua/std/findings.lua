@@ -44,6 +44,10 @@ function Findings:add(text, values, about)
   hidden.details[sentence] = detail
 end
 
+--- An empty list to return as `findings`, which is left out of the result if it stays empty.
+--- `list:add(text, values, about)` adds a sentence, in which `{name}` or `{name:unit}` stands for a
+--- field of `values`, a row or a Lua table. `about` may give the finding's `ts`, `dur` and `utid`,
+--- which otherwise come from `values`, and a `weight` from 0 to 1 that says how much it matters.
 function findings.new(trace)
   if tracelua.type(trace) ~= "trace" then error("findings.new takes the trace", 0) end
   return setmetatable({}, { __index = Findings, origin = trace.whole.start_ts, details = {} })

@@ -5,6 +5,8 @@ local frames = {}
 -- Bits of jank_type. The others, such as a stuffed queue, add latency but skip no frame.
 local APP, SYSTEM, DROPPED = 64 | 4096, 2 | 4 | 8 | 16 | 32, 1024
 
+--- The rows of `trace.frame` that start in the trace or window, whole, with `missed`, `app_missed`,
+--- `late_start` and `overrun`.
 -- A window would cut a frame short, so each belongs whole to the window in which it starts.
 function frames.of(trace)
   local rows = trace.whole.frame
@@ -19,6 +21,7 @@ function frames.of(trace)
     :derive("overrun", "late_start + dur - expected_dur", { unit = "ns" })
 end
 
+--- Each `cause` in the frames' verdicts, with its number of `frames`, the most frequent first.
 function frames.causes(rows)
   local verdicts = rows:group_by("jank"):agg("frames = count()")
     :where("jank ~= nil and jank not in ('None', 'Unspecified')")
@@ -32,6 +35,7 @@ function frames.causes(rows)
     :sort("-frames", "cause")
 end
 
+--- Adds `ui_utid` and `render_utid` to frames: the threads that drew each.
 -- An app may draw a window from a thread other than its main one, which the frame's slice shows.
 function frames.with_threads(trace, rows)
   local named = rows:derive("slice", "'Choreographer#doFrame ' .. token")

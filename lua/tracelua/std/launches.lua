@@ -107,6 +107,8 @@ local function with_fully_drawn(found, markers)
     { by = "launch", how = "left" })
 end
 
+--- The launches that start in the trace or window, whole, with `package`, `kind`, the `utid` of the
+--- app's main thread, `from_intent` and `fully_drawn`. It is nil if the recording has none.
 -- A window would cut a launch short, so each belongs whole to the window in which it starts.
 function launches.of(trace)
   local whole = trace.whole

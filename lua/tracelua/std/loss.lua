@@ -2,17 +2,21 @@
 
 local loss = {}
 
+--- The `ts`, `dur` and `cpu` of each period in which the table of that name lost data.
 -- What the import dropped is single records, and leaves the time between them known.
 function loss.gaps(trace, name)
   return trace:losses(name):where("layer ~= 'import' and dur > 0"):select("ts", "dur", "cpu")
 end
 
+--- Warns that the time of these rows is charged to no one, unless there are none. `what` names that
+--- time.
 function loss.warn(rows, what)
   if #rows == 0 then return end
   tracelua.warn("%s of %s overlaps lost data, and is charged to no one",
     tracelua.format(rows:col("dur"):sum(), "ns"), what)
 end
 
+--- The rows that are not `lossy`. It warns of the others.
 function loss.exclude(rows, what)
   local lossy = rows:where { lossy = true }
   if #lossy == 0 then return rows end
@@ -34,6 +38,8 @@ local function kernel_counts(stats)
     :derive("loss_ratio", "lost / (lost + read_events)", { unit = "ratio" })
 end
 
+--- The kernel's events over the whole recording: the numbers `lost` and `read`, each nil if it is
+--- not known, and a table `by_cpu`.
 function loss.counts(trace)
   local whole = trace.whole
   local cpus, metadata = kernel_counts(whole.ftrace_stats), whole.metadata
@@ -49,6 +55,7 @@ function loss.counts(trace)
   return { lost = lost, read = metadata.read_events, by_cpu = cpus }
 end
 
+--- A list of sentences on what to change in a recording that lost data.
 function loss.advice(trace)
   local advice = require "tracelua.std.loss.advice" -- only `overrun` pays for loading it
   return advice.of(trace.whole, loss.counts(trace).lost)

@@ -5,6 +5,8 @@ local ranking = require "tracelua.std.ranking"
 
 local profiles = {}
 
+--- Adds the declarations of the filters that `samples` applies to a metric's `params`, and returns
+--- them.
 function profiles.params(params)
   params.process, params.thread = filters.PROCESS, filters.THREAD
   params.event = { help = "only events whose name matches this glob" }
@@ -17,6 +19,7 @@ function profiles.params(params)
   return params
 end
 
+--- The rows of `trace.sample` that pass those filters. The run is inconclusive if none does.
 function profiles.samples(trace, params)
   local samples = trace.sample
   if #samples == 0 then tracelua.inconclusive("there are no samples") end
@@ -58,7 +61,8 @@ local function outside_their_stacks(leaves, frames, keys)
       :join(frames:where(unmapped), { by = { table.unpack(by, 1, #by - 1) }, how = "anti" }))
 end
 
--- A sample counts once for each function or file that its stack holds, however often it recurs.
+--- The `total_period` of each function (`by` is `"symbol"`) or file (`"dso"`) in each event, with
+--- all that it called. A sample counts once, however often the function recurs in its stack.
 function profiles.totals(trace, samples, by)
   local keys = KEYS[by] or error('by must be "symbol" or "dso"', 0)
   local leaves = samples:group_by(with("event", with("stack_id", keys))):agg("period = sum(period)")
@@ -85,6 +89,7 @@ local function large_files(trace, files, column, all)
     :join(trace.dso:where("status", "~=", "found"):head(1, { by = "dso" }), { by = "dso" })
 end
 
+--- Warns of each file that holds many of the samples and has no symbols, and says what to do.
 function profiles.warn_of_symbols(trace, samples)
   if #trace.dso:where("status", "~=", "found") == 0 then return end
   local files = samples:group_by("dso")

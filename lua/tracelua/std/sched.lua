@@ -7,17 +7,21 @@ local sched = {}
 
 local RUN = { "ts", "dur", "cpu", "utid" }
 
+--- The intervals in which the system was suspended, or nil if there are none.
 function sched.suspends(trace)
   if not trace:has("suspend") or #trace.suspend == 0 then return nil end
   return trace.suspend:select("ts", "dur")
 end
 
+--- The intervals, less the time in which the system was suspended.
 function sched.awake(trace, intervals)
   local suspends = sched.suspends(trace)
   if not suspends then return intervals end
   return intervals:subtract(suspends)
 end
 
+--- The `ts`, `dur`, `cpu` and `utid` of each run, outside lost data and suspend. If `threads` is
+--- given, only those of the `utid`s in that table.
 function sched.runs(trace, threads)
   local runs = trace.sched:select("ts", "dur", "cpu", "utid", "lossy")
   if threads then runs = runs:where("utid in $1", threads:distinct("utid"):col("utid")) end
@@ -25,6 +29,7 @@ function sched.runs(trace, threads)
   return sched.awake(trace, runs:select(RUN))
 end
 
+--- What each CPU ran before its first switch, in the same columns.
 function sched.lead_ins(trace)
   if not trace:has("cpu") or #trace.cpu == 0 then return trace.sched:head(0):select(RUN) end
   return trace.cpu:where("lead_in_dur > 0")
@@ -41,6 +46,9 @@ local function sums_of(trace, intervals, keys)
   return sums:concat(asleep):group_by(keys):agg("dur = sum(dur)", "covered = sum(covered)")
 end
 
+--- For each `utid` and `cpu`: the time that it ran (`dur`), the part of that in lead-ins
+--- (`inferred`), and the time with suspend included (`covered`). `{ inferred = false }` leaves the
+--- lead-ins out.
 -- `sched` may have millions of rows, so it is read once, and the rest comes from the sums.
 function sched.times(trace, options)
   local keys = { "utid", "cpu" }
@@ -56,6 +64,8 @@ function sched.times(trace, options)
     :agg("dur = sum(dur)", "inferred = sum(inferred)", "covered = sum(covered)")
 end
 
+--- For `waits` with `ts`, `dur`, `cpu` and a column `key` that identifies each: that column, the
+--- `utid` that ran longest on the CPU meanwhile, and for how long (`held_for`).
 function sched.holders(trace, waits, key)
   local holders = require "tracelua.std.sched.holders" -- few metrics need it
   return holders.of(waits, sched.runs(trace), key)
@@ -81,6 +91,8 @@ local function with_clocks(cpus, frequencies)
   return cpus:select("cpu"):join(seen, { by = "cpu", how = "left" })
 end
 
+--- For each `cpu`, the `cpus` that share its clock, such as "0-3". If the trace does not tell, they
+--- are the CPUs that have the same values of `freq` in `frequencies`.
 function sched.clusters(trace, frequencies)
   local cpus = trace.cpu:concat(frequencies:distinct("cpu")):head(1, { by = "cpu" }):sort("cpu")
   cpus = with_clocks(cpus, frequencies)

@@ -11,6 +11,7 @@ local KERNEL_CATEGORIES = { "binder", "irq", "workqueue" }
 
 local BY_ID = { by = "id", how = "anti" }
 
+--- The slices that programs marked out, without those that are made from the kernel's events.
 function slices.markers(trace)
   local condition = "category not in $1 and name not in $2 and track_id not in $3"
   if trace:has("sys_enter") or trace:has("sys_enter_*") then
@@ -20,10 +21,12 @@ function slices.markers(trace)
   return trace.slice:where(condition, KERNEL_CATEGORIES, KERNEL_NAMES, buffers)
 end
 
+--- Replaces each number in `name` with `#`.
 function slices.normalize(rows)
   return rows:derive("name", "gsub(gsub(name, '0x%x+', '#'), '#?%d+', '#')")
 end
 
+--- The slices that lie within no other of these rows.
 function slices.outermost(rows)
   local nested = rows:where("depth > 0"):select("ts", "id", "track_id", "depth")
     :intersect(rows:select("ts", "dur", "track_id", "depth"), { by = "track_id" })
@@ -37,6 +40,7 @@ local function while_unseen(trace, pieces)
   return pieces:subtract(runs, { by = "utid" })
 end
 
+--- The slices that a loss of data can have given a wrong start or end.
 -- A slice whose two ends were seen stands, provided that they must belong together: the gap cannot
 -- have held an end and another beginning. So a gap of another CPU spares an interrupt, a slice
 -- whose thread was seen running meanwhile, and an asynchronous slice, whose ends name each other.
@@ -56,6 +60,7 @@ function slices.broken(trace, rows)
   return lossy:join(spared, BY_ID)
 end
 
+--- The slices that are not broken. It warns of the others, and `what` names their time.
 function slices.intact(trace, rows, what)
   local broken = slices.broken(trace, rows)
   if #broken == 0 then return rows end
@@ -63,6 +68,7 @@ function slices.intact(trace, rows, what)
   return rows:where("id not in $1", broken:col("id"))
 end
 
+--- The intact slices on the call stacks of the `utid`s in `threads`, ready for `flatten`.
 function slices.stacks(trace, threads)
   local tracks = trace.track:where("type == 'thread_execution' or type == nil"):col("id")
   local rows = trace.slice
@@ -71,6 +77,8 @@ function slices.stacks(trace, threads)
     :select("ts", "dur", "utid", "track_id", "depth", "name")
 end
 
+--- For `intervals` with a `utid` and a column `key` that identifies each: the `time` in each
+--- normalized `name` of `disjoint`, slices that do not overlap.
 function slices.time_by_name(intervals, disjoint, key)
   local pieces = intervals:select("ts", "dur", "utid", "key = " .. key)
     :intersect(disjoint:select("ts", "dur", "utid", "name"), { by = "utid" }):where("dur > 0")

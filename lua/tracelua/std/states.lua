@@ -5,8 +5,10 @@ local sched = require "tracelua.std.sched"
 
 local states = {}
 
+--- The states of a thread that waits for a CPU.
 -- A lone N is how a preemption reads on kernels before 4.2; later ones never show N alone.
 states.RUNNABLE = { "R", "R+", "N" }
+--- The kinds of state, in the order to show them.
 states.KINDS = { "running", "runnable", "sleeping", "io", "blocked", "other", "unknown" }
 
 local ACTIVE = { "Running", table.unpack(states.RUNNABLE) }
@@ -21,8 +23,11 @@ local KIND = [[case(
   sub(state, 1, 1) == 'D', 'blocked',
   'other')]]
 
+--- Adds `kind` to rows of `thread_state`.
 function states.with_kind(rows) return rows:derive("kind", KIND) end
 
+--- Gives the state "suspended" to the time that a thread seems to run or be runnable while the
+--- system is suspended.
 function states.with_suspends(trace, rows)
   local suspends = sched.suspends(trace)
   if not suspends then return rows end
@@ -33,6 +38,7 @@ function states.with_suspends(trace, rows)
   return resting:concat(active:subtract(suspends)):concat(frozen)
 end
 
+--- The `dur` of rows of `thread_state` by a column `key`, `kind`, `state` and `blocked_function`.
 -- Grouping comes first, so that the kind is worked out for few rows.
 function states.sums(rows, key)
   return states.with_kind(
@@ -40,6 +46,7 @@ function states.sums(rows, key)
       :agg("dur = sum(dur)"))
 end
 
+--- The same sums for the time within `intervals`, which have a `utid` and a column `key`.
 function states.during(trace, intervals, key)
   local rows = trace.thread_state:where("utid in $1", intervals:distinct("utid"):col("utid"))
   local pieces = intervals:select("ts", "dur", "utid", key)
@@ -47,6 +54,8 @@ function states.during(trace, intervals, key)
   return states.sums(pieces, key)
 end
 
+--- Turns such sums into a row for each `key`, with a column for each kind. `io` is nil if the
+--- kernel did not tell I/O from other blocking.
 -- Most kernels lack sched_blocked_reason, even if it was asked for. I/O is then not known.
 function states.split(sums, key)
   local split = sums:pivot("kind", "dur", { by = key })
@@ -70,6 +79,8 @@ local function runnable_rows(rows)
   return runnable:asof(others, { by = "utid", on = "id", direction = "forward" }):where("cpu >= 0")
 end
 
+--- The waits for a CPU among rows of `thread_state` that were seen to end in a run: `id`, `ts`,
+--- `dur`, `end_ts`, `utid`, the `cpu` that it got, and whether it began with a `wakeup`.
 function states.waits(trace, rows)
   local runnable = runnable_rows(rows)
   local waits = runnable:head(1, { by = "other_id" })
@@ -89,9 +100,11 @@ function states.waits(trace, rows)
     :select(waits:columns())
 end
 
+--- Whether the recording holds any wakeup.
 -- Asking for wakeups is not enough: old kernels lack sched_waking.
 function states.has_wakeups(trace) return trace:has("wakeup") and #trace.whole.wakeup > 0 end
 
+--- Warns that waits for a CPU count as sleep, if the recording holds no wakeup.
 function states.warn_of_wakeups(trace)
   if states.has_wakeups(trace) then return end
   tracelua.warn("no wakeup was recorded (sched_waking, or sched_wakeup on an old kernel), so a "

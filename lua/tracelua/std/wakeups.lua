@@ -27,6 +27,8 @@ local function states_with_wakers(whole, threads)
     :join(wakers, { by = at, how = "left" })
 end
 
+--- The thread's states over the trace or window, in which each sleep is replaced by the states of
+--- the thread that ended it. `depth` counts the steps from the thread.
 function wakeups.critical_path(trace, utid)
   local needed = tracelua.table { { ts = trace.start_ts, dur = trace.dur, utid = utid } }
   local path
