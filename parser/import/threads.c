@@ -57,11 +57,26 @@ typedef struct tl_link {
 
 static const uint32_t no_pid = 0x80000000; /* in the keys of `members` */
 
+/* An id in 32 bits: itself if it fits, else a number above no_pid, in the order of first sight. */
+static uint32_t narrow_id(tl_import *im, int64_t id) {
+    if (id >= 0 && id <= INT32_MAX) return (uint32_t)id;
+    tl_map *wide = &tl_threads_of(im)->wide_ids;
+    int32_t number = tl_map_get(wide, (uint64_t)id, (int32_t)wide->len + 1);
+    tl_map_put(im->ctx, wide, (uint64_t)id, number);
+    return no_pid + (uint32_t)number;
+}
+
+static uint64_t member_key(tl_import *im, int64_t pid, int64_t tid) {
+    uint32_t process = pid == TL_NIL ? no_pid : narrow_id(im, pid);
+    return tl_map_key(process, narrow_id(im, tid));
+}
+
 static void destroy(void *block) {
     tl_threads *threads = block;
     tl_unref(threads->tasks.at);
     tl_map_free(&threads->current);
     tl_map_free(&threads->members);
+    tl_map_free(&threads->wide_ids);
     tl_map_free(&threads->processes);
     tl_unref(threads->newest_member.at);
     tl_unref(threads->links.at);
@@ -77,7 +92,7 @@ static void begin(tl_import *im, void *state) {
     tl_thread_name(im, 0, TL_NAME_FIXED, TL_STR("swapper"));
 }
 
-tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts) {
+tl_utid tl_thread_start(tl_import *im, int64_t tid, int64_t ts) {
     tl_threads *threads = tl_threads_of(im);
     tl_utid utid = (tl_utid)threads->tasks.len;
     if (tid == 0 && utid > 0) return 0; /* idle has one lifetime */
@@ -86,8 +101,8 @@ tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts) {
     if (!row) return 0;
     *row = (tl_thread_row){tid, ts, TL_NIL, TL_NO_STRING, TL_NIL32, TL_NIL8};
     threads->tasks.at[threads->tasks.len++] = (tl_task){.pid = TL_NIL, .sibling = -1, .links = -1};
-    tl_map_put(im->ctx, &threads->current, (uint32_t)tid, utid);
-    tl_map_put(im->ctx, &threads->members, tl_map_key(no_pid, tid), utid);
+    tl_map_put(im->ctx, &threads->current, (uint64_t)tid, utid);
+    tl_map_put(im->ctx, &threads->members, member_key(im, TL_NIL, tid), utid);
     return utid;
 }
 
@@ -100,7 +115,7 @@ static void attach(tl_import *im, tl_utid utid, tl_upid upid) {
     row->is_main_thread = (int8_t)(row->tid == task->pid);
     task->sibling = threads->newest_member.at[upid];
     threads->newest_member.at[upid] = utid;
-    uint64_t key = tl_map_key(task->pid, row->tid);
+    uint64_t key = member_key(im, task->pid, row->tid);
     if (utid > tl_map_get(&threads->members, key, -1))
         tl_map_put(im->ctx, &threads->members, key, utid);
     if (task->links >= 0) TL_PUSH(im->ctx, &threads->unsettled, utid);
@@ -129,13 +144,13 @@ static void wait_for_process_of(tl_import *im, tl_utid utid, int32_t id, bool is
 }
 
 /* The latest thread of that tid that can still be reached and has exactly that pid, or -1. */
-static tl_utid member(const tl_import *im, int32_t tid, int64_t pid) {
-    uint64_t key = tl_map_key(pid == TL_NIL ? no_pid : (uint32_t)pid, tid);
+static tl_utid member(tl_import *im, int64_t tid, int64_t pid) {
+    uint64_t key = member_key(im, pid, tid);
     tl_utid utid = tl_map_get(&tl_threads_of(im)->members, key, -1);
     return utid >= 0 && !tl_task_of(im, utid)->gone && tl_task_of(im, utid)->pid == pid ? utid : -1;
 }
 
-tl_utid tl_thread_claim(tl_import *im, int32_t tid, int32_t pid) {
+tl_utid tl_thread_claim(tl_import *im, int64_t tid, int64_t pid) {
     tl_utid utid = tl_thread_find(im, tid);
     if (utid >= 0 && (tl_task_of(im, utid)->pid == pid || (tid == 0 && pid != 0))) return utid;
 
@@ -145,7 +160,7 @@ tl_utid tl_thread_claim(tl_import *im, int32_t tid, int32_t pid) {
     if (im->ctx->status != TL_OK) return 0;
     tl_upid upid = tl_process(im, pid);
     if (tl_task_of(im, utid)->pid == TL_NIL) join(im, utid, upid);
-    tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint32_t)tid, utid);
+    tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint64_t)tid, utid);
     return utid;
 }
 
@@ -166,19 +181,19 @@ void tl_thread_share_process(tl_import *im, tl_utid one, tl_utid other) {
 
 static void forget_thread(tl_import *im, tl_utid utid) {
     if (utid <= 0) return;
-    int32_t tid = (int32_t)tl_thread_row_of(im, utid)->tid;
+    int64_t tid = tl_thread_row_of(im, utid)->tid;
     tl_task_of(im, utid)->gone = true;
     if (tl_thread_find(im, tid) == utid)
-        tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint32_t)tid, -1);
+        tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint64_t)tid, -1);
 }
 
 /* The process's pid and its threads' tids no longer lead to them. */
 static void forget_process(tl_import *im, tl_upid upid) {
     tl_threads *threads = tl_threads_of(im);
     if (upid <= 0) return;
-    uint32_t pid = (uint32_t)tl_process_row_of(im, upid)->pid;
-    if (tl_map_get(&threads->processes, pid, -1) == upid)
-        tl_map_put(im->ctx, &threads->processes, pid, -1);
+    int64_t pid = tl_process_row_of(im, upid)->pid;
+    if (tl_process_find(im, pid) == upid)
+        tl_map_put(im->ctx, &threads->processes, (uint64_t)pid, -1);
     for (tl_utid utid = threads->newest_member.at[upid]; utid >= 0;
          utid = tl_task_of(im, utid)->sibling)
         forget_thread(im, utid);
@@ -209,9 +224,9 @@ int64_t tl_thread_end_ts(const tl_import *im, tl_utid utid) {
     return end == TL_NIL ? im->end_ts : end;
 }
 
-tl_upid tl_process(tl_import *im, int32_t pid) {
+tl_upid tl_process_alone(tl_import *im, int64_t pid) {
     tl_threads *threads = tl_threads_of(im);
-    tl_upid upid = tl_map_get(&threads->processes, (uint32_t)pid, -1);
+    tl_upid upid = tl_process_find(im, pid);
     if (upid >= 0) return upid;
     upid = (tl_upid)threads->newest_member.len;
     if (!TL_RESERVE(im->ctx, &threads->newest_member, threads->newest_member.len + 1)) return 0;
@@ -219,14 +234,21 @@ tl_upid tl_process(tl_import *im, int32_t pid) {
     if (!row) return 0;
     *row = (tl_process_row){pid, TL_NIL, TL_NIL, TL_NIL, .parent_upid = TL_NIL32};
     threads->newest_member.at[threads->newest_member.len++] = -1;
-    if (tl_map_put(im->ctx, &threads->processes, (uint32_t)pid, upid))
-        tl_thread_claim(im, pid, pid);
+    tl_map_put(im->ctx, &threads->processes, (uint64_t)pid, upid);
     return upid;
 }
 
-tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent, tl_str name) {
+tl_upid tl_process(tl_import *im, int64_t pid) {
+    tl_upid upid = tl_process_find(im, pid);
+    if (upid >= 0) return upid;
+    upid = tl_process_alone(im, pid);
+    if (tl_ctx_ok(im->ctx)) tl_thread_claim(im, pid, pid);
+    return upid;
+}
+
+tl_utid tl_process_start(tl_import *im, int64_t pid, int64_t ts, tl_utid parent, tl_str name) {
     if (pid == 0) return 0;
-    forget_process(im, tl_map_get(&tl_threads_of(im)->processes, (uint32_t)pid, -1));
+    forget_process(im, tl_process_find(im, pid));
     forget_thread(im, tl_thread_find(im, pid));
     tl_utid utid = tl_thread_start(im, pid, ts);
     tl_upid upid = tl_process(im, pid);

@@ -44,6 +44,7 @@ typedef struct tl_threads {
     TL_VEC(tl_task) tasks; /* by utid */
     tl_map current;        /* tid to utid, or -1 */
     tl_map members;        /* (pid, tid) to the latest utid that had both, or that had no pid */
+    tl_map wide_ids;       /* to the 32 bits that stand for one in the keys of `members` */
     tl_map processes;      /* pid to upid, or -1 */
     TL_VEC(tl_utid) newest_member; /* by upid */
     TL_VEC(struct tl_link) links;
@@ -72,22 +73,22 @@ static inline tl_process_row *tl_process_row_of(const tl_import *im, tl_upid upi
 }
 
 /* A new lifetime of `tid`, in no process yet. `ts` is its birth, or TL_NIL. */
-tl_utid tl_thread_start(tl_import *im, int32_t tid, int64_t ts);
+tl_utid tl_thread_start(tl_import *im, int64_t tid, int64_t ts);
 
 /* The current thread of `tid`, or -1. */
-static inline tl_utid tl_thread_find(const tl_import *im, int32_t tid) {
-    return tl_map_get(&tl_threads_of(im)->current, (uint32_t)tid, -1);
+static inline tl_utid tl_thread_find(const tl_import *im, int64_t tid) {
+    return tl_map_get(&tl_threads_of(im)->current, (uint64_t)tid, -1);
 }
 
 /* The current thread of `tid`, made if there is none. */
-static inline tl_utid tl_thread(tl_import *im, int32_t tid) {
+static inline tl_utid tl_thread(tl_import *im, int64_t tid) {
     tl_utid utid = tl_thread_find(im, tid);
     return utid >= 0 ? utid : tl_thread_start(im, tid, TL_NIL);
 }
 
 /* The thread `tid` of the process `pid`, which becomes the current one of that tid. A thread that
  * is in another process is left there, and a new one is made. */
-tl_utid tl_thread_claim(tl_import *im, int32_t tid, int32_t pid);
+tl_utid tl_thread_claim(tl_import *im, int64_t tid, int64_t pid);
 
 /* Says that two threads share a process, which may become known only later. */
 void tl_thread_share_process(tl_import *im, tl_utid one, tl_utid other);
@@ -101,11 +102,19 @@ void tl_thread_name(tl_import *im, tl_utid utid, tl_name_rank rank, tl_str name)
 /* When the thread ended, else when the trace did. For use after the last event. */
 int64_t tl_thread_end_ts(const tl_import *im, tl_utid utid);
 
+/* The current process of `pid`, or -1. */
+static inline tl_upid tl_process_find(const tl_import *im, int64_t pid) {
+    return tl_map_get(&tl_threads_of(im)->processes, (uint64_t)pid, -1);
+}
+
 /* The current process of `pid`, made with its main thread if there is none. */
-tl_upid tl_process(tl_import *im, int32_t pid);
+tl_upid tl_process(tl_import *im, int64_t pid);
+
+/* The same without a main thread, for a kernel that numbers its threads apart from processes. */
+tl_upid tl_process_alone(tl_import *im, int64_t pid);
 
 /* A new lifetime of `pid`, forked by `parent` (-1 if unknown). Returns its main thread. */
-tl_utid tl_process_start(tl_import *im, int32_t pid, int64_t ts, tl_utid parent, tl_str name);
+tl_utid tl_process_start(tl_import *im, int64_t pid, int64_t ts, tl_utid parent, tl_str name);
 
 /* After the last event of a recording that lists no processes: gives each that has no name its main
  * thread's. */

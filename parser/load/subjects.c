@@ -30,6 +30,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(kills);
     ADD(power);
     ADD(suspend);
+    ADD(wakelocks);
 
     ADD(sys_stats);
     ADD(process_stats);

@@ -47,7 +47,7 @@ void tl_process_list_apply(tl_import *im) {
     const process_list *list = tl_import_state(im, &module);
     for (tl_upid upid = 1; list && (size_t)upid < tl_import_len(im, &tl_process_table); upid++) {
         tl_process_row *row = tl_process_row_of(im, upid);
-        if (tl_map_get(&tl_threads_of(im)->processes, (uint32_t)row->pid, -1) == upid)
+        if (tl_process_find(im, row->pid) == upid)
             row->name = tl_map_get(&list->names, row->pid, row->name);
     }
 }

@@ -122,7 +122,7 @@ static void on_line(tl_import *im, int64_t ts, const void *data) {
     /* Binary events have no priority, and the kernel's lines no thread. */
     uint32_t priority = line->prio < VERBOSE ? INFO : TL_MIN(line->prio, FATAL);
     tl_utid utid = tl_thread_find(im, line->tid);
-    tl_upid upid = tl_map_get(&tl_threads_of(im)->processes, (uint32_t)line->pid, -1);
+    tl_upid upid = tl_process_find(im, line->pid);
     *row = (tl_log_row){
         .ts = ts,
         .tid = line->tid,

@@ -2,6 +2,7 @@
 #include "parser/subjects/timeline/counters.h"
 
 #include "parser/import/facts.h"
+#include "parser/import/memo.h"
 #include "parser/import/threads.h"
 
 extern tl_subject tl_counters_subject;
@@ -87,6 +88,23 @@ int32_t tl_counter_add(tl_import *im, tl_track_id track, int64_t ts, double valu
 void tl_counter_arg(tl_import *im, int32_t row, const char *key, int64_t value) {
     if (row >= 0 && tl_import_wants(im, &tl_counter_args_table))
         tl_entry_int(im, &tl_counter_args_table, row, tl_str_of(key), value);
+}
+
+void tl_counter_arg_text(tl_import *im, int32_t row, const char *key, tl_str text) {
+    if (row >= 0 && tl_import_wants(im, &tl_counter_args_table))
+        tl_entry_text(im, &tl_counter_args_table, row, tl_str_of(key), text);
+}
+
+void tl_counter_add_change(tl_import *im, tl_track_id track, int64_t polled_ts, int64_t ts,
+                           int64_t value) {
+    static tl_memo_kind last_value, last_ts; /* by track */
+    tl_import_offer(im, &tl_counter_table);
+    if (track == TL_NO_TRACK) return;
+    int64_t old = tl_memo_swap(im, (tl_memo_key){&last_value, track}, value);
+    if (old == value) return;
+    int64_t old_ts = tl_memo_swap(im, (tl_memo_key){&last_ts, track}, ts);
+    if (old != TL_NIL && old_ts < polled_ts) tl_counter_add(im, track, polled_ts, (double)old);
+    tl_counter_add(im, track, ts, (double)value);
 }
 
 static tl_track_id settle(tl_import *im, tl_track_key key) {
