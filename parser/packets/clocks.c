@@ -114,6 +114,7 @@ static bool find_reversals(tl_ctx *ctx, tl_clocks *clocks, uint64_t series, cons
 bool tl_clocks_add(tl_ctx *ctx, tl_clocks *clocks, uint32_t sequence,
                    const tl_clock_reading *readings, size_t count) {
     int32_t indexes[TL_MAX_SNAPSHOT_CLOCKS];
+    clocks->snapshots++;
     for (size_t i = 0; i < count; i++)
         if ((indexes[i] = take_reading(ctx, clocks, &readings[i])) < 0) return false;
     if (!find_reversals(ctx, clocks, series_of(sequence, indexes, count), indexes, count))
@@ -125,11 +126,18 @@ bool tl_clocks_add(tl_ctx *ctx, tl_clocks *clocks, uint32_t sequence,
     return true;
 }
 
-uint64_t tl_clocks_read(tl_clocks *clocks, tl_clock_key key, uint64_t timestamp) {
+tl_clock_scale tl_clocks_scale(tl_clocks *clocks, tl_clock_key key) {
     int32_t index = tl_map_get(&clocks->clock_index, key, -1);
-    if (index < 0) return timestamp;
+    if (index < 0) return (tl_clock_scale){1};
     tl_clock *clock = &clocks->clocks.at[index];
-    return clock->incremental ? clock->latest += timestamp * clock->unit : timestamp * clock->unit;
+    return (tl_clock_scale){clock->unit, clock->incremental ? &clock->latest : NULL};
+}
+
+uint64_t tl_clocks_read(tl_clocks *clocks, tl_clock_key key, uint64_t timestamp) {
+    tl_clock_scale scale = tl_clocks_scale(clocks, key);
+    if (!scale.latest) return timestamp * scale.unit;
+    *scale.latest += timestamp * scale.unit;
+    return *scale.latest;
 }
 
 typedef struct {

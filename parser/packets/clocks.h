@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     tl_clock_key primary;
     bool settled; /* a time was converted, so `primary` stays */
+    uint64_t snapshots;
     TL_VEC(struct tl_clock) clocks;
     TL_VEC(struct tl_clock_link) links;
     TL_VEC(uint64_t) series; /* each clock's last reading, by sequence and set of clocks */
@@ -60,8 +61,36 @@ bool tl_clocks_add(tl_ctx *ctx, tl_clocks *clocks, uint32_t sequence,
 /* A packet's timestamp in nanoseconds of its own clock. It advances an incremental one. */
 uint64_t tl_clocks_read(tl_clocks *clocks, tl_clock_key clock, uint64_t timestamp);
 
+/* The same for many timestamps of one clock: each is `unit` nanoseconds, and adds to `*latest` if
+ * that is not NULL. It is valid until the next snapshot. */
+typedef struct {
+    uint64_t unit;
+    uint64_t *latest;
+} tl_clock_scale;
+
+tl_clock_scale tl_clocks_scale(tl_clocks *clocks, tl_clock_key clock);
+
 /* False if no chain of snapshots leads from that clock to the trace's. */
 bool tl_clocks_route(tl_clocks *clocks, tl_clock_key from, tl_clock_route *route);
+
+/* The result of a search, which holds until the next snapshot. Zeros are none. */
+typedef struct {
+    tl_clock_key from;
+    uint64_t snapshots;
+    bool exists;
+    tl_clock_route route;
+} tl_known_route;
+
+/* The same, which searches only if `known` is out of date. `from` is not 0. */
+static inline bool tl_clocks_route_again(tl_clocks *clocks, tl_clock_key from,
+                                         tl_known_route *known) {
+    if (TL_UNLIKELY(known->from != from || known->snapshots != clocks->snapshots)) {
+        known->from = from;
+        known->snapshots = clocks->snapshots;
+        known->exists = tl_clocks_route(clocks, from, &known->route);
+    }
+    return known->exists;
+}
 
 /* Makes a route that was just found give the same times after further snapshots are added. */
 void tl_clocks_keep(tl_clocks *clocks, const tl_clock_route *route);

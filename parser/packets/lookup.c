@@ -32,14 +32,33 @@ tl_known tl_lookup(tl_import *im, tl_wire entry, const ProtobufCMessageDescripto
     return known;
 }
 
+static void free_results(void *state) { tl_unref(*(int32_t **)state); }
+
+int32_t *tl_entry_result(tl_import *im, const tl_packets *packets, tl_entry_id entry) {
+    static const tl_module module = {sizeof(int32_t *), NULL, free_results};
+    int32_t **results = entry ? tl_import_state(im, &module) : NULL;
+    if (!results) return NULL;
+    if (!*results)
+        *results = tl_zeros(im->ctx, packets->interned.entries.len + 1, sizeof **results);
+    return *results ? *results + entry : NULL;
+}
+
+tl_string_id tl_entry_string(tl_import *im, const tl_packets *packets, tl_entry_id entry) {
+    tl_string_id *id = tl_entry_result(im, packets, entry);
+    if (!id) return TL_NO_STRING;
+    if (*id) return *id;
+    tl_wire_field text;
+    tl_wire bytes = tl_interned_bytes(&packets->interned, entry);
+    bool has_text = tl_wire_find(bytes, TL_BYTES_TAG(PB_InternedString_str), &text);
+    *id = tl_import_text(im, has_text ? tl_wire_text(&text) : TL_STR(""));
+    return *id;
+}
+
 tl_string_id tl_payload_string(tl_import *im, const tl_payload *payload, uint32_t number,
                                uint64_t iid) {
-    tl_known known = tl_lookup(im, tl_payload_entry(payload, number, iid),
-                               &pb__interned_string__descriptor, sizeof(tl_string_id));
-    const Pb__InternedString *string = known.message;
-    tl_string_id *id = known.note;
-    if (!id) return TL_NO_STRING;
-    return *id ? *id : (*id = tl_import_text(im, tl_pb_text(string->str)));
+    const tl_entry_table *table =
+        tl_interned_table(&payload->packets->interned, payload->timed->generation, number);
+    return tl_entry_string(im, payload->packets, tl_interned_find(table, iid));
 }
 
 const Pb__TracePacketDefaults *tl_payload_defaults(tl_import *im, const tl_payload *payload) {

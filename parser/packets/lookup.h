@@ -35,7 +35,12 @@ typedef struct {
 tl_known tl_lookup(tl_import *im, tl_wire entry, const ProtobufCMessageDescriptor *type,
                    size_t note_size);
 
+/* A quicker note: one number for the entry, which is 0 at first and lasts for the pass. NULL for
+ * TL_NO_ENTRY, and on failure. */
+int32_t *tl_entry_result(tl_import *im, const tl_packets *packets, tl_entry_id entry);
+
 /* An InternedString, or TL_NO_STRING. */
+tl_string_id tl_entry_string(tl_import *im, const tl_packets *packets, tl_entry_id entry);
 tl_string_id tl_payload_string(tl_import *im, const tl_payload *payload, uint32_t number,
                                uint64_t iid);
 

@@ -4,14 +4,11 @@
 
 #include "parser/import/import.h"
 #include "parser/packets/clocks.h"
-#include "parser/packets/interned.h"
 #include "parser/packets/namespaces.h"
-
-/* An offset with this bit is in the spool of inflated packets, and not in the file. */
-#define TL_INFLATED (UINT64_C(1) << 63)
+#include "parser/packets/queue.h"
 
 /* What a segment holds. Its `detail` is this, plus TL_SEGMENT_KINDS times the index of its bundle
- * or of its first packet. */
+ * or of its first run of payloads. */
 typedef enum { TL_EVENTS, TL_SWITCHES, TL_WAKINGS, TL_PACKETS, TL_SEGMENT_KINDS } tl_segment_kind;
 
 /* The least and the greatest of some times. Zeros are none. */
@@ -47,17 +44,6 @@ typedef struct {
     bool ends_in_drop;         /* the packets after it were lost */
 } tl_stretch;
 
-/* A payload that is imported at its place in time. */
-typedef struct {
-    int64_t ts;
-    uint64_t place, offset;
-    uint32_t len;
-    tl_generation generation;
-    const struct tl_payload_def *def;
-    tl_generation defaults; /* as its sequence had them */
-    uint32_t stretch : 31, ends_segment : 1;
-} tl_timed_payload;
-
 typedef struct {
     uint32_t khz;
     int cpu;
@@ -69,7 +55,7 @@ typedef struct {
     tl_interned interned;
     TL_VEC(tl_session) sessions;
     TL_VEC(tl_stretch) stretches;
-    TL_VEC(tl_timed_payload) payloads;
+    tl_payload_queue queues[2]; /* by whether their payloads are aside */
     tl_namespaces namespaces;
 
     /* Of the machine. */

@@ -60,17 +60,7 @@ static void count_unread(tl_scan *scan, uint32_t number) {
     if (!scan->unread_packets++) scan->unread_name = field ? field->name : "of an unknown kind";
 }
 
-/* Payloads of one queue that lie close together share a segment, which saves a read for each. One
- * may be queued twice in a row. */
-static bool extends(const tl_segment *segment, const tl_timed_payload *last,
-                    const tl_timed_payload *payload) {
-    enum { LARGEST = 64 << 10, WIDEST_GAP = 1 << 10 };
-    bool again = payload->offset == last->offset && payload->len == last->len;
-    bool near = again || payload->offset - (last->offset + last->len) <= WIDEST_GAP;
-    return near && segment->len < LARGEST;
-}
-
-static void see_time(tl_packets *packets, const tl_timed_payload *payload) {
+void tl_scan_see_time(tl_packets *packets, const tl_timed_payload *payload) {
     if (payload->def->describes) return;
     tl_stretch *stretch = &packets->stretches.at[payload->stretch];
     if (stretch->last_ts < 0) stretch->first_ts = payload->ts;
@@ -79,27 +69,11 @@ static void see_time(tl_packets *packets, const tl_timed_payload *payload) {
     if (payload->ts >= session->started) tl_time_range_reach(&session->payloads, payload->ts);
 }
 
-static void queue(tl_scan *scan, tl_timed_payload payload) {
-    tl_packets *packets = scan->packets;
-    tl_stream *stream = &scan->im->recording->stream;
-    tl_open_segment *open = &scan->open_segments[payload.def->aside];
-    size_t index = packets->payloads.len;
-    payload.ends_segment = true;
-    see_time(packets, &payload);
-    if (!TL_PUSH(scan->ctx, &packets->payloads, payload)) return;
-    if (open->segment && extends(&stream->segments.at[open->segment - 1],
-                                 &packets->payloads.at[open->last], &payload)) {
-        tl_segment *segment = &stream->segments.at[open->segment - 1];
-        packets->payloads.at[open->last].ends_segment = false;
-        segment->first_ts = TL_MIN(segment->first_ts, payload.ts);
-        segment->len = (uint32_t)(payload.offset + payload.len - segment->offset);
-    } else if (TL_PUSH(scan->ctx, &stream->segments,
-                       (tl_segment){payload.ts, payload.def->aside ? TL_QUEUE_ASIDE : 0,
-                                    payload.len, payload.offset,
-                                    index * TL_SEGMENT_KINDS + TL_PACKETS})) {
-        open->segment = stream->segments.len;
-    }
-    open->last = index;
+static void queue(tl_scan *scan, const tl_timed_payload *payload) {
+    bool aside = payload->def->aside;
+    tl_scan_see_time(scan->packets, payload);
+    tl_payload_queue_add(scan->ctx, &scan->packets->queues[aside], &scan->im->recording->stream,
+                         aside ? TL_QUEUE_ASIDE : 0, payload);
 }
 
 void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
@@ -114,7 +88,7 @@ void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def 
                                 .stretch = packet->sequence->stretch};
     if (!def->describes) packet->sequence->after_drop = false;
     if (packet->ts >= 0)
-        queue(scan, payload);
+        queue(scan, &payload);
     else
         TL_PUSH(scan->ctx, &scan->waiting,
                 (tl_waiting_payload){payload, packet->clock, packet->ns});
@@ -143,11 +117,18 @@ void tl_scan_queue_stamped(tl_scan *scan, const tl_packet *packet, const tl_payl
 
 bool tl_scan_payload(tl_scan *scan, const tl_packet *packet, const tl_wire_field *field) {
     uint32_t number = (uint32_t)(field->tag >> 3);
-    const tl_payload_def *def = def_of(scan, number);
-    if (def) tl_scan_add_tables(scan, &packet->sequence->feeds, feeds_of(scan, def));
+    tl_sequence *sequence = packet->sequence;
+    const tl_payload_def *def = sequence->last_def;
+    if (!def || def->number != number) def = sequence->last_def = def_of(scan, number);
     if (!def) {
         count_unread(scan, number);
-    } else if (def->at_once) {
+        return true;
+    }
+    if (feeds_of(scan, def) != sequence->last_feeds) {
+        sequence->last_feeds = feeds_of(scan, def);
+        tl_scan_add_tables(scan, &sequence->feeds, sequence->last_feeds);
+    }
+    if (def->at_once) {
         const void *message = tl_unpack(scan->ctx, &scan->scratch, field_of(number)->descriptor,
                                         tl_wire_inside(field));
         if (!message) return false;
@@ -174,7 +155,7 @@ void tl_scan_finish_payloads(tl_scan *scan) {
         if (tl_clocks_route(clocks, waiting->clock, &route))
             waiting->payload.ts = tl_clocks_convert(clocks, &route, waiting->ns);
         if (waiting->payload.ts >= 0)
-            queue(scan, waiting->payload);
+            queue(scan, &waiting->payload);
         else
             count_unplaced(scan, waiting->payload.def);
     }
@@ -212,14 +193,28 @@ static void import_payload(tl_import *im, int64_t ts, const void *data) {
         def->in_time(im, ts, &payload);
 }
 
+static void decode_run(const tl_packets *packets, tl_payload_cursor cursor, tl_batch *batch) {
+    typedef struct {
+        tl_payload payload;
+        tl_timed_payload timed;
+    } record;
+    do {
+        record *data = tl_batch_record(batch, cursor.timed.ts, import_payload, sizeof *data);
+        if (data) *data = (record){{packets, &data->timed, NULL, cursor.bytes}, cursor.timed};
+    } while (tl_payload_next(&cursor));
+}
+
 void tl_decode_payloads(const tl_packets *packets, const tl_segment *segment, const uint8_t *bytes,
                         tl_batch *batch) {
-    const tl_timed_payload *timed = &packets->payloads.at[segment->detail / TL_SEGMENT_KINDS];
-    for (bool aside = timed->def->aside, done = false; !done; timed++) {
-        if (timed->def->aside != aside) continue;
-        const uint8_t *start = bytes + (timed->offset - segment->offset);
-        tl_payload *payload = tl_batch_record(batch, timed->ts, import_payload, sizeof *payload);
-        if (payload) *payload = (tl_payload){packets, timed, NULL, {start, start + timed->len}};
-        done = timed->ends_segment;
+    const tl_payload_queue *own = &packets->queues[segment->queue == TL_QUEUE_ASIDE];
+    for (const tl_payload_run *run = &own->runs.at[segment->detail / TL_SEGMENT_KINDS];; run++) {
+        const uint8_t *start = bytes + (run->first.offset - segment->offset);
+        tl_payload_cursor cursor = {run->first, {start, start + run->first.len}, NULL, run->steps};
+        if (run->steps) cursor.next = &own->steps.at[run->first_step];
+        if (run->first.def->decode)
+            run->first.def->decode(packets, cursor, batch);
+        else
+            decode_run(packets, cursor, batch);
+        if (run->ends_segment) return;
     }
 }

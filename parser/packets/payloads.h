@@ -32,6 +32,10 @@ typedef struct tl_payload_def {
     bool (*in_scan)(tl_scan *scan, const tl_packet *packet, tl_wire bytes);
     const ProtobufCMessageDescriptor *part; /* what `in_time` gets, if not the whole payload */
 
+    /* In place of `in_time`, for payloads that come by the million. It reads a run of them in
+     * place, on a decoding thread, and adds records of its own. */
+    void (*decode)(const tl_packets *packets, tl_payload_cursor cursor, tl_batch *batch);
+
     /* Recording it changes nothing of what the kernel's events give: it has no bearing on their
      * order, and its time is for tl_import_reach_aside, unless it only `describes`. */
     bool aside, describes;
@@ -50,9 +54,12 @@ tl_table_set tl_scan_feeds(const tl_scan *scan, uint32_t number);
 /* Counts a packet that is left out, since what its sequence had interned is lost. */
 void tl_scan_stateless(tl_scan *scan, const tl_packet *packet);
 
-/* Queues `bytes`, which lie in the packet, for `def->in_time` at the packet's time. */
+/* Queues `bytes`, which lie in the packet, for `def` to import at the packet's time. */
 void tl_scan_queue(tl_scan *scan, const tl_packet *packet, const tl_payload_def *def,
                    tl_wire bytes);
+
+/* Extends the times of a payload's stretch and recording, as queueing it does. */
+void tl_scan_see_time(tl_packets *packets, const tl_timed_payload *payload);
 
 /* The same packet at another time, for a part of it that has its own: `count` times `unit`
  * nanoseconds of a shared clock. */

@@ -18,6 +18,11 @@ typedef struct {
     bool after_drop;    /* it has had no payload since it lost packets */
     bool has_bundles, reported_setup;
     tl_table_set feeds; /* by its payloads so far */
+
+    /* Most packets are like the one before, so what was looked up for that one is kept. */
+    const struct tl_payload_def *last_def;
+    tl_table_set last_feeds;
+    tl_known_route route;
 } tl_sequence;
 
 typedef struct {
@@ -39,11 +44,6 @@ typedef struct {
     uint64_t ns;
 } tl_waiting_payload;
 
-/* The latest segment of payloads, plus one, and its last payload. */
-typedef struct {
-    size_t segment, last;
-} tl_open_segment;
-
 typedef struct {
     tl_import *im;
     tl_ctx *ctx;
@@ -52,7 +52,6 @@ typedef struct {
 
     tl_generation generations;
     int64_t latest_ts;
-    tl_open_segment open_segments[2];   /* by whether their payloads are aside */
     TL_VEC(tl_waiting_payload) waiting; /* for a snapshot of their clock */
     uint64_t unread_packets;
     const char *unread_name; /* of the first */

@@ -16,6 +16,7 @@ enum { TL_WIRE_VARINT = 0, TL_WIRE_FIXED64 = 1, TL_WIRE_BYTES = 2, TL_WIRE_FIXED
 
 /* A field's number and wire type, as they are written. */
 #define TL_VARINT_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_VARINT)
+#define TL_FIXED64_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_FIXED64)
 #define TL_BYTES_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_BYTES)
 
 typedef struct {
@@ -136,6 +137,30 @@ static inline tl_wire tl_wire_inside(const tl_wire_field *field) {
 
 static inline tl_str tl_wire_text(const tl_wire_field *field) {
     return (tl_str){(const char *)field->bytes, field->value};
+}
+
+/* The numbers of a repeated field, whether they are packed or not. */
+typedef struct {
+    tl_wire message;
+    uint64_t tag; /* of one that is not packed */
+    tl_wire packed;
+} tl_wire_list;
+
+static inline bool tl_wire_packed_next(tl_wire *packed, uint64_t type, uint64_t *value) {
+    if (tl_wire_done(*packed)) return false;
+    return type == TL_WIRE_VARINT ? tl_wire_number(packed, value)
+                                  : tl_wire_fixed(packed, type, value);
+}
+
+static inline bool tl_wire_list_next(tl_wire_list *list, uint64_t *value) {
+    while (!tl_wire_packed_next(&list->packed, list->tag & 7, value)) {
+        tl_wire_field field;
+        if (!tl_wire_next(&list->message, &field)) return false;
+        *value = field.value;
+        if (field.tag == list->tag) return true;
+        if (field.tag == TL_BYTES_TAG(list->tag >> 3)) list->packed = tl_wire_inside(&field);
+    }
+    return true;
 }
 
 /* The first field with that tag. */

@@ -16,10 +16,7 @@ uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, 
 
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size) {
     void *data = tl_arena_alloc(batch->ctx, &batch->arena, size);
-    tl_event *ev = data ? tl_batch_append(batch, ts, 1) : NULL;
-    if (!ev) return NULL;
-    *ev = (tl_event){.ts = ts, .width = 1};
-    memcpy(ev->slots, &(tl_record){import, data}, sizeof(tl_record));
+    if (!data || !tl_batch_record_of(batch, ts, import, data)) return NULL;
     return memset(data, 0, size);
 }
 

@@ -73,6 +73,16 @@ static inline void tl_batch_drop(tl_batch *batch, const tl_event *last) {
     batch->events.len = (size_t)((const char *)last - batch->events.at);
 }
 
+/* Appends a record whose data lasts as long as the batch. False on failure. */
+static inline bool tl_batch_record_of(tl_batch *batch, int64_t ts, tl_record_fn *import,
+                                      const void *data) {
+    tl_event *ev = tl_batch_append(batch, ts, 1);
+    if (!ev) return false;
+    *ev = (tl_event){.ts = ts, .width = 1};
+    memcpy(ev->slots, &(tl_record){import, data}, sizeof(tl_record));
+    return true;
+}
+
 /* Appends a record, and returns `size` zeroed bytes for its data. NULL on failure. */
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size);
 

@@ -1,6 +1,7 @@
 /* Finding the packets of a file, and finding them again after damage. */
 #include "parser/base/platform.h"
 #include "parser/formats/perfetto/scan.h"
+#include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
 #include "parser/import/repair.h"
 #include "protos/numbers.h"
@@ -11,15 +12,8 @@
 enum {
     PACKET_TAG = TL_BYTES_TAG(PB_Trace_packet),
     LONGEST_HEADER = 20,     /* a tag and a length */
-    MOST_FIELDS = 256,       /* of a packet. Real ones have a dozen; this keeps a search linear */
     SEARCH_WINDOW = 1 << 20, /* also the largest packet that a search can find */
 };
-
-static bool suits(const ProtobufCFieldDescriptor *declared, const tl_wire_field *field) {
-    bool is_bytes =
-        declared->type == PROTOBUF_C_TYPE_MESSAGE || declared->type == PROTOBUF_C_TYPE_BYTES;
-    return (field->tag & 7) == (is_bytes ? TL_WIRE_BYTES : TL_WIRE_VARINT);
-}
 
 /* How much some bytes look like a packet. */
 typedef enum { MALFORMED, WELL_FORMED, HAS_PAYLOAD, STAMPED } likeness;
@@ -27,10 +21,10 @@ typedef enum { MALFORMED, WELL_FORMED, HAS_PAYLOAD, STAMPED } likeness;
 static likeness likeness_of(tl_wire packet) {
     bool payload = false, stamped = false;
     tl_wire_field field;
-    for (int count = 0; count < MOST_FIELDS && tl_wire_next(&packet, &field); count++) {
+    for (int count = 0; count < TL_MAX_PACKET_FIELDS && tl_wire_next(&packet, &field); count++) {
         const ProtobufCFieldDescriptor *declared = protobuf_c_message_descriptor_get_field(
             &pb__trace_packet__descriptor, (unsigned)(field.tag >> 3));
-        if (declared && !suits(declared, &field)) return MALFORMED;
+        if (!tl_packet_field_suits(&field)) return MALFORMED;
         payload |= declared && field.bytes;
         stamped |= field.tag == TL_VARINT_TAG(PB_TracePacket_trusted_packet_sequence_id) ||
                    field.tag == TL_VARINT_TAG(PB_TracePacket_trusted_uid) ||
@@ -119,9 +113,28 @@ static finding look(tl_scan *scan, const run *r, tl_packet *packet, uint64_t *ne
     packet->bytes = (tl_wire){at + header_len, at + header_len + len};
     packet->offset = r->at + header_len;
     *next = packet->offset + len;
-    likeness like = likeness_of(packet->bytes);
-    if (tag == PACKET_TAG) return like == MALFORMED ? BROKEN : PACKET;
-    return like == STAMPED ? BROKEN : OTHER_FIELD; /* a packet whose tag was hit */
+    if (tag == PACKET_TAG) return PACKET;
+    return likeness_of(packet->bytes) == STAMPED ? BROKEN : OTHER_FIELD; /* its tag was hit */
+}
+
+/* Scans packets for as long as the buffer holds them whole, which spares each the care of `look`.
+ * `compressed` is the packet that they were inflated from, or NULL. */
+static void scan_buffered(tl_scan *scan, run *r, const tl_packet *compressed) {
+    const tl_peeker *peeker = r->peeker;
+    const uint8_t *start = tl_peeker_held(peeker, r->at, 0);
+    if (!start) return;
+    uint64_t len = TL_MIN(peeker->offset + peeker->buffer.len, r->end) - r->at;
+    tl_wire rest = {start, start + TL_MIN(len, TL_MAX_PACKET)};
+    const uint64_t base = r->at;
+    tl_packet packet;
+    while (!tl_wire_done(rest) && tl_wire_take_bytes(&rest, PB_Trace_packet, &packet.bytes)) {
+        packet.place = compressed ? compressed->place : r->at;
+        packet.offset = base + (uint64_t)(packet.bytes.at - start);
+        if (compressed) packet.offset |= TL_INFLATED;
+        if (!tl_scan_packet(scan, &packet) || !tl_ctx_ok(scan->ctx)) return;
+        rest = tl_scan_burst(scan, &packet, rest);
+        r->at = base + (uint64_t)(rest.at - start);
+    }
 }
 
 /* Where the next packet starts after a fault at `r->at`; the run's end if none does. */
@@ -160,13 +173,14 @@ void tl_scan_file(tl_scan *scan) {
     while (r.at < r.end && tl_ctx_ok(scan->ctx)) {
         tl_packet packet = {.place = r.at};
         finding found = look(scan, &r, &packet, &r.at);
+        if (found == PACKET && !tl_scan_packet(scan, &packet)) found = BROKEN;
         other_fields += found == OTHER_FIELD;
-        if (found == OTHER_FIELD && r.at < r.end && other_fields < MOST_FIELDS) continue;
+        if (found == OTHER_FIELD && r.at < r.end && other_fields < TL_MAX_PACKET_FIELDS) continue;
         if (found == PACKET || (found == OTHER_FIELD && r.at == r.end)) {
             if (other_fields)
                 tl_tally(scan->im, "unread_top_level_field", TL_INFO, TL_NIL, other_fields,
                          TL_HARMLESS);
-            if (found == PACKET) tl_scan_packet(scan, &packet);
+            scan_buffered(scan, &r, NULL);
         } else {
             r.at = sound_until;
             r.at = search(scan, &r);
@@ -174,7 +188,7 @@ void tl_scan_file(tl_scan *scan) {
         }
         sound_until = r.at;
         other_fields = 0;
-        if (scan->file->valid_packets % 256 == 0) tl_import_scanned(scan->im, r.at);
+        tl_import_scanned(scan->im, r.at);
     }
 }
 
@@ -201,7 +215,8 @@ void tl_scan_compressed(tl_scan *scan, const tl_packet *packet, tl_codec codec, 
         tl_packet inner = {.place = packet->place};
         sound = look(scan, &r, &inner, &r.at) == PACKET;
         inner.offset |= TL_INFLATED;
-        if (sound) tl_scan_packet(scan, &inner);
+        if (sound) sound = tl_scan_packet(scan, &inner);
+        if (sound) scan_buffered(scan, &r, packet);
     }
     if (!sound)
         tl_scan_damage(scan, "the compressed packet at byte %" PRIu64 " is corrupt", packet->place);

@@ -3,6 +3,7 @@
 #include "parser/import/facts.h"
 #include "parser/packets/payloads.h"
 #include "protos/numbers.h"
+#include "protos/trace.pb-c.h"
 
 #include <inttypes.h>
 
@@ -13,31 +14,79 @@ typedef struct {
     uint32_t clock;
     int32_t trusted_pid;
     bool has_timestamp, dropped, first, other_machine;
+    bool interns;
     tl_wire defaults;
+    tl_wire compressed;
+    tl_codec codec;
+    tl_wire payloads; /* the fields from the first payload to the last */
 } header;
 
-static header read_header(tl_packet *packet) {
-    header h = {0};
+bool tl_packet_field_suits(const tl_wire_field *field) {
+    const ProtobufCFieldDescriptor *declared = protobuf_c_message_descriptor_get_field(
+        &pb__trace_packet__descriptor, (unsigned)(field->tag >> 3));
+    if (!declared) return true;
+    bool is_bytes =
+        declared->type == PROTOBUF_C_TYPE_MESSAGE || declared->type == PROTOBUF_C_TYPE_BYTES;
+    return (field->tag & 7) == (is_bytes ? TL_WIRE_BYTES : TL_WIRE_VARINT);
+}
+
+static inline bool suits(tl_file_scan *file, uint64_t tag) {
+    bool is_noted = tag < TL_COUNT(file->suitable_tags);
+    if (is_noted && file->suitable_tags[tag]) return true;
+    if (!tl_packet_field_suits(&(tl_wire_field){tag})) return false;
+    if (is_noted) file->suitable_tags[tag] = true;
+    return true;
+}
+
+static void note_compressed(header *h, tl_codec codec, tl_wire bytes) {
+    if (h->compressed.at) return;
+    h->compressed = bytes;
+    h->codec = codec;
+}
+
+/* The one walk over a packet's fields. False if it is malformed. */
+static inline bool read_header(tl_file_scan *file, tl_packet *packet, header *h) {
     tl_wire wire = packet->bytes;
-    for (tl_wire_field f; tl_wire_next(&wire, &f);) {
-        switch (f.tag >> 3) {
-        case PB_TracePacket_timestamp:
-            h.timestamp = f.value;
-            h.has_timestamp = true;
+    for (int count = 0; count < TL_MAX_PACKET_FIELDS; count++) {
+        const uint8_t *start = wire.at;
+        tl_wire_field f;
+        if (!tl_wire_next(&wire, &f)) break;
+        switch (f.tag) {
+        case TL_VARINT_TAG(PB_TracePacket_timestamp):
+            h->timestamp = f.value;
+            h->has_timestamp = true;
             break;
-        case PB_TracePacket_timestamp_clock_id: h.clock = (uint32_t)f.value; break;
-        case PB_TracePacket_trusted_packet_sequence_id: packet->sequence_id = f.value; break;
-        case PB_TracePacket_sequence_flags: h.flags |= f.value; break;
-        case PB_TracePacket_incremental_state_cleared: h.flags |= f.value ? CLEARS_STATE : 0; break;
-        case PB_TracePacket_previous_packet_dropped: h.dropped = f.value; break;
-        case PB_TracePacket_first_packet_on_sequence: h.first = f.value; break;
-        case PB_TracePacket_trusted_pid: h.trusted_pid = (int32_t)f.value; break;
-        case PB_TracePacket_machine_id: h.other_machine = f.value; break;
-        case PB_TracePacket_trace_packet_defaults: h.defaults = tl_wire_inside(&f); break;
-        default: break;
+        case TL_VARINT_TAG(PB_TracePacket_timestamp_clock_id): h->clock = (uint32_t)f.value; break;
+        case TL_VARINT_TAG(PB_TracePacket_trusted_packet_sequence_id):
+            packet->sequence_id = (uint32_t)f.value;
+            break;
+        case TL_VARINT_TAG(PB_TracePacket_sequence_flags): h->flags |= f.value; break;
+        case TL_VARINT_TAG(PB_TracePacket_incremental_state_cleared):
+            if (f.value) h->flags |= CLEARS_STATE;
+            break;
+        case TL_VARINT_TAG(PB_TracePacket_previous_packet_dropped): h->dropped = f.value; break;
+        case TL_VARINT_TAG(PB_TracePacket_first_packet_on_sequence): h->first = f.value; break;
+        case TL_VARINT_TAG(PB_TracePacket_trusted_pid): h->trusted_pid = (int32_t)f.value; break;
+        case TL_VARINT_TAG(PB_TracePacket_machine_id): h->other_machine = f.value; break;
+        case TL_BYTES_TAG(PB_TracePacket_trace_packet_defaults):
+            h->defaults = tl_wire_inside(&f);
+            break;
+        case TL_BYTES_TAG(PB_TracePacket_interned_data): h->interns = true; break;
+        case TL_BYTES_TAG(PB_TracePacket_compressed_packets):
+            note_compressed(h, TL_ZLIB, tl_wire_inside(&f));
+            break;
+        case TL_BYTES_TAG(PB_TracePacket_zstd_compressed_packets):
+            note_compressed(h, TL_ZSTD, tl_wire_inside(&f));
+            break;
+        default:
+            if (!suits(file, f.tag)) return false;
+            if (!f.bytes) break;
+            if (!h->payloads.at) h->payloads.at = start;
+            h->payloads.end = wire.at;
+            break;
         }
     }
-    return h;
+    return tl_wire_done(wire);
 }
 
 static tl_sequence *sequence_of(tl_scan *scan, uint32_t id) {
@@ -90,14 +139,22 @@ static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *
 
 static void set_time(tl_scan *scan, tl_packet *packet, const header *h) {
     tl_clocks *clocks = &scan->packets->clocks;
-    uint32_t clock = h->clock ? h->clock : packet->sequence->default_clock;
-    tl_clock_route route = {0};
+    tl_sequence *sequence = packet->sequence;
+    uint32_t clock = h->clock ? h->clock : sequence->default_clock;
     packet->ts = scan->latest_ts;
+    packet->clock = 0;
+    packet->ns = 0;
     if (!h->has_timestamp) return;
-    packet->clock = tl_clock_of(clock, packet->sequence_id);
-    packet->ns = clock ? tl_clocks_read(clocks, packet->clock, h->timestamp) : h->timestamp;
-    bool known = !clock || tl_clocks_route(clocks, packet->clock, &route);
-    packet->ts = known ? tl_clocks_convert(clocks, &route, packet->ns) : -1;
+    if (clock) {
+        packet->clock = tl_clock_of(clock, packet->sequence_id);
+        packet->ns = tl_clocks_read(clocks, packet->clock, h->timestamp);
+        packet->ts = -1;
+        if (tl_clocks_route_again(clocks, packet->clock, &sequence->route))
+            packet->ts = tl_clocks_convert(clocks, &sequence->route.route, packet->ns);
+    } else {
+        packet->ns = h->timestamp;
+        packet->ts = packet->ns <= TL_MAX_TS ? (int64_t)packet->ns : -1;
+    }
     scan->latest_ts = TL_MAX(scan->latest_ts, packet->ts);
 }
 
@@ -127,39 +184,37 @@ static bool intern(tl_scan *scan, const tl_packet *packet) {
     return true;
 }
 
-/* A compressed packet only stands for those in it. */
-static bool unwrap(tl_scan *scan, const tl_packet *packet) {
-    tl_wire wire = packet->bytes;
-    for (tl_wire_field field; tl_wire_next(&wire, &field);) {
-        bool zstd = field.tag == TL_BYTES_TAG(PB_TracePacket_zstd_compressed_packets);
-        if (!zstd && field.tag != TL_BYTES_TAG(PB_TracePacket_compressed_packets)) continue;
-        tl_scan_compressed(scan, packet, zstd ? TL_ZSTD : TL_ZLIB, tl_wire_inside(&field));
-        return true;
-    }
-    return false;
-}
-
-void tl_scan_packet(tl_scan *scan, tl_packet *packet) {
-    if (tl_wire_done(packet->bytes) || unwrap(scan, packet)) return;
+static void take_packet(tl_scan *scan, tl_packet *packet, const header *h) {
     scan->file->valid_packets++;
-    header h = read_header(packet);
-    if (h.other_machine) {
+    if (h->other_machine) {
         scan->file->foreign_packets++;
         return;
     }
-    if (!(packet->sequence = sequence_of(scan, packet->sequence_id))) return;
-    if (!join_stretch(scan, packet->sequence, &h)) return;
-    update_sequence(scan, packet->sequence, &h);
-    bool sound = intern(scan, packet);
-    if (h.flags & NEEDS_STATE && !packet->sequence->valid) {
+    packet->sequence = sequence_of(scan, packet->sequence_id);
+    if (!packet->sequence || !join_stretch(scan, packet->sequence, h)) return;
+    update_sequence(scan, packet->sequence, h);
+    bool valid = !h->interns || intern(scan, packet);
+    if (h->flags & NEEDS_STATE && !packet->sequence->valid) {
         tl_scan_stateless(scan, packet);
         return;
     }
-    set_time(scan, packet, &h);
+    set_time(scan, packet, h);
 
-    tl_arena_reset(&scan->scratch);
-    tl_wire wire = packet->bytes;
-    for (tl_wire_field field; sound && tl_wire_next(&wire, &field);)
-        sound = !field.bytes || take_field(scan, packet, &field);
-    if (!sound) tl_scan_damage(scan, "skipped a malformed packet at byte %" PRIu64, packet->place);
+    if (scan->scratch.used) tl_arena_reset(&scan->scratch);
+    tl_wire wire = h->payloads;
+    for (tl_wire_field field; valid && tl_wire_next(&wire, &field);)
+        valid = !field.bytes || take_field(scan, packet, &field);
+    if (!valid) tl_scan_damage(scan, "skipped a malformed packet at byte %" PRIu64, packet->place);
+}
+
+bool tl_scan_packet(tl_scan *scan, tl_packet *packet) {
+    header h = {0};
+    packet->sequence_id = 0;
+    packet->sequence = NULL;
+    if (!read_header(scan->file, packet, &h)) return false;
+    if (h.compressed.at) /* it only stands for the packets in it */
+        tl_scan_compressed(scan, packet, h.codec, h.compressed);
+    else if (!tl_wire_done(packet->bytes))
+        take_packet(scan, packet, &h);
+    return true;
 }

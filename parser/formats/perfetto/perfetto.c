@@ -77,7 +77,8 @@ static void destroy_reader(void *block) {
     tl_unref(reader->packets.sessions.at);
     tl_unref(reader->bundles.at);
     tl_unref(reader->packets.stretches.at);
-    tl_unref(reader->packets.payloads.at);
+    tl_payload_queue_free(&reader->packets.queues[0]);
+    tl_payload_queue_free(&reader->packets.queues[1]);
     tl_namespaces_free(&reader->packets.namespaces);
     tl_unref(reader->packets.frequencies.at);
 }
@@ -137,7 +138,7 @@ static bool finish(tl_scan *scan) {
         return tl_fail(im->ctx, TL_BAD_TRACE,
                        "it is not a trace in a known format, or nothing of it can be saved: %s",
                        damage ? damage : "it holds no packets");
-    if (scan->unread_packets && !reader->bundles.len && !reader->packets.payloads.len)
+    if (scan->unread_packets && !reader->bundles.len && !im->recording->stream.segments.len)
         tl_note(im,
                 "the trace's data is all in packets that traceLua does not read, such as %s; "
                 "trace.stats counts them by name",

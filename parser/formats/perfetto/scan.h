@@ -53,6 +53,7 @@ typedef struct tl_file_scan {
     tl_peeker in_file, in_spool;
     TL_VEC(tl_sequence) sequences;
     tl_map sequence_index;
+    bool suitable_tags[2048]; /* of fields of TracePacket, as far as they were met */
     uint32_t queues;
     uint64_t valid_packets, foreign_packets;
 
@@ -77,8 +78,13 @@ ptrdiff_t tl_perfetto_start(tl_str head); /* after any banner; -1 if that is not
 void tl_scan_file(tl_scan *scan);
 void tl_scan_compressed(tl_scan *scan, const tl_packet *packet, tl_codec codec, tl_wire bytes);
 
-/* packet.c. The packet's fields are known to go to its end. */
-void tl_scan_packet(tl_scan *scan, tl_packet *packet);
+/* packet.c. False, with nothing done, if the bytes are no packet. */
+bool tl_scan_packet(tl_scan *scan, tl_packet *packet);
+
+enum { TL_MAX_PACKET_FIELDS = 256 }; /* real ones have a dozen; this keeps a search linear */
+
+/* Whether a field of TracePacket is undeclared, or has the wire type that it is declared with. */
+bool tl_packet_field_suits(const tl_wire_field *field);
 
 /* bundle.c. False if it is malformed. */
 bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes);

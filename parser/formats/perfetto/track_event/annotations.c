@@ -6,9 +6,7 @@
 #define LOST_ARGS                                                                                  \
     TL_HARMS("slice", "Debug annotations were malformed, too deep or without their text")
 
-#define DOUBLE_TAG(number) ((uint64_t)(number) << 3 | TL_WIRE_FIXED64)
-
-/* The pass that counts stats walks too, but builds no key. */
+/* Where args are not wanted, a walk only counts faults, and builds no key. */
 typedef struct {
     tl_import *im;
     const tl_payload *payload;
@@ -56,7 +54,7 @@ static void walk_nested(walk *w, tl_arg_path at, tl_wire bytes) {
             break;
         case TL_VARINT_TAG(PB_NestedValue_int_value):
         case TL_VARINT_TAG(PB_NestedValue_bool_value):
-        case DOUBLE_TAG(PB_NestedValue_double_value):
+        case TL_FIXED64_TAG(PB_NestedValue_double_value):
         case TL_BYTES_TAG(PB_NestedValue_string_value): put_field(w, at, &f); break;
         default: break;
         }
@@ -99,7 +97,7 @@ static void walk_value(walk *w, tl_arg_path at, tl_wire bytes) {
         case TL_VARINT_TAG(PB_DebugAnnotation_uint_value):
         case TL_VARINT_TAG(PB_DebugAnnotation_int_value):
         case TL_VARINT_TAG(PB_DebugAnnotation_pointer_value):
-        case DOUBLE_TAG(PB_DebugAnnotation_double_value):
+        case TL_FIXED64_TAG(PB_DebugAnnotation_double_value):
         case TL_BYTES_TAG(PB_DebugAnnotation_string_value):
         case TL_BYTES_TAG(PB_DebugAnnotation_legacy_json_value): put_field(w, at, &f); break;
         default: break;
@@ -107,6 +105,24 @@ static void walk_value(walk *w, tl_arg_path at, tl_wire bytes) {
     }
     if (!tl_wire_done(bytes))
         tl_discard(w->im, w->payload->timed->ts, "debug_annotation_malformed", LOST_ARGS);
+}
+
+bool tl_annotation_is_plain(const tl_annotation_tables *tables, tl_wire annotation) {
+    for (tl_wire_field f; tl_wire_next(&annotation, &f);) {
+        switch (f.tag) {
+        case TL_VARINT_TAG(PB_DebugAnnotation_name_iid):
+            if (!tl_interned_find(tables->names, f.value)) return false;
+            break;
+        case TL_VARINT_TAG(PB_DebugAnnotation_string_value_iid):
+            if (!tl_interned_find(tables->values, f.value)) return false;
+            break;
+        case TL_BYTES_TAG(PB_DebugAnnotation_dict_entries):
+        case TL_BYTES_TAG(PB_DebugAnnotation_array_values):
+        case TL_BYTES_TAG(PB_DebugAnnotation_nested_value): return false;
+        default: break;
+        }
+    }
+    return tl_wire_done(annotation);
 }
 
 void tl_annotate(tl_import *im, const tl_payload *event, tl_arg_owner owner) {

@@ -124,10 +124,17 @@ static tl_track_id track_of(tl_import *im, const tl_payload *payload, tl_known k
     return note->track;
 }
 
-tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid) {
+tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid,
+                          tl_entry_id descriptor) {
+    int32_t *shortcut = tl_entry_result(im, payload->packets, descriptor); /* the id, plus two */
+    if (shortcut && *shortcut) return *shortcut - 2;
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
-    if (track && !track->counter) return track_of(im, payload, known);
+    if (shortcut && track && !track->counter) {
+        tl_track_id id = track_of(im, payload, known);
+        *shortcut = id + 2;
+        return id;
+    }
     if (!uuid) return tl_writer_track(im, (tl_writer){0});
     tl_discard(im, TL_NIL, "track_event_unknown_track", TL_HARMLESS);
     return tl_described_track(im, &(tl_track_description){.id = (int64_t)uuid});

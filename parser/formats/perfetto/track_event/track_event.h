@@ -4,9 +4,28 @@
 
 #include "parser/packets/lookup.h"
 #include "parser/subjects/timeline/track_events.h"
+#include "protos/numbers.h"
 
-/* descriptors.c. The track for the slices of a uuid. One that was never described is global. */
-tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid);
+/* decode.c */
+extern const tl_payload_def tl_queued_track_event;
+
+/* Whether an event is of the oldest form, whose time is not its packet's. */
+static inline bool tl_track_event_has_own_time(tl_wire event) {
+    for (tl_wire_field f; tl_wire_next(&event, &f);)
+        if (f.tag == TL_VARINT_TAG(PB_TrackEvent_timestamp_absolute_us) ||
+            f.tag == TL_VARINT_TAG(PB_TrackEvent_timestamp_delta_us))
+            return true;
+    return false;
+}
+
+/* burst.c. `previous` was just scanned, and `rest` follows it. If it held a track event, this scans
+ * the like packets that `rest` starts with. Returns what is left. */
+tl_wire tl_scan_burst(tl_scan *scan, const tl_packet *previous, tl_wire rest);
+
+/* descriptors.c. The track for the slices of a uuid. One that was never described, and so has no
+ * `descriptor`, is global. */
+tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid,
+                          tl_entry_id descriptor);
 
 /* Adds a reading, as it was written, to the counter of a uuid. */
 void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
@@ -19,7 +38,15 @@ tl_writer tl_payload_writer(const tl_payload *payload, int32_t pid, int32_t tid)
 tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload);
 tl_writer tl_uuid_writer(tl_import *im, const tl_payload *payload, uint64_t uuid);
 
-/* annotations.c. Adds an event's annotations to a slice, as args that start with "debug.". */
+/* annotations.c. Whether an annotation is one value without a fault, which a pass that wants no
+ * args need not look at again. Any thread may ask. */
+typedef struct {
+    const tl_entry_table *names, *values;
+} tl_annotation_tables;
+
+bool tl_annotation_is_plain(const tl_annotation_tables *tables, tl_wire annotation);
+
+/* Adds an event's annotations to a slice, as args that start with "debug.". */
 void tl_annotate(tl_import *im, const tl_payload *event, tl_arg_owner owner);
 
 #endif
