@@ -2,6 +2,7 @@
 
 local filters = require "tracelua.std.filters"
 local findings = require "tracelua.std.findings"
+local modes = require "tracelua.std.modes"
 local ranking = require "tracelua.std.ranking"
 local sched = require "tracelua.std.sched"
 
@@ -13,13 +14,15 @@ local function from_sched(trace, params)
   local busy = filters.apply(trace, times:where("utid ~= 0"), params)
   local total, covered = busy:col("dur"):sum(), times:col("covered"):sum()
   local orphans = busy:where("upid == nil"):col("dur"):sum()
-  if orphans > total / 10 then
+  local has_processes = orphans < total or total == 0
+  if has_processes and orphans > total / 10 then
     tracelua.warn("the trace does not tell the process behind %s of the CPU time",
       tracelua.format(orphans / total, "ratio"))
   end
   local function ranked(id)
     return ranking.of(busy:group_by(id):agg("cpu_time = sum(dur)"), "cpu_time", params.top)
   end
+  local by_process = ranked("upid"):select("pid", "process_name", "cpu_time", "share")
   return {
     cpu_time = total,
     inferred = busy:col("inferred"):sum(),
@@ -27,19 +30,31 @@ local function from_sched(trace, params)
     by_cpu = times:concat(busy:select("cpu", "busy = dur")):group_by("cpu")
       :agg("busy = sum(busy)", "utilization = sum(busy) / sum(covered)"):sort("cpu")
       :derive("utilization", "utilization", { unit = "ratio" }),
-    by_process = ranked("upid"):select("pid", "process_name", "cpu_time", "share"),
+    by_process = has_processes and by_process or nil,
     by_thread = ranked("utid")
       :select("tid", "thread_name", "pid", "process_name", "cpu_time", "share"),
   }
 end
 
 -- The kernel's own accounts are cumulative: the last sample less the first.
-local function by_mode(samples)
+local function polled_modes(samples)
   local changes = {}
   for i, mode in ipairs(MODES) do changes[i] = mode .. " = " .. mode .. " - first_" .. mode end
   return ranking.or_nil(samples:top(1, "-ts", { by = "cpu" })
     :join(samples:head(1, { by = "cpu" }), { by = "cpu", prefix = "first_" })
     :where("ts > first_ts"):select("cpu", table.unpack(changes)):sort("cpu"))
+end
+
+local function by_mode(trace, params)
+  if params.modes == "auto" and trace:has("cpu_times") then
+    local polled = polled_modes(trace.cpu_times)
+    if polled then return polled end
+  end
+  if not trace:has("sched") then return nil end
+  local split = modes.by_cpu(trace, { inferred = params.inferred })
+  if not split and params.modes == "events" then tracelua.missing("syscalls", "irq") end
+  return split and split:select("cpu", "user", "user_nice = nil", "system", "idle", "io_wait = nil",
+    "irq", "softirq", "steal = nil", "unsplit")
 end
 
 local function timeline(trace, params)
@@ -70,12 +85,16 @@ end
 local CPU_TIME = { cpu_time = { better = "lower" } }
 
 return metric {
-  name = "cpu", version = "1.1.0", api = 1,
+  name = "cpu", version = "1.2.0", api = 1,
   summary = "Who used the CPUs, by process, thread, CPU and mode",
   needs = { any = { "sched", "cpu_times" } },
   params = {
     top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
     inferred = { default = true, help = "count what each CPU ran before its first switch" },
+    modes = {
+      default = "auto", choices = { "auto", "events", "none" },
+      help = "the source of by_mode; auto prefers /proc/stat to the kernel's events",
+    },
     timeline = { type = "boolean", help = "plot each CPU's use (default: if that is quick)" },
   },
   outputs = {
@@ -90,7 +109,10 @@ return metric {
     { "timeline", display_only = true, help = "a plot of how busy each CPU was over time" },
     { "by_process", key = { "process_name" }, columns = CPU_TIME },
     { "by_thread", key = { "process_name", "thread_name" }, columns = CPU_TIME },
-    { "by_mode", key = { "cpu" }, help = "/proc/stat, from its first poll to its last" },
+    {
+      "by_mode", key = { "cpu" },
+      help = "from /proc/stat's first poll to its last, or else from system calls and interrupts",
+    },
   },
   run = function(trace, params)
     local result = {}
@@ -99,8 +121,8 @@ return metric {
       result.findings = notable(trace, result)
       result.timeline = timeline(trace, params)
     end
-    if not (params.process or params.thread) and trace:has("cpu_times") then
-      result.by_mode = by_mode(trace.cpu_times)
+    if params.modes ~= "none" and not (params.process or params.thread) then
+      result.by_mode = by_mode(trace, params)
     end
     if not next(result) then tracelua.missing("sched") end
     return result

@@ -1,6 +1,7 @@
 -- Time in hard and soft interrupts and in workqueues, by name and CPU, and the longest.
 
 local findings = require "tracelua.std.findings"
+local modes = require "tracelua.std.modes"
 local ranking = require "tracelua.std.ranking"
 local sched = require "tracelua.std.sched"
 local slices = require "tracelua.std.slices"
@@ -15,20 +16,18 @@ local function slices_of(trace)
     tracelua.inconclusive("interrupts or workqueues were asked for, but none was recorded")
   end
   return slices.intact(trace, rows, "interrupts and work"):where("not open")
-    :select("ts", "dur", "self_dur", "name", "cpu", "utid",
+    :select("ts", "dur", "name", "category", "track_name", "cpu", "utid",
       "kind = case(category == 'workqueue', category, track_name glob 'Soft*', 'soft', 'hard')")
 end
 
 -- Rows of cpu and a time for each kind, which do not overlap: a hard interrupt takes its time from
 -- a soft one, and both from the work. Work may sleep, so only the time that it ran counts.
 local function cpu_times(trace, rows)
-  local function of(condition) return rows:where(condition):select("ts", "dur", "cpu") end
-  local hard = rows:where("kind == 'hard'"):select("ts", "dur", "cpu", "self_dur")
-  local soft = of("kind == 'soft'"):subtract(hard, { by = "cpu" })
+  local hard, soft = modes.interrupts(rows)
   local work = rows:where("kind == 'workqueue'"):select("ts", "dur", "utid")
   local working = sched.runs(trace, work):intersect(work, { by = "utid" })
-    :subtract(of("kind ~= 'workqueue'"), { by = "cpu" })
-  return hard:group_by("cpu"):agg("hard = sum(self_dur)")
+    :subtract(hard:concat(soft), { by = "cpu" })
+  return hard:group_by("cpu"):agg("hard = sum(dur)")
     :concat(soft:group_by("cpu"):agg("soft = sum(dur)"))
     :concat(working:group_by("cpu"):agg("workqueue = sum(dur)"))
     :group_by("cpu"):agg("hard = sum(hard)", "soft = sum(soft)", "workqueue = sum(workqueue)")
@@ -52,14 +51,14 @@ local function notable(trace, rows, cpus)
 end
 
 return metric {
-  name = "irq", version = "1.1.0", api = 1,
+  name = "irq", version = "1.2.0", api = 1,
   summary = "Time in hard and soft interrupts and workqueues, and the longest",
   needs = { any = { "irq", "workqueue" } },
   uses = { "sched" },
   params = { top = ranking.TOP },
   outputs = {
     { "findings", help = "what stands out" },
-    { "hard", unit = "ns", better = "lower", help = "CPU time in interrupt handlers" },
+    { "hard", unit = "ns", better = "lower", help = "CPU time in handlers and vectors" },
     { "soft", unit = "ns", better = "lower", help = "in soft interrupts, less hard ones" },
     { "workqueue", unit = "ns", better = "lower", help = "running work, less interrupts" },
     {
@@ -76,7 +75,7 @@ return metric {
     local rows = slices_of(trace)
     local cpus, result, columns = cpu_times(trace, rows), {}, { "cpu" }
     local recorded = {
-      hard = trace:has("irq_handler_entry"),
+      hard = modes.has_hard_interrupts(trace),
       soft = trace:has("softirq_entry"),
       workqueue = trace:has("workqueue_execute_start") and trace:has("sched"),
     }

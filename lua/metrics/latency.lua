@@ -10,7 +10,20 @@ local SPREAD = {
   "count = count()", "total = sum(dur)", "p50 = p50(dur)", "p95 = p95(dur)", "p99 = p99(dur)",
   "max = max(dur)",
 }
+local ALL = { "min = min(dur)", "mean = mean(dur)", "p99_9 = p99.9(dur)", table.unpack(SPREAD) }
 local LONG = tracelua.duration("10ms")
+
+-- A wait's priority is that of the run that ended it.
+local function waits_of(trace, params)
+  local waits = states.waits(trace, filters.apply(trace, trace.thread_state, params))
+    :asof(trace.sched:select("end_ts = ts", "utid", "priority"),
+      { by = "utid", on = "end_ts", tolerance = 0 })
+  if not params.priority then return waits end
+  if #waits > 0 and not waits:col("priority"):max() then
+    tracelua.inconclusive("the context switches do not tell the threads' priorities")
+  end
+  return waits:where("priority <= $1", params.priority)
+end
 
 -- Without a record of wakeups, the few forks must not pass for them.
 local function by_cause(trace, waits)
@@ -47,18 +60,25 @@ local function notable(trace, worst, result)
 end
 
 return metric {
-  name = "latency", version = "1.1.0", api = 1,
+  name = "latency", version = "1.2.0", api = 1,
   summary = "How long runnable threads waited for a CPU, and who held it",
   needs = { "thread_state" },
   uses = { "sched" },
-  params = { top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD },
+  params = {
+    top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
+    priority = { type = "integer", help = "only waits at this kernel priority or a lower number" },
+  },
   outputs = {
     { "findings", help = "what stands out" },
     { "count", unit = "count", help = "waits that were seen to end in a run" },
-    { "total", "p50", "p95", "p99", "max", unit = "ns", better = "lower" },
+    { "total", "min", "mean", "p50", "p95", "p99", "p99_9", "max", unit = "ns", better = "lower" },
     {
       "by_cause", key = { "cause" },
       columns = { { "total", "p99", unit = "ns", better = "lower" } },
+    },
+    {
+      "by_priority", key = { "priority" }, help = "the most urgent first; below 100 is real-time",
+      columns = { { "total", "max", unit = "ns", better = "lower" } },
     },
     { "histogram", help = "a plot of the waits' lengths" },
     {
@@ -69,10 +89,13 @@ return metric {
   },
   run = function(trace, params)
     states.warn_of_wakeups(trace)
-    local waits = states.waits(trace, filters.apply(trace, trace.thread_state, params))
+    local waits = waits_of(trace, params)
     local result = {}
     if states.has_wakeups(trace) then -- or else these would speak of a small part of the waits
-      result = waits:agg(SPREAD):to_lua()[1]
+      result = waits:agg(ALL):to_lua()[1]
+      result.by_priority = ranking.or_nil(waits:group_by("priority")
+        :agg("count = count()", "total = sum(dur)", "max = max(dur)")
+        :where("priority ~= nil"):top(params.top, "priority"))
       result.by_thread = waits:group_by("utid")
         :agg("count = count()", "total = sum(dur)", "max = max(dur)"):top(params.top, "-total")
         :select("tid", "thread_name", "process_name", "count", "total", "max")
@@ -83,7 +106,7 @@ return metric {
     end
     result.by_cause = by_cause(trace, waits)
     local worst = with_holders(trace, waits:top(params.top, "-dur"))
-    result.worst = worst:select("ts", "dur", "tid", "thread_name",
+    result.worst = worst:select("ts", "dur", "tid", "thread_name", "priority",
       "cause = iif(wakeup, 'wakeup', 'preempted')", "cpu", "held_by", "held_for")
     result.findings = notable(trace, worst[1], result)
     return result

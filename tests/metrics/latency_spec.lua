@@ -34,6 +34,27 @@ describe("the latency metric", function()
       m.run("latency", trace(), { top = 2 }).worst, "ts", "dur", "cpu", "held_by", "held_for"))
   end)
 
+  it("gives each wait the priority at which the thread then ran", function()
+    local tables = {
+      thread_state = m.states(m.MAIN, {
+        { "R", 4, waker_utid = 0 }, { "Running", 1 }, { "R+", 2 }, { "Running", 1 }, { "R+", 9 },
+        { "Running", 1 },
+      }),
+      sched = {
+        { ts = 4, dur = 1, cpu = 0, utid = m.MAIN, priority = 120 },
+        { ts = 7, dur = 1, cpu = 0, utid = m.MAIN, priority = 9 },
+        { ts = 17, dur = 1, cpu = 0, utid = m.MAIN, priority = 120 },
+      },
+      wakeup = { { ts = 0, utid = m.MAIN } },
+    }
+    local result = m.run("latency", tables)
+    assert.same({ 2, 5.0, 9 }, { result.min, result.mean, result.p99_9 })
+    assert.same({ { 9, 1, 2 }, { 120, 2, 13 } },
+      m.cells(result.by_priority, "priority", "count", "total"))
+    assert.same({ { 2, 9 } },
+      m.cells(m.run("latency", tables, { priority = 99 }).worst, "dur", "priority"))
+  end)
+
   it("gives no figure for wakeups that were not recorded", function()
     local result, warnings = m.run("latency", {
       thread_state =

@@ -72,6 +72,8 @@ static void read_ftrace(tl_scan *scan, const Pb__FtraceConfig *config) {
     }
     if (config->n_atrace_categories || config->n_atrace_apps) ask(scan, TL_SOURCE_ATRACE, "print");
     if (config->n_syscall_events) ask(scan, TL_SOURCE_FTRACE, "sys_enter sys_exit");
+    if (config->n_syscall_events)
+        tl_metadata_int(scan->im, "ftrace_syscall_filter", (int64_t)config->n_syscall_events);
     if (config->buffer_size_kb)
         tl_metadata_int(scan->im, "ftrace_buffer_size_kb", config->buffer_size_kb);
     if (config->drain_period_ms)

@@ -1,5 +1,6 @@
 /* What the kernel does on the side: interrupts, workqueues, secure calls, reclaim, traced functions
  * and signals. */
+#include "parser/base/words.h"
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
 #include "parser/subjects/timeline/slices.h"
@@ -37,6 +38,39 @@ static void on_irq_handler_exit(tl_import *im, const tl_event *ev) {
     tl_slice_arg_text(im, id, "ret",
                       tl_event_int(ev, 0) == 1 ? TL_STR("handled") : TL_STR("unhandled"));
 }
+
+/* An interrupt that has no handler of its own: a vector of x86, or an IPI of ARM, which may lie
+ * within a handler. These never nest, so one that is still open has lost its exit. */
+static const char bare_interrupt[] = "vector"; /* the tag */
+
+static void begin_bare_interrupt(tl_import *im, const tl_event *ev, tl_string_id name) {
+    tl_track_id track = irq_track(im, ev, HARD);
+    tl_slice slice = {name, tl_slice_text(im, TL_STR("irq")), bare_interrupt, "irq"};
+    tl_slice_abandon(im, track, ev->ts, bare_interrupt);
+    tl_slice_begin(im, track, ev->ts, slice);
+}
+
+static void on_vector_entry(tl_import *im, const tl_event *ev) {
+    tl_str name = tl_str_of(ev->type->name);
+    tl_take_suffix(&name, TL_STR("_entry"));
+    begin_bare_interrupt(im, ev, tl_slice_text(im, name));
+}
+
+static void on_ipi_entry(tl_import *im, const tl_event *ev) {
+    begin_bare_interrupt(im, ev, tl_slice_text(im, TL_STR("ipi")));
+}
+
+static void on_bare_interrupt_exit(tl_import *im, const tl_event *ev) {
+    tl_slice_end(im, irq_track(im, ev, HARD), ev->ts, bare_interrupt);
+}
+
+static bool is_vector(const tl_event_type *type, tl_str suffix) {
+    tl_str name = tl_str_of(type->name);
+    return tl_take_suffix(&name, suffix) && tl_event_slot(type, "vector") != UINT8_MAX;
+}
+
+static bool is_vector_entry(const tl_event_type *type) { return is_vector(type, TL_STR("_entry")); }
+static bool is_vector_exit(const tl_event_type *type) { return is_vector(type, TL_STR("_exit")); }
 
 static void on_softirq_entry(tl_import *im, const tl_event *ev) {
     static const char *const names[] = {"HI",           "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
@@ -152,6 +186,10 @@ static const tl_event_def events[] = {
      .args_from = 1,
      .only_for = "track"},
     {"irq_handler_exit", on_irq_handler_exit, {"ret"}, .only_for = "track"},
+    {"", on_vector_entry, {0}, "slice", .only_for = "track", .matches = is_vector_entry},
+    {"", on_bare_interrupt_exit, .only_for = "track", .matches = is_vector_exit},
+    {"ipi_entry", on_ipi_entry, {0}, "slice", .only_for = "track"},
+    {"ipi_exit", on_bare_interrupt_exit, .only_for = "track"},
     {"softirq_entry", on_softirq_entry, {"vec"}, "slice", .only_for = "track"},
     {"softirq_exit", on_softirq_exit, {"vec"}, .only_for = "track"},
     {"workqueue_execute_start",
