@@ -2,6 +2,7 @@
 #ifndef TL_IMPORT_EVENT_TABLE_H
 #define TL_IMPORT_EVENT_TABLE_H
 
+#include "parser/import/collector.h"
 #include "parser/import/import.h"
 
 extern tl_table_def tl_ftrace_event_table;
@@ -14,7 +15,7 @@ static inline void tl_event_keep(tl_import *im, const tl_event *ev, tl_utid emit
         tl_event_store(im, ev, emitter);
 }
 
-/* The table of the events that the catalog wanted in this pass. */
-tl_table *tl_event_table(tl_import *im);
+/* After the pass: the events of one of the names that it wanted, by that name's id. */
+tl_collector *tl_collected_events(tl_import *im, tl_string_id wanted);
 
 #endif

@@ -12,6 +12,8 @@ typedef struct {
     const char *kallsyms;        /* a copy of the recorded kernel's /proc/kallsyms; may be NULL */
     const char *const *recorded; /* tables and events that the user vouches were recorded */
     size_t recorded_len;
+    const char *const *events; /* kernel events to collect in the first pass, which saves others */
+    size_t events_len;
 
     /* Called now and then during the first load, on the caller's thread; may be NULL. */
     void (*progress)(void *arg, double share_done);

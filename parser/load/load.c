@@ -2,31 +2,22 @@
 #include "parser/load/load.h"
 
 #include "parser/import/drops.h"
-#include "parser/import/event_table.h"
 #include "parser/import/loss.h"
+#include "parser/load/event_cache.h"
 #include "parser/load/readers.h"
 #include "parser/load/unwrap.h"
 #include "parser/subjects/timeline/tracks.h"
 
-enum { KEPT_EVENT_TABLES = 8 };
-
 typedef struct {
     tl_recording *recording;
-    struct {
-        char *name;
-        tl_table *table;
-    } events[KEPT_EVENT_TABLES]; /* the latest, so that a script may ask twice */
-    size_t event_tables_made;
+    tl_event_cache events;
     bool replayed; /* for a table that is built on first use */
 } loaded;
 
 static void destroy(void *block) {
     loaded *file = block;
     tl_unref(file->recording);
-    for (int i = 0; i < KEPT_EVENT_TABLES; i++) {
-        tl_unref(file->events[i].name);
-        tl_unref(file->events[i].table);
-    }
+    tl_event_cache_free(&file->events);
 }
 
 static tl_table_set add_tables(tl_ctx *ctx, tl_recording *recording, tl_table_set tables,
@@ -43,7 +34,7 @@ static tl_table_set with_needs(tl_ctx *ctx, tl_recording *recording, tl_table_se
     return tables;
 }
 
-static bool run(tl_import *im, const char *events) {
+static bool run(tl_import *im, tl_pool *events) {
     tl_recording *recording = im->recording;
     return tl_catalog_want(im->ctx, &recording->catalog, events, im->wanted) &&
            tl_input_unchanged(im->ctx, recording->input) && tl_import_run(im) &&
@@ -54,7 +45,7 @@ static void (*watcher)(double share_done);
 
 void tl_trace_watch_replays(void (*watch)(double share_done)) { watcher = watch; }
 
-static bool replay(tl_import *im, const char *events) {
+static bool replay(tl_import *im, tl_pool *events) {
     im->watch = watcher;
     if (im->watch) im->watch(0);
     bool ok = run(im, events);
@@ -133,24 +124,27 @@ static bool was_seen(const tl_catalog *catalog, const char *name) {
     return false;
 }
 
+/* NULL on failure. */
+static tl_pool *pool_of(tl_ctx *ctx, const char *const *names, size_t len) {
+    TL_AUTO tl_pool *pool = tl_pool_new(ctx);
+    for (size_t i = 0; pool && i < len; i++) tl_pool_intern(ctx, pool, tl_str_of(names[i]));
+    return tl_ctx_ok(ctx) ? tl_ref(pool) : NULL;
+}
+
+static bool collect_events(tl_ctx *ctx, loaded *file, const char *name) {
+    tl_catalog *catalog = &file->recording->catalog;
+    TL_AUTO tl_pool *events = pool_of(ctx, &name, 1);
+    TL_AUTO tl_import *im = events ? tl_import_new(ctx, file->recording, NULL, NULL) : NULL;
+    if (!im) return false;
+    bool ok =
+        was_seen(catalog, name) ? replay(im, events) : tl_catalog_want(ctx, catalog, events, NULL);
+    return ok && tl_event_cache_add(im, &file->events, name);
+}
+
 static tl_table *replay_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
     loaded *file = trace->state;
-    for (int i = 0; i < KEPT_EVENT_TABLES && file->events[i].name; i++)
-        if (strcmp(file->events[i].name, name) == 0) return tl_ref(file->events[i].table);
-
-    tl_catalog *catalog = &file->recording->catalog;
-    TL_AUTO tl_import *im = tl_import_new(ctx, file->recording, NULL, NULL);
-    bool ok = im && (was_seen(catalog, name) ? replay(im, name)
-                                             : tl_catalog_want(ctx, catalog, name, NULL));
-    TL_AUTO tl_table *table = ok ? tl_event_table(im) : NULL;
-    char *kept_name = table ? tl_format(ctx, "%s", name) : NULL;
-    if (!kept_name) return NULL;
-    size_t place = file->event_tables_made++ % KEPT_EVENT_TABLES;
-    tl_unref(file->events[place].name);
-    tl_unref(file->events[place].table);
-    file->events[place].name = kept_name;
-    file->events[place].table = tl_ref(table);
-    return tl_ref(table);
+    if (!tl_event_cache_has(&file->events, name) && !collect_events(ctx, file, name)) return NULL;
+    return tl_event_cache_table(ctx, &file->events, name);
 }
 
 static bool has(const tl_trace *trace, const char *name) {
@@ -202,7 +196,13 @@ static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *opti
     const tl_reader *reader = tl_reader_for(ctx, file->recording->input);
     if (!reader || !reader->scan(im)) return NULL;
     vouch_for_recorded(im, reader);
-    if (!tl_ctx_ok(ctx) || !passes_strict(im) || !run(im, NULL) || !passes_strict(im)) return NULL;
+    TL_AUTO tl_pool *events = pool_of(ctx, options->events, options->events_len);
+    if (!events || !passes_strict(im) || !run(im, events) || !passes_strict(im)) return NULL;
+    for (size_t i = 0; i < options->events_len; i++) {
+        const char *name = options->events[i];
+        if (was_seen(&file->recording->catalog, name)) tl_event_cache_add(im, &file->events, name);
+    }
+    if (!tl_ctx_ok(ctx)) return NULL;
 
     TL_AUTO tl_trace *trace = tl_trace_new(ctx, &from_file, file);
     if (!trace || !keep_tables(im, trace)) return NULL;

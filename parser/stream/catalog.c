@@ -65,7 +65,7 @@ static bool is_needed(const tl_catalog *catalog, const tl_event_def *def) {
 static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     const tl_event_def *def = type->def;
     type->handle = def && is_needed(catalog, def) ? def->handle : NULL;
-    type->wanted = catalog->wanted && strcmp(catalog->wanted, type->name) == 0;
+    type->wanted = catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
     type->width = 0;
     for (int i = 0; i < type->field_count; i++)
         if (type->wanted || handler_reads(catalog, type, &type->fields[i]))
@@ -123,9 +123,9 @@ int tl_event_slot(const tl_event_type *type, const char *field) {
     return UINT8_MAX;
 }
 
-bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, tl_table_set tables) {
+bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, tl_pool *events, tl_table_set tables) {
     tl_unref(catalog->wanted);
-    catalog->wanted = name ? tl_format(ctx, "%s", name) : NULL;
+    catalog->wanted = tl_ref(events);
     tl_unref(catalog->tables);
     catalog->tables = tl_format(ctx, "%s", tables ? tables : "");
     catalog->with_args = tl_table_sets_meet("slice_args", tables);

@@ -12,7 +12,7 @@ typedef struct {
     tl_pool *signatures; /* a type's id is its signature's, less one */
     TL_VEC(char) scratch;
     tl_arena arena;
-    char *wanted;   /* the name whose fields this pass collects */
+    tl_pool *wanted; /* the names whose fields this pass collects, for trace:events() */
     char *tables;   /* the set that this pass builds */
     bool with_args; /* it builds the args of slices */
 } tl_catalog;
@@ -26,8 +26,8 @@ tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
 /* The slot of the type's field of that name; beyond every width if it has none. */
 int tl_event_slot(const tl_event_type *type, const char *field);
 
-/* Sets each type's width and handler for the next pass. `name` may be NULL. */
-bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, const char *name, tl_table_set tables);
+/* Sets each type's width and handler for the next pass. `events` may be NULL. */
+bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, tl_pool *events, tl_table_set tables);
 
 void tl_catalog_free(tl_catalog *catalog);
 

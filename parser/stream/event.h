@@ -57,7 +57,7 @@ typedef struct tl_event_type {
     const tl_event_def *def;                           /* NULL if no importer handles it */
     void (*handle)(tl_import *im, const tl_event *ev); /* the def's, if this pass needs it */
     int width;            /* how many slots this pass needs; a reader skips the others */
-    bool wanted;          /* this pass collects its fields, for trace:events() */
+    tl_string_id wanted;  /* if this pass collects its fields: its name among the catalog's `wanted` */
     bool compact;         /* it has no emitter, and a switch no previous thread */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */
     tl_string_id name_id; /* the importer's; set when the first such event arrives */

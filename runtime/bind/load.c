@@ -14,7 +14,8 @@ enum {
     SYMFS,
     KALLSYMS,
     PROGRESS,
-    RECORDED
+    RECORDED,
+    EVENTS
 };
 
 /* An error must not jump through the loader, so a failing callback is only called no more. */
@@ -67,11 +68,12 @@ static size_t weight_of(const tl_trace *trace) {
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
     TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "threads", "wanted", "symfs", "kallsyms",
-               "progress", "recorded");
+               "progress", "recorded", "events");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");
     tl_names recorded = lua_isnil(L, RECORDED) ? (tl_names){0} : tl_lua_check_list(L, RECORDED);
+    tl_names events = lua_isnil(L, EVENTS) ? (tl_names){0} : tl_lua_check_list(L, EVENTS);
     int threads = check_threads(L);
     tl_table_set wanted = check_wanted(L);
     tl_load_options options = {
@@ -82,6 +84,8 @@ int tl_lua_load(lua_State *L) {
         .kallsyms = optional_path(L, KALLSYMS),
         .recorded = recorded.at,
         .recorded_len = recorded.len,
+        .events = events.at,
+        .events_len = events.len,
         .progress = lua_isnil(L, PROGRESS) ? NULL : report_progress,
         .progress_arg = L,
     };

@@ -13,10 +13,10 @@ local console = require "tracelua.base.console"
 local core = require "tracelua.core"
 local extend = require "tracelua.analysis.extend"
 local fail = require "tracelua.base.fail"
+local forecast = require "tracelua.analysis.forecast"
 local params = require "tracelua.script.params"
 local provenance = require "tracelua.analysis.provenance"
 local reads = require "tracelua.script.reads"
-local recording = require "tracelua.record.recording"
 local runner = require "tracelua.run.runner"
 local scripts = require "tracelua.run.scripts"
 local system = require "tracelua.system"
@@ -74,33 +74,6 @@ function analysis.plan(script, options, settings)
   return plan
 end
 
--- A plain script declares nothing, but its text names what it reads. One that indexes the trace by
--- a computed name is taken to go through all of it.
-local function named_in(source, read)
-  for name in source:gmatch("trace%.([%w_]+)") do
-    read[name == "quality" and "loss" or name] = true
-  end
-  for _, known in ipairs(source:find("trace%[[%a_]") and core.schema() or {}) do
-    read[known.name] = read[known.name] or known.name ~= "ftrace_event"
-  end
-end
-
---- The tables that a plan says that it reads, which the first pass can build and so save a replay.
-function analysis.wanted_tables(plan)
-  local wanted = { (plan.options.during or plan.options.each) and "slice" or nil }
-  local declared, read = plan.declaration or { needs = {} }, {}
-  for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
-    for _, name in ipairs(names) do
-      read[(recording[name] or {}).within or name] = true
-    end
-  end
-  if not plan.declaration then named_in(plan.script.source, read) end
-  for _, known in ipairs(next(read) and core.schema() or {}) do
-    if read[known.name] then wanted[#wanted + 1] = known.name end
-  end
-  return wanted
-end
-
 -- Nil leaves the choice to the loader, which takes one for each core.
 local function threads_for(options)
   local asked = math.tointeger(tonumber(os.getenv("TRACELUA_THREADS") or ""))
@@ -109,7 +82,7 @@ local function threads_for(options)
 end
 
 --- Loads a trace as the options ask, showing progress, and adds the rows of --with. Else nil, the
---- reason and an exit status.
+--- reason and an exit status. `wanted` is a forecast of what will be read.
 function analysis.load(path, options, wanted)
   local with = extend.scripts(options)
   local progress = console.progress()
@@ -118,7 +91,8 @@ function analysis.load(path, options, wanted)
     symfs = options.symfs,
     kallsyms = options.kallsyms,
     recorded = options.recorded,
-    wanted = wanted,
+    wanted = wanted.tables,
+    events = wanted.events,
     threads = threads_for(options),
     progress = progress and function(share) progress(share, path) end,
   })
@@ -223,7 +197,7 @@ end
 --- Runs the plan on a file, and calls `take` with each record: one, or with --each one a slice.
 function analysis.each(plan, path, take)
   if plan.error then return take(analysis.failure(plan, path, fail.SCRIPT, plan.error)) end
-  local trace, problem, status = analysis.load(path, plan.options, analysis.wanted_tables(plan))
+  local trace, problem, status = analysis.load(path, plan.options, forecast.of { plan })
   if not trace then return take(analysis.failure(plan, path, status, problem)) end
 
   local selected = guarded(plan, path, find_windows, trace)

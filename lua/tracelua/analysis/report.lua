@@ -10,6 +10,7 @@
 
 local analysis = require "tracelua.analysis"
 local fail = require "tracelua.base.fail"
+local forecast = require "tracelua.analysis.forecast"
 local names = require "tracelua.base.names"
 local plot = require "tracelua.plot"
 local runner = require "tracelua.run.runner"
@@ -127,12 +128,11 @@ local function summarise(made)
 end
 
 local function open(path, options, plans)
-  local wanted = {}
+  local to_run = {}
   for _, plan in ipairs(plans) do
-    local tables = not plan.reason and analysis.wanted_tables(plan) or {}
-    table.move(tables, 1, #tables, #wanted + 1, wanted)
+    if not plan.reason and not plan.error then to_run[#to_run + 1] = plan end
   end
-  local trace, problem, status = analysis.load(path, options, wanted)
+  local trace, problem, status = analysis.load(path, options, forecast.of(to_run))
   if not trace then fail.with(status, "%s: %s", path, problem) end
   local selected, reason = windows.select(trace, options)
   if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end

@@ -14,6 +14,7 @@ return {
         { "symfs", "string", "The folder under which to look for ELF files" },
         { "kallsyms", "string", "A copy of the recorded kernel's `/proc/kallsyms`" },
         { "wanted", "string[]", "Large tables to build while loading, which saves a second pass" },
+        { "events", "string[]", "Kernel events to collect while loading, for `trace:events`" },
         { "threads", "integer", "How many threads share the work; by default one on each core" },
         { "one_thread", "boolean", "The same as `threads = 1`. Neither changes the result" },
         { "progress", "fun(share: number)", "Called periodically with the fraction that is done" },

@@ -45,7 +45,7 @@ function state.load(path, options)
   local size = lfs.attributes(path, "size")
   local small = size ~= nil and size <= SMALL_FILE
   local wanted = small and BUILT_ON_FIRST_USE or { "loss" }
-  local trace, problem, status = analysis.load(path, options, wanted)
+  local trace, problem, status = analysis.load(path, options, { tables = wanted })
   if not trace then fail.with(status, "%s: %s", path, problem) end
   local selected, reason = windows.select(trace, options)
   if not selected then fail.with(fail.INCONCLUSIVE, "%s: %s", path, reason) end

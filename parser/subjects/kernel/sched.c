@@ -67,12 +67,14 @@ typedef struct {
     lead_in lead_ins[TL_MAX_CPUS];
     TL_VEC(bool) switched;                   /* by utid: it was seen to take or leave a CPU */
     TL_VEC(tl_contradiction) contradictions; /* in the order of their ends */
+    TL_VEC(char) whole_switch;               /* room for one event */
 } sched_state;
 
 static void destroy(void *block) {
     sched_state *state = block;
     tl_unref(state->contradictions.at);
     tl_unref(state->switched.at);
+    tl_unref(state->whole_switch.at);
 }
 
 static cpu_state *cpu_of(const tl_import *im, int cpu) {
@@ -120,8 +122,9 @@ static void note_contradiction(tl_import *im, const tl_event *ev, tl_utid prev) 
 /* A compact switch has no previous thread; its row gets that from the switch before it. */
 static void keep_compact_switch(tl_import *im, const tl_event *ev, const cpu_state *cpu) {
     if (!ev->type->wanted) return tl_event_keep(im, ev, cpu->running);
-    TL_AUTO tl_event *whole = tl_array(im->ctx, 1, tl_event_size(ev->width));
-    if (!whole) return;
+    sched_state *state = tl_state(im, &tl_sched_subject);
+    if (!TL_RESERVE(im->ctx, &state->whole_switch, tl_event_size(ev->width))) return;
+    tl_event *whole = (tl_event *)state->whole_switch.at;
     memcpy(whole, ev, tl_event_size(ev->width));
     tl_string_id name = tl_thread_row_of(im, cpu->running)->name;
     tl_event_set_int(whole, PREV_PID, cpu->running_tid);

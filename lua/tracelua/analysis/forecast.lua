@@ -1,0 +1,55 @@
+-- What scripts are likely to read of a trace, so that the first pass can build it and save a
+-- replay. A wrong forecast costs only time: whatever it misses is built on first use.
+
+local core = require "tracelua.core"
+local recording = require "tracelua.record.recording"
+
+local forecast = {}
+
+local function add_declared(declared, tables)
+  for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
+    for _, name in ipairs(names) do
+      tables[(recording[name] or {}).within or name] = true
+    end
+  end
+end
+
+-- A plain script declares nothing, but its text names what it reads. One that indexes the trace by
+-- a computed name is taken to go through all of it.
+local function add_named(source, tables)
+  for name in source:gmatch("trace%.([%w_]+)") do
+    tables[name == "quality" and "loss" or name] = true
+  end
+  for _, known in ipairs(source:find("trace%[[%a_]") and core.schema() or {}) do
+    tables[known.name] = tables[known.name] or known.name ~= "ftrace_event"
+  end
+end
+
+-- A script that passes `events` a computed name usually has the names somewhere in its text. A
+-- word that is no event's name costs nothing.
+local function add_events(source, events)
+  local computes = source:find(":events%(%s*[%a_]")
+  for name in source:gmatch((computes and "" or ":events[%s(]*") .. "[\"']([%w_/:]+)[\"']") do
+    events[#events + 1] = name
+  end
+end
+
+--- { tables, events }: lists of the names that these plans will probably read.
+function forecast.of(plans)
+  local read, wanted = {}, { tables = {}, events = {} }
+  for _, plan in ipairs(plans) do
+    if plan.options.during or plan.options.each then read.slice = true end
+    if plan.declaration then
+      add_declared(plan.declaration, read)
+    else
+      add_named(plan.script.source, read)
+    end
+    add_events(plan.script.source, wanted.events)
+  end
+  for _, known in ipairs(next(read) and core.schema() or {}) do
+    if read[known.name] then table.insert(wanted.tables, known.name) end
+  end
+  return wanted
+end
+
+return forecast
