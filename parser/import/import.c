@@ -5,7 +5,7 @@
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
-
+#include "parser/import/sift.h"
 #include "parser/import/threads.h"
 
 #include <stdarg.h>
@@ -63,6 +63,7 @@ tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_opt
     im->recording = tl_ref(recording);
     im->first = first;
     im->wanted = wanted;
+    im->horizon = first ? first->horizon : 0;
     im->start_ts = im->aside_start_ts = TL_MAX_TS;
     im->end_ts = im->aside_end_ts = -1;
     for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++)
@@ -134,18 +135,37 @@ static inline void import_event(tl_import *im, const tl_event *ev) {
     type->handle(im, ev);
 }
 
+static inline void import_one(tl_import *im, const tl_event *ev) {
+    if (ev->type) {
+        import_event(im, ev);
+        return;
+    }
+    tl_record record;
+    memcpy(&record, ev->slots, sizeof record);
+    record.import(im, ev->ts, record.data);
+}
+
+/* Returns the place in the block from which every event must still be imported. */
+static size_t import_sifted(tl_import *im, const tl_event_block *block) {
+    size_t count;
+    const uint32_t *kept = tl_sieve_kept(block->note, &count);
+    im->sieve = block->note;
+    for (size_t i = 0; i < count; i++) {
+        import_one(im, block->events[kept[i]]);
+        if (TL_UNLIKELY(!im->sieve)) return kept[i] + 1;
+    }
+    im->sieve = NULL;
+    return block->count;
+}
+
+void tl_import_id_changes(tl_import *im, int64_t id) {
+    if (im->sieve && tl_sieve_may_hide(im->sieve, (int32_t)id)) im->sieve = NULL;
+}
+
 static void import_block(void *arg, const tl_event_block *block) {
     tl_import *im = arg;
-    for (size_t i = 0; i < block->count; i++) {
-        const tl_event *ev = block->events[i];
-        if (ev->type) {
-            import_event(im, ev);
-        } else {
-            tl_record record;
-            memcpy(&record, ev->slots, sizeof record);
-            record.import(im, ev->ts, record.data);
-        }
-    }
+    size_t first = block->note ? import_sifted(im, block) : 0;
+    for (size_t i = first; i < block->count; i++) import_one(im, block->events[i]);
     report(im, scan_share + (1 - scan_share) * block->share_done);
     if (im->watch && block->share_done > 0 && block->share_done < 1) im->watch(block->share_done);
 }
@@ -196,8 +216,9 @@ bool tl_import_run(tl_import *im) {
     else
         tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
-    if (!tl_stream_run(im->ctx, &recording->stream, recording->threads, import_block, im))
-        return false;
+    bool sifts = !tl_import_has_tracks(im) && !tl_import_wants(im, &tl_ftrace_event_table);
+    tl_consumer consumer = {import_block, im, sifts ? tl_sift : NULL};
+    if (!tl_stream_run(im->ctx, &recording->stream, recording->threads, consumer)) return false;
     settle_bounds(im);
     if (im->first) {
         finish_reader(im);

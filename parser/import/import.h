@@ -49,6 +49,7 @@ struct tl_import {
     const tl_load_options *first;     /* NULL in a replay */
     void (*watch)(double share_done); /* of a replay; may be NULL */
     tl_table_set wanted;
+    int64_t horizon; /* as in the options; 0 in a replay */
     tl_import_table *tables; /* by their index */
     void **states;           /* by their subjects' */
     TL_VEC(tl_module_state) modules;
@@ -60,6 +61,7 @@ struct tl_import {
     int64_t aside_start_ts, aside_end_ts;
     bool scheduled;  /* some CPU was seen to switch threads */
     tl_utid emitter; /* of the event being handled */
+    const struct tl_sieve *sieve; /* while events of this block are being left out */
     tl_cpu cpus[TL_MAX_CPUS];
 };
 
@@ -70,6 +72,17 @@ tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_opt
 
 /* Imports every event and completes the rows. */
 bool tl_import_run(tl_import *im);
+
+/* Says that a tid or pid no longer leads where it did, or that a mention of it had no effect. Later
+ * mentions of it then count anew; see sift.h. */
+void tl_import_id_changes(tl_import *im, int64_t id);
+
+/* Whether `ts` lies after the window that the user asked for. A table that `ends_at_horizon` may
+ * then go without a row that starts there, if that changes no earlier row. The start of the trace
+ * can only move back, so the start so far errs on the safe side. */
+static inline bool tl_import_is_past_horizon(const tl_import *im, int64_t ts) {
+    return TL_UNLIKELY(im->horizon) && ts - im->start_ts > im->horizon;
+}
 
 /* Tells the user how far a scan has come. */
 void tl_import_scanned(tl_import *im, uint64_t offset);

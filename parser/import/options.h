@@ -15,6 +15,10 @@ typedef struct {
     const char *const *events; /* kernel events to collect in the first pass, which saves others */
     size_t events_len;
 
+    /* If not 0, the caller means to look only at so many nanoseconds from the trace's start. The
+     * first pass then stores less, and whoever does look further gets a replay. */
+    int64_t horizon;
+
     /* Called now and then during the first load, on the caller's thread; may be NULL. */
     void (*progress)(void *arg, double share_done);
     void *progress_arg;

@@ -12,12 +12,18 @@ typedef struct {
     tl_recording *recording;
     tl_event_cache events;
     bool replayed; /* for a table that is built on first use */
+
+    /* The tables that the first pass built only up to its horizon, by their index. */
+    TL_VEC(tl_table *) beginnings;
+    int64_t horizon;
 } loaded;
 
 static void destroy(void *block) {
     loaded *file = block;
     tl_unref(file->recording);
     tl_event_cache_free(&file->events);
+    TL_EACH (table, &file->beginnings) tl_unref(*table);
+    tl_unref(file->beginnings.at);
 }
 
 static tl_table_set add_tables(tl_ctx *ctx, tl_recording *recording, tl_table_set tables,
@@ -56,7 +62,9 @@ static bool replay(tl_import *im, tl_pool *events) {
 static bool keep_table(tl_import *im, tl_trace *trace, tl_table_id id) {
     if (id == &tl_loss_table)
         return true; /* the recording has it, and a later pass may add to it */
-    tl_table **kept = &trace->tables[id->index];
+    loaded *file = trace->state;
+    bool is_partial = im->horizon && id->ends_at_horizon;
+    tl_table **kept = is_partial ? &file->beginnings.at[id->index] : &trace->tables[id->index];
     if (*kept || !tl_table_set_has(im->wanted, id)) return true;
     const tl_table *tracks = trace->tables[tl_track_table.index];
     *kept = tl_rows_table(im->ctx, tl_import_rows(im, id), im->recording->pool, tracks);
@@ -92,11 +100,13 @@ static tl_table_set tables_to_build(tl_ctx *ctx, tl_trace *trace, tl_table_id id
 
 /* The pass that builds a table meets the drops that harm it, and the one for `stats` meets all. */
 static tl_table *known_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
-    tl_recording *recording = ((loaded *)trace->state)->recording;
+    const loaded *file = trace->state;
+    tl_recording *recording = file->recording;
     if (tl_table_set_is_all(tables)) tables = "stats";
     TL_EACH_TABLE_IN (id, tables) {
         if (recording->all_drops_known) break;
         if (id == &tl_loss_table || id->built == TL_ONLY_IF_ASKED) continue;
+        if (file->beginnings.at[id->index]) continue;
         TL_AUTO tl_table *built = tl_trace_table(ctx, trace, id);
         if (!built) return NULL;
     }
@@ -159,7 +169,13 @@ static const char *event_name(const tl_trace *trace, size_t index) {
     return index < catalog->types.len ? catalog->types.at[index]->name : NULL;
 }
 
-static const tl_provider from_file = {replay_table, replay_events, has, event_name, known_loss};
+static tl_table *beginning(const tl_trace *trace, tl_table_id id, int64_t ts) {
+    const loaded *file = trace->state;
+    bool is_enough = ts <= trace->start_ts || ts - trace->start_ts <= file->horizon;
+    return is_enough ? file->beginnings.at[id->index] : NULL;
+}
+
+static const tl_provider from_file = {replay_table, replay_events, has, event_name, known_loss, beginning};
 
 static bool passes_strict(tl_import *im) {
     const char *damage = im->first->strict ? tl_first_damage(im) : NULL;
@@ -190,6 +206,8 @@ static tl_table_set first_tables(tl_ctx *ctx, tl_recording *recording,
 static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *options) {
     TL_AUTO loaded *file = tl_new(ctx, sizeof *file, destroy);
     if (!file || !(file->recording = tl_recording_new(ctx, options))) return NULL;
+    if (!TL_EXTEND(ctx, &file->beginnings, (size_t)tl_schema_len())) return NULL;
+    file->horizon = options->horizon;
     TL_AUTO tl_import *im =
         tl_import_new(ctx, file->recording, options, first_tables(ctx, file->recording, options));
     if (!im || !(file->recording->input = tl_open_unwrapped(im, path))) return NULL;

@@ -62,10 +62,17 @@ static bool is_needed(const tl_catalog *catalog, const tl_event_def *def) {
     return !def->only_for || tl_table_sets_meet(def->only_for, catalog->tables);
 }
 
+static bool may_be_mention(const tl_catalog *catalog, const tl_event_type *type) {
+    if (type->wanted) return false;
+    if (!type->handle) return true;
+    return type->def->mentions && !tl_table_sets_meet(type->def->mentions_unless, catalog->tables);
+}
+
 static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     const tl_event_def *def = type->def;
     type->handle = def && is_needed(catalog, def) ? def->handle : NULL;
     type->wanted = catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
+    type->may_be_mention = may_be_mention(catalog, type);
     type->width = 0;
     for (int i = 0; i < type->field_count; i++)
         if (type->wanted || handler_reads(catalog, type, &type->fields[i]))

@@ -16,6 +16,12 @@ typedef struct {
 
 enum { TL_HANDLER_FIELDS = 8 };
 
+/* All that an event says to a pass which does not store it: that its emitter exists, and one more
+ * thread or process. Two mentions of one type with the same `kind` and ids do the same. */
+typedef struct {
+    int32_t id, kind;
+} tl_mention;
+
 /* What an event means, whatever format it came in. */
 typedef struct {
     const char *name; /* one that ends in `*` stands for every event that starts so */
@@ -35,6 +41,10 @@ typedef struct {
     /* If it is set, the handler takes any event without one of its own whose fields this accepts.
      */
     bool (*matches)(const struct tl_event_type *type);
+    /* For speed alone; see sift.h. Returns whether the event is only a mention, to a pass that has
+     * no tracks and none of `mentions_unless`. It runs on any thread. */
+    bool (*mentions)(const tl_event *ev, tl_mention *mention);
+    tl_table_set mentions_unless;
 } tl_event_def;
 
 typedef enum {
@@ -58,6 +68,7 @@ typedef struct tl_event_type {
     void (*handle)(tl_import *im, const tl_event *ev); /* the def's, if this pass needs it */
     int width;            /* how many slots this pass needs; a reader skips the others */
     tl_string_id wanted;  /* if this pass collects its fields: its name among the catalog's `wanted` */
+    bool may_be_mention;  /* this pass needs nothing of it, or only what the def `mentions` */
     bool compact;         /* it has no emitter, and a switch no previous thread */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */
     tl_string_id name_id; /* the importer's; set when the first such event arrives */

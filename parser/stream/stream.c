@@ -22,6 +22,7 @@ typedef struct {
     tl_ctx failure;
     tl_merge merge;
     bool ordered; /* false if its first tie had to wait for the stretch before */
+    void *note;
 } slot;
 
 typedef struct {
@@ -32,8 +33,7 @@ typedef struct {
 typedef struct {
     tl_ctx *ctx;
     tl_plan *plan;
-    tl_consume_fn *consume;
-    void *arg;
+    tl_consumer consumer;
     TL_VEC(worker) workers;
     TL_VEC(slot) slots;  /* parcel k has slot k modulo their number */
     uint32_t last_queue; /* of the events consumed so far */
@@ -50,7 +50,10 @@ typedef struct {
 static void destroy(void *block) {
     pipeline *p = block;
     TL_EACH (each, &p->workers) tl_unref(each->decoder);
-    TL_EACH (each, &p->slots) tl_merge_free(&each->merge);
+    TL_EACH (each, &p->slots) {
+        tl_merge_free(&each->merge);
+        tl_unref(each->note);
+    }
     tl_unref(p->workers.at);
     tl_unref(p->slots.at);
     tl_unref(p->runs);
@@ -85,6 +88,17 @@ static bool can_merge(const pipeline *p) {
     return p->next_merge < p->next_decode && slot_of(p, p->next_merge)->progress == DECODED;
 }
 
+static tl_event_block block_of(const pipeline *p, size_t parcel) {
+    const slot *own = slot_of(p, parcel);
+    return (tl_event_block){own->merge.events.at, own->merge.events.len,
+                            p->plan->parcels.at[parcel].share_done, own->note};
+}
+
+static void prepare_block(tl_ctx *ctx, const pipeline *p, size_t parcel) {
+    tl_event_block block = block_of(p, parcel);
+    if (p->consumer.prepare) p->consumer.prepare(ctx, &block, &slot_of(p, parcel)->note);
+}
+
 /* Each of the three steps is called with the lock, and gives it up while it works. */
 
 static void decode(pipeline *p, worker *self) {
@@ -109,8 +123,10 @@ static void merge(pipeline *p, worker *self) {
     slot *own = slot_of(p, parcel);
     if (can_merge(p) || can_decode(p)) pthread_cond_signal(&p->work_is_ready);
     pthread_mutex_unlock(&p->lock);
-    if (tl_merge_sort(&self->ctx, &own->merge, p->runs[parcel]))
+    if (tl_merge_sort(&self->ctx, &own->merge, p->runs[parcel])) {
         own->ordered = tl_merge_finish(&own->merge, p->plan->stream->sticky, TL_QUEUE_UNKNOWN);
+        if (own->ordered) prepare_block(&self->ctx, p, parcel);
+    }
     pthread_mutex_lock(&p->lock);
     note_progress(p, parcel, self, MERGED);
 }
@@ -127,11 +143,13 @@ static void consume(pipeline *p) {
     size_t parcel = p->next_consume;
     slot *own = slot_of(p, parcel);
     pthread_mutex_unlock(&p->lock);
-    if (!own->ordered) tl_merge_finish(&own->merge, true, p->last_queue);
+    if (!own->ordered) {
+        tl_merge_finish(&own->merge, true, p->last_queue);
+        prepare_block(p->ctx, p, parcel);
+    }
     if (own->merge.last_queue != TL_QUEUE_UNKNOWN) p->last_queue = own->merge.last_queue;
-    tl_event_block block = {own->merge.events.at, own->merge.events.len,
-                            p->plan->parcels.at[parcel].share_done};
-    p->consume(p->arg, &block);
+    tl_event_block block = block_of(p, parcel);
+    if (p->ctx->status == TL_OK) p->consumer.consume(p->consumer.arg, &block);
     give_back_batches(p->runs[parcel]);
     pthread_mutex_lock(&p->lock);
     own->progress = WAITING;
@@ -195,14 +213,12 @@ static bool prepare(tl_ctx *ctx, pipeline *p, int threads) {
     return true;
 }
 
-bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, int threads, tl_consume_fn *consumer,
-                   void *arg) {
+bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, int threads, tl_consumer consumer) {
     TL_AUTO pipeline *p = tl_new(ctx, sizeof *p, destroy);
     if (!p) return false;
     *p = (pipeline){.ctx = ctx,
                     .plan = tl_plan_new(ctx, stream),
-                    .consume = consumer,
-                    .arg = arg,
+                    .consumer = consumer,
                     .last_queue = TL_QUEUE_NONE,
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .work_is_ready = PTHREAD_COND_INITIALIZER,

@@ -36,13 +36,20 @@ typedef struct {
     const tl_event *const *events;
     size_t count;
     double share_done;
+    const void *note; /* what the consumer's `prepare` left for it, or NULL */
 } tl_event_block;
 
-typedef void tl_consume_fn(void *arg, const tl_event_block *block);
+typedef struct {
+    void (*consume)(void *arg, const tl_event_block *block);
+    void *arg;
+
+    /* Looks at a block beforehand, on any thread; may be NULL. `*note` is NULL, or a block of
+     * memory that an earlier call left there. The stream releases it. */
+    void (*prepare)(tl_ctx *ctx, const tl_event_block *block, void **note);
+} tl_consumer;
 
 /* Calls `consume`, on this thread, for each block until the end or a failure in `ctx`. `threads` is
  * how many may share the work, or 0 for one on each core; the events do not depend on it. */
-bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, int threads, tl_consume_fn *consume,
-                   void *arg);
+bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, int threads, tl_consumer consumer);
 
 #endif

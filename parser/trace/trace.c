@@ -42,6 +42,12 @@ tl_table *tl_trace_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     return belonging_to(ctx, trace, kept_table(ctx, trace, id));
 }
 
+tl_table *tl_trace_table_until(tl_ctx *ctx, tl_trace *trace, tl_table_id id, int64_t ts) {
+    const tl_provider *provider = trace->provider;
+    const tl_table *enough = provider->beginning ? provider->beginning(trace, id, ts) : NULL;
+    return enough ? belonging_to(ctx, trace, enough) : tl_trace_table(ctx, trace, id);
+}
+
 tl_table *tl_trace_events(tl_ctx *ctx, tl_trace *trace, const char *name) {
     tl_ctx own = context_of(trace, ctx);
     TL_AUTO tl_table *table = trace->provider->events(&own, trace, name);

@@ -14,6 +14,9 @@ typedef struct {
     const char *(*event_name)(const tl_trace *trace, size_t index);
     /* Rows of `loss`, among them all that affect `tables`. NULL if only `table` gives those. */
     tl_table *(*loss)(tl_ctx *ctx, tl_trace *trace, tl_table_set tables);
+    /* A table that is at hand and is right about every row which starts by `ts`, as a borrowed
+     * reference; or NULL. This may be NULL too. */
+    tl_table *(*beginning)(const tl_trace *trace, tl_table_id id, int64_t ts);
 } tl_provider;
 
 struct tl_trace {
@@ -53,6 +56,9 @@ static inline tl_trace *tl_trace_origin(tl_trace *trace) {
 /* A table that belongs to the trace. What the trace keeps is not charged to the context's budget,
  * unless the trace is a window. */
 tl_table *tl_trace_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id);
+
+/* The same for a caller that will drop the rows which start after `ts`, so they may be missing. */
+tl_table *tl_trace_table_until(tl_ctx *ctx, tl_trace *trace, tl_table_id id, int64_t ts);
 
 /* The kernel events of one name: ts, cpu, utid and a column for each field. A name that the trace
  * does not know gives those three and no rows. */

@@ -15,7 +15,8 @@ enum {
     KALLSYMS,
     PROGRESS,
     RECORDED,
-    EVENTS
+    EVENTS,
+    HORIZON
 };
 
 /* An error must not jump through the loader, so a failing callback is only called no more. */
@@ -68,7 +69,7 @@ static size_t weight_of(const tl_trace *trace) {
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
     TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "threads", "wanted", "symfs", "kallsyms",
-               "progress", "recorded", "events");
+               "progress", "recorded", "events", "horizon");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");
@@ -86,6 +87,7 @@ int tl_lua_load(lua_State *L) {
         .recorded_len = recorded.len,
         .events = events.at,
         .events_len = events.len,
+        .horizon = lua_isnil(L, HORIZON) ? 0 : tl_lua_check_integer(L, HORIZON, "horizon"),
         .progress = lua_isnil(L, PROGRESS) ? NULL : report_progress,
         .progress_arg = L,
     };

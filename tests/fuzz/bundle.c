@@ -46,10 +46,10 @@ static void read_in_place(lines *out, const uint8_t *bundle, size_t size) {
     TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, TL_EVERY_TABLE);
     recording->input = trace_of(ctx, bundle, size);
     if (!tl_perfetto_reader.scan(im) ||
-        !tl_stream_run(ctx, &recording->stream, true, collect, NULL))
+        !tl_stream_run(ctx, &recording->stream, true, (tl_consumer){collect}))
         return;
     want_every_field(&recording->catalog);
-    tl_stream_run(ctx, &recording->stream, true, collect, out);
+    tl_stream_run(ctx, &recording->stream, true, (tl_consumer){collect, out});
 }
 
 static int by_text(const void *a, const void *b) {

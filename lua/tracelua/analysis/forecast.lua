@@ -34,7 +34,14 @@ local function add_events(source, events)
   end
 end
 
---- { tables, events }: lists of the names that these plans will probably read.
+-- The scripts of --with, and the search for slices, see more than the window.
+local function horizon_of(options)
+  if options.with or options.during or options.each then return nil end
+  return options.to
+end
+
+--- { tables, events, horizon }: the names that these plans will probably read, and how far into
+--- the trace. The plans have the same window.
 function forecast.of(plans)
   local read, wanted = {}, { tables = {}, events = {} }
   for _, plan in ipairs(plans) do
@@ -44,6 +51,7 @@ function forecast.of(plans)
     else
       add_named(plan.script.source, read)
     end
+    wanted.horizon = horizon_of(plan.options)
     add_events(plan.script.source, wanted.events)
   end
   for _, known in ipairs(next(read) and core.schema() or {}) do

@@ -93,6 +93,7 @@ function analysis.load(path, options, wanted)
     recorded = options.recorded,
     wanted = wanted.tables,
     events = wanted.events,
+    horizon = wanted.horizon,
     threads = threads_for(options),
     progress = progress and function(share) progress(share, path) end,
   })

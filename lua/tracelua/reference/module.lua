@@ -15,6 +15,7 @@ return {
         { "kallsyms", "string", "A copy of the recorded kernel's `/proc/kallsyms`" },
         { "wanted", "string[]", "Large tables to build while loading, which saves a second pass" },
         { "events", "string[]", "Kernel events to collect while loading, for `trace:events`" },
+        { "horizon", "integer", "Windows will end within so many ns of the start; saves memory" },
         { "threads", "integer", "How many threads share the work; by default one on each core" },
         { "one_thread", "boolean", "The same as `threads = 1`. Neither changes the result" },
         { "progress", "fun(share: number)", "Called periodically with the fraction that is done" },

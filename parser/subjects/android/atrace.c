@@ -48,36 +48,33 @@ static const struct {
     WITNESS("view", "DrawFrame"),
 };
 
-/* For each first byte of a name, a bit for each witness whose category is yet to be seen. */
-typedef struct {
-    uint64_t awaited[UINT8_MAX + 1];
-} atrace_state;
+/* For each first byte of a name, a bit for each witness that starts with it. */
+static uint64_t by_first_byte[UINT8_MAX + 1];
 _Static_assert(TL_COUNT(witnesses) <= 64, "each witness has a bit");
 
-static uint64_t *awaited_for(atrace_state *state, tl_str name) {
-    return &state->awaited[(uint8_t)name.at[0]];
-}
-
-static void begin(tl_import *im, void *state) {
-    (void)im;
+__attribute__((constructor)) static void index_witnesses(void) {
     for (size_t i = 0; i < TL_COUNT(witnesses); i++)
-        *awaited_for(state, witnesses[i].prefix) |= UINT64_C(1) << i;
+        by_first_byte[(uint8_t)witnesses[i].prefix.at[0]] |= UINT64_C(1) << i;
 }
 
-static void confirm(tl_import *im, atrace_state *state, const char *category) {
-    tl_recording_expect(im->ctx, im->recording, tl_str_of(category));
-    for (size_t i = 0; i < TL_COUNT(witnesses); i++)
-        if (strcmp(witnesses[i].category, category) == 0)
-            *awaited_for(state, witnesses[i].prefix) &= ~(UINT64_C(1) << i);
-}
-
-void tl_atrace_witness(tl_import *im, tl_str name) {
-    if (!name.len) return;
-    atrace_state *state = tl_state(im, &tl_atrace_subject);
-    for (uint64_t left = *awaited_for(state, name); left; left &= left - 1) {
+int tl_atrace_witness_of(tl_str name) {
+    if (!name.len) return 0;
+    for (uint64_t left = by_first_byte[(uint8_t)name.at[0]]; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
-        if (tl_str_starts(name, witnesses[i].prefix)) confirm(im, state, witnesses[i].category);
+        if (tl_str_starts(name, witnesses[i].prefix)) return i + 1;
     }
+    return 0;
+}
+
+typedef struct {
+    bool seen[TL_COUNT(witnesses)];
+} atrace_state;
+
+void tl_atrace_confirm(tl_import *im, int witness) {
+    atrace_state *state = tl_state(im, &tl_atrace_subject);
+    if (!witness || state->seen[witness - 1]) return;
+    state->seen[witness - 1] = true;
+    tl_recording_expect(im->ctx, im->recording, tl_str_of(witnesses[witness - 1].category));
 }
 
 #define CATEGORY(name) "atrace_categories: \"" name "\"\n"
@@ -99,5 +96,4 @@ tl_subject tl_atrace_subject = {
     .name = "atrace",
     .recipes = recipes,
     .state_size = sizeof(atrace_state),
-    .begin = begin,
 };

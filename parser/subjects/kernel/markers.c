@@ -26,11 +26,22 @@ static tl_track_id emitter_track(tl_import *im, const tl_event *ev, int32_t tgid
     return tl_thread_track(im, news ? tl_thread_claim(im, ev->tid, tgid) : im->emitter);
 }
 
+static bool is_global_counter(tl_str name) {
+    return tl_str_equal(name, TL_STR("ScreenState")) || tl_str_starts(name, TL_STR("battery_stats."));
+}
+
+static bool tells_of_a_kill(const tl_marker *marker) {
+    switch (marker->kind) {
+    case 'B': return tl_str_starts(marker->name, TL_STR("lmk,"));
+    case 'C': return marker->value && tl_str_equal(marker->name, TL_STR("kill_one_process"));
+    case 'N': return tl_str_equal(marker->track, TL_STR("lowmemorykiller"));
+    default: return false;
+    }
+}
+
 static void add_counter(tl_import *im, const tl_event *ev, const tl_marker *marker) {
-    if (marker->value && tl_str_equal(marker->name, TL_STR("kill_one_process")))
-        tl_kill_by_counter(im, ev->ts, (int32_t)marker->value);
-    bool global = tl_str_equal(marker->name, TL_STR("ScreenState")) ||
-                  tl_str_starts(marker->name, TL_STR("battery_stats."));
+    if (tells_of_a_kill(marker)) tl_kill_by_counter(im, ev->ts, (int32_t)marker->value);
+    bool global = is_global_counter(marker->name);
     tl_track_id track =
         global ? tl_track_named(im, &global_counter, marker->name, 0)
                : tl_track_named(im, &process_counter, marker->name, tl_process(im, marker->tgid));
@@ -60,8 +71,7 @@ static void add_async(tl_import *im, const tl_event *ev, const tl_marker *marker
         id = tl_async_begin(im, lanes, marker->value, true, ev->ts, slice);
         return tl_slice_arg(im, id, "utid", im->emitter);
     case 'N':
-        if (tl_str_equal(marker->track, TL_STR("lowmemorykiller")))
-            tl_kill_by_marker(im, ev->ts, marker->name, false);
+        if (tells_of_a_kill(marker)) tl_kill_by_marker(im, ev->ts, marker->name, false);
         return tl_slice_arg(im, tl_async_instant(im, lanes, ev->ts, slice), "utid", im->emitter);
     default:
         id = tl_async_end(im, lanes, marker->value, ev->ts);
@@ -69,14 +79,18 @@ static void add_async(tl_import *im, const tl_event *ev, const tl_marker *marker
     }
 }
 
+static int witness_of(const tl_marker *marker) {
+    return tl_atrace_witness_of(marker->track.at ? marker->track : marker->name);
+}
+
+/* What this does in a pass without tracks, print_mentions must know. */
 void tl_marker_import(tl_import *im, const tl_event *ev, const tl_marker *marker) {
-    if (im->first) tl_atrace_witness(im, marker->track.at ? marker->track : marker->name);
+    if (im->first) tl_atrace_confirm(im, witness_of(marker));
     switch (marker->kind) {
     case 'B':
         tl_slice_begin(im, emitter_track(im, ev, marker->tgid), ev->ts,
                        (tl_slice){tl_slice_text(im, marker->name)});
-        if (tl_str_starts(marker->name, TL_STR("lmk,")))
-            tl_kill_by_marker(im, ev->ts, marker->name, true);
+        if (tells_of_a_kill(marker)) tl_kill_by_marker(im, ev->ts, marker->name, true);
         if (tl_binder_is_idl(marker->name)) tl_binder_name_call(im, marker->name);
         break;
     case 'E': tl_slice_end(im, emitter_track(im, ev, marker->tgid), ev->ts, NULL); break;
@@ -199,6 +213,22 @@ static tl_harm harm_of_unread(tl_str text) {
     return TL_HARMLESS;
 }
 
+static tl_str without_line_end(tl_str text) {
+    while (text.len && (text.at[text.len - 1] == '\n' || text.at[text.len - 1] == '\0')) text.len--;
+    return text;
+}
+
+/* Without tracks, most markers say only that their process exists. */
+static bool print_mentions(const tl_event *ev, tl_mention *mention) {
+    tl_str text = tl_event_str(ev, 0);
+    tl_marker marker;
+    if (!tl_is_ascii(text) || !parse(without_line_end(text), &marker)) return false;
+    if (tells_of_a_kill(&marker) || (marker.kind == 'C' && is_global_counter(marker.name)))
+        return false;
+    *mention = (tl_mention){marker.tgid, witness_of(&marker) << 8 | (uint8_t)marker.kind};
+    return true;
+}
+
 static void on_print(tl_import *im, const tl_event *ev) {
     tl_syscall_cut_write(im, ev->ts);
     tl_str text = tl_event_str(ev, 0);
@@ -207,7 +237,7 @@ static void on_print(tl_import *im, const tl_event *ev) {
         if (!(cleaned = tl_array(im->ctx, text.len, 1))) return;
         text = (tl_str){cleaned, tl_utf8_keep_valid(text, cleaned)};
     }
-    while (text.len && (text.at[text.len - 1] == '\n' || text.at[text.len - 1] == '\0')) text.len--;
+    text = without_line_end(text);
     tl_marker marker;
     if (parse(text, &marker))
         tl_marker_import(im, ev, &marker);
@@ -217,7 +247,7 @@ static void on_print(tl_import *im, const tl_event *ev) {
 }
 
 static const tl_event_def events[] = {
-    {"print", on_print, {"buf"}, "slice"},
+    {"print", on_print, {"buf"}, "slice", .mentions = print_mentions},
     {0},
 };
 

@@ -40,6 +40,7 @@ static tl_table_def tl_sched_table = {
     .sources = "ftrace_event",
     .must_be_seen = true,
     .packed = true,
+    .ends_at_horizon = true,
 };
 
 enum { NEXT_PID, NEXT_PRIO, END_STATE, NEXT_COMM, PREV_PID, PREV_COMM, PREV_PRIO };
@@ -146,7 +147,10 @@ static void switch_rows(tl_import *im, const tl_event *ev, tl_utid prev, bool pr
             SET(im, cpu->row - 1, lossy, true);
         }
     }
-    tl_sched_row *row = tl_import_row(im, &tl_sched_table);
+    cpu->row = 0;
+    tl_import_offer(im, &tl_sched_table);
+    bool is_seen = !tl_import_is_past_horizon(im, ev->ts);
+    tl_sched_row *row = is_seen ? tl_import_row(im, &tl_sched_table) : NULL;
     if (row) {
         *row = (tl_sched_row){.ts = ev->ts,
                               .utid = next,

@@ -49,6 +49,7 @@ tl_table_def tl_thread_state_table = {
     .must_be_seen = true,
     .rows_from = "ftrace_event",
     .packed = true,
+    .ends_at_horizon = true,
 };
 
 /* A thread's latest row. The row may be packed by the time that it ends, so what is needed of it
@@ -60,6 +61,7 @@ typedef struct {
     tl_string_id state;
     bool running;
     bool woken; /* a waking came during this run, or during the run just before this row */
+    bool done;  /* it ran after the horizon, which completes its earlier rows; it gets no more */
 } thread;
 
 typedef struct {
@@ -125,6 +127,7 @@ static bool is_sleep(const tl_import *im, tl_string_id state) {
  */
 static tl_thread_state_row *enter(tl_import *im, thread *own, int64_t ts, tl_utid utid,
                                   tl_string_id state, bool ends_it) {
+    if (own->done) return NULL;
     if (own->row && ends_it) SET(im, own->row - 1, open, false);
     if (own->row && (ends_it || !is_dead(im, own->state))) SET(im, own->row - 1, dur, ts - own->ts);
     tl_thread_state_row *row = tl_import_row(im, &tl_thread_state_table);
@@ -160,6 +163,7 @@ static void take_cpu(tl_import *im, states *all, int64_t ts, int cpu, tl_utid ut
     if (!row) return;
     row->cpu = (int16_t)cpu;
     own->running = true;
+    own->done = tl_import_is_past_horizon(im, ts);
     own->blocked_row = 0;
     all->running_rows[cpu] = own->row;
 }

@@ -30,6 +30,7 @@ static tl_table_def tl_wakeup_table = {
     .sources = "ftrace_event",
     .must_be_seen = true,
     .packed = true,
+    .ends_at_horizon = true,
 };
 
 enum { WOKEN_PID, TARGET_CPU, WOKEN_COMM };
@@ -37,7 +38,9 @@ enum { WOKEN_PID, TARGET_CPU, WOKEN_COMM };
 static void wake(tl_import *im, const tl_event *ev, tl_utid waker) {
     tl_utid utid = tl_thread(im, (int32_t)tl_event_int(ev, WOKEN_PID));
     if (!ev->type->compact) tl_thread_name(im, utid, TL_NAME_KERNEL, tl_event_str(ev, WOKEN_COMM));
-    tl_wakeup_row *row = tl_import_row(im, &tl_wakeup_table);
+    tl_import_offer(im, &tl_wakeup_table);
+    bool is_seen = !tl_import_is_past_horizon(im, ev->ts);
+    tl_wakeup_row *row = is_seen ? tl_import_row(im, &tl_wakeup_table) : NULL;
     if (row) {
         uint64_t target = tl_event_int(ev, TARGET_CPU);
         bool known = tl_event_has(ev, TARGET_CPU) && target < TL_MAX_CPUS;
@@ -55,10 +58,17 @@ static void on_sched_waking(tl_import *im, const tl_event *ev) {
     if (waker < 0) {
         /* Like the switches, a CPU's wakings count as recorded only from its first switch. */
         tl_tally(im, "compact_sched_waking_skipped", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        tl_import_id_changes(im, tl_event_int(ev, WOKEN_PID));
         return;
     }
     tl_event_keep(im, ev, waker);
     if (!ev->early) wake(im, ev, waker);
+}
+
+/* A compact waking has no names. */
+static bool waking_mentions(const tl_event *ev, tl_mention *mention) {
+    *mention = (tl_mention){(int32_t)tl_event_int(ev, WOKEN_PID)};
+    return ev->type->compact;
 }
 
 /* It comes later than sched_waking, and often on the woken thread's CPU, so it is second best. */
@@ -72,7 +82,9 @@ static const tl_event_def events[] = {
      {"pid", "target_cpu", "comm"},
      "wakeup",
      .keeps_itself = true,
-     .always_fires = true},
+     .always_fires = true,
+     .mentions = waking_mentions,
+     .mentions_unless = "wakeup thread_state"},
     {"sched_wakeup",
      on_sched_wakeup,
      {"pid", "target_cpu", "comm"},

@@ -121,7 +121,7 @@ static tl_table *with_readings_carried_in(tl_ctx *ctx, tl_table *table, const ch
 static tl_table *window_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     const bounds *window = trace->state;
     const tl_window_rule *rule = &id->window;
-    TL_AUTO tl_table *whole = tl_trace_table(ctx, trace->whole, id);
+    TL_AUTO tl_table *whole = tl_trace_table_until(ctx, trace->whole, id, window->to);
     if (!whole || rule->stays_whole || !tl_column_def_named(id, "ts")) return detached(whole);
 
     TL_AUTO tl_table *carried =
