@@ -38,10 +38,14 @@ local function subject(trace, params)
   return busy:top(1, "-dur")
 end
 
+local function tells_of_interrupts(trace)
+  return trace.thread_state:agg("told = count(irq_context)")[1].told > 0
+end
+
 local function warn_of_doubts(trace, path)
   loss.warn(path:where("lossy"), "the path")
   if path:col("depth"):max() == 0 then return end
-  if trace.whole.thread_state:agg("told = count(irq_context)")[1].told > 0 then return end
+  if tells_of_interrupts(trace) or tells_of_interrupts(trace.whole) then return end
   tracelua.warn("this trace does not say which wakeups came from interrupts, so some waits for a "
     .. "timer or device are charged to the thread that was interrupted")
 end

@@ -49,7 +49,7 @@ struct tl_import {
     const tl_load_options *first;     /* NULL in a replay */
     void (*watch)(double share_done); /* of a replay; may be NULL */
     tl_table_set wanted;
-    int64_t horizon; /* as in the options; 0 in a replay */
+    int64_t horizon;         /* as in the options; 0 in a replay */
     tl_import_table *tables; /* by their index */
     void **states;           /* by their subjects' */
     TL_VEC(tl_module_state) modules;
@@ -59,8 +59,8 @@ struct tl_import {
 
     int64_t start_ts, end_ts; /* so far; start is above end until something has a time */
     int64_t aside_start_ts, aside_end_ts;
-    bool scheduled;  /* some CPU was seen to switch threads */
-    tl_utid emitter; /* of the event being handled */
+    bool scheduled;               /* some CPU was seen to switch threads */
+    tl_utid emitter;              /* of the event being handled */
     const struct tl_sieve *sieve; /* while events of this block are being left out */
     tl_cpu cpus[TL_MAX_CPUS];
 };

@@ -92,6 +92,13 @@ static void begin(tl_import *im, void *state) {
     tl_thread_name(im, 0, TL_NAME_FIXED, TL_STR("swapper"));
 }
 
+/* `utid` is -1 for none. */
+static void set_current(tl_import *im, int64_t tid, tl_utid utid) {
+    tl_utid before = tl_thread_find(im, tid);
+    if (before >= 0 && before != utid) tl_import_id_changes(im, tid);
+    tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint64_t)tid, utid);
+}
+
 tl_utid tl_thread_start(tl_import *im, int64_t tid, int64_t ts) {
     tl_threads *threads = tl_threads_of(im);
     tl_utid utid = (tl_utid)threads->tasks.len;
@@ -101,7 +108,7 @@ tl_utid tl_thread_start(tl_import *im, int64_t tid, int64_t ts) {
     if (!row) return 0;
     *row = (tl_thread_row){tid, ts, TL_NIL, TL_NO_STRING, TL_NIL32, TL_NIL8};
     threads->tasks.at[threads->tasks.len++] = (tl_task){.pid = TL_NIL, .sibling = -1, .links = -1};
-    tl_map_put(im->ctx, &threads->current, (uint64_t)tid, utid);
+    set_current(im, tid, utid);
     tl_map_put(im->ctx, &threads->members, member_key(im, TL_NIL, tid), utid);
     return utid;
 }
@@ -160,7 +167,7 @@ tl_utid tl_thread_claim(tl_import *im, int64_t tid, int64_t pid) {
     if (im->ctx->status != TL_OK) return 0;
     tl_upid upid = tl_process(im, pid);
     if (tl_task_of(im, utid)->pid == TL_NIL) join(im, utid, upid);
-    tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint64_t)tid, utid);
+    set_current(im, tid, utid);
     return utid;
 }
 
@@ -183,8 +190,7 @@ static void forget_thread(tl_import *im, tl_utid utid) {
     if (utid <= 0) return;
     int64_t tid = tl_thread_row_of(im, utid)->tid;
     tl_task_of(im, utid)->gone = true;
-    if (tl_thread_find(im, tid) == utid)
-        tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint64_t)tid, -1);
+    if (tl_thread_find(im, tid) == utid) set_current(im, tid, -1);
 }
 
 /* The process's pid and its threads' tids no longer lead to them. */
@@ -192,8 +198,10 @@ static void forget_process(tl_import *im, tl_upid upid) {
     tl_threads *threads = tl_threads_of(im);
     if (upid <= 0) return;
     int64_t pid = tl_process_row_of(im, upid)->pid;
-    if (tl_process_find(im, pid) == upid)
+    if (tl_process_find(im, pid) == upid) {
         tl_map_put(im->ctx, &threads->processes, (uint64_t)pid, -1);
+        tl_import_id_changes(im, (int64_t)pid);
+    }
     for (tl_utid utid = threads->newest_member.at[upid]; utid >= 0;
          utid = tl_task_of(im, utid)->sibling)
         forget_thread(im, utid);

@@ -175,7 +175,8 @@ static tl_table *beginning(const tl_trace *trace, tl_table_id id, int64_t ts) {
     return is_enough ? file->beginnings.at[id->index] : NULL;
 }
 
-static const tl_provider from_file = {replay_table, replay_events, has, event_name, known_loss, beginning};
+static const tl_provider from_file = {replay_table, replay_events, has,
+                                      event_name,   known_loss,    beginning};
 
 static bool passes_strict(tl_import *im) {
     const char *damage = im->first->strict ? tl_first_damage(im) : NULL;

@@ -78,7 +78,7 @@ typedef struct tl_table_def {
     tl_table_set rows_from;     /* it may have rows if any of these was, though it was not itself */
 
     bool packed;                     /* it may have millions of rows; see rows.h */
-    bool ends_at_horizon; /* its subject heeds tl_import_is_past_horizon */
+    bool ends_at_horizon;            /* its subject heeds tl_import_is_past_horizon */
     bool hidden;                     /* scripts do not see it as a table */
     const struct tl_table_def *args; /* the hidden table that :args() reads, if any */
 

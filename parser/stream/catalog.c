@@ -71,7 +71,8 @@ static bool may_be_mention(const tl_catalog *catalog, const tl_event_type *type)
 static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     const tl_event_def *def = type->def;
     type->handle = def && is_needed(catalog, def) ? def->handle : NULL;
-    type->wanted = catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
+    type->wanted =
+        catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
     type->may_be_mention = may_be_mention(catalog, type);
     type->width = 0;
     for (int i = 0; i < type->field_count; i++)

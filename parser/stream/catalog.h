@@ -13,8 +13,8 @@ typedef struct {
     TL_VEC(char) scratch;
     tl_arena arena;
     tl_pool *wanted; /* the names whose fields this pass collects, for trace:events() */
-    char *tables;   /* the set that this pass builds */
-    bool with_args; /* it builds the args of slices */
+    char *tables;    /* the set that this pass builds */
+    bool with_args;  /* it builds the args of slices */
 } tl_catalog;
 
 /* The type with this name and these fields, made if it is new; the arguments are copied. Fields

@@ -66,8 +66,9 @@ typedef struct {
 typedef struct tl_event_type {
     const tl_event_def *def;                           /* NULL if no importer handles it */
     void (*handle)(tl_import *im, const tl_event *ev); /* the def's, if this pass needs it */
-    int width;            /* how many slots this pass needs; a reader skips the others */
-    tl_string_id wanted;  /* if this pass collects its fields: its name among the catalog's `wanted` */
+    int width; /* how many slots this pass needs; a reader skips the others */
+    tl_string_id
+        wanted; /* if this pass collects its fields: its name among the catalog's `wanted` */
     bool may_be_mention;  /* this pass needs nothing of it, or only what the def `mentions` */
     bool compact;         /* it has no emitter, and a switch no previous thread */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */

@@ -4,6 +4,8 @@
 static void destroy(void *block) {
     tl_trace *trace = block;
     for (int id = 0; id < tl_schema_len(); id++) tl_unref(trace->tables[id]);
+    for (int id = 0; trace->spans && id < tl_schema_len(); id++) tl_unref(trace->spans[id]);
+    tl_unref(trace->spans);
     tl_unref(trace->names);
     tl_unref(trace->read);
     tl_unref(trace->asked);
@@ -12,9 +14,12 @@ static void destroy(void *block) {
 }
 
 tl_trace *tl_trace_new(tl_ctx *ctx, const tl_provider *provider, void *state) {
-    tl_trace *trace = tl_new(ctx, sizeof *trace + tl_schema_len() * sizeof(tl_table *), destroy);
-    if (trace) *trace = (tl_trace){.provider = provider, .state = tl_ref(state)};
-    return trace;
+    size_t tables = (size_t)tl_schema_len();
+    TL_AUTO tl_trace *trace = tl_new(ctx, sizeof *trace + tables * sizeof(tl_table *), destroy);
+    if (!trace) return NULL;
+    *trace = (tl_trace){.provider = provider, .state = tl_ref(state)};
+    trace->spans = tl_zeros(ctx, tables, sizeof(struct tl_spans *));
+    return trace->spans ? tl_ref(trace) : NULL;
 }
 
 /* A script can make any number of windows, so it pays for their tables. */

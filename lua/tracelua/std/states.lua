@@ -102,7 +102,9 @@ end
 
 --- Whether the recording holds any wakeup.
 -- Asking for wakeups is not enough: old kernels lack sched_waking.
-function states.has_wakeups(trace) return trace:has("wakeup") and #trace.whole.wakeup > 0 end
+function states.has_wakeups(trace)
+  return trace:has("wakeup") and (#trace.wakeup > 0 or #trace.whole.wakeup > 0)
+end
 
 --- Warns that waits for a CPU count as sleep, if the recording holds no wakeup.
 function states.warn_of_wakeups(trace)

@@ -11,10 +11,38 @@ local PIECE = {
   "ts", "dur", "utid", "depth", "state", "io_wait", "blocked_function", "lossy", "woken",
 }
 
+-- The thread's first row after the window, if it has one. The search widens step by step, since
+-- that row is nearly always close, and the rest of the trace may be long.
+local function row_after(trace, utid)
+  local from, reach = trace.end_ts, math.max(trace.dur, 1)
+  while true do
+    local found = trace.whole.thread_state
+      :where("ts >= $1 and ts <= $2 and utid == $3", from, from + reach, utid):head(1)
+    if #found > 0 or from + reach >= trace.whole.end_ts then return found end
+    reach = math.min(reach * 8, trace.whole.dur)
+  end
+end
+
+-- The rows of the threads that are needed. Who ends a sleep shows in the row after it, so a thread
+-- that is needed at the window's end gets that row too, and the sleep gets back its real end.
+local function rows_of(trace, needed)
+  local rows = trace.thread_state:where("utid in $1", needed:distinct("utid"):col("utid"))
+  if trace.end_ts == trace.whole.end_ts then return rows end
+  for _, utid in needed:where("ts + dur == $1", trace.end_ts):distinct("utid"):each("utid") do
+    local after = row_after(trace, utid)
+    if #after > 0 then
+      local real_dur = tracelua.expr("iif(utid == $1 and ts + dur == $2, $3 - ts, dur)",
+        utid, trace.end_ts, after[1].ts)
+      rows = rows:derive("dur", real_dur):concat(after)
+    end
+  end
+  return rows
+end
+
 -- The states of some threads. A sleep has `waits_for` if a thread ended it: not an interrupt, which
 -- only borrows the thread that it finds running. The time before a first wakeup counts as a sleep.
-local function states_with_wakers(whole, threads)
-  local rows = whole.thread_state:where("utid in $1", threads:distinct("utid"):col("utid"))
+local function states_with_wakers(trace, needed)
+  local whole, rows = trace.whole, rows_of(trace, needed)
   local at = { "utid", "stop" }
   local wakers = rows:where("waker_utid > 0 and not irq_context")
     :select("utid", "stop = ts", "waits_for = waker_utid"):head(1, { by = at })
@@ -34,7 +62,7 @@ function wakeups.critical_path(trace, utid)
   local path
   for depth = 0, LONGEST_CHAIN do
     local pieces = needed
-      :intersect(states_with_wakers(trace.whole, needed), { by = "utid", how = "left" })
+      :intersect(states_with_wakers(trace, needed), { by = "utid", how = "left" })
       :where("dur > 0"):derive("depth", depth)
       :derive("waits", tracelua.expr("waits_for ~= nil and not lossy and state not in $1 and $2",
         NOT_ASLEEP, depth < LONGEST_CHAIN))

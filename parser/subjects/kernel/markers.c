@@ -27,7 +27,8 @@ static tl_track_id emitter_track(tl_import *im, const tl_event *ev, int32_t tgid
 }
 
 static bool is_global_counter(tl_str name) {
-    return tl_str_equal(name, TL_STR("ScreenState")) || tl_str_starts(name, TL_STR("battery_stats."));
+    return tl_str_equal(name, TL_STR("ScreenState")) ||
+           tl_str_starts(name, TL_STR("battery_stats."));
 }
 
 static bool tells_of_a_kill(const tl_marker *marker) {

@@ -189,6 +189,14 @@ size_t tl_test_keep(tl_ctx *ctx, tl_test *t, const tl_cell *cells, const int32_t
     return len;
 }
 
+bool tl_test_rules_out(const tl_test *t, const tl_column *column, size_t start) {
+    _Static_assert((int)TL_BLOCK == (int)TL_CHUNK_ROWS, "a block is one chunk");
+    bool is_plain_range = t->form == RANGE && !t->negated && !t->nil_passes;
+    if (!is_plain_range || !column->chunks || tl_type_is_real(t->kind.type)) return false;
+    const tl_chunk *chunk = &column->chunks[start / TL_CHUNK_ROWS];
+    return chunk->greatest < t->low || chunk->least > t->high;
+}
+
 /* Whether it holds the likes of "[0-9]" or "[a-f0-9]". */
 static bool has_class(tl_str pattern) {
     bool open = false, ranged = false;

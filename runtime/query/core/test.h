@@ -20,6 +20,9 @@ bool tl_test_add(tl_ctx *ctx, tl_test *test, tl_value value);
 size_t tl_test_keep(tl_ctx *ctx, tl_test *test, const tl_cell *cells, const int32_t *rows,
                     size_t count, int32_t *kept);
 
+/* Whether the bounds that a packed column keeps show that no row of the block at `start` passes. */
+bool tl_test_rules_out(const tl_test *test, const tl_column *column, size_t start);
+
 /* After the last block: warns of a glob that matched nothing, if it seems meant as a class. */
 void tl_test_finish(tl_ctx *ctx, const tl_test *test, tl_host *host);
 

@@ -82,6 +82,9 @@ const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_expr_rows rows);
  * Look at the context afterwards. */
 size_t tl_node_keep(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept);
 
+/* Whether the condition is known to be false of the whole block at `start`, without reading it. */
+bool tl_node_rules_out(const tl_node *node, size_t start);
+
 /* The results for rows 0 to `len`, with nil where `filter`, unless NULL, is not true. */
 tl_column *tl_node_column(tl_ctx *ctx, tl_node *node, tl_node *filter, size_t len);
 

@@ -70,6 +70,10 @@ static bool compile(tl_ctx *ctx, step *s, const tl_table *table, const tl_condit
 
 static size_t filter_block(tl_ctx *ctx, const filter *f, size_t start, size_t count,
                            int32_t *rows) {
+    for (const step *s = f->steps; s < f->steps + f->len; s++) {
+        if (s->column->kind.type == TL_STRING) break; /* a glob notes whether it ever matched */
+        if (tl_test_rules_out(s->test, s->column, start)) return 0;
+    }
     tl_cell cells[TL_BLOCK];
     tl_expr_rows left = tl_expr_rows_from(start, count, rows);
     for (const step *s = f->steps; s < f->steps + f->len; s++) {
@@ -107,6 +111,7 @@ static tl_table *where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *s
     size_t kept = 0;
     if (!rows) return NULL;
     TL_BLOCKS (ctx, at, count, table->len) {
+        if (tl_node_rules_out(expr->root, at)) continue;
         tl_expr_rows block = tl_expr_rows_from(at, count, rows + kept);
         kept += tl_node_keep(ctx, expr->root, block, rows + kept);
     }

@@ -2,6 +2,7 @@
 #include "runtime/query/traces/window.h"
 #include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/timeline.h"
+#include "runtime/query/traces/spans.h"
 
 typedef struct {
     int64_t from, to;
@@ -124,11 +125,12 @@ static tl_table *window_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     TL_AUTO tl_table *whole = tl_trace_table_until(ctx, trace->whole, id, window->to);
     if (!whole || rule->stays_whole || !tl_column_def_named(id, "ts")) return detached(whole);
 
-    TL_AUTO tl_table *carried =
-        with_readings_carried_in(ctx, whole, rule->carried_by, window->from);
-    if (!carried) return NULL;
+    TL_AUTO tl_table *near =
+        rule->carried_by ? with_readings_carried_in(ctx, whole, rule->carried_by, window->from)
+                         : tl_rows_near(ctx, whole, id, window->from, window->to);
+    if (!near) return NULL;
     TL_AUTO tl_table *clipped =
-        tl_query_clip(ctx, carried, window->from, window->to, rule->keeps_unplaced);
+        tl_query_clip(ctx, near, window->from, window->to, rule->keeps_unplaced);
     if (!clipped) return NULL;
     if (rule->second_ts && !clip_second_interval(ctx, clipped, rule, window)) return NULL;
     if (rule->self_dur && !recompute_self_dur(ctx, clipped, rule->self_dur)) return NULL;
