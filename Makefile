@@ -15,7 +15,7 @@ SANITIZE_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all 
 	-fno-omit-frame-pointer
 SANITIZE_tsan := -O1 -g1 -fsanitize=thread -DTL_PARCEL_BYTES=1024
 
-PARSER_PACKAGES := libprotobuf-c libisal libzstd libelf libutf8proc
+PARSER_PACKAGES := libprotobuf-c libisal libzstd libdw libelf liblzma libutf8proc
 PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
 LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
 

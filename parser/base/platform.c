@@ -6,10 +6,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -57,6 +59,14 @@ uint64_t tl_platform_memory(void) {
 }
 
 void tl_platform_prefer_huge_pages(void *start, size_t len) { madvise(start, len, MADV_HUGEPAGE); }
+
+/* Its section headers come last. */
+const void *tl_platform_vdso(size_t *len) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as an integer */
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (header) *len = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    return header;
+}
 
 void tl_platform_sort(void *items, size_t count, size_t size,
                       int (*compare)(const void *, const void *, void *), void *context) {

@@ -22,6 +22,9 @@ uint64_t tl_platform_available_memory(void);
 /* Asks for huge pages in a range that is a whole mapping. It may have no effect. */
 void tl_platform_prefer_huge_pages(void *start, size_t len);
 
+/* The ELF image that the kernel maps into every process, or NULL. */
+const void *tl_platform_vdso(size_t *len);
+
 /* As qsort, but `compare` also gets `context`. */
 void tl_platform_sort(void *items, size_t count, size_t size,
                       int (*compare)(const void *, const void *, void *), void *context);

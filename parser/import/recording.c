@@ -6,6 +6,7 @@
 static void destroy(void *block) {
     tl_recording *recording = block;
     tl_unref(recording->input);
+    tl_unref(recording->path);
     tl_unref(recording->symfs);
     tl_unref(recording->kallsyms);
     tl_unref(recording->stream.segments.at);
@@ -27,6 +28,7 @@ tl_recording *tl_recording_new(tl_ctx *ctx, const tl_load_options *options) {
     if (!recording) return NULL;
     recording->threads = options->threads;
     recording->catalog.def_of = tl_event_def_of;
+    recording->path = tl_zeros(ctx, 1, 1);
     if (options->symfs) recording->symfs = tl_format(ctx, "%s", options->symfs);
     if (options->kallsyms) recording->kallsyms = tl_format(ctx, "%s", options->kallsyms);
     recording->pool = tl_pool_new(ctx);

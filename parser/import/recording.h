@@ -19,7 +19,9 @@ typedef struct {
 typedef TL_VEC(struct tl_drop) tl_drops;
 
 typedef struct tl_recording {
-    tl_input *input; /* already freed of gzip or zstd around the whole file */
+    tl_input *input;          /* already freed of gzip or zstd around the whole file */
+    char *path;               /* of that file; empty for an input that has none */
+    struct timespec modified; /* likewise; zero for a pipe */
     char *symfs, *kallsyms;
     int threads;
 

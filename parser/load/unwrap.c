@@ -6,6 +6,7 @@
 #include "parser/input/inflate.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 static bool codec_of(tl_ctx *ctx, const tl_input *input, tl_codec *codec) {
     uint8_t magic[4];
@@ -68,9 +69,23 @@ static tl_input *inflated(tl_import *im, const tl_input *input, tl_codec codec) 
     return tl_ref(spool);
 }
 
+/* perf can write a recording as a folder, whose header is in the file `data`. */
+static tl_input *open_file(tl_ctx *ctx, tl_recording *recording, const char *path) {
+    TL_AUTO char *inner = tl_format(ctx, "%s/data", path);
+    struct stat status;
+    bool is_folder = inner && strcmp(path, "-") != 0 && stat(inner, &status) == 0;
+    char *opened = tl_format(ctx, "%s", is_folder ? inner : path);
+    if (!opened) return NULL;
+    tl_unref(recording->path);
+    recording->path = opened;
+    tl_input *input = tl_input_open(ctx, opened);
+    if (input) recording->modified = input->modified;
+    return input;
+}
+
 tl_input *tl_open_unwrapped(tl_import *im, const char *path) {
     enum { MOST_LAYERS = 2 }; /* a compressed trace, compressed again by a bug tracker */
-    TL_AUTO tl_input *input = tl_input_open(im->ctx, path);
+    TL_AUTO tl_input *input = open_file(im->ctx, im->recording, path);
     if (!input || !tl_skip_banner(im, input, start_of)) return NULL;
     tl_codec codec;
     for (int layer = 0; input && layer < MOST_LAYERS && codec_of(im->ctx, input, &codec); layer++) {

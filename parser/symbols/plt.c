@@ -1,6 +1,8 @@
 /* Stubs lie in the order of their slots in the global offset table, which relocations name. */
 #include "parser/symbols/plt.h"
 
+#include "parser/symbols/handle.h"
+
 enum { LONGEST_NAME = 4096 };
 
 typedef struct {
@@ -13,18 +15,6 @@ static const layout layouts[] = {
     {EM_ARM, 20, 12},    {EM_RISCV, 32, 16},
 };
 
-/* The section of that name, or NULL. */
-static Elf_Scn *section_named(Elf *file, const char *wanted, GElf_Shdr *header) {
-    size_t names;
-    if (elf_getshdrstrndx(file, &names) != 0) return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file, section));) {
-        const char *name =
-            gelf_getshdr(section, header) ? elf_strptr(file, names, header->sh_name) : NULL;
-        if (name && strcmp(name, wanted) == 0) return section;
-    }
-    return NULL;
-}
-
 typedef struct {
     Elf *file;
     Elf_Data *entries, *symbols;
@@ -34,9 +24,9 @@ typedef struct {
 
 static bool find_relocations(Elf *file, relocations *out) {
     GElf_Shdr header;
-    Elf_Scn *section = section_named(file, ".rela.plt", &header);
+    Elf_Scn *section = tl_elf_section(file, ".rela.plt", &header);
     *out = (relocations){file, .has_addends = section != NULL};
-    if (!section && !(section = section_named(file, ".rel.plt", &header))) return false;
+    if (!section && !(section = tl_elf_section(file, ".rel.plt", &header))) return false;
     Elf_Scn *symbols = elf_getscn(file, header.sh_link);
     if (!gelf_getshdr(symbols, &header)) return false;
     out->entries = elf_getdata(section, NULL);
@@ -85,9 +75,9 @@ void tl_elf_add_stubs(tl_ctx *ctx, tl_elf *elf, Elf *file) {
     if (!gelf_getehdr(file, &header) || !find_relocations(file, &all)) return;
     for (const layout *sizes = layouts; sizes < layouts + TL_COUNT(layouts); sizes++) {
         if (sizes->machine != header.e_machine) continue;
-        if (section_named(file, ".plt.sec", &stubs)) /* x86's, with control-flow protection */
+        if (tl_elf_section(file, ".plt.sec", &stubs)) /* x86's, with control-flow protection */
             add_stubs(ctx, elf, &all, stubs, (layout){.stub = sizes->stub});
-        else if (section_named(file, ".plt", &stubs))
+        else if (tl_elf_section(file, ".plt", &stubs))
             add_stubs(ctx, elf, &all, stubs, *sizes);
     }
 }

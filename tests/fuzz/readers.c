@@ -27,7 +27,7 @@ void *__wrap_realloc(void *block, size_t size) {
 }
 
 /* No path in an input is opened: one ELF file stands for all programs. */
-const tl_elf *__wrap_tl_elf_open(tl_ctx *ctx, tl_elf_files *files, const char *path) {
+tl_elf *__wrap_tl_elf_open(tl_ctx *ctx, tl_elf_files *files, const char *path) {
     return strstr(path, ".so") ? NULL : __real_tl_elf_open(ctx, files, "examples/profile/words");
 }
 

@@ -57,7 +57,7 @@ describe("perf.data", function()
       { name = "b", fields = "identifier tid ts addr cpu", frequency = 99 },
       { name = "c", fields = "identifier ts period read chain", read_format = 1 | 4 | 8 },
     } }:sample { ts = 1, ip = 0x10 }:sample { ts = 2, event = 2, pid = 9, addr = 77, cpu = 3 }
-      :sample { ts = 3, event = 3, period = 8, read = { 2, 50, 1, 101, 1, 102 }, chain = { 0x30 } }
+      :sample { ts = 3, event = 3, period = 5, read = { 2, 50, 8, 103, 0, 102 }, chain = { 0x30 } }
       :file()))
     assert.same({
       { "a", 0x10, false, false, 500 }, { "b", false, 9, 3, 1 }, { "c", false, false, false, 8 },
@@ -137,11 +137,6 @@ describe("perf.data", function()
     assert.is_true(perf.load((perf.writer():sample {}:file())):has("stack_frame"))
     local flat = perf.load((perf.writer { events = { { fields = "ip" } } }:sample {}:file()))
     assert.same({ true, false }, { flat:has("sample"), flat:has("stack_frame") })
-  end)
-
-  it("says that stack dumps are not unwound", function()
-    local w = perf.writer { events = { { fields = "ip chain dump", flags = 1 << 22 } } }
-    cli.assert_says("only their kernel half", perf.warnings(perf.load((w:sample {}:file()))))
   end)
 
   it("steps over AUX data and records of unknown types", function()

@@ -10,6 +10,18 @@ local function identity(path)
   return file and file.mode == "file" and file.dev .. ":" .. file.ino or nil
 end
 
+-- `perf record --threads` writes one recording as a folder, and says so in the header of `data`.
+local function is_one_recording(folder)
+  local FEATURES_AT, FOLDER_FEATURE = 73, 1 << 24
+  if not identity(folder .. "/data") then return false end
+  local file <close> = io.open(folder .. "/data", "rb")
+  local header = file and file:read(FEATURES_AT + 7) or ""
+  local order = ({ PERFILE2 = "<", ["2ELIFREP"] = ">" })[header:sub(1, 8)]
+  if not order or #header < FEATURES_AT + 7 then return false end
+  local is_pipe = string.unpack(order .. "i8", header, 9) == 16
+  return not is_pipe and string.unpack(order .. "i8", header, FEATURES_AT) & FOLDER_FEATURE ~= 0
+end
+
 local function add_folder(files, folder, outputs)
   local listed, entries, handle = pcall(lfs.dir, folder)
   if not listed then return table.insert(files, folder) end -- loading it will say why
@@ -21,7 +33,9 @@ local function add_folder(files, folder, outputs)
   for _, name in ipairs(names) do
     local path = folder:gsub("/*$", "/", 1) .. name
     local mode = lfs.attributes(path, "mode")
-    if mode == "directory" and lfs.symlinkattributes(path, "mode") ~= "link" then
+    if mode == "directory" and is_one_recording(path) then
+      files[#files + 1] = path
+    elseif mode == "directory" and lfs.symlinkattributes(path, "mode") ~= "link" then
       add_folder(files, path, outputs)
     elseif (mode == "file" or not mode) and not outputs[identity(path)] then
       files[#files + 1] = path
@@ -39,7 +53,8 @@ function inputs.expand(paths, options)
   end
   for _, path in ipairs(paths) do
     if path == "-" and reads_stdin then fail.usage("standard input (-) can be read only once") end
-    if path ~= "-" and lfs.attributes(path, "mode") == "directory" then
+    local is_folder = path ~= "-" and lfs.attributes(path, "mode") == "directory"
+    if is_folder and not is_one_recording(path) then
       local before = #files
       add_folder(files, path, outputs)
       if #files == before then fail.with(fail.TRACE, "%s: the folder holds no files", path) end

@@ -28,9 +28,23 @@ enum {
     TL_PERF_SAMPLE_STREAM_ID = 1 << 9,
     TL_PERF_SAMPLE_RAW = 1 << 10,
     TL_PERF_SAMPLE_BRANCH_STACK = 1 << 11,
+    TL_PERF_SAMPLE_REGS_USER = 1 << 12,
     TL_PERF_SAMPLE_STACK_USER = 1 << 13,
     TL_PERF_SAMPLE_IDENTIFIER = 1 << 16,
 };
+
+/* The `config` of the software event that BPF programs write to. */
+enum { TL_PERF_COUNT_SW_BPF_OUTPUT = 10 };
+
+/* Bits of `branch_sample_type`. */
+enum {
+    TL_PERF_SAMPLE_BRANCH_CALL_STACK = 1 << 11,
+    TL_PERF_SAMPLE_BRANCH_HW_INDEX = 1 << 17,
+    TL_PERF_SAMPLE_BRANCH_COUNTERS = 1 << 19,
+};
+
+/* Whose registers a sample has. */
+enum { TL_PERF_SAMPLE_REGS_ABI_NONE, TL_PERF_SAMPLE_REGS_ABI_32, TL_PERF_SAMPLE_REGS_ABI_64 };
 
 /* Bits of `read_format`. */
 enum {
@@ -38,6 +52,7 @@ enum {
     TL_PERF_FORMAT_TOTAL_TIME_RUNNING = 1 << 1,
     TL_PERF_FORMAT_ID = 1 << 2,
     TL_PERF_FORMAT_GROUP = 1 << 3,
+    TL_PERF_FORMAT_LOST = 1 << 4,
 };
 
 /* The CPU's mode, in the lowest bits of a record's `misc`. */
@@ -51,6 +66,7 @@ enum {
 #define TL_PERF_CONTEXT_HV ((uint64_t)-32)
 #define TL_PERF_CONTEXT_KERNEL ((uint64_t)-128)
 #define TL_PERF_CONTEXT_USER ((uint64_t)-512)
+#define TL_PERF_CONTEXT_USER_DEFERRED ((uint64_t)-640) /* a cookie follows, not addresses */
 #define TL_PERF_CONTEXT_MAX ((uint64_t)-4095)
 
 #endif

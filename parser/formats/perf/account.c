@@ -30,6 +30,7 @@ void tl_perf_count_sample(tl_perf_account *account, const tl_perf_sample *sample
     if (fault) return;
     account->samples++;
     sample->origin.event->samples++;
+    sample->origin.event->dumps += sample->dump.left > 0;
     account->nr_unprocessable_samples += sample->mode == TL_PERF_GUEST;
     note_time(account, sample->origin);
 }

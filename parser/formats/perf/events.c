@@ -2,13 +2,15 @@
 #include "parser/formats/perf/events.h"
 
 #include "parser/formats/perf/abi.h"
+#include "parser/formats/perf/registers.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/subjects/profile/profiler.h"
 
 #include <inttypes.h>
 
-enum { FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_NO_USER_CHAIN = 22, FLAG_WRITE_BACKWARD = 27 };
+enum { FLAG_INHERIT = 1, FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_WRITE_BACKWARD = 27 };
+enum { USUAL_LONGEST_CHAIN = 127 }; /* kernel.perf_event_max_stack */
 
 /* The flags are bit-fields, which a big-endian compiler lays out from the top. */
 static bool has_flag(uint64_t flags, int flag, bool big_endian) {
@@ -26,10 +28,15 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
     event.is_frequency = has_flag(flags, FLAG_FREQ, attr.big_endian);
     event.sample_id_all = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr.big_endian);
     event.writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, attr.big_endian);
+    event.is_inherited = has_flag(flags, FLAG_INHERIT, attr.big_endian);
 
-    event.needs_unwinding =
-        has_flag(flags, FLAG_NO_USER_CHAIN, attr.big_endian) &&
-        event.sample_type & (TL_PERF_SAMPLE_STACK_USER | TL_PERF_SAMPLE_BRANCH_STACK);
+    /* An older attr ends before these, which then read as 0. */
+    tl_perf_take(&attr, 24); /* when to wake perf, and breakpoints */
+    event.branch_sample_type = tl_perf_u64(&attr);
+    event.user_registers = tl_perf_u64(&attr);
+    tl_perf_take(&attr, 20); /* the size of dumps, the clock, other registers, AUX data */
+    event.longest_chain = tl_perf_u16(&attr);
+    if (!event.longest_chain) event.longest_chain = USUAL_LONGEST_CHAIN;
 
     int32_t index = (int32_t)perf->events.len;
     bool ok = TL_PUSH(ctx, &perf->events, event);
@@ -121,22 +128,30 @@ static void add_row(tl_import *im, const tl_perf_event *event) {
                                .nr_dropped_samples = event->dropped_samples};
 }
 
+/* Since Linux 6.16. Before that, the samples of --off-cpu have the usual fields. */
+static bool has_off_cpu_data(const tl_import *im, const tl_perf_event *event) {
+    tl_str name = tl_pool_get(im->recording->pool, event->name);
+    return tl_perf_is_bpf_output(event) && event->sample_type & TL_PERF_SAMPLE_RAW &&
+           tl_str_equal(name, TL_STR("offcpu-time"));
+}
+
 void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
     int64_t undecoded = 0;
-    bool half_stacks = false;
+    bool cannot_unwind = false;
     tl_recording_ran(im->ctx, im->recording, "perf"); /* the file has records */
     TL_EACH (event, &perf->events) {
         if (event->type == TL_PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event))
             undecoded += event->samples;
         if (!event->name) event->name = usual_name(im, event);
-        if (event->sample_type & TL_PERF_SAMPLE_CALLCHAIN)
+        if (event->sample_type & TL_PERF_SAMPLE_CALLCHAIN || has_off_cpu_data(im, event))
             tl_recording_mark(im->recording, "stack_frame");
-        half_stacks |= event->needs_unwinding && event->samples;
+        if (event->dumps) cannot_unwind |= !tl_perf_architecture(im, event);
+        event->is_off_cpu = has_off_cpu_data(im, event);
         add_row(im, event);
     }
-    if (half_stacks)
-        tl_note(im, "stacks have only their kernel half, since those of --call-graph dwarf and lbr "
-                    "are not unwound; record with --call-graph fp");
+    if (cannot_unwind)
+        tl_note(im, "stacks have only their kernel half, since --call-graph dwarf is unwound only "
+                    "for x86-64 and arm64; record with --call-graph fp");
     if (!undecoded) return;
     /* They are whole events, which then count as not recorded. */
     tl_tally(im, "perf_tracepoint_not_decoded", TL_INFO, TL_NIL, undecoded, TL_HARMLESS);

@@ -2,6 +2,7 @@
 #ifndef TL_FORMATS_PERF_EVENTS_H
 #define TL_FORMATS_PERF_EVENTS_H
 
+#include "parser/formats/perf/abi.h"
 #include "parser/formats/perf/perf.h"
 
 enum { TL_PERF_FIRST_ATTR_SIZE = 64 }; /* later releases have only added to it */
@@ -14,6 +15,10 @@ static inline tl_perf_event *tl_perf_event_of(const tl_perf *perf, uint64_t id) 
     if (!perf->events.len) return NULL;
     int32_t index = perf->events.len == 1 || !id ? 0 : tl_map_get(&perf->event_of_id, id, -1);
     return index < 0 ? NULL : &perf->events.at[index];
+}
+
+static inline bool tl_perf_is_bpf_output(const tl_perf_event *event) {
+    return event->type == TL_PERF_TYPE_SOFTWARE && event->config == TL_PERF_COUNT_SW_BPF_OUTPUT;
 }
 
 /* Names the events that the file did not, binds tracepoints to their formats, and fills the table

@@ -1,4 +1,5 @@
 /* The features: what perf noted of the machine, the events and the mapped files. */
+#include "parser/base/words.h"
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/overwrite.h"
 #include "parser/formats/perf/record.h"
@@ -116,12 +117,24 @@ static bool read_build_ids(tl_perf_scan *scan, const char *key, tl_perf_cursor *
 
 static bool warn_of_folder(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
     (void)key;
-    (void)c;
+    bool is_one_file = tl_perf_u64(c) == 0; /* the version of the layout */
+    if (is_one_file || scan->has_thread_files) return true;
     TL_EACH (event, &scan->perf->events)
         if (event->samples) return true; /* it has been joined */
     tl_damage(scan->im, TL_NIL,
-              "this is one file of a folder that `perf record --threads` wrote, and the samples "
-              "are in the others; `perf inject -i FOLDER -o NEW` joins them in NEW/data");
+              "this is the file `data` of a folder that `perf record --threads` wrote, and the "
+              "samples are in the others; give the whole folder");
+    return true;
+}
+
+static bool read_cpu_capabilities(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
+    (void)key;
+    for (uint32_t count = tl_perf_u32(c); count && !c->overrun; count--) {
+        tl_str name = tl_perf_string(c), value = tl_perf_string(c);
+        uint64_t depth;
+        if (tl_str_equal(name, TL_STR("branches")) && tl_take_digits(&value, 10, &depth) && depth)
+            scan->perf->branch_depth = depth;
+    }
     return true;
 }
 
@@ -137,6 +150,7 @@ static const feature_def features[] = {
     [11] = {read_command_line, "perf_cmdline"},
     [12] = {read_event_names},
     [24] = {warn_of_folder},
+    [28] = {read_cpu_capabilities},
 };
 
 bool tl_perf_read_feature(tl_perf_scan *scan, uint64_t feature, tl_perf_cursor content) {

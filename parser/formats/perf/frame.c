@@ -20,9 +20,12 @@ typedef struct {
     bool is_cut; /* more should have followed `end` */
     uint64_t at, segment_start;
 
+    tl_input *unpacked; /* a later part, if this one has compressed records */
     tl_inflater *inflater;
     bool stream_broken;
 } walk;
+
+static const char *place_of(const walk *w) { return tl_perf_place(w->scan->perf, w->detail); }
 
 /* Takes over the reference to `message`. */
 static void note_skip(const walk *w, char *message) {
@@ -92,7 +95,7 @@ static void salvage(walk *w) {
                                  " bytes to the next sound one"
                                : "the record at byte %" PRIu64 "%s is cut short or corrupt; "
                                  "skipped the last %" PRIu64 " bytes of data",
-                           from, tl_perf_place(w->detail), to - from));
+                           from, place_of(w), to - from));
 }
 
 static void add_event(const walk *w, tl_perf_cursor body) {
@@ -107,8 +110,14 @@ static void add_event(const walk *w, tl_perf_cursor body) {
 static bool begin_stream(walk *w) {
     tl_ctx *ctx = w->scan->im->ctx;
     tl_perf *perf = w->scan->perf;
-    if (!perf->unpacked && !(perf->unpacked = tl_spool_new(ctx))) return false;
-    if (!w->inflater && !(w->inflater = tl_inflater_new(ctx, perf->unpacked))) return false;
+    if (!w->unpacked) {
+        TL_AUTO tl_input *spool = tl_spool_new(ctx);
+        char *place = tl_format(ctx, " of the decompressed records%s", place_of(w));
+        if (!tl_perf_add_part(ctx, perf, spool, place)) return false;
+        perf->parts.at[perf->parts.len - 1].is_unpacked = true;
+        w->unpacked = spool;
+    }
+    if (!w->inflater && !(w->inflater = tl_inflater_new(ctx, w->unpacked))) return false;
     w->stream_broken = false;
     return tl_inflater_begin(ctx, w->inflater, TL_ZSTD);
 }
@@ -127,15 +136,15 @@ static void unpack(walk *w, tl_perf_record record) {
     if (w->stream_broken)
         note_skip(w, tl_format(ctx,
                                "the compressed record at byte %" PRIu64
-                               " is corrupt, and the later ones depend on it",
-                               w->at));
+                               "%s is corrupt, and the later ones depend on it",
+                               w->at, place_of(w)));
 }
 
 static void read_formats(const walk *w, uint64_t offset, uint64_t size) {
     tl_ctx *ctx = w->scan->im->ctx;
     if (!tl_tracing_load(ctx, w->scan->perf->tracing, w->peeker->input, offset, size))
         note_skip(w, tl_format(ctx, "the formats of tracepoints at byte %" PRIu64 "%s are corrupt",
-                               offset, tl_perf_place(w->detail)));
+                               offset, place_of(w)));
 }
 
 /* Takes the record at the cursor, unless it is broken. The cursor ends with the segment. */
@@ -149,7 +158,7 @@ static bool take_record(walk *w, tl_perf_cursor *c) {
 
     if (record.type == TL_PERF_HEADER_ATTR) add_event(w, record.body);
     if (record.type == TL_PERF_COMPRESSED || record.type == TL_PERF_COMPRESSED2) {
-        if (w->detail != TL_PERF_IN_FILE) return false;
+        if (w->scan->perf->parts.at[w->detail].is_unpacked) return false;
         unpack(w, record);
     }
     w->at += record.size;
@@ -170,6 +179,7 @@ static void walk_records(walk *w) {
         if (!sound) salvage(w);
     }
     end_segment(w, w->end);
+    tl_unref(w->inflater);
 }
 
 static void walk_file(tl_perf_scan *scan) {
@@ -180,7 +190,6 @@ static void walk_file(tl_perf_scan *scan) {
     w.end = w.at + TL_MIN(scan->data.size, held);
     w.is_cut = is_short || scan->unfinished || scan->is_pipe;
     walk_records(&w);
-    tl_unref(w.inflater);
     if (is_short)
         note_skip(&w, tl_format(ctx,
                                 "the file is cut short: it ends at byte %" PRIu64
@@ -195,9 +204,10 @@ static void walk_file(tl_perf_scan *scan) {
 
 bool tl_perf_frame(tl_perf_scan *scan) {
     walk_file(scan);
-    tl_peeker peeker = {scan->perf->unpacked};
-    if (peeker.input)
-        walk_records(&(walk){scan, &peeker, TL_PERF_IN_UNPACKED, peeker.input->size, true});
-    tl_unref(peeker.buffer.at);
+    for (size_t part = TL_PERF_IN_FILE + 1; part < scan->perf->parts.len; part++) {
+        tl_peeker peeker = {scan->perf->parts.at[part].input};
+        walk_records(&(walk){scan, &peeker, part, peeker.input->size, true});
+        tl_unref(peeker.buffer.at);
+    }
     return tl_ctx_ok(scan->im->ctx);
 }

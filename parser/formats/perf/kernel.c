@@ -3,7 +3,10 @@
 #include "parser/formats/perf/kernel.h"
 
 #include "parser/base/platform.h"
+#include "parser/formats/perf/folder.h"
 #include "parser/import/facts.h"
+
+#include <sys/stat.h>
 
 /* A block of `*len` bytes, or NULL. */
 static char *read_whole(tl_ctx *ctx, const char *path, size_t *len) {
@@ -56,8 +59,35 @@ void tl_perf_place_kernel(tl_import *im, tl_perf *perf, const tl_perf_mmap *mmap
 /* The running kernel's ELF notes hold its build id. */
 static bool is_running(tl_ctx *ctx, const tl_build_id *build) {
     size_t len;
-    TL_AUTO char *notes = build->len ? read_whole(ctx, "/sys/kernel/notes", &len) : NULL;
+    tl_ctx reading = {.cancel = ctx->cancel};
+    TL_AUTO char *notes = build->len ? read_whole(&reading, "/sys/kernel/notes", &len) : NULL;
+    if (reading.status != TL_BAD_TRACE) tl_ctx_adopt(ctx, &reading);
     return notes && build->len >= 16 && tl_platform_find(notes, len, build->bytes, build->len);
+}
+
+/* NULL, without a failure, unless it is a regular file with addresses. Takes over `path`. */
+static tl_kallsyms *try_kallsyms(tl_ctx *ctx, char *path) {
+    TL_AUTO char *own = path;
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    tl_ctx reading = {.cancel = ctx->cancel};
+    TL_AUTO tl_kallsyms *kallsyms = read_kallsyms(&reading, path);
+    if (reading.status != TL_BAD_TRACE) tl_ctx_adopt(ctx, &reading);
+    return kallsyms && kallsyms->symbols.len ? tl_ref(kallsyms) : NULL;
+}
+
+/* perf leaves a copy in the recording's folder with --kcore, and in its cache by build id. */
+static tl_kallsyms *find_kallsyms(tl_import *im, const tl_build_id *build) {
+    tl_ctx *ctx = im->ctx;
+    tl_kallsyms *found = try_kallsyms(ctx, tl_perf_beside(im, "kcore_dir/kallsyms"));
+    if (!found && is_running(ctx, build))
+        found = try_kallsyms(ctx, tl_format(ctx, "/proc/kallsyms"));
+    TL_AUTO char *cache = tl_build_id_cache(ctx);
+    const char *folders[] = {im->recording->symfs, cache};
+    for (size_t i = 0; i < TL_COUNT(folders) && build->len && !found; i++)
+        if (folders[i])
+            found = try_kallsyms(ctx, tl_build_id_path(ctx, folders[i], build, "/kallsyms"));
+    return found;
 }
 
 /* The symbols for the recorded kernel, as a new reference; none if they are not to be had. */
@@ -66,13 +96,8 @@ static tl_perf_kernel find_symbols(tl_import *im, const tl_perf *perf) {
         return (tl_perf_kernel){tl_ref(perf->kernel.kallsyms), perf->kernel.shift};
     tl_string_id name = tl_import_text(im, TL_STR(TL_PERF_KERNEL_NAME));
     tl_build_id build = tl_perf_build_id(perf, name, perf->kernel_build);
-    tl_ctx reading = {.cancel = im->ctx->cancel};
-    TL_AUTO tl_kallsyms *own = perf->anchor_address && is_running(&reading, &build)
-                                   ? read_kallsyms(&reading, "/proc/kallsyms")
-                                   : NULL;
-    if (reading.status != TL_BAD_TRACE) tl_ctx_adopt(im->ctx, &reading);
-    if (!own || !own->symbols.len) return (tl_perf_kernel){0};
-    return (tl_perf_kernel){tl_ref(own), shift_to(im, perf, own)};
+    tl_kallsyms *own = perf->anchor_address ? find_kallsyms(im, &build) : NULL;
+    return (tl_perf_kernel){own, own ? shift_to(im, perf, own) : 0};
 }
 
 typedef struct {

@@ -2,11 +2,14 @@
 #include "parser/formats/perf/perf.h"
 
 #include "parser/formats/perf/events.h"
+#include "parser/formats/perf/folder.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/formats/perf/overwrite.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/import/repair.h"
+
+enum { USUAL_BRANCH_DEPTH = 32 };
 
 static ptrdiff_t start_of(tl_str head) {
     static const tl_str magics[] = {
@@ -18,13 +21,26 @@ static tl_recognition recognise(tl_str head) { return start_of(head) < 0 ? TL_NO
 
 static void destroy(void *block) {
     tl_perf *perf = block;
-    tl_unref(perf->unpacked);
+    TL_EACH (part, &perf->parts) {
+        tl_unref(part->input);
+        tl_unref(part->place);
+    }
+    tl_unref(perf->parts.at);
+    tl_unref(perf->deferred.at);
+    tl_map_free(&perf->deferred_of_cookie);
     tl_unref(perf->events.at);
     tl_map_free(&perf->event_of_id);
     tl_unref(perf->build_ids.at);
     tl_map_free(&perf->build_id_of_name);
     tl_unref(perf->kernel.kallsyms);
     tl_unref(perf->tracing);
+}
+
+bool tl_perf_add_part(tl_ctx *ctx, tl_perf *perf, tl_input *input, char *place) {
+    TL_AUTO char *own = place;
+    if (!input || !place || !TL_RESERVE(ctx, &perf->parts, perf->parts.len + 1)) return false;
+    perf->parts.at[perf->parts.len++] = (tl_perf_source){tl_ref(input), tl_ref(place)};
+    return true;
 }
 
 static bool has_something(const tl_perf_scan *scan) {
@@ -48,9 +64,9 @@ static void report_total_loss(const tl_perf_scan *scan) {
 static bool scan_steps(tl_perf_scan *scan) {
     tl_import *im = scan->im;
     tl_perf *perf = scan->perf;
-    if (!tl_perf_load_kallsyms(im, perf) || !tl_perf_read_header(scan) || !tl_perf_frame(scan) ||
-        !has_something(scan) || !tl_perf_survey(scan))
-        return false;
+    if (!tl_perf_load_kallsyms(im, perf) || !tl_perf_read_header(scan)) return false;
+    if (!tl_perf_open_folder(scan) || !tl_perf_frame(scan)) return false;
+    if (!has_something(scan) || !tl_perf_survey(scan)) return false;
     tl_perf_read_features(scan);
     report_total_loss(scan);
     tl_perf_finish_events(im, perf);
@@ -58,6 +74,8 @@ static bool scan_steps(tl_perf_scan *scan) {
         tl_unref(perf->tracing->kallsyms);
         perf->tracing->kallsyms = tl_ref(perf->kernel.kallsyms);
     }
+    bool has_tracepoints = tl_perf_fed_tables(perf, NULL) == NULL;
+    if (!has_tracepoints) im->recording->stream.concurrent = true;
     return tl_ctx_ok(im->ctx);
 }
 
@@ -67,6 +85,8 @@ static bool scan_file(tl_import *im) {
     if (!perf || !(perf->tracing = tl_tracing_new(im->ctx, &recording->catalog))) return false;
     if (!tl_repair_input(im, start_of)) return false;
     perf->file = recording->input;
+    perf->branch_depth = USUAL_BRANCH_DEPTH;
+    if (!tl_perf_add_part(im->ctx, perf, recording->input, tl_zeros(im->ctx, 1, 1))) return false;
     recording->stream.decode = tl_perf_decode;
     tl_recording_mark(recording, "sample dso");
 

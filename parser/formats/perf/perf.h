@@ -3,7 +3,7 @@
  * The scan has three steps: `header` reads the file's header, `frame` finds the sound records and
  * lists them as segments, and `survey` goes through those for their times and for perf's
  * accounting. In each pass `decode` then turns segments into kernel events and into records for
- * `tasks` and `stacks` to import. */
+ * `tasks` and `samples` to import. */
 #ifndef TL_FORMATS_PERF_PERF_H
 #define TL_FORMATS_PERF_PERF_H
 
@@ -17,12 +17,14 @@ extern const tl_reader tl_perf_reader;
 /* One of the events that were recorded: perf's `evsel`. */
 typedef struct {
     uint32_t type;
-    uint64_t config, sample_type, read_format;
+    uint64_t config, sample_type, read_format, branch_sample_type;
+    uint64_t user_registers; /* a bit for each that its samples have */
+    size_t longest_chain;
     uint64_t period; /* or frequency */
-    bool is_frequency, sample_id_all, writes_backward;
-    bool needs_unwinding; /* its chains leave the user half to a dump of the stack or of branches */
+    bool is_frequency, is_inherited, sample_id_all, writes_backward;
+    bool is_off_cpu; /* it is that of --off-cpu, and has its samples inside their raw data */
     tl_string_id name;
-    int64_t samples, lost_samples, dropped_samples;
+    int64_t samples, dumps, lost_samples, dropped_samples;
     bool is_kernel_event; /* its samples are tracepoints that can be decoded */
 } tl_perf_event;
 
@@ -31,16 +33,38 @@ typedef struct {
     uint64_t shift;        /* from the recorded kernel's addresses to those in `kallsyms` */
 } tl_perf_kernel;
 
+/* A file that holds records, or what was unpacked from its compressed ones. A segment's `detail` is
+ * its part. */
+typedef struct {
+    tl_input *input;
+    char *place; /* what follows "at byte N" in a message */
+    bool is_unpacked;
+} tl_perf_source;
+
+enum { TL_PERF_IN_FILE }; /* the first part */
+
+/* Where the user half of a call chain is, which the kernel wrote on its way back to the program. */
+typedef struct {
+    uint64_t offset;
+    uint32_t part, size;
+} tl_perf_deferred;
+
 /* Once the scan is over, nothing in it changes. */
 typedef struct {
     const tl_input *file;
-    tl_input *unpacked; /* the records inside compressed ones; may be NULL */
+    TL_VEC(tl_perf_source) parts;
+    bool is_in_folder;
     bool big_endian;
 
     int64_t earliest, latest; /* a sample's time outside these is garbled */
+    int64_t end_ts;           /* of the last record */
 
     TL_VEC(tl_perf_event) events;
     tl_map event_of_id;
+
+    TL_VEC(tl_perf_deferred) deferred;
+    tl_map deferred_of_cookie;
+    size_t branch_depth; /* how many branches the CPU can record */
 
     TL_VEC(tl_build_id) build_ids;
     tl_map build_id_of_name;
@@ -58,16 +82,15 @@ static inline const tl_perf *tl_perf_of(const tl_import *im) {
     return im->recording->stream.reader;
 }
 
-/* A segment's `detail` says which of the two its offset is in. */
-enum { TL_PERF_IN_FILE, TL_PERF_IN_UNPACKED };
+/* Takes its own reference to `input`, and takes over that to `place`. */
+bool tl_perf_add_part(tl_ctx *ctx, tl_perf *perf, tl_input *input, char *place);
 
 static inline const tl_input *tl_perf_input(const tl_perf *perf, const tl_segment *segment) {
-    return segment->detail == TL_PERF_IN_FILE ? perf->file : perf->unpacked;
+    return perf->parts.at[segment->detail].input;
 }
 
-/* What follows "at byte N" in a message. */
-static inline const char *tl_perf_place(uint64_t detail) {
-    return detail == TL_PERF_IN_FILE ? "" : " of the decompressed records";
+static inline const char *tl_perf_place(const tl_perf *perf, uint64_t part) {
+    return perf->parts.at[part].place;
 }
 
 typedef struct {
@@ -93,7 +116,7 @@ typedef struct {
     tl_perf *perf;
     tl_peeker peeker; /* of the file */
 
-    bool is_pipe;
+    bool is_pipe, has_thread_files;
     bool unfinished;      /* the header was never completed */
     tl_perf_section data; /* as the header has it, so it may pass the file's end */
     uint64_t features;    /* a bit for each section that follows the data; no later one is used */

@@ -28,6 +28,7 @@ const tl_perf_type tl_perf_types[TL_PERF_TYPES] = {
     {"CGROUP", 8},
     {"TEXT_POKE", 12},
     {"AUX_OUTPUT_HW_ID", 8},
+    {"CALLCHAIN_DEFERRED", 16},
     [64] = {"HEADER_ATTR", TL_PERF_FIRST_ATTR_SIZE},
     {"HEADER_EVENT_TYPE", 8},
     {"HEADER_TRACING_DATA", 4},
@@ -50,7 +51,8 @@ const tl_perf_type tl_perf_types[TL_PERF_TYPES] = {
     {"COMPRESSED2", 8},
 };
 
-enum { FORMAT_LOST = 1 << 4 }; /* which headers before Linux 6.0 lack */
+/* perf gives the totals of --off-cpu times from this one on, so that they are sorted last. */
+#define FIRST_TOTAL UINT64_C(0xFFFFFFFF00000000)
 
 tl_perf_mode tl_perf_mode_of(uint16_t misc) {
     switch (misc & TL_PERF_MISC_MODE) {
@@ -89,24 +91,85 @@ static uint64_t trailing_id(uint64_t fields, tl_perf_cursor body) {
 static inline tl_perf_fault read_time_and_cpu(uint64_t fields, tl_perf_cursor *c,
                                               tl_perf_origin *origin) {
     uint64_t ts = fields & TL_PERF_SAMPLE_TIME ? tl_perf_u64(c) : 0;
-    tl_perf_take(
-        c, size_of(fields, TL_PERF_SAMPLE_ADDR | TL_PERF_SAMPLE_ID | TL_PERF_SAMPLE_STREAM_ID));
+    origin->addr = fields & TL_PERF_SAMPLE_ADDR ? tl_perf_u64(c) : 0;
+    tl_perf_take(c, size_of(fields, TL_PERF_SAMPLE_ID | TL_PERF_SAMPLE_STREAM_ID));
     uint32_t cpu = UINT32_MAX;
     if (fields & TL_PERF_SAMPLE_CPU) {
         cpu = tl_perf_u32(c);
         tl_perf_u32(c);
     }
-    origin->ts = ts == UINT64_MAX ? 0 : (int64_t)ts;
+    origin->is_total = ts >= FIRST_TOTAL && origin->event && tl_perf_is_bpf_output(origin->event);
+    origin->ts = ts == UINT64_MAX || origin->is_total ? 0 : (int64_t)ts;
     origin->cpu = cpu < TL_MAX_CPUS ? (int16_t)cpu : TL_NIL16;
     if (origin->ts < 0 || origin->ts > TL_MAX_TS) return TL_PERF_BAD_TIME;
     return cpu < TL_MAX_CPUS || cpu == UINT32_MAX ? TL_PERF_SOUND : TL_PERF_BAD_CPU;
 }
 
-static void skip_counter_values(uint64_t format, tl_perf_cursor *c) {
-    uint64_t count = format & TL_PERF_FORMAT_GROUP ? tl_perf_u64(c) : 1;
-    tl_perf_take(
-        c, size_of(format, TL_PERF_FORMAT_TOTAL_TIME_ENABLED | TL_PERF_FORMAT_TOTAL_TIME_RUNNING));
-    tl_perf_take_array(c, count, 8 + size_of(format, TL_PERF_FORMAT_ID | FORMAT_LOST));
+#define COUNTER_TIMES (TL_PERF_FORMAT_TOTAL_TIME_ENABLED | TL_PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/* A group has its times before all its counters, and a lone counter has them after its value.
+ * Without ids the values are of no use. */
+static tl_perf_cursor read_counters(uint64_t format, tl_perf_cursor *c) {
+    uint64_t count = 1, size = 8 + size_of(format, TL_PERF_FORMAT_ID | TL_PERF_FORMAT_LOST);
+    if (format & TL_PERF_FORMAT_GROUP) {
+        count = tl_perf_u64(c);
+        tl_perf_take(c, size_of(format, COUNTER_TIMES));
+    } else {
+        size += size_of(format, COUNTER_TIMES);
+    }
+    tl_perf_cursor counters = tl_perf_part(c, count > c->left ? UINT64_MAX : count * size);
+    return format & TL_PERF_FORMAT_ID ? counters : (tl_perf_cursor){0};
+}
+
+tl_perf_counter tl_perf_next_counter(const tl_perf_event *event, tl_perf_cursor *counters) {
+    uint64_t format = event->read_format;
+    tl_perf_counter counter = {.value = tl_perf_u64(counters)};
+    if (!(format & TL_PERF_FORMAT_GROUP)) tl_perf_take(counters, size_of(format, COUNTER_TIMES));
+    counter.id = tl_perf_u64(counters);
+    tl_perf_take(counters, size_of(format, TL_PERF_FORMAT_LOST));
+    return counter;
+}
+
+static tl_perf_cursor read_branches(uint64_t type, tl_perf_cursor *c) {
+    uint64_t count = tl_perf_u64(c);
+    count = TL_MIN(count, c->left);
+    tl_perf_take(c, size_of(type, TL_PERF_SAMPLE_BRANCH_HW_INDEX));
+    tl_perf_cursor branches = tl_perf_part(c, count * TL_PERF_BRANCH_SIZE);
+    tl_perf_take(c, count * size_of(type, TL_PERF_SAMPLE_BRANCH_COUNTERS));
+    return type & TL_PERF_SAMPLE_BRANCH_CALL_STACK ? branches : (tl_perf_cursor){0};
+}
+
+/* These fields give only callers, so a fault in them costs only those. A thread of the kernel has
+ * no registers here. A dump has a fixed size, and is followed by how much of it is used. */
+static void read_user_state(const tl_perf_event *event, tl_perf_cursor c, tl_perf_sample *sample) {
+    uint64_t fields = event->sample_type;
+    if (fields & TL_PERF_SAMPLE_BRANCH_STACK)
+        sample->branches = read_branches(event->branch_sample_type, &c);
+    if (!(fields & TL_PERF_SAMPLE_REGS_USER)) return;
+    uint64_t abi = tl_perf_u64(&c);
+    if (abi == TL_PERF_SAMPLE_REGS_ABI_NONE && !c.overrun) return;
+    sample->has_dump = fields & TL_PERF_SAMPLE_STACK_USER;
+    if (abi != TL_PERF_SAMPLE_REGS_ABI_64 && abi != TL_PERF_SAMPLE_REGS_ABI_32) return;
+    tl_perf_cursor registers = tl_perf_part(&c, size_of(event->user_registers, UINT64_MAX));
+    if (abi == TL_PERF_SAMPLE_REGS_ABI_64) sample->registers = registers;
+    if (!sample->has_dump) return;
+    sample->dump = tl_perf_part(&c, tl_perf_u64(&c));
+    uint64_t used = tl_perf_u64(&c);
+    sample->dump.left = TL_MIN(sample->dump.left, used);
+}
+
+bool tl_perf_parse_off_cpu(tl_perf_sample *sample) {
+    tl_perf_cursor c = sample->raw;
+    sample->mode = TL_PERF_USER;
+    sample->pid = (int32_t)tl_perf_u32(&c);
+    sample->tid = (int32_t)tl_perf_u32(&c);
+    sample->period = (int64_t)tl_perf_u64(&c);
+    uint64_t depth = tl_perf_u64(&c);
+    sample->chain = tl_perf_part(&c, depth > c.left ? UINT64_MAX : depth * 8);
+    tl_perf_cursor first = sample->chain;
+    tl_perf_u64(&first); /* the marker of the user half */
+    sample->ip = first.left ? (int64_t)tl_perf_u64(&first) : TL_NIL;
+    return !c.overrun && (uint64_t)sample->period <= TL_MAX_TS;
 }
 
 static tl_perf_fault read_chain_and_raw(uint64_t fields, tl_perf_cursor *c,
@@ -135,14 +198,19 @@ tl_perf_fault tl_perf_parse_sample(const tl_perf *perf, const tl_perf_record *re
     uint64_t fixed_period = event->is_frequency ? 1 : event->period;
     sample->period = (int64_t)(fields & TL_PERF_SAMPLE_PERIOD ? tl_perf_u64(&c) : fixed_period);
     if (!fault && (uint64_t)sample->period > TL_MAX_TS) return TL_PERF_BAD_PERIOD;
-    if (fields & TL_PERF_SAMPLE_READ) skip_counter_values(event->read_format, &c);
-    return fault ? fault : read_chain_and_raw(fields, &c, sample);
+    if (fault) return fault;
+    sample->counters = sample->branches = sample->registers = sample->dump = (tl_perf_cursor){0};
+    sample->has_dump = false;
+    if (fields & TL_PERF_SAMPLE_READ) sample->counters = read_counters(event->read_format, &c);
+    fault = read_chain_and_raw(fields, &c, sample);
+    if (!fault) read_user_state(event, c, sample);
+    return fault;
 }
 
 tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,
                                    tl_perf_origin *origin) {
     tl_perf_event *first = tl_perf_event_of(perf, 0);
-    *origin = (tl_perf_origin){first, 0, TL_NIL16};
+    *origin = (tl_perf_origin){first, .cpu = TL_NIL16};
     if (!first || !first->sample_id_all) return TL_PERF_SOUND;
 
     origin->event = tl_perf_event_of(perf, trailing_id(first->sample_type, record->body));

@@ -15,6 +15,8 @@ enum {
     TL_PERF_MMAP2 = 10,
     TL_PERF_AUX = 11,
     TL_PERF_LOST_SAMPLES = 13,
+    TL_PERF_KSYMBOL = 17,
+    TL_PERF_CALLCHAIN_DEFERRED = 22,
     TL_PERF_HEADER_ATTR = 64,
     TL_PERF_HEADER_TRACING_DATA = 66,
     TL_PERF_HEADER_BUILD_ID = 67,
@@ -37,7 +39,7 @@ enum {
     TL_PERF_MISC_DROPPED_BY_BPF = 1 << 15,
 };
 
-enum { TL_PERF_HEADER_SIZE = 8 };
+enum { TL_PERF_HEADER_SIZE = 8, TL_PERF_BRANCH_SIZE = 24 };
 
 typedef struct {
     const char *name;
@@ -73,7 +75,9 @@ tl_perf_mode tl_perf_mode_of(uint16_t misc);
 typedef struct {
     tl_perf_event *event; /* NULL if no event owns its id */
     int64_t ts;           /* 0 if not recorded */
+    uint64_t addr;        /* of the data that a sample touched; 0 if not recorded */
     int16_t cpu;          /* or TL_NIL16 */
+    bool is_total;        /* --off-cpu summed it over the recording, so it has no time */
 } tl_perf_origin;
 
 typedef struct {
@@ -82,6 +86,10 @@ typedef struct {
     int32_t pid, tid;   /* -1 if not recorded, and for a dying task */
     int64_t ip, period; /* the first is TL_NIL if not recorded */
     tl_perf_cursor chain, raw;
+    tl_perf_cursor counters;        /* their values with their ids; see tl_perf_next_counter */
+    tl_perf_cursor branches;        /* only if they are a call stack */
+    tl_perf_cursor registers, dump; /* of a 64-bit program */
+    bool has_dump;                  /* it should have those two, even if they are unusable */
 } tl_perf_sample;
 
 typedef enum {
@@ -96,6 +104,16 @@ typedef enum {
 
 tl_perf_fault tl_perf_parse_sample(const tl_perf *perf, const tl_perf_record *record,
                                    tl_perf_sample *sample);
+
+/* Replaces the fields of a sample of an event that `is_off_cpu` by those in its raw data. False if
+ * that is malformed. */
+bool tl_perf_parse_off_cpu(tl_perf_sample *sample);
+
+typedef struct {
+    uint64_t value, id;
+} tl_perf_counter;
+
+tl_perf_counter tl_perf_next_counter(const tl_perf_event *event, tl_perf_cursor *counters);
 
 /* Reads the end of any other record of the kernel's, and takes that off its body. */
 tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,

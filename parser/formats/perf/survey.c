@@ -18,11 +18,13 @@ typedef struct {
     uint64_t offset;         /* of the record at hand */
     int64_t last_ts;         /* of the latest sample in the file so far, or TL_NIL */
     int64_t least, greatest; /* of the times that the sample before them bears out */
+    int64_t end_ts;          /* of the latest record that is no sample */
 } survey;
 
 static void reject(const survey *s, const tl_perf_record *record, const char *why) {
     tl_damage(s->scan->im, s->last_ts, "skipped the %s record at byte %" PRIu64 "%s: %s",
-              tl_perf_types[record->type].name, s->offset, tl_perf_place(s->segment->detail), why);
+              tl_perf_types[record->type].name, s->offset,
+              tl_perf_place(s->scan->perf, s->segment->detail), why);
 }
 
 static bool is_sound(const survey *s, const tl_perf_record *record, tl_perf_fault fault) {
@@ -50,10 +52,23 @@ static void survey_sample(survey *s, const tl_perf_record *record) {
     tl_perf_sample sample;
     tl_perf_fault fault = tl_perf_parse_sample(s->scan->perf, record, &sample);
     tl_perf_count_sample(&s->account, &sample, fault);
-    if (!is_sound(s, record, fault)) return;
+    if (!is_sound(s, record, fault) || sample.origin.is_total) return;
     tl_perf_rings_add(&s->scan->rings, sample.origin, record->size);
     weigh_time(s, sample.origin.ts);
     s->segment->first_ts = TL_MIN(s->segment->first_ts, sample.origin.ts);
+}
+
+static void note_deferred_chain(const survey *s, const tl_perf_record *record) {
+    tl_ctx *ctx = s->scan->im->ctx;
+    tl_perf *perf = s->scan->perf;
+    tl_perf_cursor body = record->body;
+    uint64_t cookie = tl_perf_u64(&body), depth = tl_perf_u64(&body);
+    if (depth > body.left / 8) return reject(s, record, "its call chain is longer than the record");
+    tl_perf_deferred chain = {.offset = s->offset + TL_PERF_HEADER_SIZE + 16,
+                              .part = (uint32_t)s->segment->detail,
+                              .size = (uint32_t)depth * 8};
+    if (perf->deferred.len < INT32_MAX && TL_PUSH(ctx, &perf->deferred, chain))
+        tl_map_put(ctx, &perf->deferred_of_cookie, cookie, (int32_t)perf->deferred.len - 1);
 }
 
 static void survey_other(survey *s, tl_perf_record record) {
@@ -61,6 +76,8 @@ static void survey_other(survey *s, tl_perf_record record) {
     if (!is_sound(s, &record, tl_perf_parse_origin(s->scan->perf, &record, &origin))) return;
     tl_perf_count_other(s->scan->im, &s->account, record, origin);
     tl_perf_rings_add(&s->scan->rings, origin, record.size);
+    s->end_ts = TL_MAX(s->end_ts, origin.ts);
+    if (record.type == TL_PERF_CALLCHAIN_DEFERRED) note_deferred_chain(s, &record);
     tl_perf_mmap mmap;
     if (!s->scan->perf->anchor && tl_perf_parse_mmap(&record, &mmap) && mmap.anchor.at)
         tl_perf_place_kernel(s->scan->im, s->scan->perf, &mmap);
@@ -101,21 +118,35 @@ static void survey_segment(survey *s, tl_peeker *peeker) {
     }
 }
 
+/* The totals of --off-cpu are placed at the end, when every file has been mapped. */
+static void settle_times(const survey *s) {
+    tl_perf *perf = s->scan->perf;
+    perf->earliest = s->greatest < 0 ? 0 : s->least - TL_MAX_STRAY;
+    perf->latest = s->greatest < 0 ? TL_MAX_TS : s->greatest + TL_MAX_STRAY;
+    int64_t last_sample = s->greatest;
+    if (last_sample < 0 && s->last_ts != TL_NIL) last_sample = s->last_ts;
+    perf->end_ts = TL_MAX(last_sample, s->end_ts <= perf->latest ? s->end_ts : 0);
+    TL_EACH (segment, &s->scan->im->recording->stream.segments)
+        segment->first_ts = TL_MIN(segment->first_ts, perf->end_ts);
+}
+
 bool tl_perf_survey(tl_perf_scan *scan) {
     tl_import *im = scan->im;
     tl_stream *stream = &im->recording->stream;
     survey s = {scan, .last_ts = TL_NIL, .least = TL_MAX_TS, .greatest = -1};
-    tl_peeker unpacked = {scan->perf->unpacked};
+    tl_peeker peeker = {0};
     for (size_t at = 0, skip = 0; at <= stream->segments.len && tl_ctx_ok(im->ctx); at++) {
         for (; skip < scan->skips.len && scan->skips.at[skip].next_segment == at; skip++)
             tl_damage(im, s.last_ts, "%s", scan->skips.at[skip].message);
         if (at == stream->segments.len) break;
         s.segment = &stream->segments.at[at];
-        survey_segment(&s, s.segment->detail == TL_PERF_IN_FILE ? &scan->peeker : &unpacked);
+        const tl_input *input = tl_perf_input(scan->perf, s.segment);
+        if (peeker.input != input) peeker.buffer.len = 0;
+        peeker.input = input;
+        survey_segment(&s, &peeker);
     }
-    tl_unref(unpacked.buffer.at);
-    scan->perf->earliest = s.greatest < 0 ? 0 : s.least - TL_MAX_STRAY;
-    scan->perf->latest = s.greatest < 0 ? TL_MAX_TS : s.greatest + TL_MAX_STRAY;
+    tl_unref(peeker.buffer.at);
+    settle_times(&s);
     scan->lost = tl_perf_report(im, &s.account);
     return tl_ctx_ok(im->ctx);
 }

@@ -116,7 +116,7 @@ static tl_string_id demangled(tl_import *im, code *c, const char *mangled) {
 
 static void name_from_file(tl_import *im, code *c, frame_key *key) {
     tl_symbol symbol = tl_mapped_symbol(im, key->file, (uint64_t)key->ip, (uint64_t)key->offset);
-    key->dso = tl_mapped_file_of(im, key->file)->name;
+    key->dso = tl_mapped_file_found(im, key->file)->name;
     if (!symbol.name) return;
     key->symbol = demangled(im, c, symbol.name);
     key->start = (int64_t)symbol.start;

@@ -1,6 +1,8 @@
 /* Address spaces and mapped files. A file's symbols are read only if a frame fell in it. */
 #include "parser/subjects/profile/mappings.h"
 
+#include "parser/symbols/jit.h"
+
 extern tl_subject tl_mappings_subject;
 
 typedef struct {
@@ -13,8 +15,8 @@ static const tl_column_def dso_columns[] = {
     TL_TEXT_COLUMN(build_id, "In hex, if recorded"),
     TL_TEXT_COLUMN(status,
                    "Of its symbols: `found`, `unchecked` (no build id), `stripped`, `not found`, "
-                   "`another build`, `not a file` "
-                   "or `no kallsyms`"),
+                   "`another build`, `modified since`, `not a file`, `no map`, "
+                   "`another user's map` or `no kallsyms`"),
     {0},
 };
 #undef TL_ROW
@@ -64,6 +66,7 @@ static void destroy(void *state) {
     mappings *m = state;
     tl_spaces_free(&m->spaces);
     tl_unref(m->mappings.at);
+    TL_EACH (file, &m->files) tl_unref(file->names);
     tl_unref(m->files.at);
     tl_unref(m->file_keys);
     tl_elf_files_free(&m->elf_files);
@@ -81,12 +84,74 @@ static int32_t intern_file(tl_ctx *ctx, mappings *m, tl_mapped_file file) {
     return (int32_t)id - 1;
 }
 
+static const char *name_of(const tl_import *im, const tl_mapped_file *file) {
+    return tl_pool_get(im->recording->pool, file->name).at;
+}
+
+static bool is_anonymous(const char *name) {
+    static const char *const beginnings[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
+                                             "/memfd:", "[anon:",    "[heap]",         "[stack"};
+    for (size_t i = 0; i < TL_COUNT(beginnings); i++)
+        if (tl_str_starts(tl_str_of(name), tl_str_of(beginnings[i]))) return true;
+    return false;
+}
+
+bool tl_mapped_file_is_in_memory(const tl_import *im, const tl_mapped_file *file) {
+    return *name_of(im, file) == '[' || is_anonymous(name_of(im, file));
+}
+
+static const char *open_jit_map(tl_import *im, tl_mapped_file *file) {
+    const char *status;
+    file->names = tl_jit_map_find(im->ctx, im->recording->symfs, (int32_t)file->detail, &status);
+    return status;
+}
+
+static tl_symbol jit_symbol(tl_import *im, const tl_mapped_file *file, uint64_t ip,
+                            uint64_t offset) {
+    (void)im;
+    (void)offset;
+    const tl_elf_symbol *symbol = file->names ? tl_jit_symbol(file->names, ip) : NULL;
+    return symbol ? (tl_symbol){symbol->name, symbol->start} : (tl_symbol){0};
+}
+
+/* Its `detail` is the pid. */
+static const tl_namer jit_namer = {open_jit_map, jit_symbol};
+
+static const char *open_function(tl_import *im, tl_mapped_file *file) {
+    (void)im;
+    (void)file;
+    return "found";
+}
+
+static tl_symbol function_symbol(tl_import *im, const tl_mapped_file *file, uint64_t ip,
+                                 uint64_t offset) {
+    (void)ip;
+    (void)offset;
+    return (tl_symbol){name_of(im, file)};
+}
+
+static const tl_namer function_namer = {open_function, function_symbol};
+
 void tl_mapping_add(tl_import *im, int32_t pid, uint64_t start, uint64_t end, uint64_t base,
                     tl_mapped_file file) {
     mappings *m = mappings_of(im);
-    int32_t id = file.name ? intern_file(im->ctx, m, file) : TL_NO_FILE;
+    if (!file.name) return;
+    if (!file.namer && !file.build_id.len && is_anonymous(name_of(im, &file))) {
+        file.namer = &jit_namer;
+        file.detail = pid;
+    }
+    int32_t id = intern_file(im->ctx, m, file);
     if (id == TL_NO_FILE || !TL_PUSH(im->ctx, &m->mappings, (mapping){base, id})) return;
     tl_spaces_map(im->ctx, &m->spaces, pid, start, end, (int32_t)m->mappings.len - 1);
+}
+
+void tl_mapping_add_function(tl_import *im, int32_t pid, uint64_t start, uint64_t end,
+                             tl_string_id name) {
+    tl_mapping_add(im, pid, start, end, start, (tl_mapped_file){name, .namer = &function_namer});
+}
+
+void tl_mapping_remove(tl_import *im, int32_t pid, uint64_t start, uint64_t end) {
+    tl_spaces_map(im->ctx, &mappings_of(im)->spaces, pid, start, end, TL_UNMAPPED);
 }
 
 void tl_mappings_fork(tl_import *im, int32_t pid, int32_t parent) {
@@ -99,6 +164,10 @@ void tl_mappings_clear(tl_import *im, int32_t pid) {
 
 tl_space tl_mappings_of(const tl_import *im, int32_t pid) {
     return tl_space_of(&mappings_of(im)->spaces, pid);
+}
+
+bool tl_is_mapped(const tl_import *im, tl_space space, uint64_t address) {
+    return tl_space_find(&mappings_of(im)->spaces, space, address) != TL_UNMAPPED;
 }
 
 static tl_frame_id look_up(tl_import *im, tl_space space, uint64_t ip, bool is_return) {
@@ -124,16 +193,13 @@ tl_frame_id tl_frame_at(tl_import *im, tl_space space, uint64_t ip, bool is_retu
     return entry->frame;
 }
 
-const tl_mapped_file *tl_mapped_file_of(const tl_import *im, int32_t file) {
-    return &mappings_of(im)->files.at[file];
-}
-
 static void look_for(tl_import *im, tl_mapped_file *file) {
     if (file->namer) file->dso.status = file->namer->open(im, file);
     if (!file->dso.status) {
         file->namer = NULL;
-        file->dso = tl_dso_find(im->ctx, &mappings_of(im)->elf_files, im->recording->symfs,
-                                tl_pool_get(im->recording->pool, file->name).at, &file->build_id);
+        tl_dso_places places = {im->recording->symfs, im->recording->modified};
+        file->dso = tl_dso_find(im->ctx, &mappings_of(im)->elf_files, &places, name_of(im, file),
+                                &file->build_id);
     }
     dso_row *row = tl_import_row(im, &tl_dso_table);
     if (!row) return;
@@ -143,11 +209,16 @@ static void look_for(tl_import *im, tl_mapped_file *file) {
                      .status = tl_import_text(im, tl_str_of(file->dso.status))};
 }
 
-tl_symbol tl_mapped_symbol(tl_import *im, int32_t id, uint64_t ip, uint64_t offset) {
+const tl_mapped_file *tl_mapped_file_found(tl_import *im, int32_t id) {
     tl_mapped_file *file = &mappings_of(im)->files.at[id];
     if (!file->dso.status) look_for(im, file);
+    return file;
+}
+
+tl_symbol tl_mapped_symbol(tl_import *im, int32_t id, uint64_t ip, uint64_t offset) {
+    const tl_mapped_file *file = tl_mapped_file_found(im, id);
     if (file->namer) return file->namer->symbol(im, file, ip, offset);
-    const tl_elf_symbol *symbol = tl_dso_symbol(&file->dso, offset);
+    const tl_elf_symbol *symbol = tl_dso_symbol(im->ctx, &file->dso, offset);
     return symbol ? (tl_symbol){symbol->name, symbol->start} : (tl_symbol){0};
 }
 
