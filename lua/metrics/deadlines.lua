@@ -6,7 +6,7 @@ local ranking = require "tracelua.std.ranking"
 local slices = require "tracelua.std.slices"
 local states = require "tracelua.std.states"
 
-local FRAMES = { "Choreographer#doFrame*", "doFrame*", "frame*" } -- the first that occurs is used
+local FRAMES = { "doFrame*", "frame*" } -- the first that occurs is used
 local REASONS = {
   running = "running", runnable = "waiting for a CPU", sleeping = "asleep", io = "blocked on I/O",
   blocked = "blocked",
@@ -16,6 +16,7 @@ local REASONS = {
 -- and so is a match within another, which is part of the same work.
 local function matching(trace, params)
   local rows = trace.whole.slice:where("name", "glob", params.slice or FRAMES)
+  if not params.slice and trace:has("atrace_view") then return rows:head(0) end
   for _, glob in ipairs(params.slice and {} or FRAMES) do
     rows = ranking.or_nil(rows:where("name glob $1", glob)) or rows
   end
@@ -24,6 +25,9 @@ local function matching(trace, params)
 end
 
 local function give_up(trace, params)
+  if not params.slice and trace:has("atrace_view") then
+    tracelua.inconclusive("choose slices with -p slice=GLOB; for Android's frames, run jank")
+  end
   local names = slices.markers(trace):group_by("name"):agg("n = count() where dur > 0")
   local common = slices.normalize(names:where("n > 0")):group_by("name"):agg("n = sum(n)")
     :top(3, "-n")
@@ -32,7 +36,7 @@ local function give_up(trace, params)
   local globs = {}
   for i, name in common:each("name") do globs[i] = "'" .. name:gsub("#", "*") .. "'" end
   tracelua.inconclusive("no whole slice matches %s; choose one with -p slice=GLOB, such as %s",
-    params.slice and "'" .. params.slice .. "'" or "the usual names of frames",
+    params.slice and "'" .. params.slice .. "'" or "'doFrame*' or 'frame*'",
     table.concat(globs, " or "))
 end
 
@@ -61,12 +65,12 @@ local function notable(trace, worst, result)
 end
 
 return metric {
-  name = "deadlines", version = "1.1.0", api = 1,
+  name = "deadlines", version = "1.2.0", api = 1,
   summary = "How often a slice overran its budget, and why",
   needs = { "slice" },
   uses = { "thread_state" },
   params = {
-    slice = { help = "a glob; by default the usual names of frames" },
+    slice = { help = "a glob; by default 'doFrame*' or 'frame*'" },
     budget = { type = "duration", default = "16.667ms", help = "the most that one may take" },
     top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
   },

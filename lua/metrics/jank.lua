@@ -1,4 +1,4 @@
--- Which frames missed, by SurfaceFlinger's own verdict, and what the app was doing in the worst.
+-- How long frames took, which missed by SurfaceFlinger's own verdict, and why the worst were late.
 
 local filters = require "tracelua.std.filters"
 local findings = require "tracelua.std.findings"
@@ -7,6 +7,8 @@ local ranking = require "tracelua.std.ranking"
 local slices = require "tracelua.std.slices"
 local states = require "tracelua.std.states"
 
+local SLOW = tracelua.duration("16.667ms") -- a frame at 60 Hz
+
 local function tally(rows, ...)
   return rows:agg("frames = count()", "missed = count() where missed", ...)
     :derive("miss_rate", "missed / frames", { unit = "ratio" })
@@ -14,26 +16,27 @@ end
 
 -- For the two threads of each frame, the time from when it was due to start, since what made it
 -- start late is often the cause.
-local function intervals_of(trace, late)
-  late = frames.with_threads(trace, late):derive("lead", "greatest(coalesce(late_start, 0), 0)")
+local function intervals_of(late)
+  late = ranking.numbered(late, "rank"):derive("lead", "greatest(coalesce(late_start, 0), 0)")
   local function of(thread, utid)
     return late:select("ts = ts - lead", "dur = dur + lead", "utid = " .. utid, "token", "rank",
-      tracelua.expr("thread = $1", thread))
+      "began = ts", tracelua.expr("thread = $1", thread))
   end
   return of("main", "ui_utid"):concat(of("render", "render_utid")):where("utid ~= nil")
     :derive("id", "rank * 2 + iif(thread == 'main', 0, 1)"):sort("id")
 end
 
-local function worst_threads(trace, late)
+-- `label` is the column that tells the frames apart.
+local function worst_threads(trace, late, label)
   if #late == 0 then return nil end
-  local intervals = intervals_of(trace, late)
+  local intervals = intervals_of(late)
   if #intervals == 0 then return nil end
-  local rows, columns = intervals, { "token", "thread" }
+  local rows, columns = intervals, { label, "thread" }
   if trace:has("thread_state") then
     states.warn_of_wakeups(trace)
     rows = rows:join(states.split(states.during(trace, intervals, "id"), "id"), { by = "id" })
       :where("unknown < dur")
-    columns = { "token", "thread", "running", "runnable", "sleeping", "io", "blocked" }
+    columns = { label, "thread", "running", "runnable", "sleeping", "io", "blocked" }
   end
   local times = slices.time_by_name(intervals, slices.stacks(trace, intervals):flatten(), "id")
   if #times > 0 then
@@ -45,24 +48,78 @@ local function worst_threads(trace, late)
   return ranking.or_nil(rows:select(columns))
 end
 
-local function notable(trace, result)
-  local found = findings.new(trace)
-  if result.missed == 0 then return found end
-  found:add("{missed} of {frames} frames missed ({miss_rate:ratio}); the app was late in "
-    .. "{app_missed}.", result, { weight = result.miss_rate })
-  local worst = result.worst and result.worst[1]
-  if worst and (worst.overrun or 0) > 0 then
-    found:add("The worst, of {process_name} at {ts:ts}, ended {overrun:ns} after its deadline.",
-      worst)
+local function add_verdicts(result, trace, judged, params)
+  local took = judged:derive("took", "iif(open, nil, dur)", { unit = "ns" })
+  local sums = tally(took, "app_missed = count() where app_missed", "p50 = p50(took)",
+    "p90 = p90(took)", "p95 = p95(took)", "p99 = p99(took)", "max = max(took)")
+  for key, value in pairs(sums:to_lua()[1]) do result[key] = value end
+  result.causes = ranking.or_nil(ranking.share(frames.causes(judged), "frames", #judged))
+  result.durations = result.max and plot.histogram(took:col("took"), { title = "Frame time" })
+
+  -- One piece of work may draw on several layers.
+  local late = judged:where("missed and not open"):top(1, "-dur", { by = { "upid", "token" } })
+    :top(params.top, "-overrun")
+  result.worst = ranking.or_nil(
+    late:select("ts", "token", "dur", "late_start", "overrun", "process_name", "jank"))
+  late = frames.with_threads(trace.whole, late)
+  result.worst_threads = worst_threads(trace.whole, late, "token")
+  if result.missed == 0 then return end
+  result.findings:add("{missed} of {frames} frames missed ({miss_rate:ratio}); the app was late "
+    .. "in {app_missed}.", result, { weight = result.miss_rate })
+  if #late > 0 and (late[1].overrun or 0) > 0 then
+    result.findings:add("The worst, of {process_name} at {ts:ts}, ended {overrun:ns} after its "
+      .. "deadline.", late[1], { utid = late[1].ui_utid })
   end
-  return found
 end
 
+-- Without a timeline there is no verdict, and the worst frames are the longest.
+local function add_longest(result, trace, drawn, params)
+  local slow = drawn:where("dur > $1", SLOW)
+  local late = slow:top(params.top, "-dur"):derive("late_start", 0)
+  result.frames = #drawn
+  result.durations = plot.histogram(drawn:col("dur"), { title = "Frame time" })
+  result.worst = ranking.or_nil(late:select("ts", "dur", "process_name"))
+  result.worst_threads = worst_threads(trace.whole, late, "ts = began")
+  if #slow == 0 then return end
+  result.findings:add(#slow .. " of " .. #drawn .. " frames took more than 16.7 ms. The longest, "
+    .. "of {process_name} at {ts:ts}, took {dur:ns}.", late[1],
+    { utid = late[1].ui_utid, weight = #slow / #drawn })
+end
+
+local function by_process(judged, drawn, top)
+  local rows = drawn:group_by("upid"):agg("frames = count()"):top(top, "-frames")
+  local columns = { "pid", "process_name", "frames" }
+  if #judged > 0 then
+    rows = tally(judged:group_by("upid"), "app_missed = count() where app_missed",
+      "p50 = p50(dur) where not open", "p95 = p95(dur) where not open")
+      :top(top, "-missed", "-frames")
+    columns = { "pid", "process_name", "frames", "missed", "miss_rate", "app_missed", "p50", "p95" }
+  end
+  table.insert(columns, "frame_cpu_p95")
+  return rows:derive("frame_cpu_p95", function(row)
+    return (frames.percentiles(drawn:where("upid == $1", row.upid or tracelua.null), "dur") or {}).p95
+  end, { unit = "ns" }):select(columns)
+end
+
+local function add_cujs(result, trace, params)
+  local cujs = filters.apply(trace, frames.cujs(trace), params):group_by("cuj")
+    :agg("count = count()", "frames = sum(frames)", "missed = sum(missed)",
+      "app_missed = sum(app_missed)")
+    :derive("miss_rate", "missed / frames", { unit = "ratio" }):top(params.top, "-missed")
+  result.by_cuj = ranking.or_nil(cujs)
+  if #cujs > 0 and cujs[1].missed > 0 then
+    result.findings:add("The CUJ {cuj} missed {missed} of its {frames} frames.", cujs[1],
+      { weight = cujs[1].miss_rate })
+  end
+end
+
+local PERCENTILES = { { "p50", "p90", "p95", "p99", "max", unit = "ns", better = "lower" } }
+
 return metric {
-  name = "jank", version = "1.1.0", api = 1,
-  summary = "Which frames missed, in which app, and why",
-  needs = { "frame" },
-  uses = { "thread_state", "slice" },
+  name = "jank", version = "2.0.0", api = 1,
+  summary = "How long frames took, which missed, in which app, and why",
+  needs = { any = { "frame", "atrace_view" } },
+  uses = { "thread_state", "slice", "atrace_dalvik", "atrace_input" },
   params = { top = ranking.TOP, process = filters.PROCESS },
   outputs = {
     { "findings", help = "what stands out" },
@@ -71,13 +128,19 @@ return metric {
     { "miss_rate", unit = "ratio", better = "lower" },
     { "app_missed", unit = "count", better = "lower", help = "those for which the app was late" },
     { "p50", "p90", "p95", "p99", "max", unit = "ns", better = "lower" },
+    { "frame_cpu", columns = PERCENTILES, help = "Macrobenchmark's frameDurationCpuMs, in ns" },
+    { "overrun", columns = PERCENTILES, help = "its frameOverrunMs; negative if a frame was early" },
     {
       "by_process", key = { "process_name" },
       columns = {
         { "missed", "app_missed", unit = "count", better = "lower" },
         { "miss_rate", better = "lower" },
-        { "p50", "p95", unit = "ns", better = "lower" },
+        { "p50", "p95", "frame_cpu_p95", unit = "ns", better = "lower" },
       },
+    },
+    {
+      "by_cuj", key = { "cuj" }, help = "the critical user journeys that Android marks out",
+      columns = { { "missed", "app_missed", "miss_rate", better = "lower" } },
     },
     {
       "causes", key = { "cause" }, help = "a frame may have several",
@@ -92,26 +155,28 @@ return metric {
     { "worst_threads", help = "what their main and render threads did, from when each was due" },
   },
   run = function(trace, params)
-    local all = frames.of(trace):derive("took", "iif(open, nil, dur)", { unit = "ns" })
-    local drawn = filters.apply(trace, all:where { kind = "surface" }, params)
-    if #drawn == 0 then tracelua.inconclusive("no app drew a frame") end
-    local result = tally(drawn, "app_missed = count() where app_missed", "p50 = p50(took)",
-      "p90 = p90(took)", "p95 = p95(took)", "p99 = p99(took)", "max = max(took)"):to_lua()[1]
-    result.by_process = tally(drawn:group_by("upid"), "app_missed = count() where app_missed",
-      "p50 = p50(took)", "p95 = p95(took)"):top(params.top, "-missed", "-frames")
-      :select("pid", "process_name", "frames", "missed", "miss_rate", "app_missed", "p50", "p95")
-    result.causes = ranking.or_nil(ranking.share(frames.causes(drawn), "frames", #drawn))
-    local shown = all:where { kind = "display" }
-    if #shown > 0 and not params.process then result.display = tally(shown):to_lua()[1] end
-    result.durations = result.max and plot.histogram(drawn:col("took"), { title = "Frame time" })
-
-    -- One piece of work may draw on several layers.
-    local late = drawn:where("missed and not open"):top(1, "-dur", { by = { "upid", "token" } })
-      :top(params.top, "-overrun")
-    result.worst = ranking.or_nil(
-      late:select("ts", "token", "dur", "late_start", "overrun", "process_name", "jank"))
-    result.worst_threads = worst_threads(trace.whole, ranking.numbered(late, "rank"))
-    result.findings = notable(trace, result)
+    local timeline = frames.of(trace)
+    local judged = filters.apply(trace, timeline:where("kind == 'surface'"), params)
+    local drawn = filters.apply(trace, frames.drawn(trace), params)
+    local result = { findings = findings.new(trace), by_process = by_process(judged, drawn, params.top) }
+    if not params.process then
+      judged = judged:where("process_name ~= 'system_server'")
+      drawn = drawn:where("process_name ~= 'system_server'")
+      local shown = timeline:where("kind == 'display'")
+      if #shown > 0 then result.display = tally(shown):to_lua()[1] end
+    end
+    result.frame_cpu = frames.percentiles(drawn, "dur")
+    result.overrun = frames.percentiles(drawn, "overrun")
+    if #judged > 0 then
+      add_verdicts(result, trace, judged, params)
+      add_cujs(result, trace, params)
+    elseif #drawn > 0 then
+      add_longest(result, trace, drawn, params)
+    elseif #result.by_process > 0 then
+      tracelua.inconclusive("no app drew a frame; -p process=system_server shows the system's")
+    else
+      tracelua.inconclusive("no app drew a frame")
+    end
     return result
   end,
 }

@@ -1,5 +1,6 @@
 -- Who is big and who grows: processes, the system, and the graphics heaps.
 
+local android = require "tracelua.std.android"
 local charts = require "tracelua.std.charts"
 local counters = require "tracelua.std.counters"
 local filters = require "tracelua.std.filters"
@@ -52,6 +53,13 @@ local function heaps(trace, params)
     :select("name", "process_name", "first", "mean", "max", "last")
 end
 
+local function java_heaps(trace, params)
+  if not trace:has("atrace_dalvik") then return nil end
+  return ranking.or_nil(filters.apply(trace, android.java_heap(trace), params):group_by("upid")
+    :agg("first = first(size)", "peak = max(size)", "last = last(size)"):top(params.top, "-peak")
+    :select("pid", "process_name", "first", "peak", "last"))
+end
+
 local function notable(trace, result)
   local found = findings.new(trace)
   local grower = result.growing and result.growing[1]
@@ -69,9 +77,9 @@ local function notable(trace, result)
 end
 
 return metric {
-  name = "memory", version = "1.1.0", api = 1,
+  name = "memory", version = "1.2.0", api = 1,
   summary = "Who is big and who grows: processes, the system and graphics heaps",
-  needs = { any = { "memory", "meminfo", "heaps" } },
+  needs = { any = { "memory", "meminfo", "heaps", "atrace_dalvik" } },
   uses = { "kill" },
   params = { top = ranking.TOP, process = filters.PROCESS },
   outputs = {
@@ -85,6 +93,10 @@ return metric {
     },
     { "growing", key = { "process_name" }, columns = { growth = { better = "lower" } } },
     { "timeline", help = "a plot of the largest processes, with kills marked" },
+    {
+      "java_heap", key = { "process_name" }, columns = { { "peak", "last", better = "lower" } },
+      help = "the size of each Android process's Java heap",
+    },
     { "system", key = { "name" }, help = "/proc/meminfo" },
     {
       "heaps", key = { "name", "process_name" }, columns = { { "max", "mean", better = "lower" } },
@@ -93,6 +105,7 @@ return metric {
   run = function(trace, params)
     local sizes = filled_back(filters.apply(trace, trace.memory, params))
     local processes, result = by_process(trace, sizes), { heaps = heaps(trace, params) }
+    result.java_heap = java_heaps(trace, params)
     if #processes > 0 then
       result.peak_rss = processes:col("peak"):max()
       result.by_process = processes:top(params.top, "-peak")

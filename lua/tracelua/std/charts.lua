@@ -33,7 +33,8 @@ function charts.memory(trace, sizes, title)
     :concat(sizes:top(1, "-ts", { by = "upid" })):distinct("ts", "process", "rss"):sort("ts")
   return plot.line(points, {
     x = "ts", y = "rss", by = "process", title = title,
-    marks = trace.kill:select("ts", "process_name"), mark_label = "process_name",
+    marks = trace:has("kill") and trace.kill:select("ts", "process_name") or nil,
+    mark_label = "process_name",
   })
 end
 

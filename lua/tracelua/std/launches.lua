@@ -1,127 +1,116 @@
--- Finding the launches of apps in the markers of Android's activity manager, which differ from one
--- release to the next.
+-- The launches of apps, timed as Macrobenchmark times them, and what each was spent on.
 
+local android = require "tracelua.std.android"
+local causes = require "tracelua.std.causes"
+local frames = require "tracelua.std.frames"
+local loss = require "tracelua.std.loss"
+local markers = require "tracelua.std.launches.markers"
+local ranking = require "tracelua.std.ranking"
 local slices = require "tracelua.std.slices"
 
 local launches = {}
 
--- What an app's main thread does in a launch, by the kind that each implies.
-local KINDS = { "cold", "warm", "hot" }
-local PHASES = { bindApplication = 1, activityStart = 2, activityRestart = 3, activityResume = 3 }
-
-local MARKERS = {
-  "launching: *", "launchingActivity#*", "MetricsLogger:launchObserverNotifyIntentStarted",
-  "reportFullyDrawn*", "bindApplication", "activityStart", "activityRestart", "activityResume",
+local COLUMNS = {
+  "launch", "ts", "dur", "open", "lossy", "package", "kind", "utid", "intent_ts", "start_ts",
 }
+local UNITS = { launch = "id", ts = "ts", dur = "ns", utid = "id", intent_ts = "ts", start_ts = "ts" }
 
--- From Android 13, a slice runs from the intent, and an instant with its number tells the outcome.
-local function numbered(markers)
-  local list, latest = {}, {}
-  for row in markers:where("name", "glob", "launchingActivity#*"):rows() do
-    local number, outcome, package = row.name:match("#(%d+):([^:]*):(.*)")
-    if row.name:find("#%d+$") then
-      list[#list + 1] = { ts = row.ts, dur = row.dur, open = row.open, lossy = row.lossy }
-      latest[row.name:match("#(%d+)")] = list[#list]
-    elseif latest[number] then
-      latest[number].outcome, latest[number].package = outcome, package
-    end
+-- The end of the first DrawFrame after the doFrame that each row finds: the first whose `on` is at
+-- or after the row's.
+local function drawn_after(rows, ui, render, on)
+  return rows:asof(ui:select(on, "utid", "began = ts", "ui_id = id"),
+    { by = "utid", on = on, direction = "forward" })
+    :where("began < limit"):select("launch", "ts = began", "upid", "ui_id")
+    :asof(render:select("ts", "upid", "drawn = ts + dur", "render_id = id", "render_utid = utid"),
+      { by = "upid", direction = "forward" })
+    :select("launch", "draw_ts = other_ts", "drawn", "ui_id", "render_id", "render_utid")
+end
+
+-- Frames and reports after an app's next launch belong to that.
+local function with_frames(trace, found)
+  local ui, render = frames.slices(trace)
+  local apps = found:where("utid ~= nil"):shift("start_ts", { by = "utid", n = -1 })
+    :select("launch", "ts", "utid", tracelua.expr("limit = coalesce(start_ts_shift, $1)",
+      math.maxinteger))
+  local first = drawn_after(apps, ui, render, "ts")
+  local reports = apps:asof(trace.slice:where("name glob 'reportFullyDrawn*'"):select("ts", "utid"),
+    { by = "utid", direction = "forward" }):where("other_ts < limit")
+    :select("launch", "utid", "limit", "stop = other_ts + 1")
+  local full = drawn_after(reports, ui:derive("stop", "ts + dur"), render, "stop")
+
+  local function broken(rows) return slices.broken(trace, rows):col("id") end
+  first = first:derive("cut",
+    tracelua.expr("ui_id in $1 or render_id in $2", broken(ui), broken(render)))
+  return found:join(first, { by = "launch", how = "left" })
+    :join(full:select("launch", "fully = drawn"), { by = "launch", how = "left" })
+    :derive("initial_display", "drawn - start_ts", { unit = "ns" })
+    :derive("fully_drawn", "fully - start_ts", { unit = "ns" })
+end
+
+-- A gap of all CPUs may have held the frame that was really the first.
+local function with_gaps(trace, found)
+  local gaps = loss.gaps(trace, "slice"):where("cpu == nil"):merge_overlaps()
+  local function across(column)
+    local spans = found:where(column .. " > 0"):select("launch", "ts = start_ts", "dur = " .. column)
+    return spans:intersect(gaps):col("launch")
   end
-  return list
+  return found:derive("lossy", tracelua.expr("lossy or cut or launch in $1", across("initial_display")))
+    :derive("fully_drawn", tracelua.expr("iif(launch in $1, nil, fully_drawn)", across("fully_drawn")),
+      { unit = "ns" })
 end
 
-local function succeeded(intent)
-  return intent.outcome and intent.outcome:find("^completed") and not intent.outcome:find("same")
+local function with_jit(trace, found)
+  local shown = found:where("initial_display > 0")
+  if not trace:has("atrace_dalvik") then shown = shown:head(0) end
+  local compiled = trace.slice:where("name glob 'JIT compiling*' and not open")
+    :select("ts", "upid", "took = dur")
+  local sums = shown:select("launch", "ts = start_ts", "dur = initial_display", "upid")
+    :intersect(compiled, { by = "upid", how = "left" }):group_by("launch")
+    :agg("jit_count = count(took)", "jit_time = sum(took)")
+  return found:join(sums, { by = "launch", how = "left" })
 end
 
--- A `launching:` slice is a launch, unless its intent tells of failure. So is a successful intent
--- without one.
-local function merge(markers)
-  local list, intents, at = {}, numbered(markers), 0
-  for row in markers:where("name", "glob", "launching: *"):rows() do
-    while intents[at + 1] and intents[at + 1].ts <= row.ts do at = at + 1 end
-    local intent = intents[at] and row.ts <= intents[at].ts + intents[at].dur and intents[at] or {}
-    intent.used = true
-    if not intent.outcome or intent.outcome:find("^completed") then
-      list[#list + 1] = {
-        ts = row.ts, dur = row.dur, open = row.open, lossy = row.lossy, intent_ts = intent.ts,
-        package = row.name:match(": (.*)"), outcome = intent.outcome,
-      }
-    end
-  end
-  for _, intent in ipairs(intents) do
-    intent.intent_ts = intent.ts
-    if succeeded(intent) and not intent.used then list[#list + 1] = intent end
-  end
-  for i, launch in ipairs(list) do
-    launch.launch, launch.kind = i, launch.outcome and launch.outcome:match("^completed%-(%l+)$")
-  end
-  return list
-end
-
-local COLUMNS = { "launch", "ts", "dur", "open", "lossy", "package", "kind", "intent_ts", "utid" }
-
-local function table_of(list)
-  local units = { launch = "id", ts = "ts", dur = "ns", intent_ts = "ts", utid = "id" }
-  return tracelua.table(list, COLUMNS, { units = units })
-end
-
--- An activity may run in a process of another name, which the package's uid then gives away.
-local function owner_test(trace)
-  local uids, app_ids = {}, {}
-  for _, name, uid in trace.package:each("name", "uid") do app_ids[name] = uid end
-  for _, upid, uid in trace.process:each("upid", "uid") do uids[upid] = uid end
-  return function(package, row)
-    local uid = uids[row.upid]
-    return (row.process_name or ""):match("^[^:]*") == package
-      or uid and uid % 100000 == app_ids[package]
-  end
-end
-
--- The earliest phase that the app went through names its main thread, and the kind of launch.
-local function identify(trace, list, markers)
-  local owns, earliest = owner_test(trace), {}
-  local spans = table_of(list):select("launch", "ts", "dur")
-  for row in spans:intersect(markers:where("utid ~= nil")):rows() do
-    local launch, phase = list[row.launch], PHASES[row.name]
-    if phase and phase < (earliest[launch] or math.huge) and owns(launch.package, row) then
-      earliest[launch], launch.utid = phase, row.utid
-    end
-  end
-  for launch, phase in pairs(earliest) do launch.kind = launch.kind or KINDS[phase] end
-end
-
--- Android 10 to 12 mark an intent with a short slice. One that is long past started something else.
-local function with_intents(found, markers)
-  local intents = markers:where("name", "glob", "MetricsLogger:*"):select("ts")
-  return found:asof(intents, { tolerance = "1s" })
-    :derive("from_intent", "ts + dur - coalesce(intent_ts, other_ts)", { unit = "ns" })
-    :select("from_intent", table.unpack(COLUMNS))
-end
-
--- An app's report belongs to its latest launch.
-local function with_fully_drawn(found, markers)
-  local reports = markers:where("name", "glob", "reportFullyDrawn*"):select("ts", "upid")
-    :asof(found:select("ts", "upid", "launch"), { by = "upid" })
-    :derive("fully_drawn", "ts - other_ts", { unit = "ns" })
-  return found:join(reports:head(1, { by = "launch" }):select("launch", "fully_drawn"),
-    { by = "launch", how = "left" })
-end
-
---- The launches that start in the trace or window, whole, with `package`, `kind`, the `utid` of the
---- app's main thread, `from_intent` and `fully_drawn`. It is nil if the recording has none.
--- A window would cut a launch short, so each belongs whole to the window in which it starts.
+--- The launches that start in the trace or window, whole, numbered by `launch`; nil if the
+--- recording has none. `ts` and `dur` are the activity manager's `launching:` slice.
+--- `initial_display` and `fully_drawn` count from `start_ts`, and the first frame's DrawFrame
+--- starts at `draw_ts`, on `render_utid`. The other columns are `package`, `kind`, the `utid` of the app's main
+--- thread, `from_intent`, `jit_count`, `jit_time`, and `open` and `lossy`, which mark a launch that
+--- was not seen whole.
 function launches.of(trace)
   local whole = trace.whole
-  local markers = whole.slice:where("name", "glob", MARKERS)
-  markers = markers
-    :derive("lossy", tracelua.expr("id in $1", slices.broken(whole, markers):col("id")))
-    :select("ts", "dur", "open", "lossy", "name", "utid", "upid")
-  local list = merge(markers)
+  local list = markers.launches(whole)
   if #list == 0 then return nil end
-  identify(whole, list, markers)
-  return with_fully_drawn(with_intents(table_of(list), markers), markers)
-    :where("ts >= $1 and ts < $2", trace.start_ts, trace.end_ts):sort("ts")
-    :select("ts", "dur", "open", "lossy", "package", "kind", "utid", "from_intent", "fully_drawn")
+  local found = whole.thread:head(0):select("utid")
+    :concat(tracelua.table(list, COLUMNS, { units = UNITS }))
+  found = with_jit(whole, with_gaps(whole, with_frames(whole, found)))
+    :derive("from_intent", "ts + dur - intent_ts", { unit = "ns" })
+  found = found:select("ts", "dur", "open", "lossy", "package", "kind", "utid", "start_ts",
+    "draw_ts", "render_utid", "initial_display", "fully_drawn", "from_intent", "jit_count", "jit_time")
+  return ranking.numbered(android.starting_in(trace, found), "launch")
+end
+
+-- A launch is cut in three: before its process, until the first DrawFrame, and during that. Where
+-- the fork was not recorded, a cold launch's main thread is taken to be born with its first state.
+local function stages(trace, found)
+  local births = trace.thread:select("utid", "born = start_ts")
+  found = found:where("initial_display > 0"):join(births, { by = "utid" })
+  if trace:has("thread_state") then
+    local first = trace.thread_state:where("utid in $1", found:col("utid")):group_by("utid")
+      :agg("seen = min(ts)")
+    found = found:join(first, { by = "utid", how = "left" })
+      :derive("born", "coalesce(born, iif(kind == 'cold', seen, nil))")
+  end
+  found = found:derive("born", "least(greatest(coalesce(born, start_ts), start_ts), draw_ts)")
+  local function stage(from, to, flag)
+    return found:select("launch", "utid", "ts = " .. from, ("dur = %s - %s"):format(to, from), flag)
+  end
+  return stage("start_ts", "born", "unborn = true"):concat(stage("born", "draw_ts", "unborn = false"))
+    :concat(stage("draw_ts", "start_ts + initial_display", "render_utid"))
+end
+
+--- What `causes.of` gives for the `initial_display` of each of those launches, by `launch`.
+function launches.causes(trace, found)
+  return causes.of(trace, stages(trace.whole, found), "launch")
 end
 
 return launches

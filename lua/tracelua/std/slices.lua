@@ -74,7 +74,7 @@ function slices.stacks(trace, threads)
   local rows = trace.slice
     :where("utid in $1 and track_id in $2", threads:distinct("utid"):col("utid"), tracks)
   return rows:where("id not in $1", slices.broken(trace, rows):col("id"))
-    :select("ts", "dur", "utid", "track_id", "depth", "name")
+    :select("id", "parent_id", "ts", "dur", "utid", "track_id", "depth", "name")
 end
 
 --- For `intervals` with a `utid` and a column `key` that identifies each: the `time` in each
