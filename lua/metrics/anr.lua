@@ -10,7 +10,7 @@ local MOST_FINDINGS = 3
 
 -- The system server tells of an ANR in the names of two counters, which share an id.
 local function reported(trace)
-  local told = trace.counter:where("name", "glob", { "ErrorId:*#*", "Subject(for ErrorId *):*" })
+  local told = android.counters(trace, { "ErrorId:*#*", "Subject(for ErrorId *):*" })
     :where("process_name == 'system_server' or process_name == nil"):head(1, { by = "name" })
   local subjects = told:where("name glob 'Subject*'")
     :select("id = match(name, 'ErrorId (.-)%):')", "subject = match(name, '%):(.*)')")
@@ -25,9 +25,9 @@ end
 local function with_main_threads(trace, anrs)
   local mains = trace.thread:where("is_main_thread")
     :select("ts = coalesce(start_ts, 0)", "pid", "process_name", "utid")
-  return anrs:asof(mains:select("ts", "pid", "by_pid = utid"), { by = "pid" })
-    :asof(mains:select("ts", "process_name", "by_name = utid"), { by = "process_name", prefix = "b_" })
-    :select("anr", "ts", "pid", "process_name", "subject", "utid = iif(pid == nil, by_name, by_pid)")
+  local function found_by(key) return anrs:asof(mains, { by = key }):col("utid") end
+  return anrs:derive("by_pid", found_by("pid")):derive("by_name", found_by("process_name"))
+    :derive("utid", "iif(pid == nil, by_name, by_pid)")
 end
 
 local function main_thread(trace, anrs, before)
@@ -41,7 +41,8 @@ end
 
 local function notable(trace, anrs, spent)
   local found = findings.new(trace)
-  local rows = anrs:head(MOST_FINDINGS):join(spent:head(1, { by = "anr" }), { by = "anr", how = "left" })
+  local rows = anrs:head(MOST_FINDINGS)
+    :join(spent:head(1, { by = "anr" }), { by = "anr", how = "left" })
   for row in rows:rows() do
     local text = "ANR in {process_name} at {ts:ts}" .. (row.subject and ": '{subject}'." or ".")
     local doing = causes.phrase(row.cause)
@@ -58,9 +59,7 @@ return metric {
   name = "anr", version = "1.0.0", api = 1,
   summary = "Which apps stopped responding, and what their main threads were doing",
   needs = { "atrace_am" },
-  uses = {
-    "counter", "slice", "thread_state", "binder", "atrace_aidl", "atrace_dalvik", "atrace_input",
-  },
+  uses = { "slice", "thread_state", "binder", "atrace_aidl", "atrace_dalvik", "atrace_input" },
   params = {
     top = ranking.TOP, process = filters.PROCESS,
     before = { type = "duration", default = "5s", help = "how far back to follow the main thread" },
@@ -82,7 +81,8 @@ return metric {
       local named = anrs:where("process_name glob $1", params.process)
       anrs = #named > 0 and named or filters.apply(trace, named, params)
     end
-    local shown = with_main_threads(trace.whole, ranking.numbered(anrs:top(params.top, "ts"), "anr"))
+    local shown = ranking.numbered(anrs:top(params.top, "ts"), "anr")
+    shown = with_main_threads(trace.whole, shown)
     local spent = main_thread(trace, shown, params.before)
     return {
       findings = notable(trace, shown, spent),

@@ -2,11 +2,12 @@
 
 local filters = require "tracelua.std.filters"
 local findings = require "tracelua.std.findings"
+local frames = require "tracelua.std.frames"
 local ranking = require "tracelua.std.ranking"
 local slices = require "tracelua.std.slices"
 local states = require "tracelua.std.states"
 
-local FRAMES = { "doFrame*", "frame*" } -- the first that occurs is used
+local FRAMES = { "Choreographer#doFrame*", "doFrame*", "frame*" } -- the first that occurs is used
 local REASONS = {
   running = "running", runnable = "waiting for a CPU", sleeping = "asleep", io = "blocked on I/O",
   blocked = "blocked",
@@ -16,7 +17,6 @@ local REASONS = {
 -- and so is a match within another, which is part of the same work.
 local function matching(trace, params)
   local rows = trace.whole.slice:where("name", "glob", params.slice or FRAMES)
-  if not params.slice and trace:has("atrace_view") then return rows:head(0) end
   for _, glob in ipairs(params.slice and {} or FRAMES) do
     rows = ranking.or_nil(rows:where("name glob $1", glob)) or rows
   end
@@ -25,9 +25,6 @@ local function matching(trace, params)
 end
 
 local function give_up(trace, params)
-  if not params.slice and trace:has("atrace_view") then
-    tracelua.inconclusive("choose slices with -p slice=GLOB; for Android's frames, run jank")
-  end
   local names = slices.markers(trace):group_by("name"):agg("n = count() where dur > 0")
   local common = slices.normalize(names:where("n > 0")):group_by("name"):agg("n = sum(n)")
     :top(3, "-n")
@@ -36,7 +33,7 @@ local function give_up(trace, params)
   local globs = {}
   for i, name in common:each("name") do globs[i] = "'" .. name:gsub("#", "*") .. "'" end
   tracelua.inconclusive("no whole slice matches %s; choose one with -p slice=GLOB, such as %s",
-    params.slice and "'" .. params.slice .. "'" or "'doFrame*' or 'frame*'",
+    params.slice and "'" .. params.slice .. "'" or "the usual names of frames",
     table.concat(globs, " or "))
 end
 
@@ -70,7 +67,7 @@ return metric {
   needs = { "slice" },
   uses = { "thread_state" },
   params = {
-    slice = { help = "a glob; by default 'doFrame*' or 'frame*'" },
+    slice = { help = "a glob for the slices that have the budget" },
     budget = { type = "duration", default = "16.667ms", help = "the most that one may take" },
     top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
   },
@@ -85,6 +82,10 @@ return metric {
     { "worst", help = "the longest late slices, each split by state" },
   },
   run = function(trace, params)
+    -- A doFrame is only the first part of a frame that a render thread draws.
+    if not params.slice and #select(2, frames.slices(trace)) > 0 then
+      tracelua.inconclusive("choose slices with -p slice=GLOB; for Android's frames, run jank")
+    end
     local rows = matching(trace, params)
     if #rows == 0 then give_up(trace, params) end
     rows = slices.intact(trace.whole, rows, "the slices' time")

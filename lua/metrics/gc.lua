@@ -43,7 +43,8 @@ local function notable(trace, processes, waits)
   local found = findings.new(trace)
   local wait = waits:where("is_main_thread and dur >= $1", LONG_WAIT):top(1, "-dur")[1]
   if wait then
-    found:add("The main thread of {process_name} waited {dur:ns} for a collection at {ts:ts}.", wait)
+    found:add("The main thread of {process_name} waited {dur:ns} for a collection at {ts:ts}.",
+      wait)
   end
   local busiest = processes:where("count > 1 and time > $1", trace.dur * BUSY):top(1, "-time")[1]
   if busiest then
@@ -56,7 +57,6 @@ return metric {
   name = "gc", version = "1.0.0", api = 1,
   summary = "Garbage collections, what they freed, and the size of the Java heap",
   needs = { "atrace_dalvik" },
-  uses = { "counter" },
   params = { top = ranking.TOP, process = filters.PROCESS },
   outputs = {
     { "findings", help = "what stands out" },

@@ -97,7 +97,8 @@ local function by_process(judged, drawn, top)
   end
   table.insert(columns, "frame_cpu_p95")
   return rows:derive("frame_cpu_p95", function(row)
-    return (frames.percentiles(drawn:where("upid == $1", row.upid or tracelua.null), "dur") or {}).p95
+    local times = frames.percentiles(drawn:where("upid == $1", row.upid or tracelua.null), "dur")
+    return times and times.p95
   end, { unit = "ns" }):select(columns)
 end
 
@@ -129,7 +130,7 @@ return metric {
     { "app_missed", unit = "count", better = "lower", help = "those for which the app was late" },
     { "p50", "p90", "p95", "p99", "max", unit = "ns", better = "lower" },
     { "frame_cpu", columns = PERCENTILES, help = "Macrobenchmark's frameDurationCpuMs, in ns" },
-    { "overrun", columns = PERCENTILES, help = "its frameOverrunMs; negative if a frame was early" },
+    { "overrun", columns = PERCENTILES, help = "its frameOverrunMs; negative for an early frame" },
     {
       "by_process", key = { "process_name" },
       columns = {
@@ -158,7 +159,8 @@ return metric {
     local timeline = frames.of(trace)
     local judged = filters.apply(trace, timeline:where("kind == 'surface'"), params)
     local drawn = filters.apply(trace, frames.drawn(trace), params)
-    local result = { findings = findings.new(trace), by_process = by_process(judged, drawn, params.top) }
+    local result = { findings = findings.new(trace) }
+    result.by_process = by_process(judged, drawn, params.top)
     if not params.process then
       judged = judged:where("process_name ~= 'system_server'")
       drawn = drawn:where("process_name ~= 'system_server'")
@@ -174,6 +176,8 @@ return metric {
       add_longest(result, trace, drawn, params)
     elseif #result.by_process > 0 then
       tracelua.inconclusive("no app drew a frame; -p process=system_server shows the system's")
+    elseif not trace:has("frame") and not params.process and not trace.is_window then
+      tracelua.missing("frame", "atrace_view")
     else
       tracelua.inconclusive("no app drew a frame")
     end

@@ -21,7 +21,8 @@ local function add_monitors(result, trace, params)
   local on_main = waits:where("is_main_thread")
   result.count, result.time = #waits, waits:col("dur"):sum()
   result.main_thread_time = on_main:col("dur"):sum()
-  result.by_owner = ranking.or_nil(waits:group_by("owner_method"):agg(SUMS):top(params.top, "-time"))
+  result.by_owner =
+    ranking.or_nil(waits:group_by("owner_method"):agg(SUMS):top(params.top, "-time"))
   result.contentions = with_owners_work(trace, waits:top(params.top, "-dur"))
     :select("ts", "dur", "thread_name", "owner_tid", "owner_name", "owner_cause", "method",
       "owner_method", "owner_detail", "process_name")
@@ -64,7 +65,7 @@ return metric {
     { "findings", help = "what stands out" },
     { "count", unit = "count", better = "lower", help = "waits for monitors, else the kernel's" },
     { "time", unit = "ns", better = "lower", help = "in those waits, summed over threads" },
-    { "main_thread_time", unit = "ns", better = "lower", help = "main threads' waits for monitors" },
+    { "main_thread_time", unit = "ns", better = "lower", help = "main threads' part of that" },
     { "kernel_count", unit = "count", better = "lower", help = "waits for the kernel's locks" },
     { "kernel_time", unit = "ns", better = "lower" },
     { "by_owner", key = { "owner_method" }, columns = COLUMNS, help = "by where it was held" },
@@ -80,7 +81,8 @@ return metric {
     elseif not result.count then
       tracelua.missing("contention_end")
     end
-    result.count, result.time = result.count or result.kernel_count, result.time or result.kernel_time
+    result.count = result.count or result.kernel_count
+    result.time = result.time or result.kernel_time
     return result
   end,
 }

@@ -121,7 +121,8 @@ return metric {
   summary = "How long each launch of an app took, and where the time went",
   needs = { "slice" },
   uses = {
-    "thread_state", "binder", "package", "atrace_aidl", "atrace_dalvik", "atrace_res", "atrace_view",
+    "thread_state", "binder", "package",
+    "atrace_aidl", "atrace_dalvik", "atrace_res", "atrace_view",
   },
   params = {
     top = ranking.TOP, process = filters.PROCESS,

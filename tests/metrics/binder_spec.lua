@@ -25,6 +25,22 @@ describe("the binder metric", function()
       m.cells(result.slowest, "dispatch", "serving", "reply"))
   end)
 
+  it("sums the calls that markers name by method, and main threads' waits apart", function()
+    local trace = calls()
+    for _, call in ipairs(trace.binder) do call.interface, call.method = "ICart", "load" end
+    local result = m.run("binder", trace)
+    assert.equal(10, result.main_thread_wait)
+    assert.same({ { "ICart", "load", 2, 40, 10 } }, m.cells(result.by_method,
+      "interface", "method", "calls", "client_wait", "main_thread_wait"))
+  end)
+
+  it("does not report the call in which a shell command runs", function()
+    local trace = calls()
+    trace.binder[1].dur, trace.binder[2].dur = 20 * m.MS, 900 * m.MS
+    trace.binder[2].code = string.unpack(">I4", "_CMD")
+    assert.matches("from main to daemon took 20.0 ms", m.run("binder", trace).findings[1])
+  end)
+
   it("gives a failed call no time", function()
     local trace = calls()
     trace.binder[2].answered = false

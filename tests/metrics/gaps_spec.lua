@@ -70,7 +70,7 @@ describe("a duration with a gap inside", function()
         m.states(m.MAIN, { { "Running", 30 }, { "S", 45, lossy = true }, { "Running", 25 } }),
       loss = { { ts = 40, dur = 20, cpu = 1 } },
     })
-    assert.equal(100, result.max)
+    assert.equal(100, result.launches[1].dur)
     assert.same({ { "running", 55 }, { "unknown", 45 } }, m.cells(result.by_state, "state", "time"))
   end)
 end)

@@ -1,6 +1,16 @@
 local m = require "tests.support.metrics"
 
 describe("the memory metric", function()
+  it("has the size of the Java heap, which Android's runtime reports in KiB", function()
+    local result = m.run("memory", {
+      counter = m.readings({ name = "Heap size (KB)", upid = m.APP },
+        { { 0, 4 }, { 5, 9 }, { 9, 2 } }),
+      events = { atrace_dalvik = {} },
+    })
+    assert.same({ { "app", 4096, 9216, 2048 } },
+      m.cells(result.java_heap, "process_name", "first", "peak", "last"))
+  end)
+
   it("weights the mean by time, until the process ends", function()
     local result = m.run("memory", {
       process = { { pid = 0 }, { pid = 10, name = "app", end_ts = 40 } },

@@ -38,9 +38,16 @@ function android.whole_slices(trace, globs, what)
   return slices.intact(trace.whole, found:where("not open"), what)
 end
 
+--- The readings of processes' counters whose name matches a glob or a list of them. A category of
+--- markers that was recorded may have written no counter at all, and there are then no rows.
+function android.counters(trace, globs)
+  if not trace:has("counter") then return trace.counter:head(0) end
+  return trace.counter:where("name", "glob", globs):where("upid ~= nil")
+end
+
 --- Each reading of the `size` of a process's Java heap, with `ts` and `upid`.
 function android.java_heap(trace)
-  return trace.counter:where("name == 'Heap size (KB)' and upid ~= nil")
+  return android.counters(trace, "Heap size (KB)")
     :derive("size", "round(value * 1024)", { unit = "bytes" }):select("ts", "upid", "size")
 end
 

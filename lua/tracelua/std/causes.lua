@@ -61,7 +61,8 @@ end
 local function marked_slices(trace, stacks)
   local marked = stacks:derive("marked", BY_SLICE):where("marked ~= nil")
     :where("name not glob 'Lock contention on a monitor*' or depth == 0 or not in_monitor")
-    :derive("lock", "'monitor held by ' .. match(name, '^monitor contention with owner (.-) %(%d+%)')")
+    :derive("lock",
+      "'monitor held by ' .. match(name, '^monitor contention with owner (.-) %(%d+%)')")
   if not trace:has("binder") then return marked:derive("callee", "nil") end
   local servers = trace.thread
     :select("server_utid = utid", "server = coalesce(gsub(process_name, '^/.*/', ''), name)")

@@ -31,11 +31,11 @@ function charts.memory(trace, sizes, title)
   -- The greatest reading in each bucket, so that no peak is lost, and the last.
   local points = sizes:bucket(charts.step(trace)):top(1, "-rss", { by = { "upid", "bucket" } })
     :concat(sizes:top(1, "-ts", { by = "upid" })):distinct("ts", "process", "rss"):sort("ts")
-  return plot.line(points, {
-    x = "ts", y = "rss", by = "process", title = title,
-    marks = trace:has("kill") and trace.kill:select("ts", "process_name") or nil,
-    mark_label = "process_name",
-  })
+  local options = { x = "ts", y = "rss", by = "process", title = title }
+  if trace:has("kill") then
+    options.marks, options.mark_label = trace.kill:select("ts", "process_name"), "process_name"
+  end
+  return plot.line(points, options)
 end
 
 return charts

@@ -95,8 +95,12 @@ local function kernel_waits(trace)
     :shift("begins", by)
     :where("not (begins and begins_shift and flags & $1 > 0)", MUTEX)
     :shift("begins", { by = by.by, n = -1 }):shift("ts", { by = by.by, n = -1 })
+  local unended = #events:where("begins and begins_shift ~= false")
+  if unended > 0 then
+    tracelua.warn("waits for the kernel's locks whose end was not seen are left out: %d", unended)
+  end
   return events:where("begins and begins_shift == false")
-    :derive("dur", "ts_shift - ts", { unit = "ns" }), #events:where("begins and begins_shift ~= false")
+    :derive("dur", "ts_shift - ts", { unit = "ns" })
 end
 
 local function with_callers(trace, waits)
@@ -106,7 +110,8 @@ local function with_callers(trace, waits)
     :derive("bare", "gsub(gsub(location, '^_+', ''), '%..*', '')")
   local plumbing = frames:where("bare", "glob", PLUMBING):distinct("bare"):col("bare")
   local callers = frames:where("bare not in $1", plumbing):top(1, "depth", { by = "stack_id" })
-  return waits:join(callers:select("stack_id", "caller = location"), { by = "stack_id", how = "left" })
+    :select("stack_id", "caller = location")
+  return waits:join(callers, { by = "stack_id", how = "left" })
 end
 
 --- The waits for a kernel lock that start in the trace or window, whole: `ts`, `dur`, `cpu`,
@@ -114,11 +119,7 @@ end
 --- the function that asked for the lock.
 function contention.kernel(trace)
   local whole = trace.whole
-  local waits, unended = kernel_waits(whole)
-  if unended > 0 then
-    tracelua.warn("waits for the kernel's locks whose end was not seen are left out: %d", unended)
-  end
-  waits = android.starting_in(trace, waits)
+  local waits = android.starting_in(trace, kernel_waits(whole))
   local doubtful = waits:intersect(loss.gaps(whole, "ftrace_event"):merge_overlaps()):col("order")
   loss.warn(waits:where("order in $1", doubtful), "waiting for the kernel's locks")
   return with_callers(whole, waits:where("order not in $1", doubtful))

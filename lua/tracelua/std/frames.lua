@@ -74,7 +74,8 @@ local function with_deadlines(trace, drawn)
     served[row.id], taken[row.actual] = true, true
     return true
   end)
-  return drawn:join(chosen:where("deadline ~= nil"):select("id", "ended", "deadline"), { by = "id" })
+  chosen = chosen:where("deadline ~= nil"):select("id", "ended", "deadline")
+  return drawn:join(chosen, { by = "id" })
     :derive("overrun", "greatest(ended, ts + dur) - deadline", { unit = "ns" })
 end
 
@@ -84,18 +85,19 @@ end
 function frames.drawn(trace)
   local whole = trace.whole
   local ui, render = frames.slices(whole)
-  local function intact(rows) return slices.intact(whole, rows, "drawing") end
-  ui = intact(ui):select("ts", "dur", "upid", "token", "began = ts", "ui_dur = dur", "ui_utid = utid")
-  render = intact(render):select("id", "ts", "upid", "token", "stop = ts + dur", "render_utid = utid")
+  ui = slices.intact(whole, ui, "doFrame")
+    :select("ts", "dur", "upid", "token", "began = ts", "ui_dur = dur", "ui_utid = utid")
+  render = slices.intact(whole, render, "DrawFrame")
+    :select("id", "ts", "upid", "token", "stop = ts + dur", "render_utid = utid")
   local has_timeline = whole:has("frame") and #whole.frame > 0
-  local pairs_of
+  local paired
   if has_timeline then
     local by = { by = { "upid", "token" } }
-    pairs_of = render:join(ui:head(1, by), by)
+    paired = render:join(ui:head(1, by), by)
   else
-    pairs_of = render:intersect(ui, { by = "upid" }):head(1, { by = "id" })
+    paired = render:intersect(ui, { by = "upid" }):head(1, { by = "id" })
   end
-  local drawn = pairs_of:select("id", "ts = began", "dur = stop - began", "upid", "token", "ui_dur",
+  local drawn = paired:select("id", "ts = began", "dur = stop - began", "upid", "token", "ui_dur",
     "ui_utid", "render_utid")
   drawn = has_timeline and with_deadlines(whole, drawn) or drawn:derive("overrun", "nil")
   return android.starting_in(trace, drawn)
@@ -146,7 +148,8 @@ function frames.cujs(trace)
   local counts = bounded:select("id", "upid", "layerId", "ts = beginVsync",
     "dur = endVsync - beginVsync + 1"):intersect(drawn, { by = "upid" })
     :where("layerId == nil or layer == layerId"):group_by("id")
-    :agg("frames = count()", "missed = count() where missed", "app_missed = count() where app_missed")
+    :agg("frames = count()", "missed = count() where missed",
+      "app_missed = count() where app_missed")
   return bounded:join(counts, { by = "id", how = "left" })
     :select("ts", "dur", "upid", "cuj = sub(name, 3, -2)", "frames = coalesce(frames, 0)",
       "missed = coalesce(missed, 0)", "app_missed = coalesce(app_missed, 0)")

@@ -13,7 +13,9 @@ local launches = {}
 local COLUMNS = {
   "launch", "ts", "dur", "open", "lossy", "package", "kind", "utid", "intent_ts", "start_ts",
 }
-local UNITS = { launch = "id", ts = "ts", dur = "ns", utid = "id", intent_ts = "ts", start_ts = "ts" }
+local UNITS = {
+  launch = "id", ts = "ts", dur = "ns", utid = "id", intent_ts = "ts", start_ts = "ts",
+}
 
 -- The end of the first DrawFrame after the doFrame that each row finds: the first whose `on` is at
 -- or after the row's.
@@ -51,12 +53,12 @@ end
 local function with_gaps(trace, found)
   local gaps = loss.gaps(trace, "slice"):where("cpu == nil"):merge_overlaps()
   local function across(column)
-    local spans = found:where(column .. " > 0"):select("launch", "ts = start_ts", "dur = " .. column)
-    return spans:intersect(gaps):col("launch")
+    return found:select("launch", "ts = start_ts", "dur = " .. column):where("dur > 0")
+      :intersect(gaps):col("launch")
   end
-  return found:derive("lossy", tracelua.expr("lossy or cut or launch in $1", across("initial_display")))
-    :derive("fully_drawn", tracelua.expr("iif(launch in $1, nil, fully_drawn)", across("fully_drawn")),
-      { unit = "ns" })
+  local lossy = tracelua.expr("lossy or cut or launch in $1", across("initial_display"))
+  local fully_drawn = tracelua.expr("iif(launch in $1, nil, fully_drawn)", across("fully_drawn"))
+  return found:derive("lossy", lossy):derive("fully_drawn", fully_drawn, { unit = "ns" })
 end
 
 local function with_jit(trace, found)
@@ -73,9 +75,9 @@ end
 --- The launches that start in the trace or window, whole, numbered by `launch`; nil if the
 --- recording has none. `ts` and `dur` are the activity manager's `launching:` slice.
 --- `initial_display` and `fully_drawn` count from `start_ts`, and the first frame's DrawFrame
---- starts at `draw_ts`, on `render_utid`. The other columns are `package`, `kind`, the `utid` of the app's main
---- thread, `from_intent`, `jit_count`, `jit_time`, and `open` and `lossy`, which mark a launch that
---- was not seen whole.
+--- starts at `draw_ts`, on `render_utid`. The other columns are `package`, `kind`, the `utid` of
+--- the app's main thread, `from_intent`, `jit_count`, `jit_time`, and `open` and `lossy`, which
+--- mark a launch that was not seen whole.
 function launches.of(trace)
   local whole = trace.whole
   local list = markers.launches(whole)
@@ -85,7 +87,8 @@ function launches.of(trace)
   found = with_jit(whole, with_gaps(whole, with_frames(whole, found)))
     :derive("from_intent", "ts + dur - intent_ts", { unit = "ns" })
   found = found:select("ts", "dur", "open", "lossy", "package", "kind", "utid", "start_ts",
-    "draw_ts", "render_utid", "initial_display", "fully_drawn", "from_intent", "jit_count", "jit_time")
+    "draw_ts", "render_utid", "initial_display", "fully_drawn", "from_intent",
+    "jit_count", "jit_time")
   return ranking.numbered(android.starting_in(trace, found), "launch")
 end
 
@@ -104,7 +107,8 @@ local function stages(trace, found)
   local function stage(from, to, flag)
     return found:select("launch", "utid", "ts = " .. from, ("dur = %s - %s"):format(to, from), flag)
   end
-  return stage("start_ts", "born", "unborn = true"):concat(stage("born", "draw_ts", "unborn = false"))
+  return stage("start_ts", "born", "unborn = true")
+    :concat(stage("born", "draw_ts", "unborn = false"))
     :concat(stage("draw_ts", "start_ts + initial_display", "render_utid"))
 end
 

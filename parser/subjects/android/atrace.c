@@ -77,18 +77,14 @@ void tl_atrace_confirm(tl_import *im, int witness) {
     tl_recording_expect(im->ctx, im->recording, tl_str_of(witnesses[witness - 1].category));
 }
 
-#define CATEGORY(name) "atrace_categories: \"" name "\"\n"
-#define RECIPE(name, lines)                                                                        \
-    { "atrace_" name, .config = {TL_FTRACE_CONFIG(lines)}, .within = "slice" }
-
 static const tl_recipe recipes[] = {
-    RECIPE("aidl", CATEGORY("aidl")),
-    RECIPE("am", CATEGORY("am")),
-    RECIPE("dalvik", CATEGORY("dalvik")),
-    RECIPE("input", CATEGORY("input")),
-    RECIPE("power", CATEGORY("power")),
-    RECIPE("res", CATEGORY("res")),
-    RECIPE("view", CATEGORY("view") CATEGORY("gfx")),
+    {"atrace_aidl", .atrace = "aidl", .within = "slice"},
+    {"atrace_am", .atrace = "am", .within = "slice"},
+    {"atrace_dalvik", .atrace = "dalvik", .within = "slice"},
+    {"atrace_input", .atrace = "input", .within = "slice"},
+    {"atrace_power", .atrace = "power", .within = "slice"},
+    {"atrace_res", .atrace = "res", .within = "slice"},
+    {"atrace_view", .atrace = "view gfx", .within = "slice"},
     {0},
 };
 

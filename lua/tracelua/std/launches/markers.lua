@@ -53,7 +53,8 @@ local function add_numbered(list, rows, intent)
     if not intent.package or slice.name == "launching: " .. intent.package then last = slice end
   end
   if not last and not intent.outcome then return end
-  local began = starting(rows, OBSERVER .. "IntentStarted", intent.ts, (last or intent).ts + PROMPTLY)
+  local began =
+    starting(rows, OBSERVER .. "IntentStarted", intent.ts, (last or intent).ts + PROMPTLY)
   local launch = launch_of(last or intent, began:col("ts"):min() or intent.ts)
   launch.package = launch.package or intent.package
   launch.kind = outcome:match("^completed%-(%l+)$")
@@ -61,7 +62,7 @@ local function add_numbered(list, rows, intent)
   table.insert(list, launch)
 end
 
--- Android 10 to 12 mark the intent and the outcome with short slices; earlier releases mark neither.
+-- Android 10 to 12 mark the intent and the outcome with short slices; earlier ones mark neither.
 -- A slice that shares its intent with the next, and has no outcome, is a step of a trampoline.
 local function add_unnumbered(list, rows, found)
   found = found:asof(rows:where("name == $1", OBSERVER .. "IntentStarted"):select("ts")):to_lua()
@@ -107,7 +108,8 @@ end
 -- An activity may run in a process of another name, which the package's uid then gives away. A
 -- process that the list missed has only its main thread's name: the last 15 bytes of its own.
 local function main_threads(trace, package)
-  local app_ids = trace:has("package") and trace.package:where("name == $1", package):col("uid") or {}
+  local app_ids = {}
+  if trace:has("package") then app_ids = trace.package:where("name == $1", package):col("uid") end
   local same_user = trace.process:where("uid % 100000 in $1", app_ids):col("upid")
   return trace.thread:where([[(is_main_thread or upid == nil) and
     (match(process_name, '^[^:]*') == $1 or upid in $2 or name == $3)]],
@@ -121,11 +123,12 @@ local function identify(trace, rows, launch)
     launch.ts, stop(launch)):where("name", "glob", { "bindApplication", "activity*" })
   local own = threads:where("process_name == $1 and coalesce(start_ts, 0) <= $2 "
     .. "and coalesce(end_ts, $3) >= $3", launch.package, stop(launch), launch.ts):top(1, "-utid")
-  for _, candidates in ipairs { phases:where("name glob 'activity*'"):top(1, "-ts"), phases, own } do
-    launch.utid = launch.utid or #candidates > 0 and candidates[1].utid or nil
-  end
+  local best = phases:where("name glob 'activity*'"):top(1, "-ts")[1] or phases[1] or own[1]
+  launch.utid = best and best.utid
   if launch.kind or not launch.utid then return end
-  local function ran(name) return #phases:where("utid == $1 and name glob $2", launch.utid, name) > 0 end
+  local function ran(name)
+    return #phases:where("utid == $1 and name glob $2", launch.utid, name) > 0
+  end
   if ran("bindApplication") then
     launch.kind = "cold"
   elseif ran("activityStart") then
