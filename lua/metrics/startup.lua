@@ -42,8 +42,8 @@ end
 
 -- A cold launch is under way before the app has a thread.
 local function by_state(trace, found)
-  local lives = found:join(trace.thread:select("utid", "start_ts"), { by = "utid" })
-    :derive("time", "greatest(0, least(coalesce(start_ts, 0) - ts, dur))", { unit = "ns" })
+  local lives = found:join(trace.thread:select("utid", "born = start_ts"), { by = "utid" })
+    :derive("time", "greatest(0, least(coalesce(born, 0) - ts, dur))", { unit = "ns" })
   local alive = lives:select("launch", "utid", "ts = ts + time", "dur = dur - time")
   local times = states.during(trace, alive, "launch"):group_by("launch", "state = kind")
     :agg("time = sum(dur)")

@@ -185,6 +185,7 @@ describe("the startup metric", function()
     local launch = result.launches[1]
     assert.same({ "cold", 210 * m.MS }, { launch.kind, m.sum(result.by_state, "time") })
     assert.same({ 215 * m.MS, 215 * m.MS }, { result.max, m.sum(result.causes, "time") })
+    assert.same({ "no process yet", 10 * m.MS }, m.cells(result.by_state, "state", "time")[4])
     assert.equal(m.sum(result.by_phase, "time"), m.sum(result.by_slice, "time"))
     local cpu =
       m.run("cpu", trace:window(launch.ts, launch.ts + launch.dur), { thread = "example.shop" })

@@ -168,6 +168,10 @@ launch()
 local due = 400
 for n = 1, 60 do due = draw(n, due) end
 run(AM, 1499, 1500)
+mark(381.2, MAIN, "G|%d|WakeLocks|shop:sync|1")
+mark(1397, MAIN, "H|%d|WakeLocks|1")
+mark(41.5, AM, "G|%d|WakeLocks|*launch*|2")
+mark(261, AM, "H|%d|WakeLocks|2")
 power()
 
 table.sort(events, function(a, b)

@@ -78,6 +78,9 @@ local function kernel_events(trace)
   local function of(name, ...)
     local rows, fields = events:where("name == $1", name), trace:events(name)
     for _, field in ipairs { ... } do
+      if #fields > 0 and not fields:has(field) then
+        tracelua.inconclusive("the %s events have no field %s", name, field)
+      end
       rows = rows:derive(field, fields:has(field) and fields:col(field) or "nil")
     end
     return rows
