@@ -49,7 +49,8 @@ local function notable(trace, result, locks)
   local worst = locks:where("kind ~= 'suspend blocker' and share >= $1", NOTABLE):top(1, "-time")[1]
   if worst then
     found:add("The wakelock '{name}'" .. (worst.process_name and " of {process_name}" or "")
-      .. " was held for {time:ns}, {share:ratio} of the time awake.", worst)
+      .. " was held for {time:ns}, {share:ratio} of the "
+      .. (result.awake and "time awake." or "trace."), worst)
   end
   return found
 end
