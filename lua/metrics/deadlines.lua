@@ -24,6 +24,13 @@ local function matching(trace, params)
   return slices.outermost(filters.apply(trace, rows, params))
 end
 
+-- A doFrame is only the first part of a frame that Android's render thread draws.
+local function is_for_jank(trace)
+  if not trace:has("atrace_view") then return false end
+  local ui, render = frames.slices(trace)
+  return #ui > 0 and #render > 0
+end
+
 local function give_up(trace, params)
   local names = slices.markers(trace):group_by("name"):agg("n = count() where dur > 0")
   local common = slices.normalize(names:where("n > 0")):group_by("name"):agg("n = sum(n)")
@@ -82,8 +89,7 @@ return metric {
     { "worst", help = "the longest late slices, each split by state" },
   },
   run = function(trace, params)
-    -- A doFrame is only the first part of a frame that a render thread draws.
-    if not params.slice and #select(2, frames.slices(trace)) > 0 then
+    if not params.slice and is_for_jank(trace) then
       tracelua.inconclusive("choose slices with -p slice=GLOB; for Android's frames, run jank")
     end
     local rows = matching(trace, params)

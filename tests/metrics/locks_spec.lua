@@ -61,27 +61,29 @@ describe("the locks metric, on ART's monitors", function()
 end)
 
 describe("the locks metric, on the kernel's locks", function()
+  local SPIN, READ, WRITE, MUTEX = 1, 2, 4, 32
+
   local function line(tid, us, text)
     return ("  task-%d [000] ..... 1.%06d: %s\n"):format(tid, us, text)
   end
 
   local function begin(tid, us, lock, flags)
-    return line(tid, us, ("contention_begin: 00000000000000%s (flags=%s)"):format(lock, flags))
+    return line(tid, us, ("contention_begin: lock_addr=%d flags=%d"):format(lock, flags))
   end
 
   local function finish(tid, us, lock)
-    return line(tid, us, ("contention_end: 00000000000000%s (ret=0)"):format(lock))
+    return line(tid, us, ("contention_end: lock_addr=%d ret=0"):format(lock))
   end
 
   local function load(lines) return ftrace.load("# tracer: nop\n" .. table.concat(lines)) end
 
   it("joins a mutex's spinning and sleeping, and pairs no wait with another's end", function()
     local result, warnings = m.run("locks", load {
-      finish(5, 1, "a0"),
-      begin(5, 10, "a0", "SPIN|MUTEX"), begin(6, 12, "a0", "MUTEX"), begin(5, 15, "a0", "MUTEX"),
-      finish(5, 30, "a0"), finish(6, 32, "a0"),
-      begin(5, 40, "b0", "READ"), begin(5, 50, "b0", "READ"), finish(5, 53, "b0"),
-      begin(5, 53, "b0", "WRITE"), finish(5, 53, "b0"),
+      finish(5, 1, 0xa0),
+      begin(5, 10, 0xa0, SPIN | MUTEX), begin(6, 12, 0xa0, MUTEX), begin(5, 15, 0xa0, MUTEX),
+      finish(5, 30, 0xa0), finish(6, 32, 0xa0),
+      begin(5, 40, 0xb0, READ), begin(5, 50, 0xb0, READ), finish(5, 53, 0xb0),
+      begin(5, 53, 0xb0, WRITE), finish(5, 53, 0xb0),
     })
     assert.same({ 4, 43000, 4, 43000 },
       { result.count, result.time, result.kernel_count, result.kernel_time })
@@ -93,7 +95,7 @@ describe("the locks metric, on the kernel's locks", function()
   it("is never summed with ART's", function()
     local result = m.run("locks", load {
       line(5, 1, "tracing_mark_write: B|5|monitor contention with owner a (6) waiters=0"),
-      begin(5, 2, "a0", "SPIN"), finish(5, 4, "a0"), line(5, 11, "tracing_mark_write: E|5"),
+      begin(5, 2, 0xa0, SPIN), finish(5, 4, 0xa0), line(5, 11, "tracing_mark_write: E|5"),
     })
     assert.same({ 1, 10000, 1, 2000 },
       { result.count, result.time, result.kernel_count, result.kernel_time })
