@@ -13,6 +13,9 @@
 
 static const double scan_share = 0.2; /* of a load's time, roughly */
 
+/* An event was written by another core, so it is fetched this many events before its turn. */
+enum { AHEAD = 8 };
+
 static void destroy(void *block) {
     tl_import *im = block;
     for (int i = 0; im->tables && i < tl_schema_len(); i++) tl_rows_free(&im->tables[i].rows);
@@ -151,6 +154,7 @@ static size_t import_sifted(tl_import *im, const tl_event_block *block) {
     const uint32_t *kept = tl_sieve_kept(block->note, &count);
     im->sieve = block->note;
     for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) __builtin_prefetch(block->events[kept[i + AHEAD]]);
         import_one(im, block->events[kept[i]]);
         if (TL_UNLIKELY(!im->sieve)) return kept[i] + 1;
     }
@@ -165,7 +169,10 @@ void tl_import_id_changes(tl_import *im, int64_t id) {
 static void import_block(void *arg, const tl_event_block *block) {
     tl_import *im = arg;
     size_t first = block->note ? import_sifted(im, block) : 0;
-    for (size_t i = first; i < block->count; i++) import_one(im, block->events[i]);
+    for (size_t i = first; i < block->count; i++) {
+        if (i + AHEAD < block->count) __builtin_prefetch(block->events[i + AHEAD]);
+        import_one(im, block->events[i]);
+    }
     report(im, scan_share + (1 - scan_share) * block->share_done);
     if (im->watch && block->share_done > 0 && block->share_done < 1) im->watch(block->share_done);
 }

@@ -3,9 +3,10 @@
 
 SHARED ?= ../shared
 RUNS ?= 5
+LAST_RELEASE ?= 006676a
 
 .PHONY: bench
 bench: all
 	@scripts/setup bench
 	scripts/bench/run --program $(BUILD)/traceLua --shared $(SHARED) --folder build/bench \
-		--runs $(RUNS) $(ONLY)
+		--release $(LAST_RELEASE) --runs $(RUNS) $(ONLY)

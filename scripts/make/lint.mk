@@ -13,9 +13,9 @@ ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=50000
 lint: tidy layers
 	clang-format --dry-run --Werror $(C_FILES)
 	luacheck -q . .luacheckrc scripts/check-layers
-	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES) scripts/tracelua_fleet)
+	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES) scripts)
 	$(foreach file,$(PYTHON_SOURCES),\
-		MYPYPATH=scripts mypy --strict --cache-dir build/mypy $(file) &&) true
+		MYPYPATH=scripts:scripts/bench mypy --strict --cache-dir build/mypy $(file) &&) true
 
 layers:
 	scripts/check-layers parser runtime lua/tracelua

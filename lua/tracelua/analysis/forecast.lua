@@ -14,15 +14,19 @@ local function add_declared(declared, tables)
   end
 end
 
+local function add_all(tables)
+  for _, known in ipairs(core.schema()) do
+    tables[known.name] = tables[known.name] or known.name ~= "ftrace_event"
+  end
+end
+
 -- A plain script declares nothing, but its text names what it reads. One that indexes the trace by
 -- a computed name is taken to go through all of it.
 local function add_named(source, tables)
   for name in source:gmatch("trace%.([%w_]+)") do
     tables[name == "quality" and "loss" or name] = true
   end
-  for _, known in ipairs(source:find("trace%[[%a_]") and core.schema() or {}) do
-    tables[known.name] = tables[known.name] or known.name ~= "ftrace_event"
-  end
+  if source:find("trace%[[%a_]") then add_all(tables) end
 end
 
 -- A script that passes `events` a computed name usually has the names somewhere in its text. A

@@ -1,0 +1,20 @@
+"""Loading each format."""
+
+from harness import HERE, Bench, case
+
+
+@case
+def compressed(bench: Bench) -> None:
+    plain = bench.tiled("busy", 10)
+    for tool in ("gzip", "zstd"):
+        trace = bench.made(f"busy10.{tool}", lambda out: [
+            "sh", "-c", '"$0" -c < "$1" > "$2"', tool, plain, out])
+        bench.against_md5(f"cpu, busy x10 in {tool}", trace, ["cpu"], plain=plain)
+
+
+@case
+def formats(bench: Bench) -> None:
+    text = bench.made("text", lambda out: [HERE / "make-text", out])
+    bench.against_md5("load, ftrace text", text, ["-e", "#trace.sched"], 3)
+    dat = bench.made("dat", lambda out: [HERE / "make-dat", out])
+    bench.against_md5("load, trace.dat", dat, ["-e", "#trace.sched"])
