@@ -11,6 +11,7 @@ local DEVICE = {
 local FIRST = { overrun = 1, oom = 2 }
 local ALWAYS = {
   process = true, thread = true, cpu = true, loss = true, stats = true, track = true,
+  machines = true,
 }
 
 local function recorded_tables(trace)

@@ -12,6 +12,10 @@ typedef struct {
     const char *kallsyms;        /* a copy of the recorded kernel's /proc/kallsyms; may be NULL */
     const char *const *recorded; /* tables and events that the user vouches were recorded */
     size_t recorded_len;
+
+    /* The machine to read, of a file that may hold several; 0 is the host. */
+    uint32_t machine;
+    bool has_machine;          /* the user chose it, and needs no word of the others */
     const char *const *events; /* kernel events to collect in the first pass, which saves others */
     size_t events_len;
 

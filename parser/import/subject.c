@@ -33,9 +33,22 @@ const tl_event_def *tl_event_def_named(const char *name) {
     return NULL;
 }
 
+static bool has_field(const tl_event_type *type, const char *name, bool is_integer) {
+    for (int i = 0; i < type->field_count; i++)
+        if (strcmp(type->fields[i].name, name) == 0)
+            return (type->fields[i].kind == TL_FIELD_INT) == is_integer;
+    return false;
+}
+
+static bool has_shape(const tl_event_type *type, const tl_event_def *def) {
+    for (size_t slot = 0; def->shape && def->shape[slot]; slot++)
+        if (!has_field(type, def->fields[slot], def->shape[slot] == 'i')) return false;
+    return true;
+}
+
 const tl_event_def *tl_event_def_of(const tl_event_type *type) {
     const tl_event_def *named = tl_event_def_named(type->name);
-    if (named) return named;
+    if (named) return has_shape(type, named) ? named : NULL;
     TL_EACH_SUBJECT (subject)
         for (const tl_event_def *def = subject->events; def && def->name; def++)
             if (def->matches && def->matches(type)) return def;

@@ -3,6 +3,7 @@
 
 #include "parser/import/drops.h"
 #include "parser/import/loss.h"
+#include "parser/import/machines.h"
 #include "parser/load/event_cache.h"
 #include "parser/load/readers.h"
 #include "parser/load/unwrap.h"
@@ -16,6 +17,9 @@ typedef struct {
     /* The tables that the first pass built only up to its horizon, by their index. */
     TL_VEC(tl_table *) beginnings;
     int64_t horizon;
+
+    char *unwrapping_damage; /* which any other machine of the file shares; may be NULL */
+    bool is_other;           /* it was asked of another machine's trace */
 } loaded;
 
 static void destroy(void *block) {
@@ -24,6 +28,7 @@ static void destroy(void *block) {
     tl_event_cache_free(&file->events);
     TL_EACH (table, &file->beginnings) tl_unref(*table);
     tl_unref(file->beginnings.at);
+    tl_unref(file->unwrapping_damage);
 }
 
 static tl_table_set add_tables(tl_ctx *ctx, tl_recording *recording, tl_table_set tables,
@@ -175,8 +180,10 @@ static tl_table *beginning(const tl_trace *trace, tl_table_id id, int64_t ts) {
     return is_enough ? file->beginnings.at[id->index] : NULL;
 }
 
-static const tl_provider from_file = {replay_table, replay_events, has,
-                                      event_name,   known_loss,    beginning};
+static tl_trace *other_machine(tl_ctx *ctx, tl_trace *trace, uint32_t id);
+
+static const tl_provider from_file = {replay_table, replay_events, has,          event_name,
+                                      known_loss,   beginning,     other_machine};
 
 static bool passes_strict(tl_import *im) {
     const char *damage = im->first->strict ? tl_first_damage(im) : NULL;
@@ -204,16 +211,31 @@ static tl_table_set first_tables(tl_ctx *ctx, tl_recording *recording,
     return with_needs(ctx, recording, tables);
 }
 
-static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *options) {
+static bool open_input(tl_import *im, loaded *file, const char *path, const loaded *same_file) {
+    if (same_file) {
+        file->is_other = true;
+        file->recording->input = tl_ref(same_file->recording->input);
+        if (same_file->unwrapping_damage) tl_damage(im, TL_NIL, "%s", same_file->unwrapping_damage);
+        return tl_input_unchanged(im->ctx, file->recording->input);
+    }
+    file->recording->input = tl_open_unwrapped(im, path);
+    const char *damage = file->recording->input ? tl_first_damage(im) : NULL;
+    if (damage) file->unwrapping_damage = tl_format(im->ctx, "%s", damage);
+    return file->recording->input != NULL;
+}
+
+/* Reads `path`, or else the file that another machine was loaded from. */
+static tl_trace *load(tl_ctx *ctx, const char *path, const loaded *same_file,
+                      const tl_load_options *options) {
     TL_AUTO loaded *file = tl_new(ctx, sizeof *file, destroy);
     if (!file || !(file->recording = tl_recording_new(ctx, options))) return NULL;
     if (!TL_EXTEND(ctx, &file->beginnings, (size_t)tl_schema_len())) return NULL;
     file->horizon = options->horizon;
     TL_AUTO tl_import *im =
         tl_import_new(ctx, file->recording, options, first_tables(ctx, file->recording, options));
-    if (!im || !(file->recording->input = tl_open_unwrapped(im, path))) return NULL;
+    if (!im || !open_input(im, file, path, same_file)) return NULL;
     const tl_reader *reader = tl_reader_for(ctx, file->recording->input);
-    if (!reader || !reader->scan(im)) return NULL;
+    if (!reader || !reader->scan(im) || !tl_machines_settle(im)) return NULL;
     vouch_for_recorded(im, reader);
     TL_AUTO tl_pool *events = pool_of(ctx, options->events, options->events_len);
     if (!events || !passes_strict(im) || !run(im, events) || !passes_strict(im)) return NULL;
@@ -226,15 +248,39 @@ static tl_trace *load(tl_ctx *ctx, const char *path, const tl_load_options *opti
     TL_AUTO tl_trace *trace = tl_trace_new(ctx, &from_file, file);
     if (!trace || !keep_tables(im, trace)) return NULL;
     trace->format = reader->format;
+    trace->machine = options->machine;
     trace->start_ts = im->start_ts;
     trace->end_ts = im->end_ts;
     trace->cpu_count = tl_import_cpu_count(im);
     return tl_ref(trace);
 }
 
+/* Only the first trace of a file loads others, so each is loaded once and none holds its holder. */
+static tl_trace *other_machine(tl_ctx *ctx, tl_trace *trace, uint32_t id) {
+    const loaded *file = trace->state;
+    TL_EACH (other, &trace->others)
+        if ((*other)->machine == id) return tl_ref(*other);
+    if (file->is_other) {
+        tl_fail(ctx, TL_MISUSE, "ask for another machine of the trace that this one came from");
+        return NULL;
+    }
+    tl_load_options options = {.threads = file->recording->threads,
+                               .symfs = file->recording->symfs,
+                               .machine = id,
+                               .has_machine = true};
+    tl_ctx uncounted = {.cancel = ctx->cancel};
+    tl_trace *other = load(&uncounted, NULL, file, &options);
+    if (other && !TL_PUSH(&uncounted, &trace->others, other)) {
+        tl_unref(other);
+        other = NULL;
+    }
+    tl_ctx_adopt(ctx, &uncounted);
+    return tl_ref(other);
+}
+
 tl_trace *tl_trace_load(tl_ctx *ctx, const char *path, const tl_load_options *options) {
     tl_ctx uncounted = {.cancel = ctx->cancel};
-    tl_trace *trace = load(&uncounted, path, options);
+    tl_trace *trace = load(&uncounted, path, NULL, options);
     tl_ctx_adopt(ctx, &uncounted);
     return trace;
 }

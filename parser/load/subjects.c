@@ -31,6 +31,18 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(power);
     ADD(suspend);
     ADD(wakelocks);
+    ADD(allocator);
+    ADD(kprobes);
+    ADD(generic_kernel);
+
+    ADD(devices);
+    ADD(drm);
+    ADD(network_stack);
+    ADD(pkvm);
+    ADD(storage);
+    ADD(v4l2);
+    ADD(vendors);
+    ADD(virtio);
 
     ADD(sys_stats);
     ADD(process_stats);
@@ -51,5 +63,13 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(frames);
     ADD(log);
     ADD(packages);
+    ADD(gpu_work);
+    ADD(power_states);
+    ADD(properties);
+    ADD(traffic);
+    ADD(triggers);
+    ADD(uid_cpu);
+
+    ADD(machines);
     ADD(atrace);
 }

@@ -14,7 +14,7 @@ typedef struct {
     const char *text;
 } tl_field_value;
 
-enum { TL_HANDLER_FIELDS = 8 };
+enum { TL_HANDLER_FIELDS = 28 };
 
 /* All that an event says to a pass which does not store it: that its emitter exists, and one more
  * thread or process. Two mentions of one type with the same `kind` and ids do the same. */
@@ -45,7 +45,13 @@ typedef struct {
      * no tracks and none of `mentions_unless`. It runs on any thread. */
     bool (*mentions)(const tl_event *ev, tl_mention *mention);
     tl_table_set mentions_unless;
+    /* If it is set, the kinds of the first fields: `i` for an integer and `s` for a string. An
+     * event that lacks one, as the text of another kernel's may, is left to trace:events(). */
+    const char *shape;
 } tl_event_def;
+
+/* The end of a row whose handler only adds to tracks, slices and counters. */
+#define TL_FOR_TRACKS(kinds) .only_for = "track", .shape = (kinds)
 
 typedef enum {
     TL_FIELD_INT,

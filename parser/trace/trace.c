@@ -6,6 +6,8 @@ static void destroy(void *block) {
     for (int id = 0; id < tl_schema_len(); id++) tl_unref(trace->tables[id]);
     for (int id = 0; trace->spans && id < tl_schema_len(); id++) tl_unref(trace->spans[id]);
     tl_unref(trace->spans);
+    TL_EACH (other, &trace->others) tl_unref(*other);
+    tl_unref(trace->others.at);
     tl_unref(trace->names);
     tl_unref(trace->read);
     tl_unref(trace->asked);

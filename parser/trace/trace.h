@@ -17,6 +17,8 @@ typedef struct {
     /* A table that is at hand and is right about every row which starts by `ts`, as a borrowed
      * reference; or NULL. This may be NULL too. */
     tl_table *(*beginning)(const tl_trace *trace, tl_table_id id, int64_t ts);
+    /* Another machine's trace, which this one keeps. NULL if the provider has no file. */
+    tl_trace *(*machine)(tl_ctx *ctx, tl_trace *trace, uint32_t id);
 } tl_provider;
 
 struct tl_trace {
@@ -28,6 +30,10 @@ struct tl_trace {
 
     const tl_provider *provider;
     void *state; /* the provider's; a block, released with the trace */
+
+    /* Of a loaded trace: its machine, and the traces of others that were asked of it. */
+    uint32_t machine;
+    TL_VEC(tl_trace *) others;
 
     tl_table *names; /* the columns that are looked up by utid and upid */
 

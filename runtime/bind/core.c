@@ -151,6 +151,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"on_warning", tl_lua_on_warning},
         {"extend", tl_lua_extend},
         {"origin", tl_lua_origin},
+        {"other_machines", tl_lua_other_machines},
         {0},
     };
     luaL_newlib(L, functions);

@@ -15,6 +15,7 @@ enum {
     KALLSYMS,
     PROGRESS,
     RECORDED,
+    MACHINE,
     EVENTS,
     HORIZON
 };
@@ -69,7 +70,7 @@ static size_t weight_of(const tl_trace *trace) {
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
     TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "threads", "wanted", "symfs", "kallsyms",
-               "progress", "recorded", "events", "horizon");
+               "progress", "recorded", "machine", "events", "horizon");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");
@@ -85,6 +86,8 @@ int tl_lua_load(lua_State *L) {
         .kallsyms = optional_path(L, KALLSYMS),
         .recorded = recorded.at,
         .recorded_len = recorded.len,
+        .machine = lua_isnil(L, MACHINE) ? 0 : tl_lua_check_machine(L, MACHINE),
+        .has_machine = !lua_isnil(L, MACHINE),
         .events = events.at,
         .events_len = events.len,
         .horizon = lua_isnil(L, HORIZON) ? 0 : tl_lua_check_integer(L, HORIZON, "horizon"),

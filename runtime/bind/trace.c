@@ -224,10 +224,9 @@ static const luaL_Reg meta[] = {
 };
 
 static const luaL_Reg methods[] = {
-    {"tables", trace_tables}, {"has", trace_has},
-    {"events", trace_events}, {"event_names", trace_event_names},
-    {"window", trace_window}, {"with", tl_lua_with},
-    {"losses", trace_losses}, {0},
+    {"tables", trace_tables},           {"has", trace_has},          {"events", trace_events},
+    {"event_names", trace_event_names}, {"window", trace_window},    {"with", tl_lua_with},
+    {"losses", trace_losses},           {"machine", tl_lua_machine}, {0},
 };
 
 const tl_lua_class tl_trace_class = {"trace", meta, {methods}};

@@ -28,4 +28,9 @@ int tl_lua_with(lua_State *L);
 int tl_lua_extend(lua_State *L);
 int tl_lua_origin(lua_State *L);
 
+/* machines.c: a machine's id, trace:machine(id), and core.other_machines(trace). */
+uint32_t tl_lua_check_machine(lua_State *L, int index);
+int tl_lua_machine(lua_State *L);
+int tl_lua_other_machines(lua_State *L);
+
 #endif

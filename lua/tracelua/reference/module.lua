@@ -11,6 +11,7 @@ return {
       options = {
         { "strict", "boolean", "Refuse a damaged trace instead of salvaging it" },
         { "recorded", "string[]", "Tables and events that were recorded, as with `--recorded`" },
+        { "machine", "integer", "The machine to read, as with `--machine`" },
         { "symfs", "string", "The folder under which to look for ELF files" },
         { "kallsyms", "string", "A copy of the recorded kernel's `/proc/kallsyms`" },
         { "wanted", "string[]", "Large tables to build while loading, which saves a second pass" },

@@ -84,6 +84,15 @@ return {
       example = 'trace:window(trace.start_ts, trace.start_ts + tracelua.duration("50ms")).sched',
     },
     {
+      name = "machine",
+      params = { { "id", "integer" } },
+      returns = "tracelua.Trace",
+      doc = "The trace of one of the machines that `trace.machines` lists, with its own CPUs, "
+        .. "threads and ids; 0 is the host. The first call for a machine reads the file again. A "
+        .. "window gives the same window of that machine.",
+      example = "trace:machine(0).sched:head(3)",
+    },
+    {
       name = "with",
       params = { { "rows", "table" } },
       returns = "tracelua.Trace",

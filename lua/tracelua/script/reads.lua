@@ -15,7 +15,7 @@ Reads.__index = Reads
 -- These describe the other tables or the recording itself, so an empty one is no false zero.
 local DESCRIPTIVE = {
   process = true, thread = true, cpu = true, cpu_available_frequencies = true, track = true,
-  loss = true, stats = true,
+  loss = true, stats = true, machines = true,
 }
 
 --- `trace` may be nil, for a script that runs without one.

@@ -24,8 +24,10 @@ static void read_utsname(tl_scan *scan, const Pb__Utsname *uts) {
 
 /* Each plain field is metadata under its own name. */
 static void on_system_info(tl_scan *scan, const tl_packet *packet, const void *message) {
-    (void)packet;
     const Pb__SystemInfo *info = message;
+    tl_wire_field whole;
+    if (tl_wire_find(packet->bytes, TL_BYTES_TAG(PB_TracePacket_system_info), &whole))
+        tl_scan_describe_machine(scan, scan->file->machine, tl_wire_inside(&whole));
     if (info->utsname) read_utsname(scan, info->utsname);
     scan->packets->page_size = info->has_page_size ? info->page_size : 4096;
     bool android = info->android_build_fingerprint.len || info->android_sdk_version;

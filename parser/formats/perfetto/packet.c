@@ -11,9 +11,9 @@ enum { CLEARS_STATE = 1, NEEDS_STATE = 2 };
 
 typedef struct {
     uint64_t timestamp, flags;
-    uint32_t clock;
+    uint32_t clock, machine;
     int32_t trusted_pid;
-    bool has_timestamp, dropped, first, other_machine;
+    bool has_timestamp, dropped, first;
     bool interns;
     tl_wire defaults;
     tl_wire compressed;
@@ -67,7 +67,7 @@ static inline bool read_header(tl_file_scan *file, tl_packet *packet, header *h)
         case TL_VARINT_TAG(PB_TracePacket_previous_packet_dropped): h->dropped = f.value; break;
         case TL_VARINT_TAG(PB_TracePacket_first_packet_on_sequence): h->first = f.value; break;
         case TL_VARINT_TAG(PB_TracePacket_trusted_pid): h->trusted_pid = (int32_t)f.value; break;
-        case TL_VARINT_TAG(PB_TracePacket_machine_id): h->other_machine = f.value; break;
+        case TL_VARINT_TAG(PB_TracePacket_machine_id): h->machine = (uint32_t)f.value; break;
         case TL_BYTES_TAG(PB_TracePacket_trace_packet_defaults):
             h->defaults = tl_wire_inside(&f);
             break;
@@ -141,6 +141,10 @@ static void set_time(tl_scan *scan, tl_packet *packet, const header *h) {
     tl_clocks *clocks = &scan->packets->clocks;
     tl_sequence *sequence = packet->sequence;
     uint32_t clock = h->clock ? h->clock : sequence->default_clock;
+    if (TL_UNLIKELY(scan->file->machine)) { /* only the host's own times are the trace's */
+        if (!clock) clock = TL_CLOCK_BOOTTIME;
+        if (!h->machine) clock = 0;
+    }
     packet->ts = scan->latest_ts;
     packet->clock = 0;
     packet->ns = 0;
@@ -186,10 +190,9 @@ static bool intern(tl_scan *scan, const tl_packet *packet) {
 
 static void take_packet(tl_scan *scan, tl_packet *packet, const header *h) {
     scan->file->valid_packets++;
-    if (h->other_machine) {
-        scan->file->foreign_packets++;
+    if (TL_UNLIKELY(h->machine || scan->file->machine) &&
+        !tl_scan_takes_machine(scan, h->machine, h->payloads))
         return;
-    }
     packet->sequence = sequence_of(scan, packet->sequence_id);
     if (!packet->sequence || !join_stretch(scan, packet->sequence, h)) return;
     update_sequence(scan, packet->sequence, h);

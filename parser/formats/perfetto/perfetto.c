@@ -108,21 +108,12 @@ static bool ftrace_ran(const tl_perfetto *reader) {
     return reader->bundles.len > 0;
 }
 
-/* The tables are the host's, and lack nothing of its own. */
-static void report_other_machines(tl_scan *scan) {
-    tl_tally(scan->im, "packet_of_another_machine", TL_INFO, TL_NIL,
-             (int64_t)scan->file->foreign_packets, TL_HARMLESS);
-    tl_note(scan->im,
-            "the tables are the host's alone: packets of other machines, such as virtual ones, "
-            "are left out (%" PRIu64 ")",
-            scan->file->foreign_packets);
-}
-
 static bool finish(tl_scan *scan) {
     tl_import *im = scan->im;
     tl_perfetto *reader = scan->reader;
     reader->packets.knows_boot =
         tl_clocks_route(&reader->packets.clocks, TL_CLOCK_BOOTTIME, &reader->packets.from_boot);
+    tl_scan_finish_machines(scan);
     tl_scan_finish_payloads(scan);
     tl_scan_finish_ftrace_stats(scan);
     tl_scan_finish_losses(scan);
@@ -132,7 +123,6 @@ static bool finish(tl_scan *scan) {
         tl_scan_ran(scan, TL_SOURCE_UNLISTED);
         tl_scan_ran(scan, TL_SOURCE_ATRACE);
     }
-    if (scan->file->foreign_packets) report_other_machines(scan);
     const char *damage = tl_first_damage(im);
     if (!scan->file->valid_packets)
         return tl_fail(im->ctx, TL_BAD_TRACE,
@@ -149,8 +139,9 @@ static bool finish(tl_scan *scan) {
 }
 
 static const tl_payload_def *const own_payloads[] = {
-    tl_track_event_payloads, tl_sample_payloads,  tl_track_descriptor_payloads, tl_service_payloads,
-    tl_config_payloads,      tl_machine_payloads, tl_ftrace_stats_payloads,     NULL,
+    tl_track_event_payloads, tl_sample_payloads,       tl_track_descriptor_payloads,
+    tl_service_payloads,     tl_config_payloads,       tl_machine_payloads,
+    tl_remote_payloads,      tl_ftrace_stats_payloads, NULL,
 };
 
 static bool scan_trace(tl_import *im) {
@@ -177,6 +168,7 @@ static bool scan_trace(tl_import *im) {
     if (!TL_EXTEND(im->ctx, &reader->packets.sessions, 1) ||
         !tl_layouts_begin(im->ctx, &reader->layouts, reader->catalog))
         return false;
+    tl_scan_begin_machines(scan);
     tl_scan_file(scan);
     return tl_ctx_ok(im->ctx) && finish(scan);
 }

@@ -6,6 +6,7 @@
 #include "parser/import/loss.h"
 #include "parser/import/threads.h"
 #include "parser/subjects/profile/profiler.h"
+#include "parser/subjects/timeline/counters.h"
 #include "protos/numbers.h"
 
 #include <inttypes.h>
@@ -184,6 +185,32 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
     tl_sample_add(im, &sample);
 }
 
+/* A counter has trace_processor's name, which for two events is not perf's own. */
+static void add_count(tl_import *im, int64_t ts, const Pb__Timebase *base, uint32_t cpu,
+                      int32_t event, uint64_t count) {
+    enum { CYCLES = 10, BRANCHES = 14 };
+    static const tl_track_def def = {"perf_cpu_counter", TL_OF_CPU};
+    tl_string_id name = tl_import_has_tracks(im) ? event_name(im, base) : TL_NO_STRING;
+    if (!base->name.len && base->counter == CYCLES) name = tl_track_text(im, TL_STR("cpu-cycles"));
+    if (!base->name.len && base->counter == BRANCHES)
+        name = tl_track_text(im, TL_STR("branch-instructions"));
+    tl_counter_add(im, tl_track(im, (tl_track_key){&def, name, (int32_t)cpu, event}), ts,
+                   (double)count);
+}
+
+static void add_counts(tl_import *im, int64_t ts, const Pb__PerfSample *s, const Pb__Timebase *base,
+                       const Pb__PerfSampleDefaults *defaults, int32_t event) {
+    if (s->has_timebase_count) add_count(im, ts, base, s->cpu, event, s->timebase_count);
+    for (size_t i = 0; defaults && i < TL_MIN(s->n_follower_counts, defaults->n_followers); i++) {
+        const Pb__Follower *follower = defaults->followers[i];
+        Pb__Timebase same = {.counter = follower->counter,
+                             .tracepoint = follower->tracepoint,
+                             .raw_event = follower->raw_event,
+                             .name = follower->name};
+        add_count(im, ts, &same, s->cpu, event, s->follower_counts[i]);
+    }
+}
+
 static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
     static const tl_module module = {sizeof(profile), NULL, destroy};
     static const char stopped[] = "the profiler stopped early, at its limit of memory; raise "
@@ -204,6 +231,7 @@ static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
                     TL_MAX_TS);
     if (s->producer_event) return;
     p->last_ts[s->cpu] = ts;
+    add_counts(im, ts, s, base, defaults, event);
     add_sample(
         im, p, data,
         (tl_sample){ts, period_of(base, advance(im, p, event, s)), .event = p->names.at[event]});

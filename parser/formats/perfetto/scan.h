@@ -55,7 +55,12 @@ typedef struct tl_file_scan {
     tl_map sequence_index;
     bool suitable_tags[2048]; /* of fields of TracePacket, as far as they were met */
     uint32_t queues;
-    uint64_t valid_packets, foreign_packets;
+    uint64_t valid_packets;
+
+    uint32_t machine;                         /* the one that is read; 0 is the host */
+    uint64_t remote_packets, foreign_packets; /* those not of the host, and those passed over */
+    uint32_t host_clock;                      /* the host's primary one, or 0 */
+    bool synchronized;                        /* the machine's clock was tied to the host's */
 
     /* Each time that packets go missing, any CPU's bundles may have been among them. */
     uint32_t packet_losses;
@@ -116,6 +121,13 @@ void tl_scan_span(tl_scan *scan, const tl_bundle_span *span);
 /* Turns all that was learnt into rows of `loss`. */
 void tl_scan_finish_losses(tl_scan *scan);
 
+/* remote.c. The second counts a packet that may be another machine's, and says whether to read it.
+ */
+void tl_scan_begin_machines(tl_scan *scan);
+bool tl_scan_takes_machine(tl_scan *scan, uint32_t id, tl_wire payloads);
+void tl_scan_describe_machine(tl_scan *scan, uint32_t id, tl_wire system_info);
+void tl_scan_finish_machines(tl_scan *scan);
+
 /* sessions.c. Adds the losses of recordings that were joined or cut. */
 void tl_scan_finish_sessions(tl_scan *scan);
 
@@ -130,7 +142,7 @@ void tl_scan_next_session(tl_scan *scan);
 
 /* The packets that the reader takes itself. Each list ends with zeros. */
 extern const tl_payload_def tl_service_payloads[], tl_config_payloads[], tl_machine_payloads[],
-    tl_ftrace_stats_payloads[], tl_sample_payloads[], tl_track_descriptor_payloads[],
-    tl_track_event_payloads[];
+    tl_remote_payloads[], tl_ftrace_stats_payloads[], tl_sample_payloads[],
+    tl_track_descriptor_payloads[], tl_track_event_payloads[];
 
 #endif

@@ -171,7 +171,50 @@ static bool scan_log(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     return tl_wire_done(bytes);
 }
 
+/* The journal has syslog's priorities, which run the other way: 0 is an emergency. */
+static void on_journal_line(tl_import *im, int64_t ts, const void *data) {
+    static const char *const levels[] = {"fatal", "fatal", "fatal", "error",
+                                         "warn",  "info",  "info",  "debug"};
+    const Pb__JournalEntry *line = ((const tl_payload *)data)->message;
+    tl_log_row *row = tl_import_row(im, &tl_log_table);
+    if (!row) return;
+    bool has_priority = line->has_prio && line->prio < TL_COUNT(levels);
+    int32_t pid = (int32_t)line->pid, tid = line->has_tid ? (int32_t)line->tid : pid;
+    tl_utid utid = tl_thread_find(im, tid);
+    tl_upid upid = tl_process_find(im, pid);
+    *row = (tl_log_row){
+        .ts = ts,
+        .tid = tid,
+        .pid = pid,
+        .utid = utid > 0 ? utid : TL_NIL32,
+        .upid = upid > 0 ? upid : TL_NIL32,
+        .level = tl_import_text(im, tl_str_of(has_priority ? levels[line->prio] : NULL)),
+        .buffer = tl_import_text(im, TL_STR("journal")),
+        .tag = tl_import_text(im, line->has_tag ? tl_pb_text(line->tag) : TL_PB_TEXT(line, comm)),
+        .message = tl_import_text(im, tl_pb_text(line->message)),
+        .priority = (int8_t)(has_priority ? (int)line->prio : TL_NIL8)};
+}
+
+static bool scan_journal(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    static const tl_payload_def def = {PB_TracePacket_journald_event, .in_time = on_journal_line,
+                                       .aside = true};
+    tl_recording_expect(scan->ctx, scan->im->recording, TL_STR("log"));
+    tl_wire_field total, failed;
+    bool has_total = tl_wire_find(bytes, TL_VARINT_TAG(PB_JournalEntry_num_total), &total);
+    bool has_failed = tl_wire_find(bytes, TL_VARINT_TAG(PB_JournalEntry_num_failed), &failed);
+    if (has_total)
+        tl_tally_set(scan->im, "systemd_journal_num_total", TL_INFO, TL_NIL, (int64_t)total.value,
+                     TL_HARMLESS);
+    if (has_failed && failed.value)
+        tl_tally_set(scan->im, "systemd_journal_num_failed", TL_ERROR, TL_NIL,
+                     (int64_t)failed.value,
+                     TL_HARMS("log", "The recorder could not read lines of the journal"));
+    if (!has_total && !has_failed) tl_scan_queue(scan, packet, &def, bytes);
+    return true;
+}
+
 static const tl_payload_def packets[] = {
+    {PB_TracePacket_journald_event, .in_scan = scan_journal, .feeds = "log"},
     {PB_TracePacket_android_log, .in_scan = scan_log, .feeds = "log"},
     {0},
 };

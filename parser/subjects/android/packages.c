@@ -42,6 +42,14 @@ static void add_package(tl_import *im, tl_map *seen, const Pb__PackageInfo *pack
                                 package->debuggable, package->profileable_from_shell};
 }
 
+/* For the later passes, which do not build the table: a uid's descriptor is its first name. */
+static void keep_name(tl_scan *scan, const Pb__PackageInfo *package) {
+    const uint8_t *name = package->name.data;
+    if (package->name.len)
+        tl_scan_descriptor(scan, PB_TracePacket_packages_list, package->uid,
+                           (tl_wire){name, name + package->name.len});
+}
+
 static void on_packages_list(tl_scan *scan, const tl_packet *packet, const void *message) {
     (void)packet;
     const Pb__PackagesList *list = message;
@@ -53,7 +61,10 @@ static void on_packages_list(tl_scan *scan, const tl_packet *packet, const void 
                    TL_HARMS("package", "The recorder could not parse all of the list of packages"));
     if (!list->read_error) tl_recording_expect(scan->ctx, scan->im->recording, TL_STR("package"));
     tl_map *seen = tl_state(scan->im, &tl_packages_subject);
-    for (size_t i = 0; i < list->n_packages; i++) add_package(scan->im, seen, list->packages[i]);
+    for (size_t i = 0; i < list->n_packages; i++) {
+        add_package(scan->im, seen, list->packages[i]);
+        keep_name(scan, list->packages[i]);
+    }
 }
 
 static const tl_payload_def packets[] = {

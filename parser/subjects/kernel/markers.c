@@ -8,6 +8,7 @@
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
 #include "parser/subjects/android/atrace.h"
+#include "parser/subjects/android/properties.h"
 #include "parser/subjects/kernel/binder.h"
 #include "parser/subjects/kernel/kills.h"
 #include "parser/subjects/kernel/power.h"
@@ -16,10 +17,8 @@
 #include "parser/subjects/timeline/slices.h"
 
 static const tl_track_def process_counter = {"atrace_counter", TL_OF_PROCESS};
-static const tl_track_def global_counter = {"atrace_global_counter", TL_GLOBAL};
 static const tl_track_def async_slices = {"atrace_async_slice", TL_OF_PROCESS};
 static const tl_track_def named_track = {"atrace_async_slice_for_track", TL_OF_PROCESS};
-static const tl_track_def device_state = {"android_device_state", TL_GLOBAL};
 
 static tl_track_id emitter_track(tl_import *im, const tl_event *ev, int32_t tgid) {
     bool news = tgid && tl_task_of(im, im->emitter)->pid != tgid;
@@ -44,7 +43,7 @@ static void add_counter(tl_import *im, const tl_event *ev, const tl_marker *mark
     if (tells_of_a_kill(marker)) tl_kill_by_counter(im, ev->ts, (int32_t)marker->value);
     bool global = is_global_counter(marker->name);
     tl_track_id track =
-        global ? tl_track_named(im, &global_counter, marker->name, 0)
+        global ? tl_track_named(im, &tl_device_counter, marker->name, 0)
                : tl_track_named(im, &process_counter, marker->name, tl_process(im, marker->tgid));
     int32_t row = tl_counter_add(im, track, ev->ts, (double)marker->value);
     if (!global) tl_counter_arg(im, row, "utid", im->emitter);
@@ -56,7 +55,7 @@ static tl_track_key lanes_of(tl_import *im, const tl_marker *marker) {
                               tl_process(im, marker->tgid)};
     tl_string_id name = tl_track_text(im, marker->track);
     if (marker->kind == 'N' && tl_str_equal(marker->track, TL_STR("DeviceStateChanged")))
-        return (tl_track_key){&device_state, name};
+        return (tl_track_key){&tl_device_state, name};
     return (tl_track_key){&named_track, name, tl_process(im, marker->tgid)};
 }
 

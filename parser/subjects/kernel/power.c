@@ -24,6 +24,19 @@ typedef struct {
     snapshots snapshots[TL_MAX_CPUS];
 } cpu_tracks;
 
+static bool is_possible(tl_import *im, int64_t ts, uint64_t cpu) {
+    if (cpu < TL_MAX_CPUS) return true;
+    tl_discard(im, ts, "impossible_cpu",
+               TL_HARMS("counter", "Readings of an impossible CPU were dropped"));
+    return false;
+}
+
+void tl_cpu_counter_add(tl_import *im, int64_t ts, const tl_track_def *def, const char *name,
+                        uint64_t cpu, double value) {
+    if (is_possible(im, ts, cpu))
+        tl_counter_add(im, tl_track_named(im, def, tl_str_of(name), (int32_t)cpu), ts, value);
+}
+
 /* One CPU may report for another, so `cpu` is a field and not the event's. */
 static void add_cpu_counter(tl_import *im, int64_t ts, cpu_counter which, uint64_t cpu,
                             double value) {
@@ -36,11 +49,7 @@ static void add_cpu_counter(tl_import *im, int64_t ts, cpu_counter which, uint64
         [LOWER_LIMIT] = {{"cpu_min_frequency_limit", TL_OF_CPU, "kHz"}, "Cpu %d Min Freq Limit"},
         [UPPER_LIMIT] = {{"cpu_max_frequency_limit", TL_OF_CPU, "kHz"}, "Cpu %d Max Freq Limit"},
     };
-    if (cpu >= TL_MAX_CPUS) {
-        tl_discard(im, ts, "impossible_cpu",
-                   TL_HARMS("counter", "Readings of an impossible CPU were dropped"));
-        return;
-    }
+    if (!is_possible(im, ts, cpu)) return;
     cpu_tracks *tracks = tl_state(im, &tl_power_subject);
     tl_track_id *known = &tracks->ids[cpu][which];
     if (!*known) {

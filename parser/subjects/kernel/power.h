@@ -2,7 +2,11 @@
 #ifndef TL_SUBJECTS_KERNEL_POWER_H
 #define TL_SUBJECTS_KERNEL_POWER_H
 
-#include "parser/import/import.h"
+#include "parser/subjects/timeline/tracks.h"
+
+/* A reading of any counter of a CPU, whose number has not been checked yet. */
+void tl_cpu_counter_add(tl_import *im, int64_t ts, const tl_track_def *def, const char *name,
+                        uint64_t cpu, double value);
 
 void tl_cpu_frequency_add(tl_import *im, int64_t ts, uint64_t cpu, double khz);
 

@@ -58,7 +58,8 @@ typedef struct {
     int32_t running_tid, running_priority;
     tl_utid running;
     int64_t switch_ts;
-    int32_t row; /* of `sched`, plus one; or 0 */
+    int32_t row;           /* of `sched`, plus one; or 0 */
+    int32_t displaced_row; /* likewise, the one that tl_sched_enter ended */
 } cpu_state;
 
 typedef struct {
@@ -200,6 +201,40 @@ static void on_sched_switch(tl_import *im, const tl_event *ev) {
     cpu->running = next;
     cpu->running_tid = next_tid;
     cpu->running_priority = (int32_t)tl_event_int(ev, NEXT_PRIO);
+}
+
+static void end_row(tl_import *im, cpu_state *cpu, int64_t ts) {
+    if (!cpu->row) return;
+    SET(im, cpu->row - 1, dur, ts - cpu->switch_ts);
+    SET(im, cpu->row - 1, open, false);
+    cpu->row = 0;
+}
+
+void tl_sched_enter(tl_import *im, int64_t ts, int cpu, tl_utid utid, int32_t priority) {
+    cpu_state *own = cpu_of(im, cpu);
+    own->displaced_row = own->row;
+    end_row(im, own, ts);
+    im->scheduled = im->cpus[cpu].traced = own->has_switched = true;
+    own->switch_ts = ts;
+    own->running = utid;
+    tl_sched_row *row = tl_import_row(im, &tl_sched_table);
+    if (!row) return;
+    *row =
+        (tl_sched_row){ts, .utid = utid, .priority = priority, .cpu = (int16_t)cpu, .open = true};
+    own->row = (int32_t)tl_import_len(im, &tl_sched_table);
+}
+
+void tl_sched_leave(tl_import *im, int64_t ts, int cpu, tl_utid utid, tl_string_id state) {
+    cpu_state *own = cpu_of(im, cpu);
+    int32_t displaced = own->displaced_row - 1;
+    if (own->row && own->running == utid) {
+        SET(im, own->row - 1, end_state, state);
+        end_row(im, own, ts);
+    } else if (displaced >= 0 && own->switch_ts == ts &&
+               TL_ROW_GET(tl_import_rows(im, &tl_sched_table), tl_sched_row, displaced, utid) ==
+                   utid) {
+        SET(im, displaced, end_state, state);
+    }
 }
 
 /* A contradiction that a gap of its CPU explains is no further loss. Returns whether any is left.

@@ -7,4 +7,9 @@
 /* The thread that was last seen to take a CPU, or -1 before its first switch. */
 tl_utid tl_sched_running(const tl_import *im, int cpu);
 
+/* The two halves of a switch, for a kernel that reports them apart. Entering ends the run of any
+ * other thread there. If that one is then said to leave at the same time, it gets its state. */
+void tl_sched_enter(tl_import *im, int64_t ts, int cpu, tl_utid utid, int32_t priority);
+void tl_sched_leave(tl_import *im, int64_t ts, int cpu, tl_utid utid, tl_string_id state);
+
 #endif

@@ -149,8 +149,8 @@ static const tl_event_def events[] = {
      on_callback_start,
      {"device", "driver", "pm_ops", "event"},
      "slice",
-     .only_for = "track"},
-    {"device_pm_callback_end", on_callback_end, {"device", "driver"}, .only_for = "track"},
+     TL_FOR_TRACKS("ss")},
+    {"device_pm_callback_end", on_callback_end, {"device", "driver"}, TL_FOR_TRACKS("ss")},
     {0},
 };
 

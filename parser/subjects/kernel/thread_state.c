@@ -201,6 +201,20 @@ void tl_thread_state_wake(tl_import *im, int64_t ts, tl_utid utid, tl_utid waker
     row->irq_context = (int8_t)irq_context;
 }
 
+void tl_thread_state_set(tl_import *im, int64_t ts, tl_utid utid, tl_string_id state, int cpu) {
+    states *all = states_with_threads(im);
+    if (!all || !utid) return;
+    thread *own = &all->threads.at[utid];
+    if (state) {
+        tl_thread_state_row *row = enter(im, own, ts, utid, state, true);
+        if (row && cpu >= 0) row->cpu = (int16_t)cpu;
+    } else if (own->row) {
+        SET(im, own->row - 1, open, false);
+        SET(im, own->row - 1, dur, ts - own->ts);
+        own->row = 0;
+    }
+}
+
 /* Says why the thread last blocked, if it has not run since. */
 static void on_sched_blocked_reason(tl_import *im, const tl_event *ev) {
     enum { PID, CALLER, IO_WAIT };

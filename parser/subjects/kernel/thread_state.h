@@ -27,4 +27,8 @@ void tl_thread_state_contradict(tl_import *im, tl_contradiction found);
 /* Makes a blocked or new thread runnable. `irq_context` is 0, 1 or TL_NIL8. */
 void tl_thread_state_wake(tl_import *im, int64_t ts, tl_utid utid, tl_utid waker, int irq_context);
 
+/* For a kernel that reports each state itself. `cpu` is -1 unless the thread runs. Without a state,
+ * the thread's row ends and none follows it. */
+void tl_thread_state_set(tl_import *im, int64_t ts, tl_utid utid, tl_string_id state, int cpu);
+
 #endif

@@ -74,8 +74,8 @@ static void on_poll(tl_import *im, int64_t ts, const void *data) {
 }
 
 static const tl_event_def events[] = {
-    {"wakeup_source_activate", on_activate, {"name"}, "slice", .only_for = "track"},
-    {"wakeup_source_deactivate", on_deactivate, {"name"}, .only_for = "track"},
+    {"wakeup_source_activate", on_activate, {"name"}, "slice", TL_FOR_TRACKS("s")},
+    {"wakeup_source_deactivate", on_deactivate, {"name"}, TL_FOR_TRACKS("s")},
     {0},
 };
 

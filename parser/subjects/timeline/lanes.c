@@ -7,7 +7,8 @@ extern tl_subject tl_lanes_subject;
 
 typedef struct {
     tl_track_id track;
-    int32_t open; /* slices of its cookie */
+    int32_t open;   /* slices of its cookie */
+    int64_t end_ts; /* of its last slice of known length */
 } lane;
 
 /* The lanes of one key. */
@@ -107,6 +108,25 @@ tl_slice_id tl_async_instant(tl_import *im, tl_track_key lanes, int64_t ts, tl_s
     lane_set *set = set_of(im, lanes);
     int32_t index = set ? first_idle(im, set, lanes) : -1;
     return index < 0 ? TL_NO_SLICE : tl_slice_instant(im, set->lanes.at[index].track, ts, slice);
+}
+
+tl_slice_id tl_async_complete(tl_import *im, tl_track_key lanes, int64_t ts, int64_t dur,
+                              tl_slice slice) {
+    enum { MOST_LANES = 4096 };
+    lane_set *set = set_of(im, lanes);
+    if (!set) return TL_NO_SLICE;
+    size_t index = 0;
+    while (index < set->lanes.len && set->lanes.at[index].end_ts > ts) index++;
+    if (index == MOST_LANES) {
+        tl_discard(im, ts, "slice_max_lanes_exceeded",
+                   TL_HARMS("slice", "slices were dropped, as more than 4096 of one kind overlap"));
+        return TL_NO_SLICE;
+    }
+    lanes.extra = (int64_t)index;
+    if (index == set->lanes.len && !TL_PUSH(im->ctx, &set->lanes, (lane){tl_track(im, lanes)}))
+        return TL_NO_SLICE;
+    set->lanes.at[index].end_ts = ts + dur;
+    return tl_slice_complete(im, set->lanes.at[index].track, ts, dur, slice);
 }
 
 tl_subject tl_lanes_subject = {

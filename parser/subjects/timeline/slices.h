@@ -68,4 +68,9 @@ tl_slice_id tl_async_begin(tl_import *im, tl_track_key lanes, int64_t cookie, bo
 tl_slice_id tl_async_end(tl_import *im, tl_track_key lanes, int64_t cookie, int64_t ts);
 tl_slice_id tl_async_instant(tl_import *im, tl_track_key lanes, int64_t ts, tl_slice slice);
 
+/* A slice of known length, on the first lane that is free from `ts` on. That time need not be the
+ * current event's. Such lanes take no slices with cookies. */
+tl_slice_id tl_async_complete(tl_import *im, tl_track_key lanes, int64_t ts, int64_t dur,
+                              tl_slice slice);
+
 #endif

@@ -45,7 +45,7 @@ static inline bool read_plain(tl_wire packet, uint64_t trusted_pid, plain_packet
 static bool can_follow(const tl_scan *scan, const tl_packet *previous) {
     const tl_timed_payload *last = &scan->packets->queues[true].last;
     const tl_sequence *sequence = previous->sequence;
-    if (last->def != &tl_queued_track_event || !sequence) return false;
+    if (last->def != &tl_queued_track_event || !sequence || scan->file->machine) return false;
     if (last->offset - previous->offset > (uint64_t)(previous->bytes.end - previous->bytes.at))
         return false;
     return sequence->session == scan->packets->sessions.len &&
