@@ -9,11 +9,10 @@ local ranking = require "tracelua.std.ranking"
 local LONG = tracelua.duration("8ms") -- half a frame
 local SUMS = { "count = count()", "time = sum(dur)", "max = max(dur)" }
 
-local function with_owners_work(trace, waits)
-  local held = waits:select("id", "ts", "dur", "utid = owner_utid")
-  local work = causes.of(trace, held, "id"):where("cause ~= 'unknown' or detail ~= nil")
-    :head(1, { by = "id" }):select("id", "owner_cause = cause", "owner_detail = detail")
-  return waits:join(work, { by = "id", how = "left" })
+local function owners_work(trace, waits)
+  return causes.of(trace, waits:select("id", "ts", "dur", "utid = owner_utid"), "id")
+    :where("cause ~= 'unknown' or detail ~= nil"):head(1, { by = "id" })
+    :select("id", "owner_cause = cause", "owner_detail = detail")
 end
 
 local function add_monitors(result, trace, params)
@@ -23,13 +22,15 @@ local function add_monitors(result, trace, params)
   result.main_thread_time = on_main:col("dur"):sum()
   result.by_owner =
     ranking.or_nil(waits:group_by("owner_method"):agg(SUMS):top(params.top, "-time"))
-  result.contentions = with_owners_work(trace, waits:top(params.top, "-dur"))
-    :select("ts", "dur", "thread_name", "owner_tid", "owner_name", "owner_cause", "method",
-      "owner_method", "owner_detail", "process_name")
 
   -- A main thread's wait delays its app's frames, so it matters more than a longer one elsewhere.
-  local worst = with_owners_work(trace, waits:where("dur >= $1", LONG)
-    :top(1, "-is_main_thread", "-dur"))[1]
+  local longest = waits:top(params.top, "-dur")
+  local notable = waits:where("dur >= $1", LONG):top(1, "-is_main_thread", "-dur")
+  local work = owners_work(trace, longest:concat(notable):head(1, { by = "id" }))
+  result.contentions = longest:join(work, { by = "id", how = "left" })
+    :select("ts", "dur", "thread_name", "owner_tid", "owner_name", "owner_cause", "method",
+      "owner_method", "owner_detail", "process_name")
+  local worst = notable:join(work, { by = "id", how = "left" })[1]
   if not worst then return end
   local text = worst.is_main_thread and "The main thread" or "Thread {thread_name}"
   text = text .. " of {process_name} waited {dur:ns} at {ts:ts} for a lock that {owner_name} held"

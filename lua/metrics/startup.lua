@@ -138,7 +138,7 @@ return metric {
       columns = { { "median", "max", "fully_drawn", unit = "ns", better = "lower" } },
     },
     {
-      "causes", key = { "package", "kind", "cause" },
+      "causes", key = { "cause", "package", "kind" },
       columns = { time = { unit = "ns", better = "lower" }, launch = { unit = "id" } },
       help = "what each launch's time to initial display was spent on",
     },
