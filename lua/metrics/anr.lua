@@ -59,7 +59,10 @@ return metric {
   name = "anr", version = "1.0.0", api = 1,
   summary = "Which apps stopped responding, and what their main threads were doing",
   needs = { "atrace_am" },
-  uses = { "slice", "thread_state", "binder", "atrace_aidl", "atrace_dalvik", "atrace_input" },
+  uses = {
+    "anr_reports", "slice", "thread_state", "binder",
+    "atrace_aidl", "atrace_dalvik", "atrace_input",
+  },
   params = {
     top = ranking.TOP, process = filters.PROCESS,
     before = { type = "duration", default = "5s", help = "how far back to follow the main thread" },

@@ -57,6 +57,7 @@ return metric {
   name = "gc", version = "1.0.0", api = 1,
   summary = "Garbage collections, what they freed, and the size of the Java heap",
   needs = { "atrace_dalvik" },
+  uses = { "java_heap_size" },
   params = { top = ranking.TOP, process = filters.PROCESS },
   outputs = {
     { "findings", help = "what stands out" },

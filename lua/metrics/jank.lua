@@ -74,6 +74,9 @@ end
 
 -- Without a timeline there is no verdict, and the worst frames are the longest.
 local function add_longest(result, trace, drawn, params)
+  if drawn:col("token"):max() and not trace:has("frame") then
+    tracelua.warn("the frame timeline was not recorded, so no deadline or miss is known")
+  end
   local slow = drawn:where("dur > $1", SLOW)
   local late = slow:top(params.top, "-dur"):derive("late_start", 0)
   result.frames = #drawn
@@ -120,7 +123,7 @@ return metric {
   name = "jank", version = "2.0.0", api = 1,
   summary = "How long frames took, which missed, in which app, and why",
   needs = { any = { "frame", "atrace_view" } },
-  uses = { "thread_state", "slice", "atrace_dalvik", "atrace_input" },
+  uses = { "thread_state", "wakeup", "slice", "atrace_dalvik", "atrace_input" },
   params = { top = ranking.TOP, process = filters.PROCESS },
   outputs = {
     { "findings", help = "what stands out" },

@@ -54,7 +54,6 @@ local function heaps(trace, params)
 end
 
 local function java_heaps(trace, params)
-  if not trace:has("atrace_dalvik") then return nil end
   return ranking.or_nil(filters.apply(trace, android.java_heap(trace), params):group_by("upid")
     :agg("first = first(size)", "peak = max(size)", "last = last(size)"):top(params.top, "-peak")
     :select("pid", "process_name", "first", "peak", "last"))
@@ -79,7 +78,7 @@ end
 return metric {
   name = "memory", version = "1.2.0", api = 1,
   summary = "Who is big and who grows: processes, the system and graphics heaps",
-  needs = { any = { "memory", "meminfo", "heaps", "atrace_dalvik" } },
+  needs = { any = { "memory", "meminfo", "heaps", "java_heap_size" } },
   uses = { "kill" },
   params = { top = ranking.TOP, process = filters.PROCESS },
   outputs = {

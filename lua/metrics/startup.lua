@@ -121,7 +121,7 @@ return metric {
   summary = "How long each launch of an app took, and where the time went",
   needs = { "slice" },
   uses = {
-    "thread_state", "binder", "package",
+    "thread_state", "wakeup", "binder", "package",
     "atrace_aidl", "atrace_dalvik", "atrace_res", "atrace_view",
   },
   params = {

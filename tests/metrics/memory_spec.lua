@@ -5,7 +5,6 @@ describe("the memory metric", function()
     local result = m.run("memory", {
       counter = m.readings({ name = "Heap size (KB)", upid = m.APP },
         { { 0, 4 }, { 5, 9 }, { 9, 2 } }),
-      events = { atrace_dalvik = {} },
     })
     assert.same({ { "app", 4096, 9216, 2048 } },
       m.cells(result.java_heap, "process_name", "first", "peak", "last"))

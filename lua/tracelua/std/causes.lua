@@ -46,21 +46,23 @@ function causes.phrase(cause) return PHRASES[cause] end
 -- The waker is on the row that follows a sleep. An interrupt wakes on behalf of no thread.
 local function with_states(trace, pieces)
   if not trace:has("thread_state") then
-    return pieces:derive("kind", "nil"):derive("waker", "nil"):derive("by_shift", "nil")
+    return pieces:derive("kind", "nil"):derive("waker", "nil"):derive("woken_by", "nil")
   end
   local rows = trace.thread_state:where("utid in $1", pieces:distinct("utid"):col("utid"))
-    :derive("by", "iif(irq_context, nil, waker_utid)"):shift("by", { by = "utid", n = -1 })
-    :join(trace.thread:where("utid ~= 0"):select("by_shift = utid", "waker = name"),
-      { by = "by_shift", how = "left" })
+    :derive("waking", "iif(irq_context, nil, waker_utid)"):shift("waking", { by = "utid", n = -1 })
+    :derive("woken_by", "waking_shift")
+    :join(trace.thread:where("utid ~= 0"):select("woken_by = utid", "waker = name"),
+      { by = "woken_by", how = "left" })
   rows = states.with_kind(states.with_suspends(trace, rows))
-  return pieces:intersect(rows:select("ts", "dur", "utid", "kind", "waker", "by_shift"),
+  return pieces:intersect(rows:select("ts", "dur", "utid", "kind", "waker", "woken_by"),
     { by = "utid", how = "left" })
 end
 
 -- The innermost slice that stands for a cause, with the method called or the lock waited for.
 local function marked_slices(trace, stacks)
+  local monitors = stacks:where("name glob 'monitor contention*'"):col("id")
   local marked = stacks:derive("marked", BY_SLICE):where("marked ~= nil")
-    :where("name not glob 'Lock contention on a monitor*' or depth == 0 or not in_monitor")
+    :where("name not glob 'Lock contention on a monitor*' or parent_id not in $1", monitors)
     :derive("lock",
       "'monitor held by ' .. match(name, '^monitor contention with owner (.-) %(%d+%)')")
   if not trace:has("binder") then return marked:derive("callee", "nil") end
@@ -74,8 +76,6 @@ end
 
 local function with_slices(trace, pieces)
   local stacks = slices.stacks(trace, pieces)
-  local monitors = stacks:where("name glob 'monitor contention*'"):col("id")
-  stacks = stacks:derive("in_monitor", tracelua.expr("parent_id in $1", monitors))
   local marked = marked_slices(trace, stacks):flatten()
     :select("ts", "dur", "utid", "marked", "lock", "callee")
   local innermost = stacks:flatten():select("ts", "dur", "utid", "name")
@@ -86,7 +86,7 @@ end
 -- A wait for the render thread is explained by that thread's slices.
 local function through_render_thread(trace, pieces)
   local waits = pieces:where("cause == 'render thread'")
-    :select("ts", "dur", "key", "cause", "utid = coalesce(render_utid, by_shift)")
+    :select("ts", "dur", "key", "cause", "utid = coalesce(render_utid, woken_by)")
   local drawn = slices.stacks(trace, waits):flatten():select("ts", "dur", "utid", "detail = name")
   return pieces:where("cause ~= 'render thread'"):select("dur", "key", "cause", "detail")
     :concat(waits:intersect(drawn, { by = "utid", how = "left" })

@@ -85,6 +85,8 @@ static const tl_recipe recipes[] = {
     {"atrace_power", .atrace = "power", .within = "slice"},
     {"atrace_res", .atrace = "res", .within = "slice"},
     {"atrace_view", .atrace = "view gfx", .within = "slice"},
+    {"anr_reports", .atrace = "am", .within = "counter", .tracks = "name=ErrorId:*"},
+    {"java_heap_size", .atrace = "dalvik", .within = "counter", .tracks = "name=Heap size (KB)"},
     {0},
 };
 
