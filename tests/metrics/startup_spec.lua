@@ -175,6 +175,16 @@ describe("the startup metric", function()
     assert.matches("debuggable", result.findings[#result.findings])
   end)
 
+  it("takes the only thread that resumed an activity for the app's, if no name fits", function()
+    local function shown(...)
+      return m.run("startup", phone {
+        system(0, 50, "launching: com.b"), app(20, "activityResume"), ui(30, 5), render(34, 5), ...
+      }).max
+    end
+    assert.equal(39, shown())
+    assert.is_nil(shown { ts = 9, dur = 1, name = "activityResume", utid = m.SERVER })
+  end)
+
   it("is inconclusive without a launch", function()
     assert.matches("atrace_am was not recorded", m.refusal("startup", m.load()))
   end)

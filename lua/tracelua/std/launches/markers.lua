@@ -116,10 +116,17 @@ local function main_threads(trace, package)
     package, same_user, package:sub(-15))
 end
 
+-- Where names fail, the only thread that resumed an activity during the launch is the app's.
+local function sole_resumer(rows, launch)
+  local resumers = starting(rows, "activityResume", launch.ts, stop(launch)):distinct("utid")
+  return #resumers == 1 and resumers:col("utid") or {}
+end
+
 -- The app's main thread is the one that ran the activity, and what it ran tells the kind of launch.
 local function identify(trace, rows, launch)
   local threads = main_threads(trace, launch.package)
-  local phases = rows:where("utid in $1 and ts + dur >= $2 and ts < $3", threads:col("utid"),
+  local utids = #threads > 0 and threads:col("utid") or sole_resumer(rows, launch)
+  local phases = rows:where("utid in $1 and ts + dur >= $2 and ts < $3", utids,
     launch.ts, stop(launch)):where("name", "glob", { "bindApplication", "activity*" })
   local own = threads:where("process_name == $1 and coalesce(start_ts, 0) <= $2 "
     .. "and coalesce(end_ts, $3) >= $3", launch.package, stop(launch), launch.ts):top(1, "-utid")
