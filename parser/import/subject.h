@@ -26,11 +26,13 @@ enum { TL_RECIPE_SOURCES = 3 };
  * use without another. */
 typedef struct {
     const char *name;
-    const char *events; /* the kernel's, each as group/name, between spaces */
+    /* The kernel's, each as group/name, between spaces. A|B asks for B if the kernel may lack A. */
+    const char *events;
     tl_source_config config[TL_RECIPE_SOURCES];
     const char *note; /* what else the user must know or do */
 
     const char *android_events; /* as `events`, for those that an ordinary Linux kernel lacks */
+    const char *rare_events;    /* and for those that depend on its architecture or config */
     const char *atrace;         /* Android's categories of markers, between spaces */
     const char *stacks;         /* the events that each need a stack, which Perfetto cannot give */
     const char *tracer;         /* the kernel's tracer, such as "timerlat"; trace-cmd sets it */

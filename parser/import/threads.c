@@ -279,8 +279,13 @@ void tl_processes_name_for_main_threads(tl_import *im) {
 }
 
 static const tl_recipe recipes[] = {
-    {"process"},
-    {"thread"},
+    {"process", .config = {TL_PROCESS_STATS_CONFIG("scan_all_processes_on_start: true")}},
+    {"thread",
+     "sched/sched_process_free "
+     "task/task_newtask "
+     "task/task_rename",
+     .config = {TL_PROCESS_STATS_CONFIG("scan_all_processes_on_start: true\n"
+                                        "record_thread_names: true")}},
     {0},
 };
 

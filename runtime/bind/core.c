@@ -101,6 +101,7 @@ static void push_recipe(lua_State *L, const tl_recipe *recipe) {
     set_text(L, "events", recipe->events);
     set_text(L, "note", recipe->note);
     set_text(L, "android_events", recipe->android_events);
+    set_text(L, "rare_events", recipe->rare_events);
     set_text(L, "atrace", recipe->atrace);
     set_text(L, "stacks", recipe->stacks);
     set_text(L, "tracer", recipe->tracer);

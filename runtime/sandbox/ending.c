@@ -64,6 +64,24 @@ void tl_ending_install(void) {
     atexit(remove_files);
 }
 
+static volatile sig_atomic_t was_asked;
+
+static void note_request(int number) {
+    if (was_asked) tl_ending_die(number);
+    was_asked = true;
+}
+
+void tl_ending_defer(void) {
+    static const int numbers[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < TL_COUNT(numbers); i++) {
+        struct sigaction before;
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == tl_ending_die)
+            signal(numbers[i], note_request);
+    }
+}
+
+bool tl_ending_was_asked(void) { return was_asked; }
+
 int tl_ending_create(char *template) {
     size_t slot = 0, size = strlen(template) + 1;
     while (slot < TL_COUNT(temporary) && temporary[slot][0]) slot++;

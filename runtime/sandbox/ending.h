@@ -22,6 +22,10 @@ void tl_ending_release(const char *path);
 /* Names the one folder that is to be removed too, with all that it holds; "" for none. */
 void tl_ending_own_folder(const char *path);
 
+/* From now on the first SIGINT or SIGTERM only asks for a stop, and a second ends the process. */
+void tl_ending_defer(void);
+bool tl_ending_was_asked(void);
+
 /* In a forked worker: the parent owns the files, and does the talking. */
 void tl_ending_become_worker(void);
 

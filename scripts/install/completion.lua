@@ -39,7 +39,8 @@ function cases.bash(command)
     local value = option.choices and table.concat(option.choices(), " ")
       or PATHS[option.value] or "nothing"
     for _, spelt in ipairs { spellings(option) } do
-      options[#options + 1] = ("[%s]=%s"):format(spelt, quote(option.value and value or ""))
+      local awaited = option.value and not option.bare and value or ""
+      options[#options + 1] = ("[%s]=%s"):format(spelt, quote(awaited))
     end
   end
   for i, word in ipairs(first_words(command)) do
@@ -53,6 +54,7 @@ local ZSH_ACTIONS = { files = "_files", folders = "_files -/" }
 local function zsh_option(option, spelt)
   local spec = (option.many and "*" or "") .. spelt
   if option.value then spec = spec .. (#spelt > 2 and "=" or "+") end
+  if option.bare then spec = spec .. "-" end
   spec = ("%s[%s]"):format(spec, option.help:gsub("[][\\:]", "\\%0"))
   local action = option.choices and "(" .. table.concat(option.choices(), " ") .. ")"
     or ZSH_ACTIONS[PATHS[option.value]] or " "

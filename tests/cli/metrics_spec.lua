@@ -188,7 +188,7 @@ describe("list, describe and config", function()
   it("know how to record every table", function()
     local tracelua = require "tracelua"
     for _, name in ipairs(tracelua.load(scripts.TINY):tables()) do
-      assert.is_table(require("tracelua.record.recording")[name], name)
+      assert.is_table(require("tracelua.record.recipes").declared(name), name)
     end
   end)
 end)

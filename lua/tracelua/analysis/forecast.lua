@@ -2,14 +2,14 @@
 -- replay. A wrong forecast costs only time: whatever it misses is built on first use.
 
 local core = require "tracelua.core"
-local recording = require "tracelua.record.recording"
+local recipes = require "tracelua.record.recipes"
 
 local forecast = {}
 
 local function add_declared(declared, tables)
   for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
     for _, name in ipairs(names) do
-      tables[(recording[name] or {}).within or name] = true
+      tables[(recipes.declared(name) or {}).within or name] = true
     end
   end
 end

@@ -4,10 +4,12 @@
 --   metric, version, pack, declaration   the script
 --   trace, format, origin                the file's path and format, and the trace's start
 --   window, slice                        { ts, dur } and { name, ts, dur }, if time was restricted
---   result, or error and maybe missing   the latter lists the unmet needs
+--   result, or error and maybe missing   the latter lists the unmet needs, and `advice` says how
+--                                        to record them
 --   settings, libraries, cut             what produced a result; see tracelua.analysis.provenance
 --   quality, checks, status              `status` is an exit status
 
+local advice = require "tracelua.record.advice"
 local batch = require "tracelua.base.batch"
 local console = require "tracelua.base.console"
 local core = require "tracelua.core"
@@ -157,6 +159,7 @@ local function run_in(plan, path, trace, window)
   record.declaration, record.quality = declared, quality_of(outcome)
   record.status, record.result = outcome.status, outcome.result
   record.error, record.missing = outcome.error, outcome.missing
+  record.advice = outcome.missing and advice.of(outcome.missing, trace, declared)
   local is_valid, problem = pcall(check_plots, record.result)
   if not is_valid then
     record.result = nil
@@ -188,7 +191,7 @@ local function find_windows(plan, path, trace)
   local selected, reason, missing = windows.select(trace, plan.options)
   if selected then return selected end
   local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
-  record.missing = missing
+  record.missing, record.advice = missing, missing and advice.of(missing, trace)
   local searched = reads.new(trace)
   if plan.options.during or plan.options.each then searched:count("slice") end
   record.quality = quality_of { reads = searched, missing = missing, warnings = {} }

@@ -1,7 +1,6 @@
 -- What a run of the command shows: records to the output, their errors and warnings to the console,
 -- checks to JUnit, and at the end one exit status.
 
-local config = require "tracelua.record.config"
 local console = require "tracelua.base.console"
 local fail = require "tracelua.base.fail"
 local output = require "tracelua.base.output"
@@ -54,8 +53,7 @@ function Session:render(record, out)
     place = place_of(record),
     status = record.status or fail.DONE,
     error = record.error,
-    missing = record.missing,
-    format = record.format,
+    advice = record.advice,
     warnings = record.quality and record.quality.warnings,
     checks = record.checks,
   }
@@ -81,7 +79,7 @@ local function tell_error(self, digest, prefix)
   local inconclusive = digest.status == fail.INCONCLUSIVE
   if digest.status == fail.TRACE then prefix = digest.place .. ": " end
   console.error(prefix .. (inconclusive and "inconclusive: " or "") .. digest.error)
-  local advice = digest.missing and config.advice(digest.missing, digest.format)
+  local advice = digest.advice
   if advice and not self.advised[advice] then
     console.say(advice)
     self.advised[advice] = true

@@ -31,7 +31,8 @@ end
 local function awaits_value(word, rows)
   for _, option in ipairs(rows) do
     local is_short = option.short and word:find("^%-[qhi]*" .. option.short .. "$")
-    if option.value and (is_short or word == "--" .. option.name) then return option end
+    local is_named = is_short or word == "--" .. option.name
+    if option.value and not option.bare and is_named then return option end
   end
 end
 
@@ -138,6 +139,8 @@ local function read_long_option(parser, word)
     store(parser, option, true)
   elseif equals == "=" then
     store(parser, option, value)
+  elseif option.bare then
+    store(parser, option, option.bare)
   else
     store_next_word(parser, option, word)
   end
@@ -173,7 +176,8 @@ local function read_word(parser, word)
   end
 end
 
---- The options, by name, and the list of other words. Raises on wrong usage.
+--- The options, by name, and the list of other words. For a command with `runs_program`, the words
+--- after `--` are the option `program` instead. Raises on wrong usage.
 function arguments.parse(command, words)
   local rows = arguments.options_of(command)
   local parser = { rows = rows, words = words, at = 0, given = {}, others = {} }
@@ -181,9 +185,10 @@ function arguments.parse(command, words)
     if word == "--" then break end
     read_word(parser, word)
   end
-  table.move(words, parser.at + 1, #words, #parser.others + 1, parser.others)
+  local options = { program = command.runs_program and {} }
+  local rest = options.program or parser.others
+  table.move(words, parser.at + 1, #words, #rest + 1, rest)
 
-  local options = {}
   for _, option in ipairs(rows) do
     local given = parser.given[key_of(option)]
     if not given and option.implied then given = option.implied(parser.given) end

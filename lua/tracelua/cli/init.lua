@@ -4,6 +4,7 @@
 --   usage      a list of what may follow its name       summary   one line
 --   options    see tracelua.cli.options                     examples  a list of { command, remark }
 --   actions    optional: what its first word may be, a list of { word, arguments, help }
+--   runs_program   optional: the words after `--` are a program to run, in `options.program`
 --   main(options, words)   returns an exit status, or nil for 0; tracelua.base.fail raises one
 
 local arguments = require "tracelua.cli.arguments"

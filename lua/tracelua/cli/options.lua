@@ -7,6 +7,7 @@
 --   choices       a function that lists the values allowed
 --   exists        what the path must be already: a "file" or a "directory"
 --   default       as text
+--   bare          the text that --name alone stands for; a value must then be written --name=VALUE
 --   implied       a function from the options as they were written to a default that suits them
 --   many          it may repeat, and gives a list; "pairs" gives a table of NAME=VALUE, and
 --                 "words" also takes the words that follow its value, as a shell's * gives them

@@ -23,6 +23,7 @@ function usage.option_row(option)
   local help = option.help
   if option.choices then help = help .. ": " .. table.concat(option.choices(), ", ") end
   if option.default then help = ("%s (default: %s)"):format(help, option.default) end
+  if option.bare then return { ("%s[=%s]"):format(spelt, option.value), help } end
   return { spelt .. (option.value and " " .. option.value or ""), help }
 end
 

@@ -43,6 +43,10 @@ return {
           "Tables or events that the metric reads if they were recorded, but does not require",
         },
         {
+          "recipes", "table<string, table>",
+          "How the metric's own data is recorded, by the names that `needs` and `uses` give it",
+        },
+        {
           "params", "table<string, table>",
           "The parameters, by name. Each may have `default`, `type`, `required`, `min`, `max`, "
             .. "`choices` and `help`",

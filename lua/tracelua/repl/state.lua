@@ -1,8 +1,8 @@
 -- One session at the REPL: its trace, the box in which its variables live, and where it writes.
 
 local analysis = require "tracelua.analysis"
+local advice = require "tracelua.record.advice"
 local boxes = require "tracelua.script.boxes"
-local config = require "tracelua.record.config"
 local console = require "tracelua.base.console"
 local editor = require "tracelua.editor"
 local fail = require "tracelua.base.fail"
@@ -108,9 +108,8 @@ function State:call(name, ...)
   self.run.warnings, self.run.warned = {}, {}
   if outcome.stopped and self.interactive then editor.discard() end
   if not outcome.error then return outcome end
-  local advice = outcome.missing
-    and config.advice(outcome.missing, self.loaded.trace.format)
-  fail.with(fail.SCRIPT, "%s%s", outcome.error, advice and "\n" .. advice or "")
+  local hint = outcome.missing and advice.of(outcome.missing, self.loaded.trace)
+  fail.with(fail.SCRIPT, "%s%s", outcome.error, hint and "\n" .. hint or "")
 end
 
 --- Runs Lua, and returns its values as tracelua.guest.repl lists them. `script` has source, chunk,

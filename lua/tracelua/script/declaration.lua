@@ -1,8 +1,9 @@
 -- Checking what a metric says of itself. It comes out of the sandbox, so nothing in it is trusted.
 
 local names = require "tracelua.base.names"
+local own_recipes = require "tracelua.record.own"
 local params = require "tracelua.script.params"
-local recording = require "tracelua.record.recording"
+local recipes = require "tracelua.record.recipes"
 
 local declaration = { API = 1 }
 
@@ -37,6 +38,7 @@ local METRIC = {
   description = TEXT,
   needs = TABLE,
   uses = NAMES,
+  recipes = TABLE,
   params = TABLE,
   outputs = TABLE,
   order = NAMES,
@@ -179,6 +181,7 @@ local function check(declared)
   declared.needs = check_needs(declared.needs or {})
   declared.params = check_each(declared.params or {}, PARAM, "metric.params", finish_param)
   declared.uses = declared.uses or {}
+  declared.recipes = declared.recipes and own_recipes.check(declared.recipes)
   check_outputs(declared)
   return declared
 end
@@ -200,16 +203,19 @@ function declaration.is_needs(value)
   return true
 end
 
--- A subject, such as "psi", shares its table with others. It shows by its events or its tracks.
-local function has_subject(trace, name)
-  local subject = recording[name]
-  if not (subject and subject.within) then return false end
-  for _, event in ipairs(subject.events or {}) do
+-- A topic, such as "psi", shares its table with others. It shows by its events or its tracks.
+local function has_topic(trace, recipe)
+  if not (recipe and recipe.is_topic) then return false end
+  if trace:has(recipe.name) then return true end
+  for _, event in ipairs(recipe.events) do
     if trace:has(event:match("/(.*)")) then return true end
   end
-  if subject.also and trace:has(subject.also) then return true end
-  for column, globs in pairs(subject.tracks or {}) do
+  if recipe.also and trace:has(recipe.also) then return true end
+  for column, globs in pairs(recipe.tracks) do
     if #trace.track:where(column, "glob", globs) > 0 then return true end
+  end
+  for _, category in ipairs(recipe.events[1] and {} or recipe.atrace) do
+    if not recipe.within and trace:has("atrace_" .. category) then return true end
   end
   return false
 end
@@ -220,7 +226,7 @@ function declaration.unmet(declared, trace)
   for _, need in ipairs(declared.needs) do
     local met = false
     for _, name in ipairs(need) do
-      met = met or trace:has(name) or has_subject(trace, name)
+      met = met or trace:has(name) or has_topic(trace, recipes.declared(name, declared))
     end
     if not met then unmet[#unmet + 1] = need end
   end
@@ -231,7 +237,7 @@ end
 function declaration.say_needs(needs)
   local parts = {}
   for i, need in ipairs(needs) do
-    local last = recording[need[#need]]
+    local last = recipes.declared(need[#need])
     parts[i] = table.concat(need, " or ") .. (last and last.within and " data" or "")
   end
   return table.concat(parts, ", and ")

@@ -5,7 +5,7 @@
 -- those of a metric that the script runs, are told apart from the script's.
 
 local core = require "tracelua.core"
-local recording = require "tracelua.record.recording"
+local recipes = require "tracelua.record.recipes"
 
 local reads = {}
 
@@ -61,7 +61,7 @@ function Reads:declare(declared)
   self:gather()
   for _, names in ipairs { declared.uses, table.unpack(declared.needs) } do
     for _, name in ipairs(names) do
-      local subject = recording[name] or {}
+      local subject = recipes.declared(name, declared) or {}
       self.trace:has(name)
       if subject.within then self.trace:has(subject.within) end
       for _, event in ipairs(subject.events or {}) do

@@ -98,7 +98,8 @@ static const tl_recipe recipes[] = {
                  "battery_poll_ms: 250\n"
                  "battery_counters: BATTERY_COUNTER_CHARGE\n"
                  "battery_counters: BATTERY_COUNTER_CAPACITY_PERCENT\n"
-                 "battery_counters: BATTERY_COUNTER_CURRENT"}},
+                 "battery_counters: BATTERY_COUNTER_CURRENT"},
+                {"linux.sysfs_power"}},
      .within = "counter", .tracks = "name=batt.*"},
     {0},
 };

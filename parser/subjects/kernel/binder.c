@@ -333,9 +333,11 @@ static const tl_event_def events[] = {
 };
 
 static const tl_recipe recipes[] = {
-    {"binder", "binder/binder_transaction "
-               "binder/binder_transaction_received "
-               "binder/binder_transaction_alloc_buf"},
+    {"binder", .android_events = "binder/binder_transaction "
+                                 "binder/binder_transaction_received "
+                                 "binder/binder_transaction_alloc_buf "
+                                 "binder/binder_command "
+                                 "binder/binder_return"},
     {0},
 };
 

@@ -114,8 +114,8 @@ static void finish(tl_import *im, void *state) {
 }
 
 static const tl_recipe recipes[] = {
-    {"cpu"},
-    {"cpu_available_frequencies"},
+    {"cpu", .config = {{"linux.system_info"}}},
+    {"cpu_available_frequencies", .config = {{"linux.system_info"}}},
     {0},
 };
 

@@ -114,11 +114,11 @@ static const tl_event_def events[] = {
 
 static const tl_recipe recipes[] = {
     {"heaps",
-     "ion/ion_stat "
-     "kmem/ion_heap_grow "
-     "kmem/ion_heap_shrink "
-     "dmabuf_heap/dma_heap_stat "
-     "gpu_mem/gpu_mem_total",
+     .android_events = "ion/ion_stat "
+                       "kmem/ion_heap_grow "
+                       "kmem/ion_heap_shrink "
+                       "dmabuf_heap/dma_heap_stat "
+                       "gpu_mem/gpu_mem_total",
      .within = "counter",
      .tracks = "name=mem.ion*\nname=mem.dma_heap\nname=mem.fastrpc*\nname=GPU Memory"},
     {0},

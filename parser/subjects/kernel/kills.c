@@ -160,8 +160,8 @@ static const tl_event_def events[] = {
 static const tl_recipe recipes[] = {
     {"kill",
      "oom/mark_victim "
-     "lowmemorykiller/lowmemory_kill "
      "oom/oom_score_adj_update",
+     .android_events = "lowmemorykiller/lowmemory_kill",
      .config = {TL_FTRACE_CONFIG("atrace_apps: \"lmkd\"")}},
     {0},
 };

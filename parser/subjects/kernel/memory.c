@@ -244,7 +244,8 @@ static const tl_recipe recipes[] = {
     {"memory",
      "kmem/rss_stat "
      "oom/oom_score_adj_update",
-     .config = {TL_PROCESS_STATS_CONFIG("proc_stats_poll_ms: 1000")}},
+     .config = {TL_FTRACE_CONFIG("throttle_rss_stat: true"),
+                TL_PROCESS_STATS_CONFIG("proc_stats_poll_ms: 1000")}},
     {0},
 };
 

@@ -309,12 +309,12 @@ static const tl_event_def events[] = {
 
 static const tl_recipe recipes[] = {
     {"thread_state",
-     "sched/sched_waking "
-     "sched/sched_blocked_reason "
      "sched/sched_switch "
+     "sched/sched_waking|sched/sched_wakeup "
      "sched/sched_process_free "
      "task/task_newtask "
      "task/task_rename",
+     .android_events = "sched/sched_blocked_reason",
      .config = {TL_FTRACE_CONFIG("symbolize_ksyms: true\n"
                                  "compact_sched { enabled: true }")}},
     {0},

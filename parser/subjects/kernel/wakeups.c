@@ -94,7 +94,7 @@ static const tl_event_def events[] = {
 };
 
 static const tl_recipe recipes[] = {
-    {"wakeup", "sched/sched_waking"},
+    {"wakeup", "sched/sched_waking|sched/sched_wakeup"},
     {0},
 };
 

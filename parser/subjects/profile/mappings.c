@@ -223,7 +223,7 @@ tl_symbol tl_mapped_symbol(tl_import *im, int32_t id, uint64_t ip, uint64_t offs
 }
 
 static const tl_recipe recipes[] = {
-    {"dso", .note = "samples come from perf: perf record -a -g"},
+    {"dso"},
     {0},
 };
 

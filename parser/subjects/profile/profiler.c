@@ -2,6 +2,7 @@
 #include "parser/subjects/profile/profiler.h"
 
 #include "parser/import/facts.h"
+#include "parser/subjects/profile/stacks.h"
 
 #define TL_ROW tl_perf_event_row
 static const tl_column_def perf_events_columns[] = {
@@ -48,8 +49,8 @@ tl_table_def tl_perf_stats_table = {
 };
 
 static const tl_recipe recipes[] = {
-    {"perf_events", .note = "samples come from perf: perf record -a -g"},
-    {"perf_records", .note = "samples come from perf: perf record -a -g"},
+    {"perf_events", .perf = TL_PERF_SAMPLING},
+    {"perf_records", .perf = TL_PERF_SAMPLING},
     {0},
 };
 

@@ -104,7 +104,7 @@ static void finish(tl_import *im, void *state) {
 }
 
 static const tl_recipe recipes[] = {
-    {"sample", .note = "samples come from perf: perf record -a -g"},
+    {"sample", TL_SAMPLING},
     {0},
 };
 

@@ -153,7 +153,7 @@ static void finish(tl_import *im, void *state) {
 }
 
 static const tl_recipe recipes[] = {
-    {"stack_frame", .note = "samples come from perf: perf record -a -g"},
+    {"stack_frame", TL_SAMPLING},
     {0},
 };
 

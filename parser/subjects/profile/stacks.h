@@ -11,4 +11,13 @@ extern tl_table_def tl_stack_frame_table;
  * order of first sight. TL_NIL32 for no frames, and unless tl_stacks_wanted. */
 int32_t tl_stack_intern(tl_import *im, const tl_frame_id *frames, size_t count);
 
+/* The members of a recipe that samples the stacks of all CPUs. The timer works in any virtual
+ * machine. Perfetto unwinds on the device, and cannot keep up with perf's rate. */
+#define TL_PERF_SAMPLING "-e cpu-clock -g"
+#define TL_SAMPLING                                                                                \
+    .perf = TL_PERF_SAMPLING, .config = {{"linux.perf", "perf_event_config",                       \
+                                          "timebase { frequency: 100 }\n"                          \
+                                          "callstack_sampling { kernel_frames: true }\n"           \
+                                          "ring_buffer_pages: 1024"}}
+
 #endif

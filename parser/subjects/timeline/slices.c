@@ -337,12 +337,7 @@ static void finish(tl_import *im, void *state) {
 }
 
 static const tl_recipe recipes[] = {
-    {"slice", "ftrace/print",
-     .config = {TL_FTRACE_CONFIG("atrace_categories: \"am\"\n"
-                                 "atrace_categories: \"wm\"\n"
-                                 "atrace_categories: \"gfx\"\n"
-                                 "atrace_categories: \"view\"\n"
-                                 "atrace_apps: \"*\"")}},
+    {"slice", "ftrace/print", .atrace = "am wm gfx view", .config = {{"track_event"}}},
     {0},
 };
 
