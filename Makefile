@@ -15,8 +15,15 @@ SANITIZE_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all 
 	-fno-omit-frame-pointer
 SANITIZE_tsan := -O1 -g1 -fsanitize=thread -DTL_PARCEL_BYTES=1024
 
-PARSER_PACKAGES := libprotobuf-c libisal libzstd libdw libelf liblzma libutf8proc
-PARSER_LIBS = $(shell pkg-config --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
+# What decodes gzip and zlib: isal, or zlib. Debian's ISA-L has no static library.
+DEFLATE ?= $(if $(filter static static-%,$(FLAVOR)),zlib,isal)
+DEFLATE_PACKAGE_isal := libisal
+DEFLATE_PACKAGE_zlib := zlib
+
+PKG_CONFIG ?= pkg-config
+PARSER_PACKAGES := libprotobuf-c $(DEFLATE_PACKAGE_$(DEFLATE)) libzstd libdw libelf liblzma \
+	libutf8proc
+PARSER_LIBS = $(shell $(PKG_CONFIG) --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
 LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
 
 PREPROCESS = -std=c11 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \
@@ -30,7 +37,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 PROTOS := $(wildcard protos/*.proto)
 PROTO_SOURCES := $(PROTOS:%.proto=$(GEN)/%.pb-c.c)
-PARSER_OBJECTS := $(call objects,$(call sources,parser) $(PROTO_SOURCES))
+PARSER_SOURCES := $(filter-out parser/input/deflate_%,$(call sources,parser)) \
+	parser/input/deflate_$(DEFLATE).c
+PARSER_OBJECTS := $(call objects,$(PARSER_SOURCES) $(PROTO_SOURCES))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

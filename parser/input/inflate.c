@@ -1,9 +1,9 @@
-/* Deflate by ISA-L, which is twice as fast as zlib, and zstd. */
+/* Decompressing deflate and zstd into a spool, within a limit on growth. */
 #include "parser/input/inflate.h"
 
 #include "parser/base/limits.h"
+#include "parser/input/deflate.h"
 
-#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -14,7 +14,7 @@ struct tl_inflater {
     tl_codec codec;
     bool whole;
     uint64_t taken, given; /* bytes in and out, over all streams */
-    struct inflate_state *deflate;
+    tl_deflate *deflate;
     ZSTD_DCtx *zstd;
     uint8_t *out;
 };
@@ -48,10 +48,8 @@ bool tl_inflater_begin(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec) {
         ZSTD_DCtx_setParameter(inflater->zstd, ZSTD_d_windowLogMax, WIDEST_WINDOW_LOG);
         return true;
     }
-    if (!inflater->deflate && !(inflater->deflate = tl_zeros(ctx, 1, sizeof *inflater->deflate)))
-        return false;
-    isal_inflate_init(inflater->deflate);
-    inflater->deflate->crc_flag = codec == TL_GZIP ? ISAL_GZIP : ISAL_ZLIB;
+    if (!inflater->deflate && !(inflater->deflate = tl_deflate_new(ctx))) return false;
+    tl_deflate_begin(inflater->deflate, codec == TL_GZIP);
     return true;
 }
 
@@ -59,17 +57,13 @@ bool tl_inflater_begin(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec) {
 static bool deflate_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in,
                          ZSTD_outBuffer *out) {
     if (inflater->whole) tl_inflater_begin(ctx, inflater, inflater->codec);
-    struct inflate_state *state = inflater->deflate;
-    uint32_t offered = TL_MIN(in->size - in->pos, PIECE);
-    state->next_in = (uint8_t *)in->src + in->pos;
-    state->avail_in = offered;
-    state->next_out = out->dst;
-    state->avail_out = out->size;
-    int result = isal_inflate(state);
-    in->pos += offered - state->avail_in;
-    out->pos = out->size - TL_MIN(state->avail_out, out->size);
-    inflater->whole = state->block_state == ISAL_BLOCK_FINISH;
-    return result == ISAL_DECOMP_OK;
+    size_t offered = TL_MIN(in->size - in->pos, PIECE);
+    tl_deflate_progress done = tl_deflate_step(
+        ctx, inflater->deflate, (const uint8_t *)in->src + in->pos, offered, out->dst, out->size);
+    in->pos += done.taken;
+    out->pos = done.given;
+    inflater->whole = done.finished;
+    return !done.corrupt;
 }
 
 static bool zstd_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in, ZSTD_outBuffer *out) {
