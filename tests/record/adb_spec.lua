@@ -57,8 +57,10 @@ describe("record --adb", function()
   it("asks only for what the device has, and says what it lacks", function()
     local events = "sched:sched_switch\nsched:sched_waking\nsched:sched_wakeup\ntask:task_newtask\n"
     local files = { ["sys/kernel/tracing/available_events"] = events }
-    local ran = record(
-      { "jank", "thermal", "--adb", "--app=com.example.shop", "-t1ms", "-ot", level = 33 }, files)
+    local ran = record({
+      "--also=thread_state", "--also=slice", "thermal", "--adb", "--app=com.example.shop",
+      "-t", "1ms", "-o", "t", level = 33,
+    }, files)
     assert.equal(0, ran.status, ran.err)
     local asked = {}
     for value in cli.read(ran.device .. "/config"):gmatch('trace_%a+: "(.-)"') do
@@ -79,8 +81,8 @@ describe("record --adb", function()
   end)
 
   it("starts nothing on a release that cannot record for the metric", function()
-    local ran = record { "jank", "--adb", "-o", "t", level = 30 }
-    cli.assert_says("Android 11 cannot record for jank", ran.err)
+    local ran = record { "hotspots", "--adb", "-t", "1ms", "-o", "t", level = 30 }
+    cli.assert_says("Android 11 cannot record for hotspots", ran.err)
     assert.same({ 5, {}, {} }, { ran.status, cli.names(ran.dir), cli.names(ran.device) })
     cli.assert_says("Android 10 or later", record({ "cpu", "--adb", "-o", "t", level = 28 }).err)
   end)

@@ -101,12 +101,12 @@ describe("config", function()
   end
 
   it("is inconclusive if the recorder can feed none of the metrics", function()
-    local _, ran = config("jank", "--for", "perf")
+    local _, ran = config("--also", "frame", "--for", "perf")
     assert.same({ 5, "" }, { ran.status, ran.out })
     cli.assert_says("only by Perfetto on Android 12 or later", ran.err)
-    _, ran = config("jank", "cpu", "--for", "perf")
+    _, ran = config("energy", "cpu", "--for", "perf")
     assert.equal(0, ran.status)
-    cli.assert_says("# Not for jank", ran.out)
+    cli.assert_says("# Not for energy", ran.out)
   end)
 
   it("refuses a recorder or a release that it does not know", function()

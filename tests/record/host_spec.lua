@@ -180,7 +180,8 @@ describe("record, with the real perf, #slow", function()
   local function profile(name, ending)
     local script = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; " .. ending
     local line = cli.line { "record", "hotspots", "-o", name, "--", "sh", "-c", script }
-    return cli.shell(IN_GROUP:format(cli.quote(bin), line), { dir = dir, env = { HOME = cli.folder() } })
+    local options = { dir = dir, env = { HOME = cli.folder() } }
+    return cli.shell(IN_GROUP:format(cli.quote(bin), line), options)
   end
 
   it("gives hotspots the samples that perf counts, with their stacks", function()
