@@ -1,6 +1,8 @@
 /* Giving kernel events their rows. */
 #include "parser/import/event_table.h"
 
+#include "parser/import/event_text.h"
+
 extern tl_subject tl_kernel_events_subject;
 
 typedef struct {
@@ -17,6 +19,12 @@ static const tl_column_def ftrace_event_columns[] = {
     TL_ID_COLUMN(utid, "The thread that was running"),
     TL_TEXT_COLUMN(name, "Its name; a marker write is `print` in every format"),
     TL_ID_COLUMN(flags, "The kernel's common flags, where recorded"),
+    TL_LAZY_COLUMN("text", TL_STRING, "", "event_text",
+                   "Its payload as the kernel prints it, or else its fields as `name=value`. It is "
+                   "built when it is first read, and shown only if it is selected"),
+    TL_LAZY_COLUMN(
+        "stack_id", TL_INT, "id", "event_stack",
+        "The stack that ftrace recorded after it, in `stack_frame`; built and shown likewise"),
     {0},
 };
 #undef TL_ROW
@@ -31,26 +39,53 @@ tl_table_def tl_ftrace_event_table = {
     .packed = true,
 };
 
-/* By the id of their name among those that the pass wants. Each is made on its first use. */
-typedef TL_VEC(tl_collector *) collectors;
+typedef struct {
+    TL_VEC(tl_collector *) collectors; /* by the id of their name among those that the pass wants */
+    tl_kept_event latest[TL_MAX_CPUS];
+    bool tracks_latest;
+} kept_events;
 
 static void destroy(void *state) {
-    collectors *all = state;
-    TL_EACH (each, all) tl_unref(*each);
-    tl_unref(all->at);
+    kept_events *kept = state;
+    TL_EACH (each, &kept->collectors) tl_unref(*each);
+    tl_unref(kept->collectors.at);
 }
 
-/* Borrowed; NULL on failure. */
+static kept_events *kept_of(const tl_import *im) { return tl_state(im, &tl_kernel_events_subject); }
+
+/* Each is made on its first use. Borrowed; NULL on failure. */
 static tl_collector *collector_for(tl_import *im, tl_string_id wanted) {
-    collectors *all = tl_state(im, &tl_kernel_events_subject);
-    if (!TL_EXTEND(im->ctx, all, (size_t)wanted + 1)) return NULL;
-    if (!all->at[wanted]) all->at[wanted] = tl_collector_new(im->ctx);
-    return all->at[wanted];
+    kept_events *kept = kept_of(im);
+    if (!TL_EXTEND(im->ctx, &kept->collectors, (size_t)wanted + 1)) return NULL;
+    tl_collector **collector = &kept->collectors.at[wanted];
+    if (!*collector) *collector = tl_collector_new(im->ctx);
+    return *collector;
 }
+
+static bool is_stack(const tl_event_type *type) {
+    return strcmp(type->name, "kernel_stack") == 0 || strcmp(type->name, "user_stack") == 0;
+}
+
+static void add_row(tl_import *im, const tl_event *ev, tl_utid emitter) {
+    tl_ftrace_event_row *row = tl_import_row(im, &tl_ftrace_event_table);
+    if (!row) return;
+    *row = (tl_ftrace_event_row){ev->ts, emitter, ev->type->name_id, ev->cpu, ev->flags};
+    if (TL_UNLIKELY(ev->type->text_slot)) tl_event_text_add(im, ev);
+    if (TL_UNLIKELY(kept_of(im)->tracks_latest) && !is_stack(ev->type)) {
+        int64_t number = (int64_t)tl_import_len(im, &tl_ftrace_event_table) - 1;
+        kept_of(im)->latest[ev->cpu] = (tl_kept_event){number, ev->ts, emitter, ev->type->name_id};
+    }
+}
+
+void tl_event_track_latest(tl_import *im) {
+    im->tables[tl_ftrace_event_table.index].wanted = true;
+    kept_of(im)->tracks_latest = true;
+}
+
+tl_kept_event tl_event_latest(const tl_import *im, int cpu) { return kept_of(im)->latest[cpu]; }
 
 void tl_event_store(tl_import *im, const tl_event *ev, tl_utid emitter) {
-    tl_ftrace_event_row *row = tl_import_row(im, &tl_ftrace_event_table);
-    if (row) *row = (tl_ftrace_event_row){ev->ts, emitter, ev->type->name_id, ev->cpu, ev->flags};
+    add_row(im, ev, emitter);
     tl_collector *collector = ev->type->wanted ? collector_for(im, ev->type->wanted) : NULL;
     if (collector) tl_collector_add(im->ctx, collector, ev, emitter);
 }
@@ -76,8 +111,8 @@ static const tl_recipe recipes[] = {
 
 tl_subject tl_kernel_events_subject = {
     .name = "kernel_events",
-    .tables = TL_TABLES(&tl_ftrace_event_table),
+    .tables = TL_TABLES(&tl_ftrace_event_table, &tl_event_text_table),
     .recipes = recipes,
-    .state_size = sizeof(collectors),
+    .state_size = sizeof(kept_events),
     .destroy = destroy,
 };

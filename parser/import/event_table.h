@@ -15,6 +15,18 @@ static inline void tl_event_keep(tl_import *im, const tl_event *ev, tl_utid emit
         tl_event_store(im, ev, emitter);
 }
 
+/* A row of `ftrace_event`. */
+typedef struct {
+    int64_t row, ts;
+    tl_utid utid;
+    tl_string_id name; /* none if there is no such row */
+} tl_kept_event;
+
+/* Before the first event: has this pass number the events, and remember each CPU's latest that is
+ * not a stack. */
+void tl_event_track_latest(tl_import *im);
+tl_kept_event tl_event_latest(const tl_import *im, int cpu);
+
 /* After the pass: the events of one of the names that it wanted, by that name's id. */
 tl_collector *tl_collected_events(tl_import *im, tl_string_id wanted);
 

@@ -29,6 +29,7 @@ typedef struct tl_recording {
     tl_stream stream;
     tl_catalog catalog;
     bool has_waking;  /* a sched_waking is in the file, so sched_wakeup changes no state */
+    bool is_untimed;  /* it has no times, and an event's ts only gives its order */
     char machine[16]; /* uname's, such as "aarch64", which decides the names of system calls */
     /* Runs after the last event of the first import, to place what the scan knew; may be NULL. */
     void (*finish)(tl_import *im);

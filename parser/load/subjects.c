@@ -13,6 +13,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(thread_state);
     ADD(wakeups);
 
+    ADD(function_calls);
     ADD(track_events);
     ADD(tracks);
     ADD(slices);
@@ -23,6 +24,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(driver_markers);
     ADD(custom_events);
     ADD(kernel_work);
+    ADD(linux_recipes);
     ADD(syscalls);
     ADD(binder);
     ADD(memory);
@@ -52,6 +54,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(facts);
     ADD(kernel_events);
 
+    ADD(event_stacks);
     ADD(code);
     ADD(samples);
     ADD(stacks);

@@ -169,13 +169,19 @@ static tl_column *own_column(tl_ctx *ctx, const tl_rows *rows, const tl_column_d
                           def->width);
 }
 
+static bool has_lazy_column(const tl_table_def *table) {
+    for (const tl_column_def *def = table->columns; def->name; def++)
+        if (def->kept_in) return true;
+    return false;
+}
+
 tl_table *tl_rows_table(tl_ctx *ctx, tl_rows *rows, tl_pool *pool, const tl_table *tracks) {
     if (rows->view) return tl_ref(rows->view);
     while (rows->packed && rows->packed_len < rows->len)
         if (!pack_oldest_block(ctx, rows)) return NULL;
     TL_AUTO tl_table *table = tl_table_new(ctx, NULL, rows->len);
     if (!table) return NULL;
-    if (rows->def->args) {
+    if (rows->def->args || has_lazy_column(rows->def)) {
         table->source = rows->def;
         table->source_rows = tl_column_row_numbers(ctx, rows->len);
     }
@@ -185,6 +191,7 @@ tl_table *tl_rows_table(tl_ctx *ctx, tl_rows *rows, tl_pool *pool, const tl_tabl
 
     for (const tl_column_def *def = rows->def->columns; def->name; def++) {
         tl_column *column;
+        if (def->kept_in) continue;
         if (def->of_track)
             column = tl_column_view(ctx, tl_table_column(tracks, def->of_track), track_ids);
         else

@@ -15,6 +15,9 @@ typedef struct {
     const char *unit, *doc;
     size_t offset, width; /* in the row's struct. No width: the row's number, or `of_track` */
     const char *of_track; /* the column of `track` that it shows, by the row's track_id */
+    /* A hidden table, with this column for the same rows, which is built when the column is read.
+     * Like `thread_name`, such a column is shown only if it is selected. */
+    const char *kept_in;
 } tl_column_def;
 
 /* These describe the members of the struct that TL_ROW is defined as. A member that can be nil
@@ -32,11 +35,14 @@ typedef struct {
 
 #define TL_LOSSY_COLUMN TL_FLAG_COLUMN(lossy, "It overlaps a gap in `loss`, and may be a phantom")
 
-/* These two are not stored. */
+/* These are not stored. */
 #define TL_ROW_NUMBER_COLUMN(name, doc)                                                            \
     { name, TL_INT, "id", doc }
 #define TL_TRACK_COLUMN(name, type, unit, column, doc)                                             \
     { name, type, unit, doc, .of_track = (column) }
+
+#define TL_LAZY_COLUMN(name, type, unit, table, doc)                                               \
+    { name, type, unit, doc, .kept_in = (table) }
 
 /* A set of tables is their names between spaces, such as "slice counter", so it has no bound and
  * any layer can name a table. NULL is the empty set. */

@@ -17,8 +17,8 @@ typedef struct tl_table {
     TL_VEC(tl_field) fields;
     tl_trace *trace; /* whose threads, processes and bounds it refers to; may be NULL */
 
-    /* For rows that come from `slice` or `counter`: which, and each row's number
-     * there, by which its args are found. Otherwise `source_rows` is NULL. */
+    /* For rows that come from a table with args or lazy columns: which, and each row's number
+     * there, by which those are found. Otherwise `source_rows` is NULL. */
     const struct tl_table_def *source;
     tl_column *source_rows;
 } tl_table;

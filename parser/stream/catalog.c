@@ -74,10 +74,15 @@ static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     type->wanted =
         catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
     type->may_be_mention = may_be_mention(catalog, type);
-    type->width = 0;
+    type->width = type->text_slot = 0;
+    bool with_text = tl_table_sets_meet("event_text", catalog->tables);
     for (int i = 0; i < type->field_count; i++)
-        if (type->wanted || handler_reads(catalog, type, &type->fields[i]))
+        if (type->wanted || with_text || handler_reads(catalog, type, &type->fields[i]))
             type->width = TL_MAX(type->width, type->fields[i].slot + 1);
+    if (!with_text) return;
+    /* A handler's slots must stay absent where the type lacks their fields. */
+    type->text_slot = TL_MAX(type->width, type->def ? TL_HANDLER_FIELDS : 1);
+    type->width = type->text_slot + 1;
 }
 
 /* The type's names point into its signature. */

@@ -76,6 +76,7 @@ typedef struct tl_event_type {
     tl_string_id
         wanted; /* if this pass collects its fields: its name among the catalog's `wanted` */
     bool may_be_mention;  /* this pass needs nothing of it, or only what the def `mentions` */
+    int text_slot;        /* for its payload as text, if this pass needs that; else 0 */
     bool compact;         /* it has no emitter, and a switch no previous thread */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */
     tl_string_id name_id; /* the importer's; set when the first such event arrives */
@@ -116,6 +117,11 @@ static inline void tl_event_set_int(tl_event *ev, int slot, int64_t value) {
 
 static inline void tl_event_set_str(tl_event *ev, int slot, tl_str text) {
     if (slot < ev->width && text.at) ev->slots[slot] = (tl_field_value){(int64_t)text.len, text.at};
+}
+
+/* The payload as the kernel prints it. An event without one is shown as its fields. */
+static inline void tl_event_set_text(tl_event *ev, tl_str text) {
+    if (ev->type->text_slot) tl_event_set_str(ev, ev->type->text_slot, text);
 }
 
 /* For handlers. An absent integer reads as 0, and a value of the other kind as absent. */

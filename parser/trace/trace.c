@@ -150,13 +150,26 @@ static int looked_up(const tl_table *table, const char *name) {
     return -1;
 }
 
+/* The hidden table that has this column for the table's rows, or NULL. */
+static tl_table_id keeper_of(const tl_table *table, const char *name) {
+    if (!table->source_rows || !table->trace) return NULL;
+    const tl_column_def *def = tl_column_def_named(table->source, name);
+    return def ? tl_table_set_next(def->kept_in, NULL) : NULL;
+}
+
+static tl_column *lazy_column(tl_ctx *ctx, const tl_table *table, const char *name) {
+    const tl_table *kept = kept_table(ctx, tl_trace_origin(table->trace), keeper_of(table, name));
+    return kept ? tl_column_view(ctx, tl_table_column(kept, name), table->source_rows) : NULL;
+}
+
 bool tl_trace_has_column(const tl_table *table, const char *name) {
-    return tl_table_column(table, name) || looked_up(table, name) >= 0;
+    return tl_table_column(table, name) || looked_up(table, name) >= 0 || keeper_of(table, name);
 }
 
 tl_column *tl_trace_column(tl_ctx *ctx, const tl_table *table, const char *name) {
     tl_column *stored = tl_table_column(table, name);
     if (stored) return tl_ref(stored);
+    if (keeper_of(table, name)) return lazy_column(ctx, table, name);
     int which = looked_up(table, name);
     if (which < 0) {
         tl_fail(ctx, TL_MISUSE, "no column '%s'", name);

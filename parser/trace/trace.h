@@ -25,8 +25,9 @@ struct tl_trace {
     const char *format;       /* "perfetto", "text", "trace.dat", "perf", ...; static */
     int64_t start_ts, end_ts; /* both 0 if nothing in it has a time */
     int cpu_count;            /* the CPUs that coverage is a share of; 0 without kernel events */
-    tl_trace *whole;          /* of a window: the trace, itself no window, whose ids it has */
-    tl_trace *base; /* of a trace that adds rows to another: that one, which `state` keeps alive */
+    bool absolute;   /* its times are shown as they were recorded, and not from its start */
+    tl_trace *whole; /* of a window: the trace, itself no window, whose ids it has */
+    tl_trace *base;  /* of a trace that adds rows to another: that one, which `state` keeps alive */
 
     const tl_provider *provider;
     void *state; /* the provider's; a block, released with the trace */

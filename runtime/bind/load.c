@@ -17,7 +17,8 @@ enum {
     RECORDED,
     MACHINE,
     EVENTS,
-    HORIZON
+    HORIZON,
+    ABSOLUTE
 };
 
 /* An error must not jump through the loader, so a failing callback is only called no more. */
@@ -38,7 +39,7 @@ static tl_table_set check_wanted(lua_State *L) {
     luaL_Buffer wanted;
     luaL_buffinit(L, &wanted);
     for (size_t i = 0; i < names.len; i++) {
-        if (!tl_schema_find(names.at[i])) continue;
+        if (!tl_table_set_is_valid(names.at[i])) continue;
         if (luaL_bufflen(&wanted)) luaL_addchar(&wanted, ' ');
         luaL_addstring(&wanted, names.at[i]);
     }
@@ -70,7 +71,7 @@ static size_t weight_of(const tl_trace *trace) {
 /* Returns the trace; or nil, a sentence without the path, and the cause: "trace" or "memory". */
 int tl_lua_load(lua_State *L) {
     TL_OPTIONS(L, OPTIONS, "strict", "one_thread", "threads", "wanted", "symfs", "kallsyms",
-               "progress", "recorded", "machine", "events", "horizon");
+               "progress", "recorded", "machine", "events", "horizon", "absolute");
     const char *path = tl_lua_check_name(L, PATH, "a trace's path");
     if (!lua_isnil(L, PROGRESS) && !lua_isfunction(L, PROGRESS))
         return tl_lua_fail(L, "`progress` must be a function");
@@ -102,6 +103,7 @@ int tl_lua_load(lua_State *L) {
         lua_pushstring(L, call.ctx.status == TL_BAD_TRACE ? "trace" : "memory");
         return 3;
     }
+    if (trace) trace->absolute = lua_toboolean(L, ABSOLUTE);
     tl_lua_end(L, &call, trace);
     tl_lua_note_growth(L, weight_of(call.result->object));
     return 1;

@@ -87,6 +87,10 @@ static void push_whole(lua_State *L, tl_trace *trace) {
     tl_lua_push_trace(L, tl_trace_root(trace));
 }
 
+static void push_origin(lua_State *L, tl_trace *trace) {
+    lua_pushinteger(L, tl_trace_origin(trace)->absolute ? 0 : tl_trace_root(trace)->start_ts);
+}
+
 static void push_dur(lua_State *L, tl_trace *trace) {
     int64_t dur;
     lua_pushinteger(L,
@@ -100,7 +104,7 @@ static const struct {
     {"start_ts", push_start},        {"end_ts", push_end},      {"dur", push_dur},
     {"cpu_count", push_cpu_count},   {"format", push_format},   {"metadata", push_metadata},
     {"perf_stats", push_perf_stats}, {"quality", push_quality}, {"is_window", push_is_window},
-    {"whole", push_whole},
+    {"whole", push_whole},           {"origin", push_origin},
 };
 
 void tl_lua_list_trace_fields(lua_State *L) {

@@ -103,7 +103,6 @@ describe("a file that cannot be read is refused with the cause:", function()
     ["version 8"] = whole:gsub("tracing6", "tracing8"),
     ["its page size, 3,"] = whole:sub(1, 14) .. ("<I4"):pack(3) .. whole:sub(19),
     ["the limit is 1024"] = whole:gsub("....options  ", "\0\0\1\0options  "),
-    ["latency tracer"] = whole:gsub("flyrecord", "latency  "),
     ["with no events"] = writer.file { {}, {} },
     ["compressed with 'lzma'"] = writer.file { {}, version = 7 }:gsub("none", "lzma"),
   } do

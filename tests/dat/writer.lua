@@ -5,6 +5,8 @@
 --     options = { { ID, bytes } },
 --     { page, page }, { page },                                     -- each CPU's
 --     instances = { camera = { { page }, {} } },
+--     formats = { text }, own_formats = { text }, strings = text,   -- more than the usual ones
+--     latency = text,                                               -- in place of any CPU
 --   }
 --
 -- A page is a list of records, and may have `missed`: a count, or true. A record is what
@@ -26,6 +28,8 @@ local function format(name, id, fields, print)
     .. field("unsigned char common_preempt_count", 3, 1) .. field("int common_pid", 4, 4, 1) .. "\n"
     .. table.concat(fields) .. "\nprint fmt: " .. print .. "\n"
 end
+
+writer.field, writer.format = field, format
 
 local function marker_format(word)
   return format("print", 5, { field("unsigned long ip", 8, word), field("char buf", 8 + word, 0) },
@@ -103,13 +107,16 @@ local function parts_of(spec)
   local pack, word = spec.pack, spec.word
   local header = field(" u64 timestamp", 0, 8) .. field(" local_t commit", 8, word, 1)
     .. field(" int overwrite", 8, 1, 1) .. field(" char data", 8 + word, writer.PAGE - 8 - word, 1)
+  local function formats(texts)
+    return pack("I4" .. ("s8"):rep(#texts), #texts, table.unpack(texts))
+  end
   return {
     pack("zs8zs8", "header_page", header, "header_event", "# compressed entry header\n"),
-    pack("I4s8", 1, marker_format(word)),
-    pack("I4zI4s8s8", 1, "sched", 2, SWITCH, SAMPLE),
+    formats { marker_format(word), table.unpack(spec.own_formats or {}) },
+    pack("I4z", 1, "sched") .. formats { SWITCH, SAMPLE, table.unpack(spec.formats or {}) },
     pack("s4", ("%x t tracing_mark_write\n%x T tidy_up\n%x T last\n")
       :format(writer.ORIGIN, writer.ORIGIN + 0x100, writer.ORIGIN + 0x200)),
-    pack("s4", ""),
+    pack("s4", spec.strings or ""),
     pack("s8", "1 stale\n7 saved name\n"),
   }
 end
@@ -167,6 +174,7 @@ local function version_6(spec, start)
     local buffer = instance and { 3, spec.pack("I8z", offset, instance.name) }
     local bytes = start .. table.concat(parts_of(spec)) .. spec.pack("I4", #spec) .. "options  \0"
       .. options_of(spec, { buffer }) .. "\0\0"
+    if spec.latency then return bytes .. "latency  \0" .. spec.latency end
     return bytes .. flyrecord(spec, spec, #bytes)
   end
   local bytes = top(#top(0))
@@ -189,7 +197,13 @@ local function version_7(spec, start)
   local options_at = here()
   body = body .. section(0, false, options_of(spec, first) .. pack("I2I4I8", 0, 8, 0))
   local link = #body - 8
-  for _, instance in ipairs(instances_of(spec)) do
+  if spec.latency then
+    last[1] = pack("I2s4", 22, pack("I8zz", here(), "", "local"))
+    local chunks = spec.codec and pack("I4", 2) or ""
+    chunks = chunks .. block(spec, spec.latency:sub(1, 100)) .. block(spec, spec.latency:sub(101))
+    body = body .. section(22, spec.codec, chunks)
+  end
+  for _, instance in ipairs(spec.latency and {} or instances_of(spec)) do
     local data, places = cpu_data(spec, instance.cpus, here() + 16)
     local option = pack("I8zzI4I4", here(), instance.name, "local", writer.PAGE, #places)
     for _, place in ipairs(places) do option = option .. pack("I4I8I8", table.unpack(place)) end

@@ -77,6 +77,23 @@ function ftrace.recorded(name)
   return ftrace.output("gzip -dc " .. cli.quote(ftrace.TRACES .. name .. ".gz"))
 end
 
+--- The trace.dat of that name in tests/traces/linux, unpacked; and the path of its report.
+function ftrace.dat_and_report(name, flags)
+  local packed = cli.quote(ftrace.TRACES .. "linux/" .. name .. ".dat.zst")
+  local dat = ftrace.save(ftrace.output("zstd -dc " .. packed))
+  return dat, ftrace.save(ftrace.output(("trace-cmd report -t %s -i %s")
+    :format(flags or "", cli.quote(dat))))
+end
+
+--- The frames of each stack, leaf first and between blanks, by stack_id.
+function ftrace.stacks(trace)
+  local stacks = {}
+  for _, id, location in trace.stack_frame:sort("depth"):each("stack_id", "location") do
+    stacks[id] = stacks[id] and stacks[id] .. " " .. location or location
+  end
+  return stacks
+end
+
 --- A zlib stream of stored blocks.
 function ftrace.zlib(bytes)
   local blocks, low, high = { "\x78\x01" }, 1, 0

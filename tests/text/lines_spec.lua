@@ -59,9 +59,9 @@ describe("the head of a line", function()
 
   it("is counted if no event follows it", function()
     local trace = ftrace.load(line("a", 1, 0, 0, "tick:") .. line("a", 1, 0, 0, "<stack trace>")
-      .. " => schedule\n" .. line("a", 1, 0, 1, "kfree <-do_exit"))
+      .. " => schedule\n" .. line("a", 1, 0, 1, "R 4 0.000001 1 0xfb7000"))
     assert.same({ 1, "complete" }, { #trace.ftrace_event, trace.quality.status })
-    assert.equal(2, trace.stats:where { name = "text_lines_without_event" }[1].value)
+    assert.equal(1, trace.stats:where { name = "text_lines_without_event" }[1].value)
   end)
 end)
 

@@ -138,7 +138,8 @@ describe("the events of syscalls", function()
   end)
 
   it("are not the function tracer's lines", function()
-    assert.equal(1, #load("sys_read <-do_syscall_64", "sys_getpid()").ftrace_event)
+    local events = load("sys_read <-do_syscall_64", "sys_getpid()").ftrace_event
+    assert.same({ "function", "sys_enter_getpid" }, ftrace.lines(events, "name"))
   end)
 end)
 

@@ -84,10 +84,8 @@ end)
 describe("text without events is refused with the cause:", function()
   for why, text in pairs {
     ["was tracing_on 1?"] = "# tracer: nop\n#\n",
-    ["function_graph"] = "# tracer: function_graph\n 0)   0.541 us    |  kfree();\n",
-    ["function tracer"] = "# tracer: function\n" .. line("a", 1, 0, 0, "kfree <-do_exit"),
-    ["latency format"] = "# tracer: nop\n# latency: 0 us, #2/2\n  a-1  0d..2.  1us : tick: n=1\n",
-    ["trace-cmd report -l"] = "cpus=1\n" .. ("  a-1   0d..2.  1.000001: tick: n=1\n"):rep(2),
+    ["funcgraph-cpu"] = "# tracer: function_graph\n" .. ("  0.541 us    |  kfree();\n"):rep(2),
+    ["a tracer that is not read"] = "# tracer: mmiotrace\n" .. line("a", 1, 0, 0, "R 4 0.1 1 0xfb"),
     ["HTML page"] = "<!doctype html>\n<p>Sign in</p>\n",
     ["PowerShell"] = utf16("LE", "\n\4\8\1"),
     ["CR alone"] = CLEAN:gsub("\n", "\r"),

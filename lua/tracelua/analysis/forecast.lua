@@ -38,9 +38,10 @@ local function add_events(source, events)
   end
 end
 
--- The scripts of --with, and the search for slices, see more than the window.
+-- The scripts of --with, and the search for slices, see more than the window. How far
+-- into the trace a timestamp lies is not known before the load.
 local function horizon_of(options)
-  if options.with or options.during or options.each then return nil end
+  if options.with or options.during or options.each or options.absolute then return nil end
   return options.to
 end
 

@@ -2,7 +2,7 @@
 --
 -- Each run gives a record, which is what renderers take:
 --   metric, version, pack, declaration   the script
---   trace, format, origin                the file's path and format, and the trace's start
+--   trace, format, origin                the file's path and format, and where shown times begin
 --   window, slice                        { ts, dur } and { name, ts, dur }, if time was restricted
 --   result, or error and maybe missing   the latter lists the unmet needs, and `advice` says how
 --                                        to record them
@@ -90,6 +90,7 @@ function analysis.load(path, options, wanted)
   local progress = console.progress()
   local trace, problem, cause = core.load(path, {
     strict = options.strict,
+    absolute = options.absolute,
     symfs = options.symfs,
     kallsyms = options.kallsyms,
     recorded = options.recorded,
@@ -142,7 +143,7 @@ end
 
 local function run_in(plan, path, trace, window)
   local record, options = analysis.record(plan, path), plan.options
-  record.origin, record.format, record.slice = trace.start_ts, trace.format, window.slice
+  record.origin, record.format, record.slice = trace.origin, trace.format, window.slice
   if window.from then
     trace = trace:window(window.from, window.to)
     record.window = { ts = window.from, dur = window.to - window.from }

@@ -10,6 +10,25 @@ local function after_start(trace, offset)
   return trace.start_ts + math.min(offset, trace.dur + 1)
 end
 
+-- How far into the trace a time of --from or --to is.
+local function offset_of(trace, time) return math.max(time - (trace.start_ts - trace.origin), 0) end
+
+local function reason_against(trace, options)
+  local from = offset_of(trace, options.from or 0)
+  local is_late = from > 0 and from >= trace.dur
+  if not options.absolute then
+    if not is_late then return nil end
+    local hint = options.from >= trace.start_ts and options.from < trace.end_ts
+      and "; for a timestamp, add --absolute" or ""
+    return ("--from %s is past the end of the trace, which lasts %s%s")
+      :format(units.format(options.from, "ns"), units.format(trace.dur, "ns"), hint)
+  end
+  if not is_late and offset_of(trace, options.to or math.maxinteger) > 0 then return nil end
+  return ("%s is outside the trace, which runs from %s to %s")
+    :format(is_late and "--from" or "--to", units.format(trace.start_ts, "ts"),
+      units.format(trace.end_ts, "ts"))
+end
+
 local function slice_windows(trace, glob, only_longest)
   local slices = trace.slice:where("name", "glob", glob)
   slices = only_longest and slices:sort("-dur", "ts"):head(1) or slices:sort("ts")
@@ -30,12 +49,10 @@ end
 function windows.select(trace, options)
   local range = {}
   if options.from or options.to then
-    if (options.from or 0) > 0 and options.from >= trace.dur then
-      local message = "--from %s is past the end of the trace, which lasts %s"
-      return nil, message:format(units.format(options.from, "ns"), units.format(trace.dur, "ns"))
-    end
-    range.from = after_start(trace, options.from or 0)
-    range.to = after_start(trace, options.to or math.maxinteger)
+    local reason = reason_against(trace, options)
+    if reason then return nil, reason end
+    range.from = after_start(trace, offset_of(trace, options.from or 0))
+    range.to = after_start(trace, offset_of(trace, options.to or math.maxinteger))
   end
   local glob = options.during or options.each
   if not glob then return { range } end

@@ -29,6 +29,7 @@ return {
   { name = "from", value = "T", type = "duration",
     help = "leave out what is before T, counted from the trace's start: 1.5s, 200ms" },
   { name = "to", value = "T", type = "duration", help = "leave out what is from T on" },
+  { name = "absolute", help = "show the recorder's timestamps, and take them for --from and --to" },
   { name = "during", value = "GLOB", help = "look only at the longest slice of a matching name" },
   { name = "each", value = "GLOB", help = "run once for each slice of a matching name" },
   { name = "with", value = "SCRIPT", many = true,

@@ -33,7 +33,7 @@ function columns.unit(data, name) return shape.unit(name, nil, data:col(name):un
 --- The time that those in a table count from.
 function columns.origin(data)
   local trace = core.trace_of(data)
-  return trace and trace.whole.start_ts or 0
+  return trace and trace.origin or 0
 end
 
 local function named(name, id) return ("%s (%s)"):format(name or "unnamed", id) end

@@ -13,6 +13,8 @@ return {
     field("start_ts", "integer", "The time of its first event, in nanoseconds."),
     field("end_ts", "integer", "The time of its last event."),
     field("dur", "integer", "`end_ts` minus `start_ts`."),
+    field("origin", "integer", "The time from which times are shown: the whole trace's start, or 0 "
+      .. "with `--absolute`."),
     field("cpu_count", "integer", "The number of CPUs over which `quality.coverage` is computed. "
       .. "It may be 0."),
     field("format", "string", "The kind of file that it came from, such as `perfetto`."),

@@ -33,7 +33,7 @@ end
 local function draw(repl, value, metric)
   local out, context = repl.out, repl:context()
   if core.type(value) == "trace" then
-    overview.trace(out, { trace = value, origin = value.whole.start_ts }, context)
+    overview.trace(out, { trace = value, origin = value.origin }, context)
   elseif shape.kind(value) == "list" and is_flat(value) and not metric then
     draw_flat(out, value, context)
   else

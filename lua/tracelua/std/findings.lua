@@ -50,7 +50,7 @@ end
 --- which otherwise come from `values`, and a `weight` from 0 to 1 that says how much it matters.
 function findings.new(trace)
   if tracelua.type(trace) ~= "trace" then error("findings.new takes the trace", 0) end
-  return setmetatable({}, { __index = Findings, origin = trace.whole.start_ts, details = {} })
+  return setmetatable({}, { __index = Findings, origin = trace.origin, details = {} })
 end
 
 return findings

@@ -1,12 +1,13 @@
 /* Recognising a trace.dat, the steps of its scan, and its decoder. */
 #include "parser/formats/dat/dat.h"
 
-#include "parser/formats/dat/page.h"
+#include "parser/formats/dat/special.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/import/repair.h"
 #include "parser/import/subject.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/profile/event_stacks.h"
 
 #include <inttypes.h>
 
@@ -44,8 +45,11 @@ static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
     for (size_t at = 0; bytes && at < segment->len; at += track->page_size) {
         for (tl_page page = tl_page_open(dat, bytes + at, track->page_size); tl_page_next(&page);) {
             const tl_tracepoint *format = tl_tracing_format_of(dat->tracing, page.record, page.len);
-            if (format && !tl_tracing_decode(dat->tracing, format, batch, page.ts, track->cpu,
-                                             page.record, page.len))
+            if (!format) continue;
+            if (TL_UNLIKELY(format->role > TL_ROLE_MARKER))
+                tl_dat_decode_special(format, batch, &page, track->cpu);
+            else if (!tl_tracing_decode(dat->tracing, format, batch, page.ts, track->cpu,
+                                        page.record, page.len))
                 return;
         }
     }
@@ -106,9 +110,7 @@ static bool fail_for_no_events(const tl_dat_scan *scan) {
     tl_ctx *ctx = scan->im->ctx;
     const char *damage = tl_first_damage(scan->im);
     if (damage) return tl_fail(ctx, TL_BAD_TRACE, "it has no event that can be read: %s", damage);
-    return tl_fail(ctx, TL_BAD_TRACE, "it is a trace.dat %s",
-                   scan->is_latency ? "of a latency tracer, which holds text in place of events"
-                                    : "with no events; were any enabled?");
+    return tl_fail(ctx, TL_BAD_TRACE, "it is a trace.dat with no events; were any enabled?");
 }
 
 /* Only `read events` proves a loss: a sound recording can fall a page short of `entries`. */
@@ -150,10 +152,12 @@ static bool scan_file(tl_import *im) {
     *scan = (tl_dat_scan){
         im, dat, {im->ctx}, .pages = {im->ctx}, .waking = tl_event_def_named("sched_waking")};
     if (!read_layout(scan)) return false;
+    if (scan->text.offset && !dat->tracks.len) return tl_dat_scan_text(scan);
     scan->bytes_left = dat->input->size;
     for (size_t i = 0; i < dat->tracks.len && tl_ctx_ok(im->ctx); i++) tl_dat_scan_track(scan, i);
     if (!scan->totals.read) return fail_for_no_events(scan);
     report(scan);
+    if (scan->has_stacks) tl_event_stacks_recorded(im);
     recording->stream.decode = decode;
     recording->finish = finish;
     return tl_ctx_ok(im->ctx);

@@ -49,7 +49,8 @@ typedef struct {
     tl_map stats_places; /* by instance and CPU */
     int stats_instance;  /* whose options are being read */
     int cpu_count;       /* of the machine */
-    bool counts_ticks, is_latency;
+    bool counts_ticks, has_stacks;
+    tl_dat_track text;  /* where a latency tracer's text is, unless its offset is 0 */
     bool clock_follows; /* its option was empty, so the clocks come after the table of CPUs */
     bool unindexed;     /* the file was cut before it said where its CPUs are */
     tl_buffer_totals totals;
@@ -85,6 +86,9 @@ void tl_dat_find_tracks(tl_dat_scan *scan, uint64_t offset, uint64_t end, bool c
 
 /* Lists a track's segments, and tells the import what it lost. */
 void tl_dat_scan_track(tl_dat_scan *scan, size_t index);
+
+/* Hands the file's `text` to the reader of ftrace text, which takes this one's place. */
+bool tl_dat_scan_text(tl_dat_scan *scan);
 
 /* The stats of a CPU, or NULL. */
 tl_dat_stats *tl_dat_stats_of(const tl_dat_scan *scan, int instance, int cpu);

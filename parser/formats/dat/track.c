@@ -54,6 +54,7 @@ static void add_event(walker *w, const tl_tracepoint *format, int64_t ts) {
     tl_buffer_event(scan->im, &w->buffer, ts);
     w->segment.first_ts = TL_MIN(w->segment.first_ts, ts);
     scan->im->recording->has_waking |= format->type->def == scan->waking;
+    scan->has_stacks |= format->role >= TL_ROLE_KERNEL_STACK;
     w->events++;
     scan->totals.read++;
 }

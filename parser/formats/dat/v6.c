@@ -27,7 +27,8 @@ static bool read_tracks(tl_dat_scan *scan, int instance) {
         read_options(scan);
         tag = tl_cursor_bytes(cursor, TAG);
     }
-    scan->is_latency |= is_tag(tag, "latency  ");
+    if (is_tag(tag, "latency  "))
+        scan->text = (tl_dat_track){.offset = cursor->at, .size = UINT64_MAX};
     if (!is_tag(tag, "flyrecord")) return false;
     for (int cpu = 0; cpu < scan->cpu_count; cpu++) {
         tl_dat_track track = {instance, cpu, scan->dat->tracing->page_size};
@@ -55,7 +56,7 @@ bool tl_dat_read_v6(tl_dat_scan *scan) {
                        cpus, TL_MAX_CPUS);
     scan->cpu_count = (int)cpus;
     if (!tl_dat_add_instance(scan, cursor->at)) return false;
-    if (!read_tracks(scan, 0) && !scan->is_latency)
+    if (!read_tracks(scan, 0) && !scan->text.offset)
         return tl_dat_unusable(scan, TL_TRACING_PARTS, scan->buffers.at[0]);
     for (size_t i = 1; i < scan->buffers.len && tl_ctx_ok(cursor->ctx); i++)
         if (!read_tracks(scan, (int)i))

@@ -81,7 +81,6 @@ static bool read_options(tl_dat_scan *scan, uint64_t *offset) {
             return false;
         else if (id != BUFFER && size && size <= TL_MAX_LINE)
             tl_dat_read_option(scan, id, tl_cursor_bytes(&content, size));
-        scan->is_latency |= id == LATENCY;
         content.at = next;
         content.end = end;
     }
@@ -109,6 +108,9 @@ static void walk_sections(tl_dat_scan *scan, uint64_t offset) {
         uint64_t end = s.size && s.size < file_size - s.offset ? s.offset + s.size : file_size;
         int part = s.id - FIRST_PART;
         if (part >= 0 && part < TL_TRACING_PARTS) scan->parts[part] = offset;
+        if (s.id == LATENCY && !scan->text.offset)
+            scan->text = (tl_dat_track){
+                .compressed = s.compressed, .offset = s.offset, .size = end - s.offset};
         if (s.id == BUFFER && !is_described(scan, offset) && tl_dat_add_instance(scan, offset))
             tl_dat_find_tracks(scan, s.offset, end, s.compressed);
         offset = end;

@@ -1,9 +1,11 @@
 /* Turning a segment's lines into events. */
 #include "parser/base/words.h"
 #include "parser/formats/text/payload.h"
+#include "parser/formats/text/stack.h"
 #include "parser/formats/text/text.h"
 #include "parser/formats/text/unread.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/profile/event_stacks.h"
 
 #include <stdio.h>
 
@@ -13,12 +15,15 @@ typedef struct {
     tl_input *input;
     tl_text_style style;
     tl_payloads *payloads;
+    tl_running *running;
+    const tl_catalog *catalog;
 } decoder;
 
 static void destroy(void *block) {
     decoder *d = block;
     tl_unref(d->input);
     tl_unref(d->payloads);
+    tl_unref(d->running);
 }
 
 /* What a line's head says of its thread. */
@@ -70,7 +75,8 @@ static tl_payload payload_of(const decoder *d, tl_ctx *ctx, const tl_line *line)
 }
 
 /* False if the event's handler would be misled by its payload. It then only gets a row. */
-static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
+static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line,
+                      const tl_traced_stack *stack) {
     tl_payload payload = payload_of(d, batch->ctx, line);
     tl_event_type *type = payload.type;
     tl_event *ev = type ? tl_batch_event(batch, type, line->ts, line->cpu, line->tid) : NULL;
@@ -85,6 +91,10 @@ static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line) {
         ev->slots[field->slot] =
             is_name ? spelled_out(batch, payload.values[i]) : payload.values[i];
     }
+    /* A marker's text is the same in every format. */
+    if (TL_UNLIKELY(type->text_slot) && strcmp(type->name, "print") != 0)
+        tl_event_set_text(ev,
+                          stack ? tl_traced_stack_text(batch, stack) : tl_trimmed(line->payload));
     return payload.understood;
 }
 
@@ -93,20 +103,27 @@ static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
     tl_str rest = {(char *)tl_batch_read(batch, d->input, segment->offset, segment->len),
                    segment->len};
     tl_line line, latest[REMEMBERED_CPUS] = {0};
+    bool with_stacks = tl_event_stacks_wanted(d->catalog);
     for (uint64_t number = segment->detail; rest.at && batch->ctx->status == TL_OK; number++) {
         tl_str text = tl_line_stripped(tl_str_cut(&rest, '\n'));
-        if (tl_line_read(text, &line) != TL_LINE_EVENT || line.in_ticks != d->style.in_ticks)
-            continue;
+        tl_line_kind kind = tl_line_read(text, &line);
+        if (kind > TL_LINE_STACK || line.clock != d->style.clock) continue;
+        if (line.clock == TL_UNTIMED) line.ts = (int64_t)number;
+        if (line.tid == TL_UNTOLD_TID) tl_running_at(d->running, number, &line);
+        const tl_traced_stack *stack = with_stacks ? tl_text_stack_read(batch, &line, rest) : NULL;
+        if (kind == TL_LINE_STACK) continue;
         if (d->style.padded) line.payload = tl_trimmed(line.payload);
         add_emitter(batch, &line, &latest[line.cpu % REMEMBERED_CPUS]);
-        if (!add_event(d, batch, &line)) tl_batch_unread(batch, number, line.ts, text);
+        if (!add_event(d, batch, &line, stack)) tl_batch_unread(batch, number, line.ts, text);
     }
 }
 
-bool tl_text_decoder_begin(tl_ctx *ctx, tl_recording *recording, tl_text_style style) {
+bool tl_text_decoder_begin(tl_ctx *ctx, tl_recording *recording, tl_text_style style,
+                           tl_running *running) {
     decoder *d = recording->stream.reader = tl_new(ctx, sizeof *d, destroy);
     if (!d) return false;
-    *d = (decoder){tl_ref(recording->input), style, tl_payloads_new(ctx, &recording->catalog)};
+    *d = (decoder){tl_ref(recording->input), style, tl_payloads_new(ctx, &recording->catalog),
+                   tl_ref(running), &recording->catalog};
     recording->stream.decode = decode;
     return d->payloads;
 }

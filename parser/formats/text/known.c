@@ -9,6 +9,12 @@
  *     %p  a pointer, which may be withheld       %f  a function, perhaps with an offset
  *     %e  a number, or a word that stands for one
  *     %t  a task's state, which also gives end_state; %T in trace-cmd's own letters
+ *     %r  a decimal number after any blanks      %v  all up to the next blank
+ *     %n  seconds, as nanoseconds                %D  a device's MAJOR,MINOR
+ *     %I  an I/O priority's CLASS,HINT,LEVEL     %L  a lock's flags, between bars
+ *     %C  timerlat's "context WORD"              %=  no text: the field before it once more
+ *
+ * A field that is named `-` makes no column.
  */
 #include "parser/formats/text/payload.h"
 
@@ -22,6 +28,29 @@
 
 #define CLOCK(event)                                                                               \
     {event, "name=%s state=%d cpu_id=%d"}, { event, "%s(name) state=%d cpu_id=%d" }
+
+/* Linux 6.11 added the priority. */
+#define BLOCK(event, middle, last)                                                                 \
+    {event, "%D(dev) %v(rwbs) " middle "%d(sector) + %d(nr_sector) [" last "]"}, {                 \
+        event, "%D(dev) %v(rwbs) " middle "%d(sector) + %d(nr_sector) %I(ioprio) [" last "]"       \
+    }
+#define REQUEST_START(event) BLOCK(event, "%d(bytes) (%s(cmd)) ", "%s(comm)")
+#define REQUEST_END(event) BLOCK(event, "(%s(cmd)) ", "%d(error)")
+#define BIO(event, last)                                                                           \
+    { event, "%D(dev) %v(rwbs) %d(sector) + %d(nr_sector) [" last "]" }
+
+/* The field `name` is printed as dev. */
+#define PACKET(event, more)                                                                        \
+    { event, "dev=%v%=(name) skbaddr=%p len=%d" more }
+
+#define NOISE(event, source)                                                                       \
+    { event, source "start %n duration %d ns" }
+
+#define TRACER_SWITCH(event, arrow)                                                                \
+    {                                                                                              \
+        event, "%d(prev_pid):%r(prev_prio):%v(prev_state) " arrow " [%d(next_cpu)]%r(next_pid):"   \
+               "%r(next_prio):%v(next_state) %s(next_comm)"                                        \
+    }
 
 const tl_known_payload tl_known_payloads[] = {
     {"sched_switch", "prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%t ==> "
@@ -97,6 +126,51 @@ const tl_known_payload tl_known_payloads[] = {
     {"binder_transaction_alloc_buf", "transaction=%d(debug_id) data_size=%d offsets_size=%d"},
     {"binder_command", "cmd=%d"},
     {"binder_return", "cmd=%d"},
+
+    REQUEST_START("block_rq_insert"),
+    REQUEST_START("block_rq_issue"),
+    REQUEST_START("block_rq_merge"),
+    REQUEST_START("block_io_start"),
+    REQUEST_START("block_io_done"),
+    REQUEST_END("block_rq_complete"),
+    REQUEST_END("block_rq_error"),
+    BLOCK("block_rq_requeue", "(%s(cmd)) ", "%d(-)"),
+    BIO("block_bio_queue", "%s(comm)"),
+    BIO("block_bio_backmerge", "%s(comm)"),
+    BIO("block_bio_frontmerge", "%s(comm)"),
+    BIO("block_getrq", "%s(comm)"),
+    BIO("block_bio_complete", "%d(error)"),
+
+    {"contention_begin", "%p(lock_addr) (flags=%L)"},
+    {"contention_end", "%p(lock_addr) (ret=%d)"},
+
+    PACKET("net_dev_queue", ""),
+    PACKET("net_dev_xmit", " rc=%d"),
+    PACKET("netif_rx", ""),
+    PACKET("netif_receive_skb", ""),
+    {"kfree_skb", "skbaddr=%p protocol=%d location=%f reason: %w(reason)"},
+    {"kfree_skb", "skbaddr=%p rx_sk=%p protocol=%d location=%f reason: %w(reason)"},
+    {"kfree_skb", "skbaddr=%p protocol=%d location=%f"},
+
+    {"function", "%f(ip) <-- %f(parent_ip)"},
+    {"function", "ip=%f parent_ip=%f"},
+    {"function", "%f(ip) <-%f(parent_ip)"},
+    {"function", "%f(ip)"},
+    {"funcgraph_entry", "--> %f(func) (%d(depth))"},
+    {"funcgraph_exit",
+     "<-- %f(func) (%d(depth)) (start: %x(calltime)  end: %x(rettime)) over: %d(-)"},
+    TRACER_SWITCH("wakeup", "  +"),
+    TRACER_SWITCH("context_switch", "==>"),
+    {"timerlat", "#%d(seqnum)%C(context) timer_latency%r(timer_latency) ns"},
+    {"timerlat", "seq:%d(seqnum)\tcontext:%d\ttimer_latency:%d"},
+    {"osnoise", "%d(runtime)%r(noise)%r(-).%d(-)%r(max_sample)%r(hw_count)%r(nmi_count)"
+                "%r(irq_count)%r(softirq_count)%r(thread_count)"},
+    {"osnoise", "noise:%d\tmax_sample:%d\thw:%d(hw_count)\tnmi:%d(nmi_count)\tirq:%d(irq_count)\t"
+                "softirq:%d(softirq_count)\tthread:%d(thread_count)"},
+    NOISE("irq_noise", "%s(desc):%d(vector) "),
+    NOISE("softirq_noise", "%s(desc):%d(vector) "),
+    NOISE("thread_noise", "%s(comm):%d(pid) "),
+    NOISE("nmi_noise", ""),
     {0},
 };
 
@@ -105,10 +179,36 @@ bool tl_known_constant(tl_str word, int64_t *value) {
         const char *word;
         int value;
     } constants[] = {
-        {"unhandled", 0},    {"handled", 1},      {"end", 0},         {"begin", 1},
-        {"MM_FILEPAGES", 0}, {"MM_ANONPAGES", 1}, {"MM_SWAPENTS", 2}, {"MM_SHMEMPAGES", 3},
-        {"min_flt", 0},      {"maj_flt", 1},      {"read_io", 2},     {"compaction", 3},
-        {"reclaim", 4},      {"swp_flt", 5},      {"kern_alloc", 6},
+        {"unhandled", 0},
+        {"handled", 1},
+        {"end", 0},
+        {"begin", 1},
+        {"MM_FILEPAGES", 0},
+        {"MM_ANONPAGES", 1},
+        {"MM_SWAPENTS", 2},
+        {"MM_SHMEMPAGES", 3},
+        {"min_flt", 0},
+        {"maj_flt", 1},
+        {"read_io", 2},
+        {"compaction", 3},
+        {"reclaim", 4},
+        {"swp_flt", 5},
+        {"kern_alloc", 6},
+        /* timerlat's contexts, the classes of I/O priority, and the flags of a lock */
+        {"irq", 0},
+        {"thread", 1},
+        {"user-ret", 2},
+        {"none", 0},
+        {"rt", 1},
+        {"be", 2},
+        {"idle", 3},
+        {"invalid", 7},
+        {"SPIN", 1},
+        {"READ", 2},
+        {"WRITE", 4},
+        {"RT", 8},
+        {"PERCPU", 16},
+        {"MUTEX", 32},
     };
     for (size_t i = 0; i < TL_COUNT(constants); i++) {
         *value = constants[i].value;

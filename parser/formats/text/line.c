@@ -5,6 +5,8 @@
 #include "parser/base/endian.h"
 #include "parser/base/limits.h"
 #include "parser/base/words.h"
+#include "parser/formats/text/graph.h"
+#include "parser/formats/text/tracers.h"
 #include "parser/model/column.h"
 
 enum {
@@ -75,11 +77,19 @@ static const char *after_time(const char *at, tl_line *line) {
     const char *point = after_digits(at, 18, &whole);
     if (!point) return NULL;
     line->ts = (int64_t)whole;
-    line->in_ticks = *point != '.';
-    if (line->in_ticks) return point;
+    line->clock = *point == '.' ? TL_IN_SECONDS : TL_IN_TICKS;
+    if (line->clock == TL_IN_TICKS) return point;
     if (whole > UINT32_MAX || !(at = after_digits(point + 1, 9, &fraction))) return NULL;
     line->ts = (int64_t)(whole * 1000000000 + fraction * scale[at - point - 1]);
     return at;
+}
+
+/* The latency format's "us", and then its mark of a delay, or a blank. */
+static const char *after_microseconds(const char *at, const char *end, tl_line *line) {
+    if (end - at < 4 || line->ts > TL_MAX_TS / 1000) return NULL;
+    line->ts *= 1000;
+    line->clock = TL_IN_SECONDS;
+    return at[2] == ':' ? at + 2 : at + 3;
 }
 
 /* From the tid to the timestamp's colon. */
@@ -89,11 +99,19 @@ static const char *after_head(const char *at, const char *end, tl_line *line) {
     at = after_blanks(at);
     line->tgid = 0;
     if (*at == '(' && !(at = after_tgid(at + 1, line))) return NULL;
-    if (*at != '[' || !(at = after_digits(at + 1, 9, &cpu)) || *at != ']') return NULL;
-    at = after_blanks(at + 1);
     line->flags = NULL;
-    if (!tl_is_digit(*at) && !(at = after_flags(at, end, line))) return NULL;
-    if (!(at = after_time(at, line)) || *at != ':') return NULL;
+    if (*at == '[') {
+        if (!(at = after_digits(at + 1, 9, &cpu)) || *at != ']') return NULL;
+        at = after_blanks(at + 1);
+        if (!tl_is_digit(*at) && !(at = after_flags(at, end, line))) return NULL;
+        if (!(at = after_time(at, line))) return NULL;
+    } else {
+        if (!(at = after_digits(at, 9, &cpu)) || !(at = after_flags(at, end, line))) return NULL;
+        if (!(at = after_time(at, line))) return NULL;
+        if (line->clock == TL_IN_TICKS && at[0] == 'u' && at[1] == 's')
+            at = after_microseconds(at, end, line);
+    }
+    if (!at || *at != ':') return NULL;
     line->tid = (int32_t)tid;
     line->cpu = (int)cpu;
     return at + 1;
@@ -141,14 +159,17 @@ static void skip_function_suffixes(tl_str *rest) {
 static tl_line_kind read_event(const char *at, const char *end, tl_line *line) {
     const char *name = at = after_difference(after_blanks(at));
     at = after_name(at);
-    if (at == name || at >= end) return TL_LINE_HEAD_ONLY;
-    line->event = (tl_str){name, at - name};
     line->call = TL_NO_CALL;
+    if (name >= end) return TL_LINE_HEAD_ONLY;
+    tl_str all = {name, end - name};
+    if (at == name || at >= end) return tl_tracer_line_read(all, line);
+    if (TL_UNLIKELY(tl_is_digit(*name)) && tl_tracer_switch_read(all, line)) return TL_LINE_EVENT;
+    line->event = (tl_str){name, at - name};
     if (TL_UNLIKELY(*at != ':')) {
         tl_str rest = {at, end - at};
         if (read_call(line->event, rest, line)) return TL_LINE_EVENT;
         skip_function_suffixes(&rest);
-        if (!tl_str_starts(rest, TL_STR(":"))) return TL_LINE_HEAD_ONLY;
+        if (!tl_str_starts(rest, TL_STR(":"))) return tl_tracer_line_read(all, line);
         at = rest.at;
     }
     at = after_blanks(at + 1);
@@ -185,7 +206,8 @@ static bool is_banner(tl_str text) {
 
 static tl_line_kind read_other(tl_str text, tl_line *line) {
     text = tl_trimmed(text);
-    if (!text.len || tl_str_starts(text, TL_STR("=>"))) return TL_LINE_FILLER;
+    if (!text.len || tl_str_equal(text, TL_STR("------------------------------------------")))
+        return TL_LINE_FILLER;
     if (is_banner(text)) return TL_LINE_BANNER;
     return *text.at == '#' ? TL_LINE_COMMENT : read_lost(text, line);
 }
@@ -199,13 +221,19 @@ tl_line_kind tl_line_read(tl_str text, tl_line *line) {
     if (text.len && *text.at == '#') return TL_LINE_COMMENT;
     if (memchr(text.at, '\0', text.len)) return TL_LINE_UNREADABLE; /* a hole in the file */
     const char *end = text.at + text.len, *last = text.at + TL_MIN(text.len, LONGEST_TASK);
-    for (const char *dash = text.at; (dash = memchr(dash, '-', last - dash)); dash++) {
+    const char *first = TL_MIN(after_blanks(text.at), last);
+    if (TL_UNLIKELY(tl_is_digit(*first))) {
+        tl_line_kind kind = tl_graph_line_read((tl_str){first, end - first}, line);
+        if (kind != TL_LINE_UNREADABLE) return kind;
+    }
+    for (const char *dash = first; (dash = memchr(dash, '-', last - dash)); dash++) {
         const char *rest = after_head(dash + 1, end, line);
         if (!rest) continue;
         line->task = (tl_str){text.at, dash - text.at};
         if (TL_UNLIKELY(is_dummy(line))) return TL_LINE_FILLER;
         return line->cpu < TL_MAX_CPUS ? read_event(rest, end, line) : TL_LINE_FAR_CPU;
     }
+    if (first[0] == '=' && first[1] == '>') return TL_LINE_FRAME;
     return read_other(text, line);
 }
 

@@ -1,6 +1,10 @@
 /* What one line of ftrace text is, and the head that events' lines begin with:
  *
  *     [INSTANCE: ]NAME-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: PAYLOAD
+ *     NAME-TID CPUFLAGS MICROSECONDSus: EVENT: PAYLOAD          in the latency format
+ *
+ * A tracer's own lines have no `EVENT:`, and get the name that a trace.dat has for them. graph.h
+ * has the head of function_graph's.
  */
 #ifndef TL_FORMATS_TEXT_LINE_H
 #define TL_FORMATS_TEXT_LINE_H
@@ -12,12 +16,15 @@
 
 typedef enum {
     TL_LINE_EVENT,
-    TL_LINE_HEAD_ONLY, /* a good head and no event, as the function tracer prints */
+    TL_LINE_STACK,     /* "<stack trace>"; `event` is kernel_stack or user_stack */
+    TL_LINE_HEAD_ONLY, /* a good head and no event that we know */
+    TL_LINE_SWITCH,    /* function_graph's news of who runs on `cpu` */
     TL_LINE_LOST,      /* news that the kernel lost events */
     TL_LINE_FAR_CPU,   /* any of those, of a CPU beyond the limit */
     TL_LINE_COMMENT,
     TL_LINE_BANNER, /* a recorder's own words, which come before its events */
-    TL_LINE_FILLER, /* blank, or a frame of a stack */
+    TL_LINE_FRAME,  /* of a stack */
+    TL_LINE_FILLER, /* blank, or a decoration */
     TL_LINE_UNREADABLE,
 } tl_line_kind;
 
@@ -26,11 +33,19 @@ enum { TL_LONGEST_CALL = 64 };
 /* tracefs prints the events of `syscalls` as "sys_read(fd: 3)" and "sys_read -> 0x200". */
 typedef enum { TL_NO_CALL, TL_CALL_ENTRY, TL_CALL_EXIT } tl_line_call;
 
+typedef enum {
+    TL_IN_SECONDS,
+    TL_IN_TICKS, /* the time has no decimals: its clock counts cycles or events */
+    TL_UNTIMED,  /* as function_graph prints by default */
+} tl_line_clock;
+
+enum { TL_UNTOLD_TID = -1 };
+
 typedef struct {
     int64_t ts;
-    bool in_ticks; /* the time has no decimals: its clock counts cycles or events */
+    tl_line_clock clock;
     int cpu;
-    int32_t tid, tgid; /* tgid is 0 if it is unknown */
+    int32_t tid, tgid; /* tid may be TL_UNTOLD_TID; tgid is 0 if it is unknown */
     tl_str task;       /* all that stands before the tid */
     const char *flags; /* at least four characters, or NULL */
     tl_str event, payload;

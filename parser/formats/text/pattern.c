@@ -13,6 +13,8 @@ enum {
 static tl_field_kind kind_of(char conversion) {
     switch (conversion) {
     case 's':
+    case 'v':
+    case '=':
     case 'w': return TL_FIELD_STRING;
     case 't':
     case 'T': return TL_FIELD_GUESS;
@@ -45,6 +47,7 @@ tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_catalog *catalog, const tl_known_
             tl_take(&rest, TL_STR("(")) ? tl_str_cut(&rest, ')') : key_ending(step->before);
         snprintf(names[count], TL_LONGEST_KEY, "%.*s", TL_STR_ARGS(name));
         fields[count] = (tl_event_field){names[count], kind_of(step->conversion)};
+        if (tl_str_equal(name, TL_STR("-"))) fields[count].kind = TL_FIELD_DERIVED;
     }
     if (strstr(known->notation, "%t") || strstr(known->notation, "%T"))
         fields[count++] = (tl_event_field){"end_state", TL_FIELD_DERIVED};
@@ -91,9 +94,21 @@ static bool take_function(tl_str *text, tl_field_value *value) {
         take_until(text, ' ', ' '); /* trace-cmd leaves the s or f of %ps behind */
         return true;
     }
-    *value = of_text(take_until(text, ' ', '+'));
+    tl_str name = take_until(text, ' ', '+');
+    const char *arguments = memchr(name.at, '(', name.len); /* under options/func-args */
+    if (arguments) {
+        *text = (tl_str){arguments, text->at + text->len - arguments};
+        name.len = arguments - name.at;
+        tl_take_through(text, TL_STR(")"));
+    }
+    *value = of_text(name);
     take_until(text, ' ', ' ');
     if (tl_str_starts(*text, TL_STR(" ["))) tl_take_through(text, TL_STR("]"));
+    tl_str rest = *text;
+    uint64_t address; /* under options/sym-addr */
+    if (tl_take(&rest, TL_STR(" <")) && tl_take_digits(&rest, 16, &address) &&
+        tl_take(&rest, TL_STR(">")))
+        *text = rest;
     return value->num > 0;
 }
 
@@ -116,6 +131,50 @@ static inline tl_str take_state(tl_str *text) {
     return take_field_number(text, &decimal, &bits) ? decimal : take_until(text, ' ', ' ');
 }
 
+static bool take_constant(tl_str *text, int64_t *number) {
+    return tl_take_int(text, 10, number) || tl_known_constant(tl_take_word(text), number);
+}
+
+/* The kernel's own dev_t, which is not that of user space. */
+static bool take_device(tl_str *text, int64_t *device) {
+    uint64_t major, minor;
+    if (!tl_take_digits(text, 10, &major) || !tl_take(text, TL_STR(",")) ||
+        !tl_take_digits(text, 10, &minor))
+        return false;
+    *device = (uint32_t)(major << 20 | minor);
+    return true;
+}
+
+static bool take_io_priority(tl_str *text, int64_t *priority) {
+    int64_t class;
+    uint64_t hint, level;
+    if (!take_constant(text, &class) || !tl_take(text, TL_STR(",")) ||
+        !tl_take_digits(text, 10, &hint) || !tl_take(text, TL_STR(",")) ||
+        !tl_take_digits(text, 10, &level))
+        return false;
+    *priority = (uint16_t)((uint64_t) class << 13 | hint << 3 | level);
+    return true;
+}
+
+/* A semaphore has none. */
+static bool take_lock_flags(tl_str *text, int64_t *flags) {
+    *flags = 0;
+    while (!tl_str_starts(*text, TL_STR(")"))) {
+        int64_t flag;
+        if (!take_constant(text, &flag)) return false;
+        *flags |= flag;
+        tl_take(text, TL_STR("|"));
+    }
+    return true;
+}
+
+static bool take_context(tl_str *text, int64_t *context) {
+    tl_skip_blanks(text);
+    if (!tl_take(text, TL_STR("context"))) return false;
+    tl_skip_blanks(text);
+    return tl_known_constant(take_until(text, ' ', ' '), context);
+}
+
 static bool take_rare(char conversion, tl_str *text, tl_field_value *value) {
     tl_str decimal;
     if (take_field_number(text, &decimal, &value->num)) return true;
@@ -123,13 +182,18 @@ static bool take_rare(char conversion, tl_str *text, tl_field_value *value) {
     case 'x': return tl_take_int(text, 16, &value->num);
     case 'f': return take_function(text, value);
     case 'w': *value = of_text(tl_take_word(text)); return true;
+    case 'v': *value = of_text(take_until(text, ' ', ' ')); return true;
+    case 'r': tl_skip_blanks(text); return tl_take_int(text, 10, &value->num);
+    case 'n': return tl_take_seconds(text, &value->num);
+    case 'D': return take_device(text, &value->num);
+    case 'I': return take_io_priority(text, &value->num);
+    case 'L': return take_lock_flags(text, &value->num);
+    case 'C': return take_context(text, &value->num);
     case 'p':
         tl_skip_blanks(text);
         return tl_take_int(text, 16, &value->num) ||
                (tl_take(text, TL_STR("(")) && tl_take_through(text, TL_STR(")")));
-    default:
-        return tl_take_int(text, 10, &value->num) ||
-               tl_known_constant(tl_take_word(text), &value->num);
+    default: return take_constant(text, &value->num);
     }
 }
 
@@ -206,6 +270,8 @@ static bool match_from(matcher *m, int index, tl_str text) {
             *value = of_text(state);
             m->values[m->pattern->type->field_count - 1] =
                 (tl_field_value){state_of(state, step->conversion == 'T'), NULL};
+        } else if (step->conversion == '=') {
+            *value = value[-1];
         } else if (!take_rare(step->conversion, &text, value)) {
             return false;
         }

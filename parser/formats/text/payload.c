@@ -3,9 +3,17 @@
 
 #include "parser/base/number.h"
 #include "parser/base/words.h"
+#include "parser/formats/text/graph.h"
 #include "parser/import/subject.h"
 
-typedef enum { AS_FIELDS, AS_MARKER, AS_SYMBOL_AND_MARKER, AS_ARGUMENTS, AS_RETURN } payload_form;
+typedef enum {
+    AS_FIELDS,
+    AS_MARKER,
+    AS_SYMBOL_AND_MARKER,
+    AS_ARGUMENTS,
+    AS_RETURN,
+    AS_GRAPH
+} payload_form;
 
 /* What we know of one event's name. */
 typedef struct {
@@ -14,6 +22,7 @@ typedef struct {
     bool handled;
     tl_pattern *patterns;
     tl_event_type *latest; /* of those that were made from pairs; the next is mostly the same */
+    tl_event_type *drawn;  /* of a line of the function graph */
 } event_name;
 
 struct tl_payloads {
@@ -42,6 +51,8 @@ static payload_form form_of(const char *name) {
     if (strcmp(name, "0") == 0) return AS_MARKER;
     if (tl_str_starts(rest, TL_STR("sys_enter_"))) return AS_ARGUMENTS;
     if (tl_str_starts(rest, TL_STR("sys_exit_"))) return AS_RETURN;
+    if (strcmp(name, "funcgraph_entry") == 0 || strcmp(name, "funcgraph_exit") == 0)
+        return AS_GRAPH;
     /* A compiler may add to the name of the function, as in tracing_mark_write.llvm.4377. */
     if (tl_take(&rest, TL_STR("tracing_mark_write")) && (!rest.len || *rest.at == '.'))
         return AS_MARKER;
@@ -57,6 +68,9 @@ static bool learn(tl_ctx *ctx, tl_catalog *catalog, event_name *event, const cha
     if (is_marker(learnt.form))
         learnt.latest = tl_catalog_type(ctx, catalog, TL_STR("print"),
                                         &(tl_event_field){"buf", TL_FIELD_STRING}, 1);
+    if (learnt.form == AS_GRAPH)
+        learnt.drawn =
+            tl_catalog_type(ctx, catalog, tl_str_of(name), tl_graph_fields, TL_GRAPH_FIELDS);
     tl_pattern **last = &learnt.patterns;
     for (const tl_known_payload *known = tl_known_payloads; known->event; known++)
         if (strcmp(known->event, name) == 0 && (*last = tl_pattern_compile(ctx, catalog, known)))
@@ -151,6 +165,8 @@ tl_payload tl_payload_read(tl_ctx *ctx, tl_payloads *payloads, tl_str name, tl_s
         pairs->values[0] = (tl_field_value){(int64_t)text.len, text.at};
         return (tl_payload){event->latest, pairs->values, true};
     }
+    if (event->form == AS_GRAPH && tl_graph_read_call(text, pairs->values))
+        return (tl_payload){event->drawn, pairs->values, true};
     pairs->count = 0;
     if ((event->form == AS_ARGUMENTS && tl_pairs_read_arguments(pairs, text)) ||
         (event->form == AS_RETURN && tl_pairs_read_return(pairs, text)))

@@ -34,8 +34,10 @@ static bool scan(tl_import *im) {
     bool was_utf16;
     tl_text_style style;
     recording->finish = finish;
-    return tl_text_unwrap(im, &was_utf16) && tl_text_scan(im, was_utf16, &style) &&
-           tl_text_decoder_begin(im->ctx, recording, style);
+    TL_AUTO tl_running *running = tl_running_new(im->ctx);
+    return running && tl_text_unwrap(im, &was_utf16) &&
+           tl_text_scan(im, was_utf16, &style, running) &&
+           tl_text_decoder_begin(im->ctx, recording, style, running);
 }
 
 const tl_reader tl_text_reader = {"ftrace", recognise, scan};

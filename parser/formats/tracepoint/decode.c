@@ -1,31 +1,10 @@
 /* Turning a raw record into an event. */
-#include "parser/formats/tracepoint/tracing.h"
+#include "parser/formats/tracepoint/print.h"
+#include "parser/formats/tracepoint/record.h"
 #include "parser/stream/task_state.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-enum { FLAGS_AT = 2, PID_AT = 4 }; /* the same in every kernel */
-
-static inline int64_t load_int(const tl_tracing *tracing, const tl_raw_field *field,
-                               const char *bytes) {
-    uint64_t value = tl_load(bytes, field->int_size, tracing->big_endian);
-    int unused = 64 - 8 * field->int_size;
-    return field->is_signed ? (int64_t)(value << unused) >> unused : (int64_t)value;
-}
-
-/* As much of the field as the record holds; absent if that is nothing. */
-static inline tl_str bytes_of(const tl_tracing *tracing, const tl_raw_field *field, tl_str record) {
-    size_t offset = field->offset, size = field->place == TL_TO_THE_END ? record.len : field->size;
-    if (field->place >= TL_DATA_LOC) {
-        if (offset + 4 > record.len) return (tl_str){0};
-        uint32_t location = tl_load(record.at + offset, 4, tracing->big_endian);
-        offset = (location & UINT16_MAX) + (field->place == TL_RELATIVE_LOC ? offset + 4 : 0);
-        size = location >> 16;
-    }
-    if (offset > record.len) return (tl_str){0};
-    return (tl_str){record.at + offset, TL_MIN(size, record.len - offset)};
-}
 
 /* Bytes in hex and wider integers in decimal, with spaces between them. */
 static tl_str list_text(const tl_tracing *tracing, const tl_raw_field *field, tl_batch *batch,
@@ -33,7 +12,7 @@ static tl_str list_text(const tl_tracing *tracing, const tl_raw_field *field, tl
     size_t room = 4 * bytes.len + 1, len = 0;
     char *text = tl_arena_alloc(batch->ctx, &batch->arena, room);
     for (size_t at = 0; text && at + field->int_size <= bytes.len; at += field->int_size) {
-        int64_t value = load_int(tracing, field, bytes.at + at);
+        int64_t value = tl_raw_int(tracing, field, bytes.at + at);
         len += field->int_size == 1 ? snprintf(text + len, room - len, "%02x ", (uint8_t)value)
                                     : snprintf(text + len, room - len, "%" PRId64 " ", value);
     }
@@ -57,32 +36,34 @@ static tl_str text_at(const tl_tracing *tracing, const tl_raw_field *field, cons
         const tl_kernel_symbol *symbol = tl_kallsyms_find(tracing->kallsyms, address);
         return tl_str_of(symbol ? symbol->name : NULL);
     }
-    int32_t at = tl_map_get(&tracing->strings, address, -1);
-    return at < 0 ? (tl_str){0} : tracing->texts.at[at];
+    return tl_tracing_string(tracing, address);
 }
 
 tl_event *tl_tracing_decode(const tl_tracing *tracing, const tl_tracepoint *format, tl_batch *batch,
                             int64_t ts, int cpu, const uint8_t *record, size_t len) {
-    int32_t tid = (int32_t)tl_load(record + PID_AT, 4, tracing->big_endian);
+    int32_t tid = (int32_t)tl_load(record + TL_PID_AT, 4, tracing->big_endian);
     tl_event *ev = tl_batch_event(batch, format->type, ts, cpu, tid);
     if (!ev) return NULL;
-    ev->flags = record[FLAGS_AT];
+    ev->flags = record[TL_FLAGS_AT];
     const tl_raw_field *end = format->fields + format->field_count;
     for (const tl_raw_field *field = format->fields; field < end && field->slot < ev->width;
          field++) {
-        tl_str bytes = bytes_of(tracing, field, (tl_str){(const char *)record, len});
+        tl_str bytes = tl_raw_bytes(tracing, field, (tl_str){(const char *)record, len});
         if (!bytes.at) continue;
         if (field->kind == TL_RAW_STRING) {
             tl_event_set_str(ev, field->slot, (tl_str){bytes.at, strnlen(bytes.at, bytes.len)});
         } else if (field->kind == TL_RAW_LIST) {
             tl_event_set_str(ev, field->slot, list_text(tracing, field, batch, bytes));
         } else if (bytes.len == field->int_size) {
-            int64_t value = load_int(tracing, field, bytes.at);
+            int64_t value = tl_raw_int(tracing, field, bytes.at);
             if (field->kind == TL_RAW_STATE) value = end_state(format, value);
             tl_event_set_int(ev, field->slot, value);
             if (field->kind == TL_RAW_SYMBOL || field->kind == TL_RAW_CONSTANT)
                 tl_event_set_str(ev, field->slot, text_at(tracing, field, bytes.at));
         }
     }
+    if (TL_UNLIKELY(format->type->text_slot) && format->role != TL_ROLE_MARKER)
+        tl_event_set_text(
+            ev, tl_tracing_print(tracing, format, batch, (tl_str){(const char *)record, len}));
     return ev;
 }

@@ -20,6 +20,7 @@ enum {
     MOST_COLUMNS_OF_ARRAY = 16,
     MOST_SYMBOLS = 16,
     LONGEST_NAME = 96,
+    LONGEST_PRINT_FMT = 32 << 10, /* each record may have to work all of it out */
 };
 
 typedef struct {
@@ -184,7 +185,7 @@ static tl_tracepoint *finish(tl_ctx *ctx, tl_format_home home, tl_str name, cons
     tl_tracepoint *format = type ? tl_arena_alloc(ctx, home.arena, size) : NULL;
     if (!format) return NULL;
     type->has_flags = true;
-    *format = (tl_tracepoint){type, home.system, .least_size = d->least_size};
+    *format = (tl_tracepoint){type, .system = home.system, .least_size = d->least_size};
     for (int i = 0; i < d->count; i++) {
         int at = format->field_count++, slot = type->fields[i].slot;
         for (; at > 0 && format->fields[at - 1].slot > slot; at--)
@@ -193,6 +194,14 @@ static tl_tracepoint *finish(tl_ctx *ctx, tl_format_home home, tl_str name, cons
         format->fields[at].slot = slot;
     }
     return format;
+}
+
+static tl_tracepoint_role role_of(tl_str name) {
+    if (tl_str_equal(name, TL_STR("print"))) return TL_ROLE_MARKER;
+    if (tl_str_equal(name, TL_STR("bprint")) || tl_str_equal(name, TL_STR("bputs")))
+        return TL_ROLE_MESSAGE;
+    if (tl_str_equal(name, TL_STR("kernel_stack"))) return TL_ROLE_KERNEL_STACK;
+    return tl_str_equal(name, TL_STR("user_stack")) ? TL_ROLE_USER_STACK : TL_ROLE_PLAIN;
 }
 
 const tl_tracepoint *tl_tracepoint_parse(tl_ctx *ctx, tl_format_home home, tl_str text) {
@@ -213,7 +222,16 @@ const tl_tracepoint *tl_tracepoint_parse(tl_ctx *ctx, tl_format_home home, tl_st
     if (is_switch) add_end_state(d);
 
     tl_tracepoint *format = finish(ctx, home, name, d);
-    if (format) format->id = id;
-    if (format && is_switch) find_state_letters(format->state_letters, print);
+    if (!format) return NULL;
+    format->id = id;
+    if (strcmp(home.system, "ftrace") == 0) format->role = role_of(name);
+    if (print.len <= LONGEST_PRINT_FMT) format->print_fmt = tl_arena_copy(ctx, home.arena, print);
+    if (is_switch) find_state_letters(format->state_letters, print);
     return format;
+}
+
+const tl_raw_field *tl_tracepoint_field(const tl_tracepoint *format, int slot) {
+    for (int i = 0; i < format->field_count; i++)
+        if (format->fields[i].slot == slot) return &format->fields[i];
+    return NULL;
 }

@@ -35,8 +35,21 @@ typedef struct {
     bool is_signed;
 } tl_raw_field;
 
+/* Ftrace's own records that hold more than their fields say. */
+typedef enum {
+    TL_ROLE_PLAIN,
+    TL_ROLE_MARKER,  /* print */
+    TL_ROLE_MESSAGE, /* of trace_printk: bprint and bputs */
+    TL_ROLE_KERNEL_STACK,
+    TL_ROLE_USER_STACK,
+} tl_tracepoint_role;
+
 typedef struct {
     tl_event_type *type;
+    tl_tracepoint_role role;
+    tl_str print_fmt;
+    const struct tl_print_node *print; /* that, compiled by print.c on its first use */
+    _Atomic bool is_compiled;
     const char *system;
     uint16_t id;
     size_t least_size;                 /* of a record that holds every field but the arrays */
@@ -54,5 +67,8 @@ typedef struct {
 
 /* Parses a format and registers its type. NULL if the text is not a format, and on failure. */
 const tl_tracepoint *tl_tracepoint_parse(tl_ctx *ctx, tl_format_home home, tl_str text);
+
+/* The field in that slot, or NULL. */
+const tl_raw_field *tl_tracepoint_field(const tl_tracepoint *format, int slot);
 
 #endif

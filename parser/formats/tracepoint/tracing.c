@@ -12,6 +12,7 @@ static void destroy(void *block) {
     tl_map_free(&tracing->strings);
     tl_map_free(&tracing->commands);
     tl_arena_free(&tracing->arena);
+    tl_arena_free(&tracing->prints);
 }
 
 tl_tracing *tl_tracing_new(tl_ctx *ctx, tl_catalog *catalog) {

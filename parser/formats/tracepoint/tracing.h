@@ -34,6 +34,7 @@ typedef struct {
     TL_VEC(tl_str) texts;
     tl_map strings, commands; /* an address, or a tid, to its place in `texts` */
     tl_arena arena;
+    tl_arena prints; /* the compiled print formats, which print.c adds to under its lock */
 } tl_tracing;
 
 /* Reference-counted. Each format that is read becomes a type in `catalog`. */
@@ -52,6 +53,12 @@ bool tl_tracing_read_part(tl_tracing *tracing, tl_cursor *cursor, tl_tracing_par
 /* The format with this id, which is perf's `config`; or NULL. Its name is `type->name`. */
 static inline const tl_tracepoint *tl_tracing_find(const tl_tracing *tracing, uint64_t id) {
     return id < tracing->by_id.len ? tracing->by_id.at[id] : NULL;
+}
+
+/* The constant string at that address, with C's escapes; absent if the file does not have it. */
+static inline tl_str tl_tracing_string(const tl_tracing *tracing, uint64_t address) {
+    int32_t at = tl_map_get(&tracing->strings, address, -1);
+    return at < 0 ? (tl_str){0} : tracing->texts.at[at];
 }
 
 /* The format of a raw record, which starts with its id. NULL if there is none, or if the record is

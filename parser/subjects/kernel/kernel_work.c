@@ -1,5 +1,4 @@
-/* What the kernel does on the side: interrupts, workqueues, secure calls, reclaim, traced functions
- * and signals. */
+/* What the kernel does on the side: interrupts, workqueues, secure calls, reclaim and signals. */
 #include "parser/base/words.h"
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
@@ -140,28 +139,6 @@ static void on_direct_reclaim_end(tl_import *im, const tl_event *ev) {
     tl_slice_arg(im, id, "direct_reclaim_nr_reclaimed", tl_event_int(ev, 0));
 }
 
-/* Every CPU has an idle thread of its own, and all have tid 0. */
-static tl_track_id funcgraph_track(tl_import *im, const tl_event *ev) {
-    static const tl_track_def of_thread = {"thread_funcgraph", TL_OF_THREAD};
-    static const tl_track_def of_cpu = {"cpu_funcgraph", TL_OF_CPU};
-    return im->emitter ? tl_track_named(im, &of_thread, TL_STR("Funcgraph"), im->emitter)
-                       : tl_track_named(im, &of_cpu, TL_STR("Funcgraph"), ev->cpu);
-}
-
-/* Its interned name is a call's tag, so that a lost exit does not shift all those after it. */
-static tl_slice call_of(tl_import *im, const tl_event *ev) {
-    tl_string_id name = function_of(im, ev);
-    return (tl_slice){name, .tag = tl_pool_get(im->recording->pool, name).at, .kind = "function"};
-}
-
-static void on_funcgraph_entry(tl_import *im, const tl_event *ev) {
-    tl_slice_begin(im, funcgraph_track(im, ev), ev->ts, call_of(im, ev));
-}
-
-static void on_funcgraph_exit(tl_import *im, const tl_event *ev) {
-    tl_slice_end(im, funcgraph_track(im, ev), ev->ts, call_of(im, ev).tag);
-}
-
 enum { SIGNAL, TARGET };
 
 static void add_signal(tl_import *im, const tl_event *ev, tl_utid utid) {
@@ -206,8 +183,6 @@ static const tl_event_def events[] = {
      "slice",
      .only_for = "track"},
     {"mm_vmscan_direct_reclaim_end", on_direct_reclaim_end, {"nr_reclaimed"}, .only_for = "track"},
-    {"funcgraph_entry", on_funcgraph_entry, {"func"}, "slice", .only_for = "track"},
-    {"funcgraph_exit", on_funcgraph_exit, {"func"}, .only_for = "track"},
     {"signal_generate", on_signal_generate, {"sig", "pid"}, "slice"},
     {"signal_deliver", on_signal_deliver, {"sig"}, "slice"},
     {0},

@@ -62,7 +62,7 @@ char *tl_query_arg_name(tl_ctx *ctx, const tl_table *table, const char *key) {
 
 /* The entries of the whole table that these rows come from. */
 static tl_table *args_of(tl_ctx *ctx, const tl_table *table) {
-    if (!table->source_rows || !table->trace) {
+    if (!table->source_rows || !table->source->args || !table->trace) {
         tl_fail(ctx, TL_MISUSE, "only rows that come from trace.slice or trace.counter have args");
         return NULL;
     }

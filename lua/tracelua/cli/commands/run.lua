@@ -20,7 +20,8 @@ local command = {
     "COMMAND ...",
   },
   options = {
-    "eval", "param", "format", "output", "from", "to", "during", "each", "with", "check",
+    "eval", "param", "format", "output", "from", "to", "absolute", "during", "each", "with",
+    "check",
     "min-coverage", "junit", "strict", "recorded", "symfs", "kallsyms", "trust", "timeout",
     "max-memory", "jobs",
     { name = "interactive", short = "i", help = "run the script, then go on in the REPL" },
