@@ -6,25 +6,14 @@ local findings = require "tracelua.std.findings"
 
 local COLUMNS = {
   "ts", "kind", "reason", "pid", "tid", "process_name", "thread_name", "oom_score_adj",
-  "rss", "mem_available",
+  "rss", "mem_available", "cgroup", "trigger",
 }
 local KILLERS = { oom = "The kernel's OOM killer", lmk = "The low-memory killer" }
-
--- Where no size was being recorded, recent kernels still tell it in the event itself, in KiB.
-local function with_event_sizes(trace, kills)
-  if #kills:where("rss == nil") == 0 or not trace:has("mark_victim") then return kills end
-  local events = trace:events("mark_victim")
-  if not events:has("anon_rss") then return kills end
-  local key = { "ts", "tid" }
-  local sizes = events:select("ts", "tid = pid", "size = (anon_rss + file_rss + shmem_rss) * 1024")
-  return kills:join(sizes:head(1, { by = key }), { by = key, how = "left" })
-    :derive("rss", "coalesce(rss, size)")
-end
 
 -- The kinds of kill that the recording could have seen.
 local function watched_kinds(trace)
   local function happened(kind) return #trace.whole.kill:where { kind = kind } > 0 end
-  local oom = trace:has("mark_victim") or happened("oom")
+  local oom = trace:has("mark_victim") or trace.format == "kernel log" or happened("oom")
   local lmk = trace:has("lowmemory_kill") or trace:has("lmkd") or happened("lmk")
   if oom and not lmk then return { "oom" } end
   if lmk and not oom then return { "lmk" } end
@@ -35,16 +24,17 @@ local function notable(trace, kills)
   local found = findings.new(trace)
   for kill in kills:head(3):rows() do
     local name = kill.process_name and "{process_name} ({pid:id})" or "{thread_name}"
-    local size = kill.rss and ", when it held {rss:bytes}." or "."
-    found:add(KILLERS[kill.kind] .. " ended " .. name .. " at {ts:ts}" .. size, kill,
-      { weight = 1 })
+    local text = KILLERS[kill.kind] .. " ended " .. name .. " at {ts:ts}"
+    if kill.rss then text = text .. ", when it held {rss:bytes}" end
+    if kill.cgroup then text = text .. "; the cgroup {cgroup} was at its limit" end
+    found:add(text .. ".", kill, { weight = 1 })
   end
   if #kills > 3 then found:add("{all} processes were killed in all.", { all = #kills }) end
   return found
 end
 
 return metric {
-  name = "oom", version = "1.1.0", api = 1,
+  name = "oom", version = "1.2.0", api = 1,
   summary = "Processes killed for memory, their size, and the memory left",
   needs = { "kill" },
   uses = { "memory", "meminfo" },
@@ -67,7 +57,7 @@ return metric {
     local left = counters.readings(trace, trace.track:where { name = "MemAvailable" })
       :derive("mem_available", "value", { unit = "bytes" }):select("ts", "mem_available")
     local kills = trace.kill:asof(sizes, { by = "upid" }):asof(left, { prefix = "polled_" })
-    kills = with_event_sizes(trace, kills)
+      :derive("rss", "coalesce(rss, victim_rss)")
     return {
       findings = notable(trace, kills),
       count = #kills,

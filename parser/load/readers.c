@@ -3,6 +3,7 @@
 #include "parser/base/platform.h"
 #include "parser/base/utf8.h"
 #include "parser/formats/dat/dat.h"
+#include "parser/formats/kmsg/kmsg.h"
 #include "parser/formats/perf/perf.h"
 #include "parser/formats/perfetto/perfetto.h"
 #include "parser/formats/text/text.h"
@@ -11,7 +12,7 @@
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
-    &tl_perf_reader, &tl_dat_reader, &tl_perfetto_reader, &tl_text_reader, NULL,
+    &tl_perf_reader, &tl_dat_reader, &tl_perfetto_reader, &tl_kmsg_reader, &tl_text_reader, NULL,
 };
 
 static const struct {
@@ -62,9 +63,9 @@ static const tl_reader *choose(tl_ctx *ctx, tl_str head) {
     const char *kind = foreign_kind(head);
     if (kind) tl_fail(ctx, TL_BAD_TRACE, "it is %s", kind);
     if (!perhaps)
-        tl_fail(
-            ctx, TL_BAD_TRACE,
-            "it is not a trace in a known format (Perfetto, ftrace text, trace.dat, perf.data)");
+        tl_fail(ctx, TL_BAD_TRACE,
+                "it is not a trace in a known format (Perfetto, ftrace text, trace.dat, perf.data, "
+                "kernel log)");
     return kind ? NULL : perhaps;
 }
 

@@ -2,7 +2,7 @@
 # `make fuzz-quick` is the same for a few seconds each, and fails each allocation in turn.
 # `make coverage` gives the line coverage of parser/ from the specs and the corpus together.
 
-TARGET ?= perfetto text dat perf bundle expr
+TARGET ?= perfetto text dat perf kmsg bundle expr
 SECONDS ?= 60
 CORPUS ?= build/corpus
 FUZZ_FLAGS ?=
@@ -62,7 +62,7 @@ fuzz-quick:
 		>build/fuzz/starved.log 2>&1 || { tail -n 60 build/fuzz/starved.log; false; }
 
 PROFILES := build/coverage/profiles
-COVERING := $(addprefix tests/,perfetto text dat perf import android hostile metrics)
+COVERING := $(addprefix tests/,perfetto text dat perf kmsg import android hostile metrics)
 
 coverage: export LLVM_PROFILE_FILE = $(CURDIR)/$(PROFILES)/%m.profraw
 coverage:

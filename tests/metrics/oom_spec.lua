@@ -1,3 +1,4 @@
+local ftrace = require "tests.support.ftrace"
 local m = require "tests.support.metrics"
 
 describe("the oom metric", function()
@@ -20,13 +21,9 @@ describe("the oom metric", function()
   end)
 
   it("falls back on the size that the kernel's event tells", function()
-    local result = m.run("oom", {
-      kill = { { ts = 5, kind = "oom", utid = m.WORKER, upid = m.APP } },
-      events = {
-        mark_victim = { { ts = 5, utid = 0, pid = 11, anon_rss = 7, file_rss = 2, shmem_rss = 1 } },
-      },
-    })
-    assert.same({ { 10, 10240 } }, m.cells(result.kills, "pid", "rss"))
+    local trace = ftrace.load(ftrace.line("a", 1, 0, 0, "mark_victim: pid=11 comm=b total-vm=99kB "
+      .. "anon-rss=7kB file-rss:2kB shmem-rss:1kB uid=0 pgtables=4kB oom_score_adj=0"))
+    assert.same({ { 11, 10240 } }, m.cells(m.run("oom", trace).kills, "tid", "rss"))
   end)
 
   it("tells no kills from no record of them", function()

@@ -1,5 +1,7 @@
 /* Android's log. Its lines come in batches, each line stamped by the wall clock. They may be older
  * than the recording and name threads that are long gone, so they make no thread or process. */
+#include "parser/subjects/android/log.h"
+
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
 #include "parser/packets/lookup.h"
@@ -26,7 +28,7 @@ static const tl_column_def log_columns[] = {
     TL_ID_COLUMN(upid, "The process, likewise"),
     TL_ID_COLUMN(tid, "As the line gives it"),
     TL_ID_COLUMN(pid, "As the line gives it"),
-    TL_INT_COLUMN(priority, "", "From 2 (verbose) to 7 (fatal)"),
+    TL_INT_COLUMN(priority, "", "From 2 (verbose) to 7 (fatal), if the log tells it"),
     TL_TEXT_COLUMN(level, "The same as `verbose`, `debug`, `info`, `warn`, `error` or `fatal`"),
     TL_TEXT_COLUMN(buffer, "Such as `main`, `system`, `events`, `crash` or `kernel`"),
     TL_TEXT_COLUMN(tag, "Its tag"),
@@ -37,7 +39,7 @@ static const tl_column_def log_columns[] = {
 
 static tl_table_def tl_log_table = {
     .name = "log",
-    .doc = "The lines of Android's log.",
+    .doc = "The lines of Android's log, or the records of a kernel log.",
     .row_size = sizeof(tl_log_row),
     .columns = log_columns,
 
@@ -109,9 +111,32 @@ static tl_string_id message_of(tl_import *im, log_state *state, const Pb__LogLin
     return tl_import_text(im, (tl_str){state->text.at, state->text.len});
 }
 
+enum { VERBOSE = 2, DEBUG, INFO, WARN, ERROR, FATAL };
+
+static const char *const levels[] = {"verbose", "debug", "info", "warn", "error", "fatal"};
+
+/* Android's priority for each of syslog's and the kernel's. */
+static const int8_t priorities[] = {FATAL, FATAL, FATAL, ERROR, WARN, INFO, INFO, DEBUG};
+
+static tl_str syslog_level(size_t level) { return tl_str_of(levels[priorities[level] - VERBOSE]); }
+
+void tl_log_from_kernel(tl_import *im, int64_t ts, int level, tl_str message) {
+    tl_log_row *row = tl_import_row(im, &tl_log_table);
+    if (!row) return;
+    *row = (tl_log_row){.ts = ts,
+                        .tid = TL_NIL32,
+                        .pid = TL_NIL32,
+                        .utid = TL_NIL32,
+                        .upid = TL_NIL32,
+                        .buffer = tl_import_text(im, TL_STR("kernel")),
+                        .message = tl_import_text(im, message),
+                        .priority = TL_NIL8};
+    if (level < 0) return;
+    row->priority = priorities[level];
+    row->level = tl_import_text(im, syslog_level((size_t)level));
+}
+
 static void on_line(tl_import *im, int64_t ts, const void *data) {
-    enum { VERBOSE = 2, INFO = 4, FATAL = 7 };
-    static const char *const levels[] = {"verbose", "debug", "info", "warn", "error", "fatal"};
     static const char *const buffers[] = {"main",  "radio", "events",   "system",
                                           "crash", "stats", "security", "kernel"};
     const Pb__LogLine *line = ((const tl_payload *)data)->message;
@@ -173,12 +198,10 @@ static bool scan_log(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
 
 /* The journal has syslog's priorities, which run the other way: 0 is an emergency. */
 static void on_journal_line(tl_import *im, int64_t ts, const void *data) {
-    static const char *const levels[] = {"fatal", "fatal", "fatal", "error",
-                                         "warn",  "info",  "info",  "debug"};
     const Pb__JournalEntry *line = ((const tl_payload *)data)->message;
     tl_log_row *row = tl_import_row(im, &tl_log_table);
     if (!row) return;
-    bool has_priority = line->has_prio && line->prio < TL_COUNT(levels);
+    bool has_priority = line->has_prio && line->prio < TL_COUNT(priorities);
     int32_t pid = (int32_t)line->pid, tid = line->has_tid ? (int32_t)line->tid : pid;
     tl_utid utid = tl_thread_find(im, tid);
     tl_upid upid = tl_process_find(im, pid);
@@ -188,7 +211,7 @@ static void on_journal_line(tl_import *im, int64_t ts, const void *data) {
         .pid = pid,
         .utid = utid > 0 ? utid : TL_NIL32,
         .upid = upid > 0 ? upid : TL_NIL32,
-        .level = tl_import_text(im, tl_str_of(has_priority ? levels[line->prio] : NULL)),
+        .level = tl_import_text(im, has_priority ? syslog_level(line->prio) : (tl_str){0}),
         .buffer = tl_import_text(im, TL_STR("journal")),
         .tag = tl_import_text(im, line->has_tag ? tl_pb_text(line->tag) : TL_PB_TEXT(line, comm)),
         .message = tl_import_text(im, tl_pb_text(line->message)),

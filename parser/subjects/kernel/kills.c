@@ -9,8 +9,8 @@
 #include "parser/subjects/timeline/slices.h"
 
 typedef struct {
-    int64_t ts;
-    tl_string_id kind, source, reason;
+    int64_t ts, victim_rss;
+    tl_string_id kind, source, reason, cgroup, trigger;
     tl_utid utid;
     tl_upid upid;
     int32_t oom_score_adj;
@@ -20,11 +20,15 @@ typedef struct {
 static const tl_column_def kill_columns[] = {
     TL_TS_COLUMN,
     TL_TEXT_COLUMN(kind, "`oom` (the kernel's OOM killer) or `lmk` (a low-memory killer)"),
-    TL_TEXT_COLUMN(source, "The event or marker that told of it first"),
+    TL_TEXT_COLUMN(source, "The event or marker that told of it first, or `log`"),
     TL_TEXT_COLUMN(reason, "lmkd's reason, where it gave one"),
     TL_ID_COLUMN(utid, "The victim's thread"),
     TL_ID_COLUMN(upid, "The victim's process, if known"),
     TL_INT_COLUMN(oom_score_adj, "", "Its score at the time"),
+    TL_TEXT_COLUMN(cgroup, "In a kernel log, the one whose limit was hit; nil if the machine ran "
+                           "out, or the report is missing"),
+    TL_TEXT_COLUMN(trigger, "In a kernel log, the name of the task that asked for memory"),
+    TL_INT_COLUMN(victim_rss, "bytes", "Its anon, file and shmem, where the killer told them"),
     {0},
 };
 #undef TL_ROW
@@ -52,8 +56,9 @@ static void finish(tl_import *im, void *state) {
         if (earlier < 0) {
             tl_map_put(im->ctx, &first, victim, (int32_t)kept);
             kills[kept++] = kill;
-        } else if (!kills[earlier].reason) {
-            kills[earlier].reason = kill.reason;
+        } else {
+            if (!kills[earlier].reason) kills[earlier].reason = kill.reason;
+            if (kills[earlier].victim_rss == TL_NIL) kills[earlier].victim_rss = kill.victim_rss;
         }
     }
     rows->len = kept;
@@ -68,6 +73,7 @@ static tl_kill_row *add_kill(tl_import *im, int64_t ts, tl_utid victim, const ch
     tl_kill_row *row = tl_import_row(im, &tl_kill_table);
     if (row)
         *row = (tl_kill_row){.ts = ts,
+                             .victim_rss = TL_NIL,
                              .kind = tl_import_text(im, tl_str_of(kind)),
                              .source = tl_import_text(im, tl_str_of(source)),
                              .utid = victim,
@@ -127,9 +133,28 @@ void tl_kill_by_marker(tl_import *im, int64_t ts, tl_str name, bool is_slice) {
     row->oom_score_adj = (int16_t)score;
 }
 
-enum { PID, COMM, SCORE };
+void tl_kill_by_log(tl_import *im, int64_t ts, tl_logged_kill kill) {
+    tl_kill_row *row = add_kill(im, ts, kill.victim, kill.kind, "log");
+    if (!row) return;
+    row->trigger = kill.trigger;
+    row->cgroup = kill.cgroup;
+    row->victim_rss = kill.rss;
+    row->oom_score_adj = kill.score;
+}
 
-/* Later kernels also give the victim's name and score. */
+enum { PID, COMM, SCORE, ANON_RSS, FILE_RSS, SHMEM_RSS };
+
+/* The event gives each part in KiB. */
+static int64_t rss_of(const tl_event *ev) {
+    int64_t bytes = 0;
+    for (int slot = ANON_RSS; slot <= SHMEM_RSS; slot++) {
+        if (!tl_event_has(ev, slot) || (uint64_t)tl_event_int(ev, slot) >> 48) return TL_NIL;
+        bytes += tl_event_int(ev, slot) * 1024;
+    }
+    return bytes;
+}
+
+/* Later kernels also give the victim's name, score and size. */
 static tl_utid add_kernel_kill(tl_import *im, const tl_event *ev, const char *kind) {
     tl_utid victim = tl_thread(im, (int32_t)tl_event_int(ev, PID));
     if (!victim) {
@@ -140,6 +165,7 @@ static tl_utid add_kernel_kill(tl_import *im, const tl_event *ev, const char *ki
     tl_thread_name(im, victim, TL_NAME_HINT, tl_event_str(ev, COMM));
     tl_kill_row *row = add_kill(im, ev->ts, victim, kind, ev->type->name);
     if (row && tl_event_has(ev, SCORE)) row->oom_score_adj = (int16_t)tl_event_int(ev, SCORE);
+    if (row) row->victim_rss = rss_of(ev);
     return victim;
 }
 
@@ -152,7 +178,10 @@ static void on_mark_victim(tl_import *im, const tl_event *ev) {
 static void on_lowmemory_kill(tl_import *im, const tl_event *ev) { add_kernel_kill(im, ev, "lmk"); }
 
 static const tl_event_def events[] = {
-    {"mark_victim", on_mark_victim, {"pid", "comm", "oom_score_adj"}, "kill"},
+    {"mark_victim",
+     on_mark_victim,
+     {"pid", "comm", "oom_score_adj", "anon_rss", "file_rss", "shmem_rss"},
+     "kill"},
     {"lowmemory_kill", on_lowmemory_kill, {"pid", "comm"}, "kill"},
     {0},
 };

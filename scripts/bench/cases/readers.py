@@ -16,5 +16,7 @@ def compressed(bench: Bench) -> None:
 def formats(bench: Bench) -> None:
     text = bench.made("text", lambda out: [HERE / "make-text", out])
     bench.against_md5("load, ftrace text", text, ["-e", "#trace.sched"], 3)
+    log = bench.made("kmsg", lambda out: [HERE / "make-kmsg", out])
+    bench.against_md5("load, kernel log", log, ["-e", "#trace.log + #trace.kill"], 3)
     dat = bench.made("dat", lambda out: [HERE / "make-dat", out])
     bench.against_md5("load, trace.dat", dat, ["-e", "#trace.sched"])
