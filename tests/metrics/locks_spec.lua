@@ -61,18 +61,16 @@ describe("the locks metric, on ART's monitors", function()
 end)
 
 describe("the locks metric, on the kernel's locks", function()
-  local SPIN, READ, WRITE, MUTEX = 1, 2, 4, 32
-
   local function line(tid, us, text)
     return ("  task-%d [000] ..... 1.%06d: %s\n"):format(tid, us, text)
   end
 
   local function begin(tid, us, lock, flags)
-    return line(tid, us, ("contention_begin: lock_addr=%d flags=%d"):format(lock, flags))
+    return line(tid, us, ("contention_begin: %016x (flags=%s)"):format(lock, flags))
   end
 
   local function finish(tid, us, lock)
-    return line(tid, us, ("contention_end: lock_addr=%d ret=0"):format(lock))
+    return line(tid, us, ("contention_end: %016x (ret=0)"):format(lock))
   end
 
   local function load(lines) return ftrace.load("# tracer: nop\n" .. table.concat(lines)) end
@@ -80,10 +78,10 @@ describe("the locks metric, on the kernel's locks", function()
   it("joins a mutex's spinning and sleeping, and pairs no wait with another's end", function()
     local result, warnings = m.run("locks", load {
       finish(5, 1, 0xa0),
-      begin(5, 10, 0xa0, SPIN | MUTEX), begin(6, 12, 0xa0, MUTEX), begin(5, 15, 0xa0, MUTEX),
+      begin(5, 10, 0xa0, "SPIN|MUTEX"), begin(6, 12, 0xa0, "MUTEX"), begin(5, 15, 0xa0, "MUTEX"),
       finish(5, 30, 0xa0), finish(6, 32, 0xa0),
-      begin(5, 40, 0xb0, READ), begin(5, 50, 0xb0, READ), finish(5, 53, 0xb0),
-      begin(5, 53, 0xb0, WRITE), finish(5, 53, 0xb0),
+      begin(5, 40, 0xb0, "READ"), begin(5, 50, 0xb0, "READ"), finish(5, 53, 0xb0),
+      begin(5, 53, 0xb0, "WRITE"), finish(5, 53, 0xb0),
     })
     assert.same({ 4, 43000, 4, 43000 },
       { result.count, result.time, result.kernel_count, result.kernel_time })
@@ -92,10 +90,39 @@ describe("the locks metric, on the kernel's locks", function()
     assert.matches("whose end was not seen are left out: 1", warnings)
   end)
 
+  it("takes the first frame beyond the tracer and the lock for the caller", function()
+    local stack = line(5, 11, "<stack trace>") .. " => trace_event_raw_event_contention_begin\n"
+      .. " => __mutex_lock.constprop.0\n => mutex_lock\n => pipe_write\n => vfs_write\n"
+    local result = m.run("locks", load {
+      begin(5, 10, 0xa0, "MUTEX"), stack, finish(5, 30, 0xa0),
+      begin(5, 40, 0xa0, "MUTEX"), finish(5, 41, 0xa0),
+    })
+    assert.same({ { "pipe_write", 20000 }, { "nil", 1000 } },
+      m.cells(result.by_caller, "caller", "time"))
+  end)
+
+  it("takes the stack from perf's sample of the event", function()
+    local function event(ts, name) return { ts = ts, cpu = 0, utid = m.MAIN, name = name } end
+    local result = m.run("locks", {
+      ftrace_event = { event(5, "contention_begin"), event(9, "contention_end") },
+      events = {
+        contention_begin = { { ts = 5, cpu = 0, utid = m.MAIN, lock_addr = 8, flags = 1 } },
+        contention_end = { { ts = 9, cpu = 0, utid = m.MAIN, lock_addr = 8 } },
+      },
+      sample = { { ts = 5, utid = m.MAIN, event = "lock:contention_begin", stack_id = 0 } },
+      stack_frame = {
+        { stack_id = 0, depth = 0, location = "native_queued_spin_lock_slowpath" },
+        { stack_id = 0, depth = 1, location = "_raw_spin_lock" },
+        { stack_id = 0, depth = 2, location = "futex_wake" },
+      },
+    })
+    assert.same({ { "futex_wake", 4 } }, m.cells(result.by_caller, "caller", "time"))
+  end)
+
   it("is never summed with ART's", function()
     local result = m.run("locks", load {
       line(5, 1, "tracing_mark_write: B|5|monitor contention with owner a (6) waiters=0"),
-      begin(5, 2, 0xa0, SPIN), finish(5, 4, 0xa0), line(5, 11, "tracing_mark_write: E|5"),
+      begin(5, 2, 0xa0, "SPIN"), finish(5, 4, 0xa0), line(5, 11, "tracing_mark_write: E|5"),
     })
     assert.same({ 1, 10000, 1, 2000 },
       { result.count, result.time, result.kernel_count, result.kernel_time })

@@ -74,7 +74,6 @@ local PLUMBING = {
 local function kernel_events(trace)
   local events = trace.ftrace_event:where("name in ('contention_begin', 'contention_end')")
   events = ranking.numbered(events, "order")
-  if not events:has("stack_id") then events = events:derive("stack_id", "nil") end
   local function of(name, ...)
     local rows, fields = events:where("name == $1", name), trace:events(name)
     for _, field in ipairs { ... } do
@@ -106,7 +105,17 @@ local function kernel_waits(trace)
     :derive("dur", "ts_shift - ts", { unit = "ns" })
 end
 
+-- perf keeps an event's stack with its sample.
+local function with_sampled_stacks(trace, waits)
+  if waits:col("stack_id"):max() or not trace:has("sample") then return waits end
+  local by = { "ts", "utid" }
+  local samples = trace.sample:where("event glob '*contention_begin'"):head(1, { by = by })
+  return waits:join(samples:select("ts", "utid", "sampled = stack_id"), { by = by, how = "left" })
+    :derive("stack_id", "sampled")
+end
+
 local function with_callers(trace, waits)
+  waits = with_sampled_stacks(trace, waits)
   local stacks = waits:where("stack_id ~= nil"):distinct("stack_id")
   if #stacks == 0 then return waits:derive("caller", "nil") end
   local frames = trace.stack_frame:where("stack_id in $1", stacks:col("stack_id"))

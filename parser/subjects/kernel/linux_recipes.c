@@ -2,6 +2,7 @@
 #include "parser/import/subject.h"
 
 #define BLOCK_REQUESTS "block/block_rq_issue block/block_rq_complete"
+#define LOCK_WAITS "lock/contention_begin lock/contention_end"
 #define NOISE_SOURCES                                                                              \
     "osnoise/irq_noise osnoise/softirq_noise osnoise/thread_noise osnoise/nmi_noise"
 
@@ -9,6 +10,10 @@ static const tl_recipe recipes[] = {
     {"block_rq_insert", "block/block_rq_insert"},
     {"block_rq_issue", BLOCK_REQUESTS},
     {"block_rq_complete", BLOCK_REQUESTS},
+
+    {"contention_begin", LOCK_WAITS},
+    {"contention_end", LOCK_WAITS},
+    {"contention_stacks", LOCK_WAITS, .stacks = "lock/contention_begin"},
 
     {"net_dev_xmit", "net/net_dev_xmit"},
     {"netif_receive_skb", "net/netif_receive_skb"},
