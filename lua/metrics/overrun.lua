@@ -36,7 +36,8 @@ local function notable(trace, result)
   end
   local others = trace.loss:where("cpu == nil"):head(1, { by = { "layer", "affects" } })
   for _, reason in others:distinct("reason"):each("reason") do
-    found:add("{reason}", { reason = reason:gsub("^%l", string.upper):gsub("[^.]$", "%0.") })
+    local sentence = reason:gsub("^%l", string.upper):gsub("[^.]$", "%0.")
+    found:add("{reason}", { reason = sentence }, { weight = 1 })
   end
 
   -- Samples that are absent, but were not lost.

@@ -1,14 +1,13 @@
 -- What is in a trace, where it is from, whether to trust it, and what other metrics make of it.
 
 local charts = require "tracelua.std.charts"
+local findings = require "tracelua.std.findings"
 local sched = require "tracelua.std.sched"
 
 local DEVICE = {
   kernel = "system_release", machine = "system_machine", android = "android_build_fingerprint",
   soc = "android_soc_model",
 }
--- Loss qualifies every other finding, and a kill outweighs them.
-local FIRST = { overrun = 1, oom = 2 }
 local ALWAYS = {
   process = true, thread = true, cpu = true, loss = true, stats = true, track = true,
   machines = true,
@@ -31,41 +30,46 @@ local function cpu_plot(trace)
 end
 
 -- A metric may have its tables and still find no answer in them, which only running it shows.
-local function try(entry, trace, findings)
-  local found, problem = tracelua.findings(entry.name, trace)
+local function try(entry, trace, gathered)
+  local found, problem = tracelua.findings(entry.name, trace, { details = true })
   if not found then return problem end
-  for _, sentence in ipairs(found) do
-    findings[#findings + 1] = ("%s: %s"):format(entry.name, sentence)
+  for _, finding in ipairs(found) do
+    finding.metric = entry.name
+    gathered[#gathered + 1] = finding
   end
 end
 
 -- Each other metric, with why it has no answer if it has none.
-local function survey(trace, findings)
-  local entries, metrics = {}, {}
+local function survey(trace, gathered)
+  local metrics = {}
   for _, entry in ipairs(tracelua.metrics(trace)) do
-    if entry.name ~= "summary" then entries[#entries + 1] = entry end
-  end
-  table.sort(entries, function(a, b)
-    local first, second = FIRST[a.name] or math.huge, FIRST[b.name] or math.huge
-    return first < second or first == second and a.name < b.name
-  end)
-  for i, entry in ipairs(entries) do
-    local obstacle = entry.error or entry.missing and "needs " .. entry.missing
-      or findings and try(entry, trace, findings)
-    metrics[i] = { metric = entry.name, runs = not obstacle, note = obstacle or entry.summary }
+    if entry.name ~= "summary" then
+      local obstacle = entry.error or entry.missing and "needs " .. entry.missing
+        or gathered and try(entry, trace, gathered)
+      metrics[#metrics + 1] =
+        { metric = entry.name, runs = not obstacle, note = obstacle or entry.summary }
+    end
   end
   return tracelua.table(metrics, { "metric", "runs", "note" }):sort("-runs", "metric")
 end
 
+local function ranked(trace, gathered)
+  local found = findings.new(trace)
+  for _, finding in ipairs(findings.by_weight(gathered)) do
+    found:add("{metric}: {text}", finding, { weight = finding.weight })
+  end
+  return found
+end
+
 return metric {
-  name = "summary", version = "1.1.0", api = 1,
+  name = "summary", version = "1.2.0", api = 1,
   summary = "What is in this trace, what stands out, and which metrics can run on it",
   uses = { "thread_state", "slice", "binder", "memory", "counter" },
   params = {
     findings = { default = true, help = "run the other metrics, for their findings" },
   },
   outputs = {
-    { "findings", help = "those of every metric that can run" },
+    { "findings", help = "those of every metric that can run, the weightiest first" },
     { "format", help = "the kind of file" },
     { "duration", unit = "ns" },
     { "cpus", unit = "count" },
@@ -81,12 +85,12 @@ return metric {
     { "metrics", help = "whether each can run, and what it tells or else lacks" },
   },
   run = function(trace, params)
-    local findings, device = params.findings and {} or nil, {}
+    local gathered, device = params.findings and {} or nil, {}
     for name, key in pairs(DEVICE) do device[name] = trace.metadata[key] end
     local events = table.concat(trace:event_names(), ", ")
     return {
-      metrics = survey(trace, findings),
-      findings = findings and findings[1] and findings,
+      metrics = survey(trace, gathered),
+      findings = gathered and ranked(trace, gathered),
       format = trace.format,
       duration = trace.dur,
       cpus = trace.cpu_count > 0 and trace.cpu_count or nil,

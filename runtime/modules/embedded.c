@@ -62,6 +62,9 @@ static const luaL_Reg c_modules[] = {
     {"tracelua.encode", tl_open_encode},      {"tracelua.gzip", tl_open_gzip},
     {"tracelua.process", tl_open_process},    {"tracelua.program", tl_open_program},
     {"tracelua.sandbox", tl_open_sandbox},    {"tracelua.system", tl_open_system},
+
+    {"tracelua.thin", tl_open_thin},
+
     {"tracelua.unicode", tl_open_unicode},    {"tracelua.decode", tl_open_decode},
     {"tracelua.samples", tl_open_samples},    {0},
 };

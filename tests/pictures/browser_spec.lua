@@ -16,7 +16,8 @@ local CHROMIUM = table.concat({
 local DARK = "--blink-settings=preferredColorScheme=0"
 
 local TAGS = " article header h1 h2 h3 h4 p small span a nav section ul li i dl dt dd div pre table"
-  .. " thead tbody tr th td button figure figcaption svg g rect line path circle text footer "
+  .. " thead tbody tr th td button figure figcaption svg g rect line path circle text footer"
+  .. " noscript input canvas kbd code b "
 
 -- What probe.js saw on the page that the arguments write.
 local function seen_in(arguments, flags)
@@ -50,11 +51,24 @@ local function assert_sorts_by_time(seen, count)
 end
 
 describe("in a browser", function()
-  it_in_chromium("the example's report has its findings and charts, in the dark too", function()
+  it_in_chromium("the example's report leads from a finding to its thread and time", function()
     local seen = seen_in({ "report", cli.TRACE }, DARK)
     assert.matches("^%s*trace.pb.-complete%s*Findings.-OOM killer ended", seen.text)
-    assert.is_true(seen.kinds.timeline.drawn > 100 and seen.kinds.line.drawn > 0)
+    assert.is_true(seen.kinds.line.drawn > 0)
     assert.equal("rgb(14, 17, 22)", seen.background)
+
+    local kill = cli.eval('trace.kill:select("tid", "thread_name", tracelua.expr("at = ts - $1", '
+      .. "trace.start_ts))")[1]
+    local whole, clicked, zoomed, panned = table.unpack(seen.timeline)
+    local function length(view) return view.to - view.from end
+    assert.same({ 0, cli.eval("trace.dur"), "CPU 0" }, { whole.from, whole.to, whole.first })
+    assert.equal(("%s (%d)"):format(kill.thread_name, kill.tid), clicked.first)
+    assert.is_true(clicked.from < kill.at and kill.at < clicked.to and length(clicked) < 1e9)
+    assert.is_true(whole.painted > 100 and clicked.painted > 100)
+    assert.near(length(clicked) / 2, length(zoomed), 1)
+    assert.is_true(zoomed.from > clicked.from and zoomed.to < clicked.to)
+    assert.near(length(zoomed), length(panned), 1)
+    assert.is_true(panned.from > zoomed.from)
   end)
 
   it_in_chromium("a report on hostile names runs none, and sorts on a click", function()
@@ -62,6 +76,7 @@ describe("in a browser", function()
     assert.equal("rgb(244, 245, 247)", seen.background)
     cli.assert_says("Linux 6.1.0<script>pwned=1</script>", seen.text)
     assert_sorts_by_time(seen, 10)
+    cli.assert_says("<script>pwned=1</script> (101)", seen.text)
     assert.equal("3000000 ns", seen.cellTip)
     assert.same({ "two\\nlines\\x0d", "日本語のスレッド" }, { table.unpack(seen.byName, 9) })
   end)

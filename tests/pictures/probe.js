@@ -43,6 +43,33 @@ addEventListener("load", () => {
   frames[1]?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
   seen.zoomed = frames.slice(0, 3).map((frame) => Math.round(width(frame)));
 
+  const timeline = document.getElementById("timeline");
+  const firstCanvas = () => timeline.querySelector(".list canvas");
+  const view = () => {
+    const canvas = firstCanvas();
+    const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+    return {
+      from: Number(timeline.dataset.from),
+      to: Number(timeline.dataset.to),
+      first: timeline.querySelector(".names b").textContent,
+      painted: pixels.filter((value, i) => i % 4 === 3 && value > 200).length,
+    };
+  };
+  const turnWheel = (how) => {
+    const { left, width } = firstCanvas().getBoundingClientRect();
+    const where = { bubbles: true, cancelable: true, clientX: left + width / 2 };
+    firstCanvas().dispatchEvent(new WheelEvent("wheel", { ...where, ...how }));
+  };
+  seen.timeline = timeline && [
+    () => {},
+    () => document.querySelector("[data-finding]")?.click(),
+    () => turnWheel({ deltaY: -240 }),
+    () => turnWheel({ deltaY: 100, shiftKey: true }),
+  ].map((act) => {
+    act();
+    return view();
+  });
+
   seen.pwned = window.pwned ?? 0;
   seen.errors = window.errors;
   document.body.textContent = "SEEN " + encodeURIComponent(JSON.stringify(seen));

@@ -1,6 +1,7 @@
 -- The html and markdown formats, and `traceLua report`.
 
 local cli = require "tests.support.cli"
+local dkjson = require "dkjson"
 local packs = require "tests.support.packs"
 local patiently = require "tests.support.patiently"
 local scripts = require "tests.support.scripts"
@@ -95,11 +96,13 @@ describe("report", function()
     assert.equal(ran.file, report(cli.TRACE).out)
   end)
 
-  it("opens with the quality, tells each of the trace's warnings once, and shades gaps", function()
+  it("opens with the quality, tells each of the trace's warnings once, and has its gaps", function()
     local warning = cli.json({ "-e", "1", scripts.LOSSY }).quality.warnings[1]:match("^[^']*")
     local opening, rest = report(scripts.LOSSY).out:match("<main>(.-)<nav>(.*)")
     cli.assert_says('<span class="badge lossy">', opening)
-    cli.assert_says('<rect class="gap"', opening)
+    local gaps = dkjson.decode(rest:match('id="timeline%-data">(.-)</script>'), 1, dkjson.null).gaps
+    assert.equal(cli.eval('#trace.loss:where("ts ~= nil")', scripts.LOSSY),
+      #gaps.cells // #gaps.columns)
     cli.assert_says(warning, opening)
     assert.is_nil(rest:find(warning, 1, true))
   end)

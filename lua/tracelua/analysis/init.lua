@@ -7,6 +7,7 @@
 --   result, or error and maybe missing   the latter lists the unmet needs, and `advice` says how
 --                                        to record them
 --   settings, libraries, cut             what produced a result; see tracelua.analysis.provenance
+--   findings                             those of a result; see tracelua.run.findings
 --   quality, checks, status              `status` is an exit status
 
 local advice = require "tracelua.record.advice"
@@ -158,7 +159,7 @@ local function run_in(plan, path, trace, window)
     table.move(warnings, 1, #warnings, #outcome.warnings + 1, outcome.warnings)
   end
   record.declaration, record.quality = declared, quality_of(outcome)
-  record.status, record.result = outcome.status, outcome.result
+  record.status, record.result, record.findings = outcome.status, outcome.result, outcome.findings
   record.error, record.missing = outcome.error, outcome.missing
   record.advice = outcome.missing and advice.of(outcome.missing, trace, declared)
   local is_valid, problem = pcall(check_plots, record.result)

@@ -1,10 +1,10 @@
 -- Running every metric that has something to say about one trace.
 --
 -- A report has:
---   overview   a record (see tracelua.analysis) for the whole, whose result says the rest plainly
+--   overview   a record (see tracelua.analysis) for the whole, without a result
 --   facts      what the trace is: a list of { name, value, unit, noun }
---   findings   a list of { metric, text }
---   activity   a plot of what the CPUs ran, if the trace tells
+--   findings   those of tracelua.run.findings, each with its `metric`, the weightiest first
+--   trace      the trace or the window that it is about
 --   records    of the metrics that ran or failed: { metric, status, error, findings, text }
 --   left_out   a list of { metric, reason }
 
@@ -16,6 +16,7 @@ local plot = require "tracelua.plot"
 local runner = require "tracelua.run.runner"
 local scripts = require "tracelua.run.scripts"
 local share = require "tracelua.run.share"
+local std_findings = require "tracelua.std.findings"
 local windows = require "tracelua.analysis.windows"
 
 local report = {}
@@ -25,8 +26,7 @@ local ORDER = {
   "metric", "reason",
 }
 
--- Loss qualifies every other finding, and a kill outweighs them.
-local FIRST_FINDINGS = { overrun = 1, oom = 2 }
+local DRAWN = { "sched", "thread_state", "slice", "counter", "sample" } -- by the timeline
 
 local function reason_against(name, declared)
   if name == "summary" then return "the report's opening stands for it" end
@@ -89,15 +89,14 @@ local function drop_warnings(record, reported)
 end
 
 local function findings_of(records)
-  local list, ranks = {}, {}
+  local list = {}
   for _, record in ipairs(records) do
-    for _, text in ipairs(record.findings) do
-      list[#list + 1] = { metric = record.metric, text = text }
-      ranks[list[#list]] = (FIRST_FINDINGS[record.metric] or 3) << 32 | #list
+    for _, finding in ipairs(record.findings or {}) do
+      finding.metric = record.metric
+      list[#list + 1] = finding
     end
   end
-  table.sort(list, function(a, b) return ranks[a] < ranks[b] end)
-  return list
+  return std_findings.by_weight(list)
 end
 
 local function activity_of(trace)
@@ -115,9 +114,10 @@ local function overview_of(path, trace, window, seen)
   }
 end
 
-local function summarise(made)
-  local result =
-    { findings = {}, activity = made.activity, left_out = made.left_out[1] and made.left_out }
+--- The report's overview with a result that says the rest plainly, for a format without an opening.
+function report.plain_overview(made)
+  local result = { findings = {}, activity = activity_of(made.trace) }
+  result.left_out = made.left_out[1] and made.left_out
   for i, finding in ipairs(made.findings) do
     result.findings[i] = finding.metric .. ": " .. finding.text
   end
@@ -125,6 +125,7 @@ local function summarise(made)
     result[fact.name] = fact.value
   end
   made.overview.result = result
+  return made.overview
 end
 
 local function open(path, options, plans)
@@ -132,7 +133,9 @@ local function open(path, options, plans)
   for _, plan in ipairs(plans) do
     if not plan.reason and not plan.error then to_run[#to_run + 1] = plan end
   end
-  local trace, problem, status = analysis.load(path, options, forecast.of(to_run))
+  local wanted = forecast.of(to_run)
+  table.move(DRAWN, 1, #DRAWN, #wanted.tables + 1, wanted.tables)
+  local trace, problem, status = analysis.load(path, options, wanted)
   if not trace then fail.with(status, "%s: %s", path, problem) end
   local selected, reason = windows.select(trace, options)
   if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
@@ -146,18 +149,16 @@ local function entry_of(plan, record, reported, draw)
     return { metric = plan.name, reason = reason }
   end
   record.metric = plan.name
-  if plan.name == "cpu" and record.result then record.result.timeline = nil end -- `activity`
+  if plan.name == "cpu" and record.result then record.result.timeline = nil end -- in the opening
   drop_warnings(record, reported)
   local text = draw(record)
   return {
     metric = plan.name, status = record.status, error = record.error, text = text,
-    findings = share.findings(record.result),
+    findings = not record.error and record.findings or nil,
   }
 end
 
---- The report on a file. `draw(record)` gives a record's text as a spool, perhaps in another
---- process. It does not see the warnings that are the trace's.
-function report.make(path, options, draw)
+local function plans_of(options)
   local plans, settings = {}, analysis.settings(options)
   for i, name in ipairs(scripts.names()) do
     plans[i] = plan_of(name, options, settings)
@@ -165,35 +166,59 @@ function report.make(path, options, draw)
   for _, pack in ipairs(scripts.broken()) do
     plans[#plans + 1] = { name = pack.name, script = pack, options = options, error = pack.error }
   end
+  return plans
+end
+
+-- `reduce(plan, record)` gives plain data, since a pack's metric runs in a process of its own.
+local function run(plan, path, trace, window, reduce)
+  local function failed(message)
+    return reduce(plan, analysis.failure(plan, path, fail.SCRIPT, message))
+  end
+  if plan.error then return failed(plan.error) end
+  if plan.reason then return { metric = plan.name, reason = plan.reason } end
+  local settings = plan.settings
+  local function work(limits)
+    plan.settings = limits
+    return reduce(plan, analysis.run(plan, path, trace, window))
+  end
+  if not share.is_packed(plan.name) then return work(settings) end
+  local entry, failure = share.call(share.time(settings), settings, work)
+  return entry or failed(failure.message)
+end
+
+--- A report's findings on a loaded trace or window, and the { metric, error } of those that failed.
+function report.findings(path, trace, options)
+  local function reduce(plan, record)
+    local has_failed = record.error and record.status ~= fail.INCONCLUSIVE
+    return { metric = plan.name, findings = record.findings, error = has_failed and record.error }
+  end
+  local entries, failures = {}, {}
+  for i, plan in ipairs(plans_of(options)) do
+    entries[i] = run(plan, path, trace, {}, reduce)
+    if entries[i].error then failures[#failures + 1] = entries[i] end
+  end
+  return findings_of(entries), failures
+end
+
+--- The report on a file. `draw(record)` gives a record's text as a spool, perhaps in another
+--- process. It does not see the warnings that are the trace's.
+function report.make(path, options, draw)
+  local plans = plans_of(options)
   local trace, window = open(path, options, plans)
   local made = { facts = facts_of(trace), records = {}, left_out = {} }
-  local seen = window.from and trace:window(window.from, window.to) or trace
-  made.overview, made.activity = overview_of(path, trace, window, seen), activity_of(seen)
+  made.trace = window.from and trace:window(window.from, window.to) or trace
+  made.overview = overview_of(path, trace, window, made.trace)
   local reported = {}
   for _, warning in ipairs(made.overview.quality.warnings) do
     reported[warning] = true
   end
 
-  local function failed(plan, message)
-    return entry_of(plan, analysis.failure(plan, path, fail.SCRIPT, message), reported, draw)
-  end
-  local function run(plan)
-    if plan.error then return failed(plan, plan.error) end
-    if plan.reason then return { metric = plan.name, reason = plan.reason } end
-    local function work(limits)
-      plan.settings = limits
-      return entry_of(plan, analysis.run(plan, path, trace, window), reported, draw)
-    end
-    if not share.is_packed(plan.name) then return work(settings) end
-    local entry, failure = share.call(share.time(settings), settings, work)
-    return entry or failed(plan, failure.message)
-  end
+  local function reduce(plan, record) return entry_of(plan, record, reported, draw) end
   for _, plan in ipairs(plans) do
-    local entry = run(plan)
+    local entry = run(plan, path, trace, window, reduce)
     table.insert(entry.reason and made.left_out or made.records, entry)
   end
   made.findings = findings_of(made.records)
-  summarise(made)
   return made
 end
 

@@ -51,10 +51,15 @@ function functions.run(name, trace, params)
   return outcome.result
 end
 
-function functions.findings(name, trace)
+function functions.findings(name, trace, options)
   local answer = box.ask("findings", name, trace)
   if answer.error then return nil, answer.error end
-  return answer.found
+  if options and options.details then return answer.found end
+  local sentences = {}
+  for i, finding in ipairs(answer.found) do
+    sentences[i] = finding.text
+  end
+  return sentences
 end
 
 function functions.metrics(trace) return box.ask("metrics", trace) end

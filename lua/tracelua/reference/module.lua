@@ -75,7 +75,11 @@ return {
       name = "findings",
       in_scripts = true,
       params = { { "name", "string" }, { "trace", "tracelua.Trace" } },
-      returns = "string[]?",
+      options = {
+        { "details", "boolean", "Gives each finding as `{ text, weight }`, with the `ts`, `dur`, "
+          .. "`utid` and `tid` that it is about, as far as it has them" },
+      },
+      returns = "(string|table)[]?",
       doc = "Runs a metric with its default parameters, and gives the sentences of its `findings`, "
         .. "or nil and why it has no result. A metric named `PACK/NAME` runs in a process of its "
         .. "own, within its share of the time limit, so one that loops or fills its memory does "

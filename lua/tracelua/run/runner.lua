@@ -8,6 +8,7 @@ local boxes = require "tracelua.script.boxes"
 local core = require "tracelua.core"
 local declaration = require "tracelua.script.declaration"
 local fail = require "tracelua.base.fail"
+local findings = require "tracelua.run.findings"
 local params = require "tracelua.script.params"
 local reads = require "tracelua.script.reads"
 local scripts = require "tracelua.run.scripts"
@@ -56,7 +57,7 @@ local function run_nested(run, name, trace, given)
   return outcome
 end
 
-function services.run(run, name, ...)
+local function run_included(run, name, ...)
   run.reads:gather()
   local outcome = run_nested(run, name, ...)
   run.reads:include(outcome.reads)
@@ -64,6 +65,11 @@ function services.run(run, name, ...)
     add_warning(run, name, warning)
   end
   if outcome.status == fail.TRACE then run.unreadable = outcome end
+  return outcome
+end
+
+function services.run(run, ...)
+  local outcome = run_included(run, ...)
   return {
     result = outcome.result,
     error = outcome.error,
@@ -73,8 +79,8 @@ function services.run(run, name, ...)
 end
 
 local function findings_of(run, name, trace)
-  local outcome = services.run(run, name, trace)
-  return { error = outcome.error, found = share.findings(outcome.result) }
+  local outcome = run_included(run, name, trace)
+  return { error = outcome.error, found = outcome.findings }
 end
 
 -- In a process of its own, from which what the metric added to the run has to come back.
@@ -185,8 +191,8 @@ end
 --- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,
 --- `warnings`, a metric's `declaration`, and either `result` or `error`; with `missing`, the needs
 --- that were not met. `loaded` has the modules and metrics of packs that it used, by name, and
---- `details` of its findings (ts, dur, utid and weight, by sentence; not checked), and
---- `reads` what it read of the trace (see tracelua.script.reads).
+--- `findings` are as tracelua.run.findings gives them, and
+--- `reads` has what it read of the trace (see tracelua.script.reads).
 function runner.run(script, trace, given, settings)
   given, settings = given or {}, settings or {}
   local box <close>, run = runner.open(is_trusted(script, settings), trace, settings)
@@ -197,6 +203,8 @@ function runner.run(script, trace, given, settings)
   if declared then outcome = run_metric(box, declared, trace, given, settings) end
   run.reads:gather()
   outcome = run.unreadable or outcome
+  outcome.findings = findings.of(outcome, trace)
+  run.reads:skip()
   outcome.reads = run.reads
   outcome.declaration, outcome.warnings = declared, run.warnings
   outcome.loaded = run.loaded

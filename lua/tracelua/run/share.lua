@@ -5,7 +5,6 @@
 local batch = require "tracelua.base.batch"
 local core = require "tracelua.core"
 local scripts = require "tracelua.run.scripts"
-local shape = require "tracelua.base.shape"
 local units = require "tracelua.base.units"
 
 local share = {}
@@ -28,16 +27,6 @@ end
 --- The time in which a pack's metric must declare itself.
 function share.header_time(settings)
   return math.min(share.time(settings) or HEADER_TIME, HEADER_TIME)
-end
-
---- The sentences in a result's `findings`, as plain data.
-function share.findings(result)
-  local found = shape.kind(result) == "object" and result.findings
-  local sentences = {}
-  for _, text in ipairs(type(found) == "table" and found or { found }) do
-    if type(text) == "string" then sentences[#sentences + 1] = text end
-  end
-  return sentences
 end
 
 --- What `work(settings)` returns, as for batch.map, if it takes no more than `time` ns. Else nil

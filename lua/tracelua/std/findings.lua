@@ -53,4 +53,19 @@ function findings.new(trace)
   return setmetatable({}, { __index = Findings, origin = trace.origin, details = {} })
 end
 
+--- Sorts a list of findings with their details, as `tracelua.findings` gives them, by how much they
+--- matter, and returns it. Among equals, those whose `metric` is `overrun` come first, since loss
+--- qualifies all else.
+function findings.by_weight(list)
+  local ranks = {}
+  for i, finding in ipairs(list) do
+    ranks[finding] = finding.metric == "overrun" and i - #list or i
+  end
+  table.sort(list, function(a, b)
+    if a.weight ~= b.weight then return a.weight > b.weight end
+    return ranks[a] < ranks[b]
+  end)
+  return list
+end
+
 return findings

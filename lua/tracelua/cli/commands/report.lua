@@ -8,6 +8,7 @@ local output = require "tracelua.base.output"
 local render = require "tracelua.render"
 local report = require "tracelua.analysis.report"
 local spool = require "tracelua.base.spool"
+local timeline = require "tracelua.timeline"
 
 local FORMATS = { "html", "markdown", "table" }
 
@@ -26,8 +27,8 @@ local command = {
     { name = "format", short = "f", value = "FORMAT", choices = function() return FORMATS end,
       implied = implied_format,
       help = "by default markdown for FILE.md, table for FILE.txt or a terminal, else html" },
-    "output", "from", "to", "during", "with", "strict", "recorded", "symfs", "kallsyms", "trust",
-    "timeout", "max-memory",
+    "output", "from", "to", "absolute", "during", "with", "strict", "recorded", "symfs", "kallsyms",
+    "trust", "timeout", "max-memory",
   },
   examples = {
     { "traceLua report trace.pb -o report.html", "a page that works offline" },
@@ -59,11 +60,12 @@ end
 
 local function write(out, format, made)
   local context = out.context
+  context.timeline = format.shows_timeline and timeline.json(made.trace, made.findings) or nil
   if format.head then format.head(out, context) end
   if format.opening then
-    format.opening(out, made)
+    format.opening(out, made, context)
   else
-    format.record(out, made.overview, context)
+    format.record(out, report.plain_overview(made), context)
   end
   for _, record in ipairs(made.records) do
     out:write(record.text.size > 0 and format.separator or "")

@@ -3,10 +3,11 @@
 local embedded = require "tracelua.embedded"
 local markup = require "tracelua.render.html.markup"
 local outline = require "tracelua.render.outline"
+local timeline = require "tracelua.render.html.timeline"
 local units = require "tracelua.base.units"
 local write_parts = require "tracelua.render.html.parts"
 
-local format = { shows_errors = true, shows_checks = true }
+local format = { shows_errors = true, shows_checks = true, shows_timeline = true }
 
 -- The policy keeps the page from loading anything, wherever it is opened.
 local HEAD = [[
@@ -29,13 +30,15 @@ local PATTERNS = [[
 
 function format.head(out, context)
   markup.writer(out)(HEAD, context.title or "traceLua")
-  out:write("<style>\n" .. embedded.read("tracelua/render/html/page.css") .. "</style>\n</head>\n")
+  out:write("<style>\n" .. embedded.read("tracelua/render/html/page.css"))
+  out:write((context.timeline and timeline.style() or "") .. "</style>\n</head>\n")
   out:write("<body>\n" .. PATTERNS .. "<main>\n")
 end
 
-function format.tail(out)
+function format.tail(out, context)
   markup.writer(out)("<footer>traceLua ?</footer>\n</main>\n", embedded.version)
   out:write("<script>\n" .. embedded.read("tracelua/render/html/page.js") .. "</script>\n")
+  if context.timeline then timeline.write_scripts(out, context.timeline) end
   out:write("</body>\n</html>\n")
 end
 
@@ -85,18 +88,22 @@ function format.record(out, record, context)
   put("</article>\n")
 end
 
-local function write_findings(put, findings)
+-- One that has a time or a thread leads there in the timeline.
+local function write_findings(put, findings, has_timeline)
   if not findings[1] then return put('<p class="note">No metric found anything notable.</p>\n') end
   put('<ul class="findings">')
   for i, finding in ipairs(findings) do
-    local again = i > 1 and findings[i - 1].metric == finding.metric
-    put(again and "<li>" or '<li><a href="#?">?</a>', anchor(finding.metric), finding.metric)
-    put("<span>?n</span></li>\n", finding.text)
+    put('<li><a href="#?">?</a>', anchor(finding.metric), finding.metric)
+    if has_timeline and (finding.ts or finding.utid) then
+      put('<span><a href="#timeline" data-finding="?">?n</a></span></li>\n', i - 1, finding.text)
+    else
+      put("<span>?n</span></li>\n", finding.text)
+    end
   end
   put("</ul>\n")
 end
 
-function format.opening(out, report)
+function format.opening(out, report, context)
   local put = markup.writer(out)
   local overview, facts = report.overview, {}
   for i, fact in ipairs(report.facts) do
@@ -108,8 +115,8 @@ function format.opening(out, report)
   write_header(put, 1, table.concat(subjects, " · "), table.concat(facts, " · "), overview.quality)
   write_sentences(put, "warnings", overview.quality.warnings)
   put("<h2>Findings</h2>\n")
-  write_findings(put, report.findings)
-  if report.activity then write_parts(put, outline.of(report.activity)) end
+  write_findings(put, report.findings, context.timeline ~= nil)
+  if context.timeline then timeline.write_frame(out) end
   put("</article>\n<nav>")
   for _, record in ipairs(report.records) do
     put('<a href="#?" class="?">?</a>', anchor(record.metric), record.error and "failed" or "",

@@ -8,6 +8,7 @@ local format = { shows_errors = true, shows_checks = true }
 
 -- Of the keys within the line's own objects.
 local ORDER = { "name", "version", "ts", "dur", "status", "coverage", "check", "verdict" }
+local FINDING_ORDER = { "text", "weight", "ts", "dur", "utid", "tid" }
 
 function format.record(out, record)
   local opening = "{"
@@ -35,6 +36,9 @@ function format.record(out, record)
     coverage = or_null(quality.coverage),
     warnings = quality.warnings,
   })
+  if not record.error and record.findings and record.findings[1] then
+    field("findings", record.findings, FINDING_ORDER)
+  end
   field("checks", record.checks)
   field("units", shape.own_units(record.result, record.declaration), {})
   if not record.error then
