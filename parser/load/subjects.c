@@ -19,6 +19,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(slices);
     ADD(lanes);
     ADD(counters);
+    ADD(exported);
 
     ADD(markers);
     ADD(driver_markers);

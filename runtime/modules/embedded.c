@@ -58,15 +58,21 @@ static int open_embedded(lua_State *L) {
 }
 
 static const luaL_Reg c_modules[] = {
-    {"tracelua.core", luaopen_tracelua_core}, {"tracelua.embedded", open_embedded},
-    {"tracelua.encode", tl_open_encode},      {"tracelua.gzip", tl_open_gzip},
-    {"tracelua.process", tl_open_process},    {"tracelua.program", tl_open_program},
-    {"tracelua.sandbox", tl_open_sandbox},    {"tracelua.system", tl_open_system},
-
+    {"tracelua.core", luaopen_tracelua_core},
+    {"tracelua.embedded", open_embedded},
+    {"tracelua.encode", tl_open_encode},
+    {"tracelua.gzip", tl_open_gzip},
+    {"tracelua.process", tl_open_process},
+    {"tracelua.program", tl_open_program},
+    {"tracelua.sandbox", tl_open_sandbox},
+    {"tracelua.system", tl_open_system},
+    {"tracelua.args", tl_open_args},
     {"tracelua.thin", tl_open_thin},
-
-    {"tracelua.unicode", tl_open_unicode},    {"tracelua.decode", tl_open_decode},
-    {"tracelua.samples", tl_open_samples},    {0},
+    {"tracelua.protobuf", tl_open_protobuf},
+    {"tracelua.unicode", tl_open_unicode},
+    {"tracelua.decode", tl_open_decode},
+    {"tracelua.samples", tl_open_samples},
+    {0},
 };
 
 static int search(lua_State *L) { return tl_embedded_load(L, luaL_checkstring(L, 1)); }

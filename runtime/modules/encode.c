@@ -1,10 +1,11 @@
-/* "tracelua.encode": values and whole tables as JSON and CSV. Tables can have millions of rows, so
- * they are written here, a block at a time. */
+/* "tracelua.encode": values and whole tables as JSON, as CSV and packed. Tables can have millions
+ * of rows, so they are written here, a block at a time. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "runtime/bind/bind.h"
 #include "runtime/modules/modules.h"
+#include "runtime/modules/packed.h"
 #include "runtime/modules/unicode.h"
 
 typedef struct {
@@ -46,7 +47,43 @@ static void add_csv_string(luaL_Buffer *out, tl_str text) {
     if (quoted) luaL_addchar(out, '"');
 }
 
+static void add_packed(luaL_Buffer *out, char tag, const void *value, size_t size) {
+    luaL_addchar(out, tag);
+    luaL_addlstring(out, value, size);
+}
+
+/* Readers of a database refuse text that is not UTF-8, so an invalid byte becomes U+FFFD. */
+static void add_packed_string(luaL_Buffer *out, tl_str text) {
+    uint32_t len = 0;
+    add_packed(out, TL_PACKED_TEXT, &len, sizeof len);
+    size_t start = luaL_bufflen(out);
+    if (tl_is_ascii(text)) {
+        luaL_addlstring(out, text.at, text.len);
+        text.len = 0;
+    }
+    while (text.len) {
+        const char *character = text.at;
+        if (tl_utf8_next(&text) == TL_NOT_UTF8)
+            luaL_addstring(out, "\xEF\xBF\xBD");
+        else
+            luaL_addlstring(out, character, text.at - character);
+    }
+    len = (uint32_t)(luaL_bufflen(out) - start);
+    memcpy(luaL_buffaddr(out) + start - sizeof len, &len, sizeof len);
+}
+
 static const syntax json = {"null", add_json_string}, csv = {"", add_csv_string};
+static const syntax packed = {(const char[]){TL_PACKED_NIL, '\0'}, add_packed_string};
+
+static bool is_whole(double real) { return fabs(real) < 0x1p63 && real == floor(real); }
+
+static void add_packed_number(luaL_Buffer *out, tl_type type, tl_cell cell) {
+    double real = tl_cell_to_real(cell);
+    if (type == TL_FLOAT || (type == TL_NUMBER && !is_whole(real)))
+        return add_packed(out, TL_PACKED_REAL, &real, sizeof real);
+    int64_t integer = type == TL_NUMBER ? (int64_t)real : cell;
+    add_packed(out, TL_PACKED_INTEGER, &integer, sizeof integer);
+}
 
 static void add_integer(luaL_Buffer *out, int64_t value) {
     char digits[24], *end = digits + sizeof digits, *at = end;
@@ -69,15 +106,16 @@ static void add_real(luaL_Buffer *out, const syntax *as, double value) {
 
 static void add_cell(luaL_Buffer *out, const syntax *as, const tl_kind *kind, tl_cell cell) {
     double real = tl_cell_to_real(cell);
-    switch (cell == TL_NIL ? TL_NONE : kind->type) {
+    tl_type type = cell == TL_NIL ? TL_NONE : kind->type;
+    if (as == &packed && type != TL_NONE && type != TL_STRING)
+        return add_packed_number(out, type, cell);
+    switch (type) {
     case TL_NONE: luaL_addstring(out, as->nil); break;
     case TL_BOOL: luaL_addstring(out, cell ? "true" : "false"); break;
     case TL_INT: add_integer(out, cell); break;
     case TL_STRING: as->add_string(out, tl_pool_get(kind->pool, cell)); break;
     case TL_FLOAT:
-    case TL_NUMBER:
-        fabs(real) < 0x1p63 && real == floor(real) ? add_integer(out, (int64_t)real)
-                                                   : add_real(out, as, real);
+    case TL_NUMBER: is_whole(real) ? add_integer(out, (int64_t)real) : add_real(out, as, real);
     }
 }
 
@@ -89,6 +127,8 @@ static int encode_scalar(lua_State *L, const syntax *as) {
         as->add_string(&out, (tl_str){lua_tostring(L, 1), lua_rawlen(L, 1)});
     else if (type == LUA_TBOOLEAN)
         add_cell(&out, as, &(tl_kind){TL_BOOL}, lua_toboolean(L, 1));
+    else if (type == LUA_TNUMBER && lua_isinteger(L, 1) && as == &packed)
+        add_packed_number(&out, TL_INT, lua_tointeger(L, 1));
     else if (type == LUA_TNUMBER && lua_isinteger(L, 1))
         add_integer(&out, lua_tointeger(L, 1));
     else if (type == LUA_TNUMBER)
@@ -99,9 +139,10 @@ static int encode_scalar(lua_State *L, const syntax *as) {
     return 1;
 }
 
-/* encode.json(value), encode.csv(value) -> a string, number or boolean; anything else is nil's. */
+/* encode.json(value) and the others -> a string, number or boolean; anything else is nil's. */
 static int encode_json(lua_State *L) { return encode_scalar(L, &json); }
 static int encode_csv(lua_State *L) { return encode_scalar(L, &csv); }
+static int encode_packed(lua_State *L) { return encode_scalar(L, &packed); }
 
 static const tl_table *check_table(lua_State *L) {
     const tl_table *table = tl_lua_to_table(L, 1);
@@ -138,11 +179,14 @@ static int encode_rows(lua_State *L, const syntax *as) {
 
 static int encode_json_rows(lua_State *L) { return encode_rows(L, &json); }
 static int encode_csv_rows(lua_State *L) { return encode_rows(L, &csv); }
+static int encode_packed_rows(lua_State *L) { return encode_rows(L, &packed); }
 
 int tl_open_encode(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"json", encode_json},
         {"csv", encode_csv},
+        {"packed", encode_packed},
+        {"packed_rows", encode_packed_rows},
         {"json_rows", encode_json_rows},
         {"csv_rows", encode_csv_rows},
         {0},

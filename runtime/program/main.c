@@ -13,6 +13,7 @@ int luaopen_lfs(lua_State *L);
 static const luaL_Reg c_modules[] = {
     {"lfs", luaopen_lfs},
     {"tracelua.editor", tl_open_editor},
+    {"tracelua.sqlite", tl_open_sqlite},
     {0},
 };
 

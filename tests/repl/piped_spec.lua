@@ -175,7 +175,7 @@ describe("a dot command:", function()
 
   it(".export and .save leave files alone when they cannot do their job", function()
     local dir = cli.folder { ["a.csv"] = "old", ["t.json"] = cli.read(TWO) }
-    local lines = { ".export a.csv", ".save a.csv", "1", ".export a.xls", ".save t.json" }
+    local lines = { ".export a.csv", ".save a.csv", "1", ".export a.xyz", ".save t.json" }
     local ran = feed(lines, { dir = dir, trace = "t.json" })
     for _, part in ipairs { "no value", "nothing to save", "must end in .csv", "it is a trace" } do
       says(part, ran.err)

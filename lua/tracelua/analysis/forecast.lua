@@ -65,4 +65,9 @@ function forecast.of(plans)
   return wanted
 end
 
+--- The same for a command that reads these tables itself.
+function forecast.of_tables(tables, options)
+  return { tables = tables, events = {}, horizon = horizon_of(options) }
+end
+
 return forecast

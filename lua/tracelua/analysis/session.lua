@@ -19,8 +19,13 @@ function session.open(options, many)
   self.out = output.open(options.output)
   self.junit = options.junit and output.open(options.junit)
   self.context, self.advised = self.out.context, {}
-  self.context.many = many
-  return setmetatable(self, Session)
+  self.context.many, self.context.table = many, options.table
+  setmetatable(self, Session)
+  if not self.format.check then return self end
+  local is_suited, problem = pcall(self.format.check, self.context)
+  if is_suited then return self end
+  local _ <close> = self
+  error(problem, 0)
 end
 
 -- The head waits for something to follow it, so that wrong usage leaves no half of a page.
@@ -41,10 +46,24 @@ local function place_of(record)
   return ("%s, %s at %s"):format(record.trace, slice.name, at)
 end
 
+-- A table that the metric declares, but does not give for this trace, is no slip of the user's.
+local function pick_table(record, path)
+  local picked, problem = require("tracelua.render.flat").pick(record, path)
+  local outputs = record.declaration and record.declaration.outputs or {}
+  if not picked and outputs[path] and (record.result or {})[path] == nil then
+    record.status = fail.worse(record.status or fail.DONE, fail.INCONCLUSIVE)
+    record.error = ("%s gives no %s for this trace"):format(record.metric, path)
+  elseif not picked then
+    record.status, record.error = fail.USAGE, "--table: " .. problem
+  end
+  record.result = picked
+end
+
 --- Renders a record to `out`, which is the session's unless given. Returns its digest: all that is
 --- still to be reported of it, as plain data.
 function Session:render(record, out)
   if not out then begin(self) end
+  if self.context.table and not record.error then pick_table(record, self.context.table) end
   if not record.error or self.format.shows_errors then
     self.format.record(out or self.out, record, self.context)
   end

@@ -39,6 +39,7 @@ end
 
 local function new(out)
   out.context = style.context(out.file)
+  out.context.path, out.context.draft = out.path, out.draft
   return setmetatable(out, Output)
 end
 
@@ -67,15 +68,15 @@ function output.own(path)
 end
 
 --- An output that the user named, to be held in a <close> variable; standard output for nil or "-".
---- Raises if tracelua.base.protect keeps the file; `is_script` is for that. The output's `context`
---- says whether it is a terminal, and how wide.
-function output.open(path, is_script)
+--- Raises if tracelua.base.protect keeps the file; `kind` is for that. The output's `context`
+--- says whether it is a terminal, and how wide; for a file it has its `path` and its `draft`'s.
+function output.open(path, kind)
   if not path or path == "-" or path == "/dev/stdout" then
     return new { name = "standard output", file = io.stdout, claim = protect.standard_output() }
   end
   local out = output.own(path)
   if not out.draft then return out end
-  local allowed, claim = pcall(protect.output, path, is_script)
+  local allowed, claim = pcall(protect.output, path, kind)
   if not allowed then
     local _ <close> = out
     error(claim, 0)

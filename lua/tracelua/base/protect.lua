@@ -81,16 +81,17 @@ local function claim(identity, name)
   return identity
 end
 
---- Raises unless an output may be written at `path`. With `is_script` the output is Lua, and may
---- replace a .lua file. Returns a claim on the file, which lasts until protect.release.
-function protect.output(path, is_script)
+--- Raises unless an output may be written at `path`. One of the `kind` "script" may replace a .lua
+--- file, and an "export" an earlier export. Returns a claim on the file, which lasts until
+--- protect.release.
+function protect.output(path, kind)
   local inode, destination = inode_of(path), protect.destination(path)
   if not inode then return claim(destination, path) end
   if inputs[inode] then refuse(path, "it is %s", inputs[inode]) end
-  if not is_script and (is_lua(path) or is_lua(destination)) then
+  if kind ~= "script" and (is_lua(path) or is_lua(destination)) then
     refuse(path, "it is a Lua file, which no output replaces")
   end
-  check_content(path)
+  if kind ~= "export" or not require("tracelua.base.seal").is_on(path) then check_content(path) end
   return claim(inode, path)
 end
 

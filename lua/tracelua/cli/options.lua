@@ -26,6 +26,7 @@ return {
     implied = format_of, help = "the output's format, if not by the ending of -o" },
   { name = "output", short = "o", value = "FILE",
     help = "write there; the file is replaced only once it is whole" },
+  { name = "table", value = "KEY", help = "write only this table of the result" },
   { name = "from", value = "T", type = "duration",
     help = "leave out what is before T, counted from the trace's start: 1.5s, 200ms" },
   { name = "to", value = "T", type = "duration", help = "leave out what is from T on" },

@@ -17,7 +17,6 @@ local transcript = require "tracelua.repl.transcript"
 
 local commands = {}
 
-local FORMAT_OF_EXTENSION = { txt = "table", md = "markdown", htm = "html" }
 local NOT_IN_THE_SANDBOX = { "io", "os", "coroutine", "debug", "load", "dofile", "collectgarbage" }
 
 local function unquoted(text) return text:match('^"(.*)"$') or text:match("^'(.*)'$") or text end
@@ -105,11 +104,8 @@ function commands.use_trace(repl, loaded)
 end
 
 local function format_of(path)
-  local extension = (path:match("%.(%w+)$") or ""):lower()
-  for _, format in ipairs(render.formats()) do
-    if format == (FORMAT_OF_EXTENSION[extension] or extension) then return format end
-  end
-  fail.usage("the name must end in .csv, .json, .html, .md or .txt, which tells the format")
+  return render.by_ending(path)
+    or fail.usage("the name must end in .csv, .json, .db, .html, .md or .txt, to tell the format")
 end
 
 local function export(repl, argument)
@@ -131,7 +127,7 @@ local function save(repl, argument)
     needs_trust = needs_trust or uses[name] and text:find("%f[%w_.]" .. name .. "%s*[.(]")
   end
   local how = ("traceLua %s%s TRACE"):format(needs_trust and "--trust " or "", path)
-  local out <close> = output.open(path, path == repl.saved_to)
+  local out <close> = output.open(path, path == repl.saved_to and "script" or nil)
   out:write("-- Run with: " .. how .. "\n" .. text)
   out:commit()
   repl.saved_to = path -- the one Lua file that it may replace

@@ -30,8 +30,8 @@ function survey.options(own)
     "check", "junit", "min-coverage",
     { name = "mix-versions",
       help = "accept results from different versions of the metric or a pack" },
-    "format", "output", "eval", "param", "from", "to", "during", "each", "with", "strict", "symfs",
-    "recorded", "kallsyms", "trust", "timeout", "max-memory", "jobs",
+    "format", "output", "table", "eval", "param", "from", "to", "during", "each", "with", "strict",
+    "symfs", "recorded", "kallsyms", "trust", "timeout", "max-memory", "jobs",
   }
   return table.move(shared, 1, #shared, #own + 1, own)
 end

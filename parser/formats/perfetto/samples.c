@@ -231,10 +231,12 @@ static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
                     TL_MAX_TS);
     if (s->producer_event) return;
     p->last_ts[s->cpu] = ts;
-    add_counts(im, ts, s, base, defaults, event);
-    add_sample(
-        im, p, data,
-        (tl_sample){ts, period_of(base, advance(im, p, event, s)), .event = p->names.at[event]});
+    int64_t period = (int64_t)TL_MIN(s->exported_period, UINT64_C(1) << 40);
+    if (!s->has_exported_period) {
+        add_counts(im, ts, s, base, defaults, event);
+        period = period_of(base, advance(im, p, event, s));
+    }
+    add_sample(im, p, data, (tl_sample){ts, period, .event = p->names.at[event]});
 }
 
 const tl_payload_def tl_sample_payloads[] = {

@@ -1,4 +1,6 @@
 /* The time that the whole system is asleep, and the stages of going to sleep and waking. */
+#include "parser/subjects/kernel/suspend.h"
+
 #include "parser/import/facts.h"
 #include "parser/subjects/timeline/slices.h"
 
@@ -60,6 +62,10 @@ static void note_sleep(tl_import *im, int64_t ts, sleep_step step, bool starts) 
         tl_discard(im, ts, "suspend_resume_without_start",
                    TL_HARMS("suspend", "A suspend ended that was not seen to begin"));
     }
+}
+
+void tl_suspend_note(tl_import *im, int64_t ts, bool starts) {
+    note_sleep(im, ts, MINIMAL, starts);
 }
 
 /* Stages and the callbacks of devices overlap freely, and each is known by its name. */

@@ -299,6 +299,12 @@ bool tl_slice_is_open(const tl_import *im, tl_slice_id slice) { return GET(im, s
 
 void tl_slice_flag_lossy(tl_import *im, tl_slice_id slice) { SET(im, slice, lossy, true); }
 
+void tl_slice_flag_open(tl_import *im, tl_slice_id slice) { SET(im, slice, open, true); }
+
+void tl_slice_set_kind(tl_import *im, tl_slice_id slice, tl_string_id kind) {
+    SET(im, slice, kind, kind);
+}
+
 /* A slice that never ended lasts as long as its parent; else as its thread, or the trace. */
 static void empty_stack(tl_import *im, tl_track_id track) {
     stack *s = &slices_of(im)->stacks.at[track];

@@ -47,10 +47,14 @@ tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const voi
  * not seen. Its row stays `open`, and reaches `ts`. */
 void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
 
-/* These three are for after the last event, in a pass that builds the rows. */
+/* These four are for after the last event, in a pass that builds the rows. */
 int64_t tl_slice_dur(const tl_import *im, tl_slice_id slice);
 bool tl_slice_is_open(const tl_import *im, tl_slice_id slice);
 void tl_slice_flag_lossy(tl_import *im, tl_slice_id slice);
+void tl_slice_flag_open(tl_import *im, tl_slice_id slice);
+
+/* For a slice that has a row. */
+void tl_slice_set_kind(tl_import *im, tl_slice_id slice, tl_string_id kind);
 
 /* Whether args are being built; those below do nothing otherwise. */
 static inline bool tl_slice_args_wanted(const tl_import *im) {

@@ -13,7 +13,7 @@ local command = {
 
 function command.main(options, words)
   if words[1] then fail.usage("annotations takes no arguments; -o names a file to write") end
-  local out <close> = output.open(options.output, true)
+  local out <close> = output.open(options.output, "script")
   out:write(annotations.text())
   out:commit()
 end

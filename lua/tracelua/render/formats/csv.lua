@@ -1,41 +1,12 @@
 -- The csv format. A result is one or more blocks, each with a header, with an empty line between
 -- them: first its scalars as one row, then each table, whose first column `table` names it. A
--- result that is just a table is that table alone. A plot is its table.
+-- result that is just a table, or the table that --table picks, is that table alone.
 
 local encode = require "tracelua.encode"
-local shape = require "tracelua.base.shape"
+local flat = require "tracelua.render.flat"
 local spool = require "tracelua.base.spool"
 
 local format = {}
-
-local function column_of(list)
-  return { rows = #list, { name = "value", cell = function(i) return shape.scalar(list[i]) end } }
-end
-
-local function all_scalars(list)
-  for _, item in ipairs(list) do
-    if shape.kind(item) ~= "scalar" then return false end
-  end
-  return true
-end
-
--- Sorts what is under `value` into scalars and grids, each named by its dotted path.
-local function gather(found, value, path, order)
-  if shape.kind(value) == "plot" then value = require("tracelua.plot.export")(value).data end
-  local kind, grid = shape.kind(value), shape.grid(value, nil, order)
-  if kind == "list" and not grid and all_scalars(value) then grid = column_of(value) end
-  if grid then
-    grid.path = path
-    table.insert(found.grids, grid)
-  elseif kind == "scalar" then
-    local function cell() return shape.scalar(value) end
-    table.insert(found.scalars, { name = path or "value", cell = cell })
-  else
-    for _, key in ipairs(shape.keys(value, order)) do
-      gather(found, value[key], (path and path .. "." or "") .. tostring(key), order)
-    end
-  end
-end
 
 local function write_rows(out, grid, lead)
   if grid.native and grid[1] then
@@ -74,25 +45,11 @@ local function write_block(out, grid, labels)
   write_rows(out, grid, lead)
 end
 
-local function labels_of(record, context)
-  if not context.many or not record.trace then return {} end
-  local labels = { { "trace", record.trace }, { "quality", record.quality.status } }
-  local slice = record.slice
-  for _, key in ipairs(slice and { "name", "ts", "dur" } or {}) do
-    labels[#labels + 1] = { "slice_" .. key, slice[key] }
-  end
-  return labels
-end
-
 function format.record(out, record, context)
-  if record.result == nil then return end
-  local found = { scalars = { rows = 1 }, grids = {} }
-  local declared = record.declaration
-  gather(found, shape.data(record.result, declared), nil, declared and declared.order)
-  if found.scalars[1] then table.insert(found.grids, 1, found.scalars) end
-  for i, grid in ipairs(found.grids) do
+  for i, grid in ipairs(flat.grids(record)) do
     if i > 1 then out:write(context.many and "\0" or "\n") end -- for merge; no cell has a NUL
-    write_block(out, grid, labels_of(record, context))
+    if context.table then grid.path = nil end
+    write_block(out, grid, flat.labels(record, context))
   end
 end
 

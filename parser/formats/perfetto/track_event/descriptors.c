@@ -3,6 +3,7 @@
 #include "parser/formats/perfetto/scan.h"
 #include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
+#include "parser/subjects/export/exported.h"
 #include "parser/subjects/timeline/counters.h"
 #include "protos/numbers.h"
 
@@ -97,6 +98,7 @@ static tl_str unit_of(const Pb__CounterDescriptor *counter) {
 
 static tl_track_id make_track(tl_import *im, const Pb__TrackDescriptor *track, tl_str name,
                               tl_writer writer) {
+    if (track->exported) return tl_exported_track(im, track);
     bool is_threads_own = track->thread && writer.tid && !track->counter;
     if (is_threads_own && !track->disallow_merging_with_system_tracks)
         return tl_writer_track(im, writer);
