@@ -23,6 +23,7 @@ typedef struct {
 } tl_mention;
 
 /* What an event means, whatever format it came in. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order */
 typedef struct {
     const char *name; /* one that ends in `*` stands for every event that starts so */
     void (*handle)(tl_import *im, const tl_event *ev);

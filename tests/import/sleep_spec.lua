@@ -1,6 +1,8 @@
 -- Going to sleep, and what keeps a system from it.
 
+local cli = require "tests.support.cli"
 local perfetto = require "tests.support.perfetto"
+local tracelua = require "tracelua"
 
 local load, rows, stat = perfetto.load, perfetto.rows, perfetto.stat
 
@@ -59,6 +61,14 @@ describe("wakeup sources", function()
     }
     assert.same({ { 10, 30, false, "Wakelock(epoll)" }, { 50, 0, true, "Wakelock(epoll)" } },
       rows(trace.slice, "ts dur open name"))
+  end)
+
+  it("are read from the kernel's text too", function()
+    local trace = tracelua.load(cli.write(cli.folder() .. "/trace.txt", table.concat {
+      "  a-1 [000] .... 1.000000: wakeup_source_activate: NETLINK rx state=0x3b0001\n",
+      "  a-1 [000] .... 1.000002: wakeup_source_deactivate: NETLINK rx state=0x3c0000\n",
+    }))
+    assert.same({ { "Wakelock(NETLINK rx)", 2000 } }, rows(trace.slice, "name dur"))
   end)
 end)
 

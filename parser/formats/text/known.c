@@ -81,6 +81,8 @@ const tl_known_payload tl_known_payloads[] = {
     {"thermal_temperature", "thermal_zone=%s id=%d temp_prev=%d temp=%d"},
     {"cdev_update", "type=%s target=%d"},
     {"suspend_resume", "%s(action)[%d(val)] %e(start)"},
+    {"wakeup_source_activate", "%s(name) state=%d"},
+    {"wakeup_source_deactivate", "%s(name) state=%d"},
 
     {"oom_score_adj_update", "pid=%d comm=%s oom_score_adj=%d"},
     {"mark_victim", "pid=%d comm=%s total-vm=%d(total_vm)kB anon-rss=%d(anon_rss)kB "

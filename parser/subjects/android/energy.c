@@ -5,6 +5,8 @@
 #include "parser/subjects/timeline/tracks.h"
 #include "protos/numbers.h"
 
+#include <math.h>
+
 static const tl_track_def rail_def = {"power_rails", TL_GLOBAL, "uJ"};
 
 /* A ring buffer may have overwritten the names, and the energy is still worth having. */
@@ -13,11 +15,27 @@ static tl_track_id unnamed_rail(tl_import *im, uint32_t index) {
     return tl_track(im, (tl_track_key){&rail_def, tl_import_format(im, "power.rail%u_uws", index)});
 }
 
+/* Each session of polling numbers its rails for itself. */
+static uint64_t rail_key(uint64_t session, uint32_t index) {
+    return session * UINT64_C(0x9E3779B97F4A7C15) + index;
+}
+
+/* A reading is queued apart from its packet, so the scan keeps the session by the reading's offset.
+ */
+enum { SESSIONS = PB_TracePacket_power_rails + (1 << 29) }; /* no field has such a number */
+
+static uint64_t session_of(const tl_payload *payload) {
+    tl_wire kept = tl_payload_descriptor(payload, SESSIONS, payload->timed->offset);
+    uint64_t session = 0;
+    if (kept.at) memcpy(&session, kept.at, sizeof session);
+    return session;
+}
+
 static tl_track_id rail_track(tl_import *im, const tl_payload *payload, uint32_t index) {
     if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
-    tl_known known =
-        tl_lookup(im, tl_payload_descriptor(payload, PB_TracePacket_power_rails, index),
-                  &pb__rail_descriptor__descriptor, sizeof(tl_track_id));
+    uint64_t key = rail_key(session_of(payload), index);
+    tl_known known = tl_lookup(im, tl_payload_descriptor(payload, PB_TracePacket_power_rails, key),
+                               &pb__rail_descriptor__descriptor, sizeof(tl_track_id));
     const Pb__RailDescriptor *rail = known.message;
     tl_track_id *track = known.note; /* plus one */
     if (!rail) return unnamed_rail(im, index);
@@ -35,40 +53,57 @@ static void on_energy(tl_import *im, int64_t ts, const void *data) {
     tl_counter_add(im, rail_track(im, data, reading->index), ts, (double)reading->energy);
 }
 
-static void queue_energy(tl_scan *scan, const tl_packet *packet, tl_wire reading) {
+static void queue_energy(tl_scan *scan, const tl_packet *packet, uint64_t session,
+                         tl_wire reading) {
     static const tl_payload_def def = {PB_TracePacket_power_rails, .in_time = on_energy,
                                        .part = &pb__rail_energy__descriptor, .aside = true};
+    const uint8_t *kept = (const uint8_t *)&session;
+    if (session)
+        tl_scan_descriptor(scan, SESSIONS, tl_packet_offset_of(packet, reading.at),
+                           (tl_wire){kept, kept + sizeof session});
     tl_scan_queue_stamped(scan, packet, &def, reading,
                           (tl_stamp){PB_RailEnergy_timestamp_ms, TL_CLOCK_BOOTTIME, 1000000});
 }
 
 static bool scan_power_rails(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
+    tl_wire_field uuid;
+    uint64_t session =
+        tl_wire_find(bytes, TL_VARINT_TAG(PB_PowerRails_session_uuid), &uuid) ? uuid.value : 0;
     for (tl_wire_field field; tl_wire_next(&bytes, &field);) {
         if (field.tag == TL_BYTES_TAG(PB_PowerRails_energy_data))
-            queue_energy(scan, packet, tl_wire_inside(&field));
+            queue_energy(scan, packet, session, tl_wire_inside(&field));
         if (field.tag != TL_BYTES_TAG(PB_PowerRails_rail_descriptor)) continue;
         const Pb__RailDescriptor *rail = tl_unpack(
             scan->ctx, &scan->scratch, &pb__rail_descriptor__descriptor, tl_wire_inside(&field));
         if (!rail) return false;
-        tl_scan_descriptor(scan, PB_TracePacket_power_rails, rail->index, tl_wire_inside(&field));
+        tl_scan_descriptor(scan, PB_TracePacket_power_rails, rail_key(session, rail->index),
+                           tl_wire_inside(&field));
     }
     return tl_wire_done(bytes);
 }
 
+/* A battery that counts energy has its charge worked out, and any its power. Both are whole. */
 static void on_battery(tl_import *im, int64_t ts, const void *data) {
     static const tl_track_def def = {"battery_counter", TL_GLOBAL};
     const Pb__BatteryCounters *b = ((const tl_payload *)data)->message;
+    bool derives_charge =
+        !b->has_charge_counter_uah && b->has_energy_counter_uwh && b->voltage_uv > 0;
+    double charge = derives_charge
+                        ? trunc((double)b->energy_counter_uwh * 1e6 / (double)b->voltage_uv)
+                        : (double)b->charge_counter_uah;
+    double power = trunc(fabs((double)b->current_ua * (double)b->voltage_uv) / 1e9);
     const struct {
         const char *name, *unit;
         bool present;
         double value;
     } readings[] = {
-        {"charge_uah", "uAh", b->has_charge_counter_uah, (double)b->charge_counter_uah},
+        {"charge_uah", "uAh", b->has_charge_counter_uah || derives_charge, charge},
         {"capacity_pct", "%", b->has_capacity_percent, b->capacity_percent},
         {"current_ua", "uA", b->has_current_ua, (double)b->current_ua},
         {"current.avg_ua", "uA", b->has_current_avg_ua, (double)b->current_avg_ua},
         {"energy_uwh", "uWh", b->has_energy_counter_uwh, (double)b->energy_counter_uwh},
         {"voltage_uv", "uV", b->has_voltage_uv, (double)b->voltage_uv},
+        {"power_mw", "mW", b->has_current_ua && b->has_voltage_uv, power},
     };
     tl_str battery = tl_pb_text(b->name);
     for (size_t i = 0; i < TL_COUNT(readings); i++) {

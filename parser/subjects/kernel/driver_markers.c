@@ -48,6 +48,7 @@ static const tl_event_def events[] = {
     {"dpu_tracing_mark_write", on_dpu_mark, MARK_FIELDS},
     {"g2d_tracing_mark_write", on_mark, MARK_FIELDS},
     {"mali_tracing_mark_write", on_mark, MARK_FIELDS},
+    {"lwis_tracing_mark_write", on_mark, {"pid", "func_name", "value", "type"}, "slice"},
     {"sde_tracing_mark_write", on_flagged_mark, FLAGGED_FIELDS},
     {"samsung_tracing_mark_write", on_flagged_mark, FLAGGED_FIELDS},
     /* In the kernel every driver's event has this name, whichever fields it has. */

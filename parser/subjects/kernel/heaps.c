@@ -1,8 +1,10 @@
 /* Memory that drivers hold for processes: ION, DMA heaps, FastRPC and the GPU. */
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
+#include "parser/packets/lookup.h"
 #include "parser/subjects/timeline/counters.h"
 #include "parser/subjects/timeline/slices.h"
+#include "protos/numbers.h"
 
 #include <inttypes.h>
 
@@ -86,19 +88,36 @@ static void on_fastrpc_dma_stat(tl_import *im, const tl_event *ev) {
     add_stat(im, ev, &fastrpc, "mem.fastrpc", suffix);
 }
 
+/* A pid of 0 stands for the GPU's total. */
+static void add_gpu_memory(tl_import *im, int64_t ts, int32_t pid, int64_t gpu, double bytes) {
+    static const tl_track_def global = {"gpu_memory", TL_GLOBAL, "bytes"};
+    static const tl_track_def of_process = {"process_gpu_memory", TL_OF_PROCESS, "bytes"};
+    tl_utid main_thread = tl_thread_claim(im, pid, pid);
+    tl_track_key key = {pid ? &of_process : &global, tl_import_text(im, TL_STR("GPU Memory")),
+                        tl_thread_row_of(im, main_thread)->upid, gpu};
+    tl_counter_add(im, tl_track(im, key), ts, bytes);
+}
+
 /* The driver frees a process's memory after its death, so an unknown pid makes no process. */
 static void on_gpu_mem_total(tl_import *im, const tl_event *ev) {
     enum { SIZE, PID, GPU };
-    static const tl_track_def global = {"gpu_memory", TL_GLOBAL, "bytes"};
-    static const tl_track_def of_process = {"process_gpu_memory", TL_OF_PROCESS, "bytes"};
     int32_t pid = (int32_t)tl_event_int(ev, PID);
     if (tl_thread_find(im, pid) < 0)
         return tl_tally(im, "gpu_mem_total_unknown_process", TL_INFO, TL_NIL, 1, TL_HARMLESS);
-    tl_utid main_thread = tl_thread_claim(im, pid, pid);
-    tl_track_key key = {pid ? &of_process : &global, tl_import_text(im, TL_STR("GPU Memory")),
-                        tl_thread_row_of(im, main_thread)->upid, tl_event_int(ev, GPU)};
-    tl_counter_add(im, tl_track(im, key), ev->ts, (double)tl_event_int(ev, SIZE));
+    add_gpu_memory(im, ev->ts, pid, tl_event_int(ev, GPU), (double)tl_event_int(ev, SIZE));
 }
+
+/* Android gives each total as it stands when the recording starts. */
+static void on_initial_gpu_memory(tl_import *im, int64_t ts, const void *data) {
+    const Pb__GpuMemoryTotal *total = ((const tl_payload *)data)->message;
+    add_gpu_memory(im, ts, (int32_t)total->pid, total->gpu_id, (double)total->size);
+}
+
+static const tl_payload_def packets[] = {
+    {PB_TracePacket_gpu_mem_total_event, .in_time = on_initial_gpu_memory, .aside = true,
+     .feeds = "counter"},
+    {0},
+};
 
 #define HEAP_FIELDS(which) {"len", "total_allocated", which}, "counter"
 
@@ -127,5 +146,6 @@ static const tl_recipe recipes[] = {
 tl_subject tl_heaps_subject = {
     .name = "heaps",
     .events = events,
+    .packets = packets,
     .recipes = recipes,
 };

@@ -232,7 +232,13 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
 
 #define RSS_FIELDS {"member", "size", "curr", "mm_id"}, "counter memory"
 
+static void on_dmabuf_rss_stat(tl_import *im, const tl_event *ev) {
+    add_for_thread(im, ev->ts, &bytes_track, tl_track_text(im, TL_STR("mem.dmabuf_rss")),
+                   im->emitter, tl_event_int(ev, 0));
+}
+
 static const tl_event_def events[] = {
+    {"dmabuf_rss_stat", on_dmabuf_rss_stat, {"rss"}, "counter", TL_FOR_TRACKS("i")},
     {"rss_stat", on_rss_stat, RSS_FIELDS},
     {"rss_stat_throttled", on_rss_stat_throttled, RSS_FIELDS},
     {"oom_score_adj_update", on_oom_score_adj_update, {"pid", "oom_score_adj"}, "counter"},
