@@ -6,7 +6,7 @@
 
 /* A process, and perhaps one of its threads. Zeros are not known. */
 typedef struct {
-    int32_t pid, tid;
+    int64_t pid, tid;
     int32_t inner_tid; /* of a thread in a container whose `tid` the trace does not tell */
 } tl_writer;
 

@@ -18,6 +18,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(tracks);
     ADD(slices);
     ADD(lanes);
+    ADD(flows);
     ADD(counters);
     ADD(exported);
 

@@ -1,6 +1,7 @@
-/* Binds the operators that only rows of `slice` or `counter` have: their args, and their trees. */
+/* Binds the operators that only rows of `slice` or `counter` have: their args, trees and flows. */
 #include "runtime/bind/table.h"
 
+#include "runtime/bind/trace.h"
 #include "runtime/query/core/entries.h"
 
 static const tl_table *push_arg_keys(lua_State *L, const tl_table *table) {
@@ -51,20 +52,26 @@ static int table_arg_keys(lua_State *L) {
     return 1;
 }
 
-static int push_relatives(lua_State *L, bool downwards) {
+static int push_relatives(lua_State *L, tl_relation relation) {
     const tl_table *table = tl_lua_self(L);
     if (lua_gettop(L) > 1) return tl_lua_fail(L, "this takes no arguments; chain a where after it");
+    if (table->trace && (relation == TL_FOLLOWING || relation == TL_PRECEDING))
+        tl_lua_note_read(L, table->trace, "flow");
     tl_call call = tl_lua_begin(L, &tl_table_class);
-    return tl_lua_end(L, &call, tl_query_relatives(&call.ctx, table, downwards));
+    return tl_lua_end(L, &call, tl_query_relatives(&call.ctx, table, relation));
 }
 
-static int table_ancestors(lua_State *L) { return push_relatives(L, false); }
-static int table_descendants(lua_State *L) { return push_relatives(L, true); }
+static int table_ancestors(lua_State *L) { return push_relatives(L, TL_ANCESTORS); }
+static int table_descendants(lua_State *L) { return push_relatives(L, TL_DESCENDANTS); }
+static int table_following(lua_State *L) { return push_relatives(L, TL_FOLLOWING); }
+static int table_preceding(lua_State *L) { return push_relatives(L, TL_PRECEDING); }
 
 const luaL_Reg tl_slice_methods[] = {
     {"args", table_args},
     {"arg_keys", table_arg_keys},
     {"ancestors", table_ancestors},
     {"descendants", table_descendants},
+    {"following", table_following},
+    {"preceding", table_preceding},
     {0},
 };

@@ -105,6 +105,69 @@ describe("track events", function()
     assert.equal(1, stat(trace, "track_event_unknown_counter"))
   end)
 
+  it("sum an incremental counter for each sequence apart", function()
+    local function add(sequence, ts, value)
+      local packet = event(ts, COUNTER, 5, nil, { counter_value = value })
+      packet.trusted_packet_sequence_id = sequence
+      return packet
+    end
+    local trace = load {
+      track(5, { counter = { is_incremental = true } }),
+      add(7, 1, 100), add(8, 2, 50), add(7, 3, 10), add(8, 4, 5),
+    }
+    assert.same({ { 100 }, { 50 }, { 110 }, { 55 } }, rows(trace.counter, "value"))
+  end)
+
+  it("give a thread's time and instructions in their older form", function()
+    local trace = load {
+      { sequence_flags = 1,
+        thread_descriptor = { pid = 10, tid = 11, reference_thread_time_us = 100 } },
+      event(1, BEGIN, nil, "a", { thread_time_delta_us = 2 }),
+      event(2, END, nil, nil, { thread_time_delta_us = 3, thread_instruction_count_absolute = 9 }),
+      event(3, INSTANT, nil, "b", { thread_time_absolute_us = 7 }),
+    }
+    assert.same({
+      { 1, "thread_time", 102000, 11 }, { 2, "thread_time", 105000, 11 },
+      { 2, "thread_instruction_count", 9, 11 }, { 3, "thread_time", 7000, 11 },
+    }, rows(trace.counter, "ts name value tid"))
+  end)
+
+  it("nest a marker in a complete event that began before it", function()
+    local trace = load {
+      THREAD, perfetto.switch(1, 0, 0, 11),
+      event(1000, nil, 2, "whole", { legacy_event = { phase = ("X"):byte(), duration_us = 5 } }),
+      perfetto.marker(2000, 11, "B|10|marker"), perfetto.marker(3000, 11, "E|10"),
+      perfetto.switch(9000, 0, 11, 0),
+    }
+    assert.same({ { "whole", 5000, 0 }, { "marker", 1000, 1 } },
+      rows(trace.slice, "name dur depth"))
+  end)
+
+  it("keep their times and names however far apart, large or disordered they are", function()
+    math.randomseed(5)
+    local packets, expected, now = { THREAD }, {}, { 0, 1 }
+    for i = 1, 3000 do
+      local writer = i // 70 % 2 + 1
+      now[writer] = now[writer] + 2 * math.random(math.random(50) == 1 and 1 << 40 or 1000)
+      local name = i .. ("x"):rep(math.random(60) == 1 and 3000 or math.random(20))
+      local packet = event(now[writer], INSTANT, 2, name)
+      packet.trusted_packet_sequence_id = writer + 10
+      if math.random(30) == 1 then packet.timestamp_clock_id = 6 end
+      packets[#packets + 1], expected[i] = packet, { now[writer], name }
+    end
+    table.sort(expected, function(a, b) return a[1] < b[1] end)
+    assert.same(expected, rows(load(packets).slice, "ts name"))
+  end)
+
+  it("are skipped one by one if they are malformed", function()
+    local trace = load {
+      event(1, INSTANT, 2, "a"), { timestamp = 2, track_event = protobuf.field(9, "text") },
+      { timestamp = 3, track_event = "\72" }, event(4, INSTANT, 2, "b"),
+    }
+    assert.same({ { "a" }, { "b" } }, rows(trace.slice, "name"))
+    assert.equal("damaged", trace.quality.status)
+  end)
+
   it("carry their annotations as args", function()
     local trace = load {
       { sequence_flags = 1, interned_data = {
@@ -160,7 +223,7 @@ describe("track events", function()
       old(1, "X", "whole", { duration_us = 10 }), old(1, "B", "inner"), old(2, "E"),
       old(1, "b", "fetch", { unscoped_id = 8 }), old(1, "I", "other", { tid_override = 12 }),
       old(1, "i", "all", { instant_event_scope = 1 }), old(20, "e", "fetch", { unscoped_id = 8 }),
-      old(1, "s", "flow"), { previous_packet_dropped = 1 }, old(1, "I", "adrift"),
+      old(1, "O", "object"), { previous_packet_dropped = 1 }, old(1, "I", "adrift"),
     }
     assert.same({
       { 101005, 10000, 0, "whole", 11, 10 }, { 102005, 2000, 1, "inner", 11, 10 },

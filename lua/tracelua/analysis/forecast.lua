@@ -27,6 +27,7 @@ local function add_named(source, tables)
     tables[name == "quality" and "loss" or name] = true
   end
   if source:find("trace%[[%a_]") then add_all(tables) end
+  if source:find(":following%(") or source:find(":preceding%(") then tables.flow = true end
 end
 
 -- A script that passes `events` a computed name usually has the names somewhere in its text. A

@@ -128,6 +128,18 @@ return {
       example = 'trace.slice:top(1, "-dur"):descendants()',
     },
     {
+      name = "following", params = {}, returns = TABLE,
+      doc = "For each row, every row of `trace.slice` that a chain of flows leads to, once and "
+        .. "nearest first, with the row's `id` as `origin_id`. Only the row's own flows count; add "
+        .. "its `descendants` to follow theirs. The input and windows are as for `ancestors`.",
+      example = 'trace.slice:where { name = "binder transaction" }:following()',
+    },
+    {
+      name = "preceding", params = {}, returns = TABLE,
+      doc = "The same as `following`, against the direction of the flows.",
+      example = 'trace.slice:where { name = "binder reply" }:preceding()',
+    },
+    {
       name = "sort", params = { SPECS }, returns = TABLE,
       doc = "Sorts by each column in turn, descending if `-` precedes its name. Ties keep their "
         .. "order, strings are compared bytewise, and nil comes last in both directions. Put an "

@@ -4,7 +4,7 @@
 
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
-#include "parser/subjects/timeline/slices.h"
+#include "parser/subjects/timeline/flows.h"
 
 #include <inttypes.h>
 
@@ -216,6 +216,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
         return;
     }
     tl_slice_id slice = serve(im, ev->ts, sent);
+    tl_flow_add(im, sent->slice, slice);
     tl_map_remove(&state->one_way, im->emitter);
     tl_binder_row *row = row_at(im, sent->row);
     if (!row) return;
@@ -320,6 +321,7 @@ static const tl_event_def events[] = {
     {"binder_transaction_received",
      on_binder_transaction_received,
      {"debug_id"},
+     "flow",
      .only_for = "track"},
     {"binder_transaction_alloc_buf",
      on_binder_transaction_alloc_buf,

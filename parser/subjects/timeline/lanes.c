@@ -94,6 +94,11 @@ tl_slice_id tl_async_begin(tl_import *im, tl_track_key lanes, int64_t cookie, bo
 }
 
 tl_slice_id tl_async_end(tl_import *im, tl_track_key lanes, int64_t cookie, int64_t ts) {
+    return tl_async_end_named(im, lanes, cookie, ts, TL_NO_STRING);
+}
+
+tl_slice_id tl_async_end_named(tl_import *im, tl_track_key lanes, int64_t cookie, int64_t ts,
+                               tl_string_id name) {
     lane_set *set = set_of(im, lanes);
     int32_t index = set ? tl_map_get(&set->cookies, cookie, -1) : -1;
     if (index < 0) return TL_NO_SLICE;
@@ -101,7 +106,7 @@ tl_slice_id tl_async_end(tl_import *im, tl_track_key lanes, int64_t cookie, int6
         tl_map_remove(&set->cookies, cookie);
         make_idle(im, set, index);
     }
-    return tl_slice_end(im, set->lanes.at[index].track, ts, NULL);
+    return tl_slice_end_named(im, set->lanes.at[index].track, ts, NULL, name);
 }
 
 tl_slice_id tl_async_instant(tl_import *im, tl_track_key lanes, int64_t ts, tl_slice slice) {

@@ -77,6 +77,7 @@ typedef struct {
     int64_t ts, end;
     const void *tag;
     tl_slice_id id;
+    tl_string_id name;
     bool complete;
     int64_t in_children; /* the time of those that have left the stack */
 } frame;
@@ -92,7 +93,9 @@ typedef struct {
     TL_VEC(tl_track_id) thread_tracks; /* by utid, each plus one */
     tl_map kinds;                      /* from a kind's address to its string */
     tl_slice_id count;
-    int64_t stray_ends; /* every trace starts with a few */
+    int64_t stray_ends;             /* every trace starts with a few */
+    void (*release)(tl_import *im); /* or NULL */
+    int64_t awaited_ts;
 } slice_set;
 
 static void destroy(void *block) {
@@ -177,7 +180,17 @@ static void settle(tl_import *im, stack *s, int64_t ts, bool for_instant) {
     }
 }
 
+void tl_slices_await(tl_import *im, int64_t ts, void (*release)(tl_import *im)) {
+    slices_of(im)->release = release;
+    slices_of(im)->awaited_ts = ts;
+}
+
 static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool for_instant) {
+    void (*release)(tl_import * im) = slices_of(im)->release;
+    if (TL_UNLIKELY(release) && ts > slices_of(im)->awaited_ts) {
+        slices_of(im)->release = NULL;
+        release(im);
+    }
     if (track < 0 || !TL_EXTEND(im->ctx, &slices_of(im)->stacks, (size_t)track + 1)) return NULL;
     stack *s = &slices_of(im)->stacks.at[track];
     if (s->ended) settle(im, s, ts, for_instant);
@@ -197,7 +210,7 @@ static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, int
         return TL_NO_SLICE;
     }
     tl_slice_id id = slices_of(im)->count++;
-    if (!TL_PUSH(im->ctx, &s->frames, (frame){ts, end, slice.tag, id, end > ts}))
+    if (!TL_PUSH(im->ctx, &s->frames, (frame){ts, end, slice.tag, id, slice.name, end > ts}))
         return TL_NO_SLICE;
     s->ended += !open;
     tl_slice_row *row = tl_import_row(im, &tl_slice_table);
@@ -248,20 +261,43 @@ static frame *innermost(const stack *s, const void *tag) {
     return NULL;
 }
 
+tl_slice_id tl_slice_around(const tl_import *im, tl_track_id track, int64_t ts) {
+    if ((size_t)track >= slices_of(im)->stacks.len) return TL_NO_SLICE;
+    const stack *s = &slices_of(im)->stacks.at[track];
+    for (size_t depth = s->frames.len; depth-- > 0;) {
+        const frame *slice = &s->frames.at[depth];
+        if (slice->end == OPEN || slice->end >= ts) return slice->id;
+    }
+    return TL_NO_SLICE;
+}
+
 tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *tag) {
     if ((size_t)track >= slices_of(im)->stacks.len) return TL_NO_SLICE;
     const frame *slice = innermost(&slices_of(im)->stacks.at[track], tag);
     return slice ? slice->id : TL_NO_SLICE;
 }
 
+static frame *innermost_named(const stack *s, const void *tag, tl_string_id name) {
+    for (size_t depth = s->frames.len; name && depth-- > 0;) {
+        frame *slice = &s->frames.at[depth];
+        if (slice->end == OPEN && slice->name == name && (!tag || slice->tag == tag)) return slice;
+    }
+    return innermost(s, tag);
+}
+
 tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const void *tag) {
+    return tl_slice_end_named(im, track, ts, tag, TL_NO_STRING);
+}
+
+tl_slice_id tl_slice_end_named(tl_import *im, tl_track_id track, int64_t ts, const void *tag,
+                               tl_string_id name) {
     stack *s = stack_at(im, track, ts, false);
     if (s && s->dropped) {
         s->dropped--;
         tl_drops_add(im, ts, 0, too_deep);
         return TL_NO_SLICE;
     }
-    frame *slice = s ? innermost(s, tag) : NULL;
+    frame *slice = s ? innermost_named(s, tag, name) : NULL;
     if (!slice) {
         slices_of(im)->stray_ends++;
         return TL_NO_SLICE;
@@ -292,6 +328,8 @@ void tl_slice_arg_text(tl_import *im, tl_slice_id slice, const char *key, tl_str
     if (slice != TL_NO_SLICE && tl_slice_args_wanted(im))
         tl_entry_text(im, &tl_slice_args_table, slice, tl_str_of(key), text);
 }
+
+int64_t tl_slice_ts(const tl_import *im, tl_slice_id slice) { return GET(im, slice, ts); }
 
 int64_t tl_slice_dur(const tl_import *im, tl_slice_id slice) { return GET(im, slice, dur); }
 

@@ -37,15 +37,29 @@ bool tl_slice_fits(tl_import *im, tl_track_id track, int64_t ts, int64_t dur);
 tl_slice_id tl_slice_complete(tl_import *im, tl_track_id track, int64_t ts, int64_t dur,
                               tl_slice slice);
 
+/* For a subject that holds slices back at `ts`, to order them. `release` is called once, before any
+ * slice begins or ends at a later time. */
+void tl_slices_await(tl_import *im, int64_t ts, void (*release)(tl_import *im));
+
+/* The innermost slice that has not ended before `ts`. */
+tl_slice_id tl_slice_around(const tl_import *im, tl_track_id track, int64_t ts);
+
 /* The innermost open slice with that tag or, for NULL, of any kind. */
 tl_slice_id tl_slice_find(const tl_import *im, tl_track_id track, const void *tag);
 
 /* Ends that slice. Its open children are cut to its end by the track's next later event. */
 tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
 
+/* The same, but the innermost of that name goes first, if the name is given and one is open. */
+tl_slice_id tl_slice_end_named(tl_import *im, tl_track_id track, int64_t ts, const void *tag,
+                               tl_string_id name);
+
 /* If the track's innermost slice is open and has that tag, it is over by `ts` though its end was
  * not seen. Its row stays `open`, and reaches `ts`. */
 void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
+
+/* For a pass that builds the rows. */
+int64_t tl_slice_ts(const tl_import *im, tl_slice_id slice);
 
 /* These four are for after the last event, in a pass that builds the rows. */
 int64_t tl_slice_dur(const tl_import *im, tl_slice_id slice);
@@ -70,6 +84,8 @@ void tl_slice_arg_text(tl_import *im, tl_slice_id slice, const char *key, tl_str
 tl_slice_id tl_async_begin(tl_import *im, tl_track_key lanes, int64_t cookie, bool nest, int64_t ts,
                            tl_slice slice);
 tl_slice_id tl_async_end(tl_import *im, tl_track_key lanes, int64_t cookie, int64_t ts);
+tl_slice_id tl_async_end_named(tl_import *im, tl_track_key lanes, int64_t cookie, int64_t ts,
+                               tl_string_id name);
 tl_slice_id tl_async_instant(tl_import *im, tl_track_key lanes, int64_t ts, tl_slice slice);
 
 /* A slice of known length, on the first lane that is free from `ts` on. That time need not be the

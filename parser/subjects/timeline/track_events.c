@@ -2,6 +2,7 @@
 #include "parser/subjects/timeline/track_events.h"
 
 #include "parser/import/threads.h"
+#include "parser/subjects/timeline/counters.h"
 
 #include <stdlib.h>
 
@@ -10,16 +11,39 @@ extern tl_subject tl_track_events_subject;
 /* On a thread's track, an end closes only what a track event began. */
 static const char tag[] = "track_event";
 
-/* A complete event or an instant that waits for the others of its time. */
+/* An event that waits for the others of its time. */
 typedef struct {
     tl_track_event event; /* its destination is its `track` */
     size_t order, first_arg, end_arg;
 } held_event;
 
+/* Which slice a link belongs to, before all those of its time have ids. */
 typedef struct {
+    tl_slice_id slice;
+    int32_t held;      /* if not -1, the held event's place in their first order */
+    tl_track_id track; /* if not TL_NO_TRACK, a held event there that encloses it goes first */
+} slice_ref;
+
+typedef struct {
+    tl_flow_link link;
+    slice_ref to;
+} held_link;
+
+typedef struct {
+    TL_VEC(tl_flow_link) links; /* that wait for its next slice */
+    uint32_t held, held_begins; /* how many of the held events are its own */
+} track_state;
+
+typedef struct {
+    bool holds;
     int64_t held_ts;
     TL_VEC(held_event) held;
+    TL_VEC(tl_slice_id) held_ids; /* while they are released */
     tl_held_args held_args;
+    TL_VEC(held_link) held_links;
+    TL_VEC(track_state) tracks;
+    slice_ref latest;
+    int64_t latest_ts;
 
     /* The slices that began in a run before a loss, and each one's run: 0 once it is whole. */
     TL_VEC(tl_slice_id) before_loss;
@@ -31,7 +55,11 @@ typedef struct {
 static void destroy(void *block) {
     event_state *state = block;
     tl_unref(state->held.at);
+    tl_unref(state->held_ids.at);
     tl_unref(state->held_args.at);
+    tl_unref(state->held_links.at);
+    TL_EACH (track, &state->tracks) tl_unref(track->links.at);
+    tl_unref(state->tracks.at);
     tl_unref(state->before_loss.at);
     tl_map_free(&state->runs);
     tl_map_free(&state->process_names);
@@ -64,7 +92,7 @@ tl_track_id tl_described_track(tl_import *im, const tl_track_description *track)
 }
 
 /* The track of a process, or the global one, for events that belong to no thread. */
-static tl_track_key shared_track(tl_import *im, int32_t pid, tl_string_id name) {
+static tl_track_key shared_track(tl_import *im, int64_t pid, tl_string_id name) {
     static const tl_track_def of_all = {"legacy_async_global_slice", TL_GLOBAL};
     static const tl_track_def of_process = {"legacy_async_process_slice", TL_OF_PROCESS};
     if (!pid) return (tl_track_key){&of_all, name};
@@ -109,17 +137,19 @@ static tl_slice slice_of(const tl_track_event *event) {
     return (tl_slice){event->name, event->category, tag};
 }
 
-static tl_slice_id add_complete(tl_import *im, int64_t ts, const tl_track_event *event) {
+static tl_slice_id add_complete(tl_import *im, int64_t ts, const tl_track_event *event,
+                                tl_track_id own) {
     enum { MOST_OVERFLOW_TRACKS = 256 }; /* on the last, a slice is cut and counted */
-    tl_track_id track = event->track;
+    tl_track_id track = own;
     for (int i = 0; i < MOST_OVERFLOW_TRACKS && !tl_slice_fits(im, track, ts, event->dur); i++)
-        track = overflow_track(im, event->track, i);
+        track = overflow_track(im, own, i);
     return tl_slice_complete(im, track, ts, event->dur, slice_of(event));
 }
 
 static tl_slice_id add_async(tl_import *im, int64_t ts, const tl_track_event *event) {
     tl_track_key lanes = shared_track(im, event->writer.pid, event->category);
-    if (event->phase == TL_PHASE_END) return tl_async_end(im, lanes, event->async_id, ts);
+    if (event->phase == TL_PHASE_END)
+        return tl_async_end_named(im, lanes, event->async_id, ts, event->name);
     tl_slice_id begun = tl_async_begin(im, lanes, event->async_id, true, ts, slice_of(event));
     if (event->phase == TL_PHASE_BEGIN) return begun;
     return tl_async_end(im, lanes, event->async_id, ts);
@@ -136,7 +166,16 @@ static void watch_for_loss(tl_import *im, const tl_track_event *event, tl_slice_
 }
 
 /* Writers often put a complete event after those inside it, so that of two with one start the
- * parent may come second. They are therefore held until time moves on, and added longest first. */
+ * parent may come second. They are therefore held until time moves on, and added longest first.
+ * Links of flows wait too, since they need the slices' ids. */
+
+static void release_held(tl_import *im);
+
+static void start_holding(tl_import *im, event_state *state, int64_t ts) {
+    state->holds = true;
+    state->held_ts = ts;
+    tl_slices_await(im, ts, release_held);
+}
 
 static tl_arg_owner hold(tl_import *im, int64_t ts, const tl_track_event *event,
                          tl_track_id track) {
@@ -144,9 +183,53 @@ static tl_arg_owner hold(tl_import *im, int64_t ts, const tl_track_event *event,
     held_event held = {*event, state->held.len, state->held_args.len};
     held.event.track = track;
     if (event->phase != TL_PHASE_COMPLETE) held.event.dur = 0;
-    state->held_ts = ts;
-    TL_PUSH(im->ctx, &state->held, held);
+    start_holding(im, state, ts);
+    if (!TL_EXTEND(im->ctx, &state->tracks, (size_t)track + 1) ||
+        !TL_PUSH(im->ctx, &state->held, held))
+        return (tl_arg_owner){TL_NO_SLICE};
+    state->latest.held = (int32_t)held.order;
+    track_state *own = &state->tracks.at[track];
+    own->held++;
+    if (event->phase == TL_PHASE_BEGIN) own->held_begins++;
+    if (event->phase == TL_PHASE_END) own->held_begins--;
     return (tl_arg_owner){TL_NO_SLICE, &state->held_args};
+}
+
+static void hold_link(tl_import *im, int64_t ts, tl_flow_link link, slice_ref to) {
+    start_holding(im, state_of(im), ts);
+    TL_PUSH(im->ctx, &state_of(im)->held_links, (held_link){link, to});
+}
+
+/* Gives the links that waited on a track to the slice that has begun there. */
+static inline void take_waiting_links(tl_import *im, int64_t ts, tl_track_id track,
+                                      tl_slice_id slice) {
+    if ((size_t)track >= state_of(im)->tracks.len) return;
+    track_state *own = &state_of(im)->tracks.at[track];
+    TL_EACH (link, &own->links) hold_link(im, ts, *link, (slice_ref){slice, -1, TL_NO_TRACK});
+    own->links.len = 0;
+}
+
+/* For an event on a track of its own. */
+static inline tl_slice_id add_now(tl_import *im, int64_t ts, const tl_track_event *event,
+                                  tl_track_id track) {
+    if (event->phase == TL_PHASE_END) return tl_slice_end_named(im, track, ts, tag, event->name);
+    tl_slice_id slice;
+    if (event->phase == TL_PHASE_BEGIN)
+        slice = tl_slice_begin(im, track, ts, slice_of(event));
+    else if (event->phase == TL_PHASE_INSTANT)
+        slice = tl_slice_instant(im, track, ts, slice_of(event));
+    else
+        slice = add_complete(im, ts, event, track);
+    take_waiting_links(im, ts, track, slice);
+    return slice;
+}
+
+/* Other events keep their order behind a held one. An end goes first, unless its begin is held. */
+static inline bool must_wait(const event_state *state, tl_phase phase, tl_track_id track) {
+    if (phase == TL_PHASE_COMPLETE) return track != TL_NO_TRACK;
+    if (!state->holds || (size_t)track >= state->tracks.len) return false;
+    const track_state *own = &state->tracks.at[track];
+    return phase == TL_PHASE_END ? own->held_begins : own->held;
 }
 
 static int longest_first(const void *left, const void *right) {
@@ -164,36 +247,91 @@ static void add_held_args(tl_import *im, const held_event *held, tl_slice_id sli
     }
 }
 
-static void release_held(tl_import *im, event_state *state) {
+/* Returns the least id that they got. */
+static tl_slice_id release_events(tl_import *im, event_state *state) {
     size_t count = state->held.len;
+    tl_slice_id first = INT32_MAX;
+    if (!TL_EXTEND(im->ctx, &state->held_ids, count)) return first;
     for (size_t i = 0; i < count; i++)
         state->held.at[i].end_arg =
             i + 1 < count ? state->held.at[i + 1].first_arg : state->held_args.len;
     if (count > 1) qsort(state->held.at, count, sizeof *state->held.at, longest_first);
-    TL_EACH (held, &state->held)
-        add_held_args(im, held, add_complete(im, state->held_ts, &held->event));
+    TL_EACH (held, &state->held) {
+        tl_slice_id slice = add_now(im, state->held_ts, &held->event, held->event.track);
+        if (held->event.run_before_loss) watch_for_loss(im, &held->event, slice);
+        if (slice != TL_NO_SLICE && held->event.phase != TL_PHASE_END) first = TL_MIN(first, slice);
+        state->held_ids.at[held->order] = slice;
+        add_held_args(im, held, slice);
+        state->tracks.at[held->event.track].held = 0;
+        state->tracks.at[held->event.track].held_begins = 0;
+    }
+    return first;
+}
+
+static void release_held(tl_import *im) {
+    event_state *state = state_of(im);
+    tl_slice_id first_released = release_events(im, state);
+    TL_EACH (held, &state->held_links) {
+        if (!tl_ctx_ok(im->ctx)) break;
+        tl_slice_id slice = held->to.held < 0 ? held->to.slice : state->held_ids.at[held->to.held];
+        tl_slice_id around = tl_slice_around(im, held->to.track, state->held_ts);
+        if (slice == TL_NO_SLICE || around >= first_released) slice = around;
+        tl_flow_add_link(im, &held->link, slice);
+    }
     state->held.len = 0;
     state->held_args.len = 0;
+    state->held_links.len = 0;
+    state->holds = false;
+    tl_slices_await(im, 0, NULL);
+}
+
+static inline void move_on(tl_import *im, const event_state *state, int64_t ts) {
+    if (TL_UNLIKELY(state->holds) && ts != state->held_ts) release_held(im);
 }
 
 tl_arg_owner tl_track_event_add(tl_import *im, int64_t ts, const tl_track_event *event) {
     event_state *state = state_of(im);
-    if (state->held.len && ts != state->held_ts) release_held(im, state);
+    move_on(im, state, ts);
+    state->latest = (slice_ref){TL_NO_SLICE, -1, TL_NO_TRACK};
+    state->latest_ts = ts;
 
     tl_slice_id slice;
     if (event->destination == TL_ON_LANES) {
         slice = add_async(im, ts, event);
-    } else if (event->phase == TL_PHASE_BEGIN) {
-        slice = tl_slice_begin(im, track_of(im, event), ts, slice_of(event));
-    } else if (event->phase == TL_PHASE_END) {
-        slice = tl_slice_end(im, track_of(im, event), ts, tag);
-    } else if (event->phase == TL_PHASE_INSTANT && !state->held.len) {
-        slice = tl_slice_instant(im, track_of(im, event), ts, slice_of(event));
     } else {
-        return hold(im, ts, event, track_of(im, event));
+        tl_track_id track = track_of(im, event);
+        if (must_wait(state, event->phase, track)) return hold(im, ts, event, track);
+        slice = add_now(im, ts, event, track);
     }
     if (event->run_before_loss) watch_for_loss(im, event, slice);
+    state->latest.slice = slice;
     return (tl_arg_owner){slice};
+}
+
+/* Flows */
+
+void tl_track_event_link(tl_import *im, tl_flow_link link) {
+    hold_link(im, state_of(im)->latest_ts, link, state_of(im)->latest);
+}
+
+void tl_track_flow_event(tl_import *im, int64_t ts, const tl_track_event *event, tl_flow_link link,
+                         bool binds_to_next) {
+    event_state *state = state_of(im);
+    move_on(im, state, ts);
+    tl_track_id track = track_of(im, event);
+    if (!binds_to_next || track == TL_NO_TRACK)
+        hold_link(im, ts, link, (slice_ref){tl_slice_around(im, track, ts), -1, track});
+    else if (TL_EXTEND(im->ctx, &state->tracks, (size_t)track + 1))
+        TL_PUSH(im->ctx, &state->tracks.at[track].links, link);
+}
+
+/* Counters */
+
+void tl_track_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value) {
+    int64_t start_ts = im->start_ts, end_ts = im->end_ts;
+    tl_counter_add(im, track, ts, value);
+    im->start_ts = start_ts;
+    im->end_ts = end_ts;
 }
 
 /* Names */
@@ -215,7 +353,7 @@ void tl_writer_name_process(tl_import *im, tl_writer writer, tl_str name) {
 
 static void finish(tl_import *im, void *block) {
     event_state *state = block;
-    release_held(im, state);
+    release_held(im);
     TL_EACH (slice, &state->before_loss)
         if (tl_map_get(&state->runs, *slice, 0)) tl_slice_flag_lossy(im, *slice);
 }

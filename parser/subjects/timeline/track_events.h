@@ -6,10 +6,11 @@
 
 #include "parser/import/writer.h"
 #include "parser/subjects/timeline/args.h"
+#include "parser/subjects/timeline/flows.h"
 
 typedef enum {
     TL_PHASE_BEGIN,
-    TL_PHASE_END, /* of the innermost slice that a track event began there */
+    TL_PHASE_END, /* of the innermost slice that a track event began there, by name if it can be */
     TL_PHASE_INSTANT,
     /* It has a `dur`, and is not asynchronous. Of those that start at one time the longest is the
      * outermost, in whatever order they come. One that would outlast the complete slice around it
@@ -30,7 +31,7 @@ typedef struct {
     tl_destination destination;
     tl_track_id track;
     tl_writer writer;
-    tl_string_id name, category; /* an end needs neither, except the category of its lanes */
+    tl_string_id name, category; /* an end needs only the category of its lanes */
     int64_t async_id;
     int64_t dur; /* not negative, and it does not lead past TL_MAX_TS */
 
@@ -42,6 +43,14 @@ typedef struct {
 /* Returns what takes the event's args, until the next event is added. */
 tl_arg_owner tl_track_event_add(tl_import *im, int64_t ts, const tl_track_event *event);
 
+/* Puts the slice of the event that was added last into a flow. */
+void tl_track_event_link(tl_import *im, tl_flow_link link);
+
+/* The same for an event that makes no slice of its own, and is not on lanes. It stands for the
+ * slice around it or, if `binds_to_next`, for the next to begin on its track. */
+void tl_track_flow_event(tl_import *im, int64_t ts, const tl_track_event *event, tl_flow_link link,
+                         bool binds_to_next);
+
 /* A track that a program describes. It is the same track whenever all but the last two agree. */
 typedef struct {
     tl_writer writer; /* its thread or process, if it has one */
@@ -50,8 +59,11 @@ typedef struct {
     tl_str name, unit, description; /* any may be absent */
 } tl_track_description;
 
-/* The track for TL_ON_TRACK or tl_counter_add. A reader keeps the id, to save the lookup. */
+/* The track for TL_ON_TRACK or a counter. A reader keeps the id, to save the lookup. */
 tl_track_id tl_described_track(tl_import *im, const tl_track_description *track);
+
+/* Adds a reading without moving the bounds. */
+void tl_track_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value);
 
 /* The track that TL_ON_THREAD stands for. A thread's is the one that its atrace markers are on. */
 tl_track_id tl_writer_track(tl_import *im, tl_writer writer);

@@ -53,8 +53,10 @@ tl_table *tl_query_arg_keys(tl_ctx *ctx, const tl_table *table);
 /* The name of the column that tl_query_args adds for `key`, as a new block. */
 char *tl_query_arg_name(tl_ctx *ctx, const tl_table *table, const char *key);
 
-/* The descendants or the ancestors of the slices that the table's `id` names. */
-tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards);
+typedef enum { TL_ANCESTORS, TL_DESCENDANTS, TL_FOLLOWING, TL_PRECEDING } tl_relation;
+
+/* The slices that are so related to those that the table's `id` names. */
+tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, tl_relation relation);
 
 /* A view of the rows that a block numbers, or the table itself if they are all of its rows, in
  * order. */

@@ -1,7 +1,9 @@
-/* `ancestors` and `descendants`: walks along the parent_id of slices.
+/* Walks from slice to slice: `ancestors` and `descendants` along parent_id, and `following` and
+ * `preceding` along flows.
  *
  * The links are those of the whole trace, so that a slice which a window leaves out does not cut
  * the tree. The rows that come back are the window's. */
+#include "parser/subjects/timeline/flows.h"
 #include "runtime/query/core/convert.h"
 #include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/timeline.h"
@@ -14,6 +16,12 @@ typedef struct {
     int32_t *parent;
     int32_t *first_child, *next_sibling; /* only for a walk down */
     int32_t *shown;                      /* its row in the window; NULL without a window */
+
+    /* Only for a walk along flows, which are in a list for each slice that they lead from. */
+    int32_t *first_flow;
+    int32_t *next_flow, *target; /* by flow */
+    int32_t *reached_by;         /* the latest row of the input that led to it */
+    int32_t *queue;              /* one longer */
 } tree;
 
 /* The result so far: a row of the slices, and the row of the input that led to it. */
@@ -28,6 +36,11 @@ static void destroy_tree(void *block) {
     tl_unref(links->first_child);
     tl_unref(links->next_sibling);
     tl_unref(links->shown);
+    tl_unref(links->first_flow);
+    tl_unref(links->next_flow);
+    tl_unref(links->target);
+    tl_unref(links->reached_by);
+    tl_unref(links->queue);
 }
 
 static void destroy_found(void *block) {
@@ -120,6 +133,41 @@ static bool walk_down(tl_ctx *ctx, const tree *links, found *rows, int32_t start
     return true;
 }
 
+/* Breadth first, so the nearest come first. */
+static bool walk_flows(tl_ctx *ctx, const tree *links, found *rows, int32_t start, int32_t origin) {
+    links->queue[0] = start;
+    for (size_t next = 0, len = 1; next < len; next++) {
+        int32_t flow = links->first_flow[links->queue[next]];
+        for (; flow != NO_ROW; flow = links->next_flow[flow]) {
+            int32_t row = links->target[flow];
+            if (links->reached_by[row] == origin) continue;
+            links->reached_by[row] = origin;
+            links->queue[len++] = row;
+            if (!add_row(ctx, links, rows, row, origin)) return false;
+        }
+    }
+    return true;
+}
+
+static bool link_flows(tl_ctx *ctx, tree *links, const tl_table *whole, bool forwards) {
+    TL_AUTO tl_table *flows = tl_trace_table(ctx, whole->trace, &tl_flow_table);
+    if (!flows) return false;
+    tl_column *out = tl_table_column(flows, "slice_out"), *in = tl_table_column(flows, "slice_in");
+    TL_AUTO int32_t *source = rows_with_ids(ctx, forwards ? out : in, whole);
+    links->target = rows_with_ids(ctx, forwards ? in : out, whole);
+    links->next_flow = tl_nil_rows(ctx, flows->len);
+    links->first_flow = tl_nil_rows(ctx, links->len);
+    links->reached_by = tl_nil_rows(ctx, links->len);
+    links->queue = tl_array(ctx, links->len + 1, sizeof *links->queue);
+    if (!tl_ctx_ok(ctx)) return false;
+    for (size_t flow = flows->len; flow-- > 0;) {
+        if (source[flow] == NO_ROW || links->target[flow] == NO_ROW) continue;
+        links->next_flow[flow] = links->first_flow[source[flow]];
+        links->first_flow[source[flow]] = (int32_t)flow;
+    }
+    return true;
+}
+
 static tl_table *result_of(tl_ctx *ctx, tl_table *slices, tl_column *ids, const found *rows) {
     TL_AUTO tl_table *result = tl_combine_left(ctx, slices, rows->slices.at, rows->slices.len);
     TL_AUTO tl_column *origins = tl_column_of_rows(ctx, rows->origins.at, rows->origins.len);
@@ -130,21 +178,37 @@ static tl_table *result_of(tl_ctx *ctx, tl_table *slices, tl_column *ids, const 
     return tl_ref(result);
 }
 
-static tree *tree_of(tl_ctx *ctx, const tl_table *whole, const tl_table *slices, bool downwards) {
+static tree *tree_of(tl_ctx *ctx, const tl_table *whole, const tl_table *slices,
+                     tl_relation relation) {
     TL_AUTO tree *links = tl_new(ctx, sizeof *links, destroy_tree);
     if (!links) return NULL;
     links->len = whole->len;
-    links->parent = rows_with_ids(ctx, tl_table_column(whole, "parent_id"), whole);
-    if (!links->parent || (downwards && !link_children(ctx, links))) return NULL;
+    if (relation == TL_FOLLOWING || relation == TL_PRECEDING) {
+        if (!link_flows(ctx, links, whole, relation == TL_FOLLOWING)) return NULL;
+    } else {
+        links->parent = rows_with_ids(ctx, tl_table_column(whole, "parent_id"), whole);
+        if (!links->parent) return NULL;
+        if (relation == TL_DESCENDANTS && !link_children(ctx, links)) return NULL;
+    }
     if (slices->trace != whole->trace)
         links->shown = rows_with_ids(ctx, tl_table_column(whole, "id"), slices);
     return tl_ctx_ok(ctx) ? tl_ref(links) : NULL;
 }
 
-tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards) {
+static const struct {
+    const char *name;
+    bool (*walk)(tl_ctx *ctx, const tree *links, found *rows, int32_t start, int32_t origin);
+} relations[] = {
+    [TL_ANCESTORS] = {"ancestors", walk_up},
+    [TL_DESCENDANTS] = {"descendants", walk_down},
+    [TL_FOLLOWING] = {"following", walk_flows},
+    [TL_PRECEDING] = {"preceding", walk_flows},
+};
+
+tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, tl_relation relation) {
     if (!table->trace || !tl_table_column(table, "id")) {
         tl_fail(ctx, TL_MISUSE, "%s needs rows of trace.slice, with their column 'id'",
-                downwards ? "descendants" : "ancestors");
+                relations[relation].name);
         return NULL;
     }
     TL_AUTO tl_column *ids = tl_query_integers(ctx, table, "id");
@@ -152,7 +216,7 @@ tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards)
     TL_AUTO tl_table *slices = tl_trace_table(ctx, table->trace, &tl_slice_table);
     TL_AUTO tl_table *whole = tl_trace_table(ctx, tl_trace_root(table->trace), &tl_slice_table);
     if (!slices || !whole) return NULL;
-    TL_AUTO tree *links = tree_of(ctx, whole, slices, downwards);
+    TL_AUTO tree *links = tree_of(ctx, whole, slices, relation);
     TL_AUTO int32_t *starts = rows_with_ids(ctx, ids, whole);
     TL_AUTO found *rows = tl_new(ctx, sizeof *rows, destroy_found);
     if (!links || !starts || !rows) return NULL;
@@ -160,9 +224,7 @@ tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, bool downwards)
 
     for (size_t i = 0; i < table->len; i++) {
         if (starts[i] == NO_ROW) continue;
-        bool walked = downwards ? walk_down(ctx, links, rows, starts[i], (int32_t)i)
-                                : walk_up(ctx, links, rows, starts[i], (int32_t)i);
-        if (!walked) return NULL;
+        if (!relations[relation].walk(ctx, links, rows, starts[i], (int32_t)i)) return NULL;
     }
     return result_of(ctx, slices, ids, rows);
 }

@@ -75,6 +75,16 @@ static bool read_rare_field(const decoder *d, tl_decoded_event *event, tl_wire_f
     case PB_TrackEvent_extra_double_counter_values:
         event->has |= TL_HAS_EXTRA_COUNTERS;
         return true;
+    case PB_TrackEvent_flow_ids:
+    case PB_TrackEvent_flow_ids_old:
+    case PB_TrackEvent_terminating_flow_ids:
+    case PB_TrackEvent_terminating_flow_ids_old: event->has |= TL_HAS_FLOWS; return true;
+    case PB_TrackEvent_thread_time_delta_us:
+    case PB_TrackEvent_thread_time_absolute_us:
+    case PB_TrackEvent_thread_instruction_count_delta:
+    case PB_TrackEvent_thread_instruction_count_absolute:
+        event->has |= TL_HAS_THREAD_COUNTERS;
+        return true;
     case PB_TrackEvent_legacy_event:
         event->legacy = tl_unpack(d->batch->ctx, &d->batch->arena, &pb__legacy_event__descriptor,
                                   tl_wire_inside(&f));

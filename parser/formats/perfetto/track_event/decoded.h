@@ -26,6 +26,8 @@ enum {
     TL_HAS_ANNOTATIONS = 1 << 6,
     TL_HAS_INTRICATE_ANNOTATIONS = 1 << 7, /* some are nested or faulty */
     TL_HAS_DOUBLE_VALUE = 1 << 8,
+    TL_HAS_FLOWS = 1 << 9,
+    TL_HAS_THREAD_COUNTERS = 1 << 10, /* in their older form */
 };
 
 typedef struct {

@@ -4,7 +4,6 @@
 #include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
 #include "parser/subjects/export/exported.h"
-#include "parser/subjects/timeline/counters.h"
 #include "protos/numbers.h"
 
 enum { MOST_ANCESTORS = 64 };
@@ -13,8 +12,6 @@ typedef struct {
     bool has_writer, has_track;
     tl_writer writer;
     tl_track_id track;
-    tl_generation generation; /* an incremental counter restarts when its sequence does */
-    double total;
 } uuid_note;
 
 static tl_known described(tl_import *im, const tl_payload *payload, uint64_t uuid) {
@@ -34,10 +31,13 @@ static bool is_thread(const Pb__ThreadDescriptor *thread) {
     return thread && thread->pid > 0 && thread->tid > 0;
 }
 
-tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload) {
+static const Pb__ThreadDescriptor *sequence_thread(tl_import *im, const tl_payload *payload) {
     tl_wire entry = tl_payload_entry(payload, PB_TracePacket_thread_descriptor, 0);
-    const Pb__ThreadDescriptor *thread =
-        tl_lookup(im, entry, &pb__thread_descriptor__descriptor, 0).message;
+    return tl_lookup(im, entry, &pb__thread_descriptor__descriptor, 0).message;
+}
+
+tl_writer tl_sequence_writer(tl_import *im, const tl_payload *payload) {
+    const Pb__ThreadDescriptor *thread = sequence_thread(im, payload);
     if (!is_thread(thread)) return (tl_writer){0};
     return tl_payload_writer(payload, thread->pid, thread->tid);
 }
@@ -142,23 +142,65 @@ tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uui
     return tl_described_track(im, &(tl_track_description){.id = (int64_t)uuid});
 }
 
+/* The sums of incremental counters. Each sequence has its own, which restart when it does. */
+typedef struct {
+    tl_map index; /* by generation and track */
+    TL_VEC(double) sums;
+} totals;
+
+static void free_totals(void *state) {
+    tl_map_free(&((totals *)state)->index);
+    tl_unref(((totals *)state)->sums.at);
+}
+
+static double accumulate(tl_import *im, const tl_payload *payload, tl_track_id track,
+                         double increment) {
+    static const tl_module module = {sizeof(totals), NULL, free_totals};
+    totals *all = tl_import_state(im, &module);
+    if (!all) return 0;
+    uint64_t key = tl_map_key(payload->timed->generation, track);
+    int32_t at = tl_map_get(&all->index, key, (int32_t)all->sums.len);
+    if ((size_t)at == all->sums.len &&
+        !(TL_PUSH(im->ctx, &all->sums, 0) && tl_map_put(im->ctx, &all->index, key, at)))
+        return 0;
+    all->sums.at[at] += increment;
+    return all->sums.at[at];
+}
+
+void tl_thread_count(tl_import *im, const tl_payload *payload, tl_writer thread, int64_t ts,
+                     tl_thread_reading reading) {
+    tl_track_description description = {.writer = thread,
+                                        .is_counter = true,
+                                        .name = TL_STR("thread_instruction_count"),
+                                        .unit = TL_STR("count")};
+    if (reading.is_time) {
+        description.name = TL_STR("thread_time");
+        description.unit = TL_STR("ns");
+    }
+    tl_track_id track = tl_described_track(im, &description);
+    double value = reading.value;
+    if (reading.is_delta) {
+        const Pb__ThreadDescriptor *start = sequence_thread(im, payload);
+        value = accumulate(im, payload, track, value);
+        if (start && reading.is_time) value += (double)start->reference_thread_time_us;
+        if (start && !reading.is_time) value += (double)start->reference_thread_instruction_count;
+    }
+    tl_track_counter_add(im, track, ts, reading.is_time ? value * 1000 : value);
+}
+
 void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
                    double value) {
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
-    uuid_note *note = known.note;
     if (!track || !track->counter)
         return tl_discard(
             im, ts, "track_event_unknown_counter",
             TL_HARMS("counter",
                      "Readings were dropped because the trace does not describe their counter"));
     if (track->counter->unit_multiplier > 0) value *= (double)track->counter->unit_multiplier;
-    if (track->counter->is_incremental) {
-        if (note->generation == payload->timed->generation) value += note->total;
-        note->generation = payload->timed->generation;
-        note->total = value;
-    }
-    tl_counter_add(im, track_of(im, payload, known), ts, value);
+    tl_track_id id = track_of(im, payload, known);
+    if (track->counter->is_incremental) value = accumulate(im, payload, id, value);
+    tl_track_counter_add(im, id, ts, value);
 }
 
 static void name_thread(tl_import *im, const tl_payload *payload,

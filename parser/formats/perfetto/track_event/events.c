@@ -75,6 +75,9 @@ static tl_writer writer_of(const event *e) {
     tl_writer writer = e->fields->uuid ? tl_uuid_writer(e->im, payload, e->fields->uuid)
                                        : tl_sequence_writer(e->im, payload);
     if (!legacy) return writer;
+    uint64_t default_uuid = e->fields->run->defaults->track_uuid;
+    if (!writer.pid && !e->fields->uuid && default_uuid)
+        writer = tl_uuid_writer(e->im, payload, default_uuid);
     int32_t tid = TL_MAX(legacy->tid_override, 0);
     if (legacy->pid_override > 0) return tl_payload_writer(payload, legacy->pid_override, tid);
     if (!tid || !writer.pid) return writer;
@@ -100,6 +103,46 @@ static inline void choose_destination(const event *e, tl_track_event *out) {
     }
 }
 
+/* Flows */
+
+static void add_links(const event *e, uint64_t tag, tl_flow_role role) {
+    tl_wire_list ids = {e->fields->bytes, tag};
+    for (uint64_t id; tl_wire_list_next(&ids, &id);)
+        tl_track_event_link(e->im, (tl_flow_link){id, .role = role});
+}
+
+static void add_flows(const event *e) {
+    add_links(e, TL_FIXED64_TAG(PB_TrackEvent_flow_ids), TL_FLOW_PASS);
+    add_links(e, TL_VARINT_TAG(PB_TrackEvent_flow_ids_old), TL_FLOW_PASS);
+    add_links(e, TL_FIXED64_TAG(PB_TrackEvent_terminating_flow_ids), TL_FLOW_TERMINATE);
+    add_links(e, TL_VARINT_TAG(PB_TrackEvent_terminating_flow_ids_old), TL_FLOW_TERMINATE);
+}
+
+static void add_bound_flow(const event *e) {
+    static const tl_flow_role roles[] = {[1] = TL_FLOW_ARRIVE, TL_FLOW_START, TL_FLOW_STEP};
+    const Pb__LegacyEvent *legacy = e->fields->legacy;
+    if (legacy->flow_direction && legacy->flow_direction < TL_COUNT(roles))
+        tl_track_event_link(e->im,
+                            (tl_flow_link){legacy->bind_id, .role = roles[legacy->flow_direction]});
+}
+
+static uint64_t id_of(const Pb__LegacyEvent *legacy) {
+    return legacy->unscoped_id | legacy->local_id | legacy->global_id;
+}
+
+static void add_flow_event(const event *e, tl_flow_role role) {
+    const Pb__LegacyEvent *legacy = e->fields->legacy;
+    tl_track_event out = {0};
+    choose_destination(e, &out);
+    tl_flow_link link = {id_of(legacy), .role = role};
+    if (tl_import_has_tracks(e->im)) {
+        link.name = name_of(e);
+        link.category = category_of(e);
+    }
+    bool binds_to_next = role == TL_FLOW_ARRIVE && !legacy->bind_to_enclosing;
+    tl_track_flow_event(e->im, e->ts, &out, link, binds_to_next);
+}
+
 /* Slices */
 
 static inline void add(const event *e, tl_track_event *out) {
@@ -110,6 +153,8 @@ static inline void add(const event *e, tl_track_event *out) {
     }
     out->run_before_loss = e->fields->run->run_before_loss;
     tl_arg_owner slice = tl_track_event_add(e->im, e->ts, out);
+    if (e->fields->has & TL_HAS_FLOWS) add_flows(e);
+    if (e->fields->legacy && e->fields->legacy->has_bind_id) add_bound_flow(e);
 
     int needed = tl_slice_args_wanted(e->im) ? TL_HAS_ANNOTATIONS : TL_HAS_INTRICATE_ANNOTATIONS;
     if (e->fields->has & needed) {
@@ -129,7 +174,7 @@ static inline void add_slice(const event *e, tl_phase phase, int64_t dur) {
 static void add_async(const event *e, tl_phase phase) {
     const Pb__LegacyEvent *legacy = e->fields->legacy;
     tl_track_event out = {.phase = phase, .destination = TL_ON_LANES};
-    out.async_id = (int64_t)(legacy->unscoped_id | legacy->local_id | legacy->global_id);
+    out.async_id = (int64_t)id_of(legacy);
     if (!legacy->has_global_id) out.writer = writer_of(e);
     add(e, &out);
 }
@@ -160,6 +205,9 @@ static void add_legacy(const event *e) {
     case 'n':
     case 'T':
     case 'p': return add_async(e, TL_PHASE_INSTANT);
+    case 's': return add_flow_event(e, TL_FLOW_START);
+    case 't': return add_flow_event(e, TL_FLOW_STEP);
+    case 'f': return add_flow_event(e, TL_FLOW_ARRIVE);
     case 'C':
         return tl_discard_many(
             e->im, e->ts, "track_event_of_unread_kind", TL_INFO, 1,
@@ -171,14 +219,10 @@ static void add_legacy(const event *e) {
 
 /* Counters */
 
-/* A reading would move the trace's own bounds, which track events leave to the kernel's. */
 static void add_reading(const event *e, uint64_t uuid, uint64_t bits, bool is_double) {
     double value = (double)(int64_t)bits;
     if (is_double) memcpy(&value, &bits, sizeof value);
-    int64_t start_ts = e->im->start_ts, end_ts = e->im->end_ts;
     tl_uuid_count(e->im, &e->payload, uuid, e->ts, value);
-    e->im->start_ts = start_ts;
-    e->im->end_ts = end_ts;
 }
 
 /* The event lists the counters' uuids beside the values, or leaves that to its defaults. */
@@ -208,12 +252,29 @@ static void add_extra_counters(const event *e) {
                  defaults->n_extra_double_counter_track_uuids);
 }
 
+static void add_thread_counters(const event *e) {
+    tl_writer writer = writer_of(e);
+    tl_wire rest = e->fields->bytes;
+    for (tl_wire_field f; writer.tid && tl_wire_next(&rest, &f);) {
+        uint64_t number = f.tag >> 3;
+        tl_thread_reading reading = {.value = (double)(int64_t)f.value};
+        reading.is_time = number == PB_TrackEvent_thread_time_delta_us ||
+                          number == PB_TrackEvent_thread_time_absolute_us;
+        reading.is_delta = number == PB_TrackEvent_thread_time_delta_us ||
+                           number == PB_TrackEvent_thread_instruction_count_delta;
+        if (reading.is_time || reading.is_delta ||
+            number == PB_TrackEvent_thread_instruction_count_absolute)
+            tl_thread_count(e->im, &e->payload, writer, e->ts, reading);
+    }
+}
+
 void tl_import_track_event(tl_import *im, int64_t ts, const void *data) {
     const tl_decoded_event *fields = data;
     __builtin_prefetch(fields + 3); /* its run's next events are in another core's cache */
     const tl_event_run *run = fields->run;
     const event e = {im, ts, fields, {run->packets, &run->timed}};
     if (fields->has & TL_HAS_EXTRA_COUNTERS) add_extra_counters(&e);
+    if (fields->has & TL_HAS_THREAD_COUNTERS) add_thread_counters(&e);
     switch (fields->type) {
     case TL_TYPE_BEGIN: add_slice(&e, TL_PHASE_BEGIN, 0); break;
     case TL_TYPE_END: add_slice(&e, TL_PHASE_END, 0); break;

@@ -31,6 +31,15 @@ tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uui
 void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
                    double value);
 
+/* A thread's CPU time in microseconds, or its count of instructions, as older events carry them. */
+typedef struct {
+    bool is_time, is_delta;
+    double value;
+} tl_thread_reading;
+
+void tl_thread_count(tl_import *im, const tl_payload *payload, tl_writer thread, int64_t ts,
+                     tl_thread_reading reading);
+
 /* The host's ids for those that a payload's writer gives. */
 tl_writer tl_payload_writer(const tl_payload *payload, int32_t pid, int32_t tid);
 
