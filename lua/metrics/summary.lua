@@ -21,6 +21,22 @@ local function recorded_tables(trace)
   return names[1] and table.concat(names, ", ") or "none that traceLua reads"
 end
 
+-- A packet that has no name here is told by its number in TracePacket.
+local function unread_packets(trace)
+  local kinds = {}
+  for stat in trace.stats:rows() do
+    local name = stat.name:match("^unread_packet_(.*)")
+    if name then
+      kinds[#kinds + 1] = { packet = stat.idx and "field " .. stat.idx or name, count = stat.value }
+    end
+  end
+  return kinds[1] and tracelua.table(kinds, { "packet", "count" }):sort("-count", "packet")
+end
+
+local function other_machines(trace)
+  return #trace.machines > 1 and trace.machines:sort("id") or nil
+end
+
 local function cpu_plot(trace)
   local points = sched.runs(trace):bucket(charts.step(trace)):group_by("ts = bucket")
     :agg("busy = 1 - (sum(dur) where utid == 0) / sum(dur)"):sort("ts")
@@ -81,6 +97,8 @@ return metric {
       "recorded", columns = { "tables", "events" },
       help = "the tables and kernel events that are known to have been recorded",
     },
+    { "unread", help = "the kinds of Perfetto packet in the trace that traceLua does not read" },
+    { "machines", help = "if there are several; --machine picks one" },
     { "cpu_use", help = "a plot of how busy the CPUs were" },
     { "metrics", help = "whether each can run, and what it tells or else lacks" },
   },
@@ -100,6 +118,8 @@ return metric {
       coverage = trace.quality.coverage,
       device = next(device) and device,
       recorded = { tables = recorded_tables(trace), events = events ~= "" and events or nil },
+      unread = trace.format == "perfetto" and unread_packets(trace) or nil,
+      machines = other_machines(trace),
       cpu_use = cpu_plot(trace),
     }
   end,

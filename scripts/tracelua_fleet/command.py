@@ -24,7 +24,7 @@ from .worker import Job, version_of
 RUN_FLAGS = ("strict", "trust")
 RUN_OPTIONS = {"param": "NAME=VALUE", "from": "T", "to": "T", "during": "GLOB", "with": "SCRIPT",
                "symfs": "DIR", "kallsyms": "FILE", "timeout": "T", "max-memory": "SIZE",
-               "recorded": "NAME"}
+               "recorded": "NAME", "machine": "ID"}
 
 TLS_OPTIONS = {"tls-ca-file": "the certificate of the cluster's authority",
                "tls-cert": "the driver's certificate",

@@ -19,7 +19,8 @@ BOM = b"\xef\xbb\xbf"
 WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 LIMITS = ("--timeout=", "--max-memory=")  # which may change between a run and its resumption
 # The options that each line records in its `settings`.
-IN_SETTINGS = ("--param=", "--from=", "--to=", "--during=", "--with=", "--recorded=")
+IN_SETTINGS = ("--param=", "--from=", "--to=", "--during=", "--with=", "--recorded=",
+               "--machine=")
 
 
 def first_difference(saved: dict[str, Any], ours: dict[str, Any]) -> Optional[tuple[str, str]]:

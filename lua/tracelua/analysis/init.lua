@@ -95,6 +95,7 @@ function analysis.load(path, options, wanted)
     symfs = options.symfs,
     kallsyms = options.kallsyms,
     recorded = options.recorded,
+    machine = options.machine,
     wanted = wanted.tables,
     events = wanted.events,
     horizon = wanted.horizon,

@@ -10,7 +10,7 @@ local provenance = {}
 
 --- The keys of `settings` that stand for options. Limits and -j change no result. Nor are --symfs
 --- and --kallsyms here, since two builds that are compared have each their own.
-provenance.OPTIONS = { "from", "to", "absolute", "during", "each", "with", "recorded" }
+provenance.OPTIONS = { "from", "to", "absolute", "during", "each", "with", "recorded", "machine" }
 
 local DIGEST_LENGTH = 16
 
@@ -40,6 +40,7 @@ function provenance.settings(plan, declaration)
   local settings = { to = options.to, during = options.during, each = options.each }
   if options.from ~= 0 then settings.from = options.from end
   if options.from or options.to then settings.absolute = options.absolute end
+  if options.machine ~= 0 then settings.machine = options.machine end
   if options.recorded then
     local declared = {}
     for _, name in ipairs(options.recorded) do

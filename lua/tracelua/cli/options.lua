@@ -43,6 +43,8 @@ return {
   { name = "strict", help = "refuse a damaged trace instead of salvaging it" },
   { name = "recorded", value = "NAME", many = true,
     help = "vouch that a table or event was recorded, if the trace has no config; may repeat" },
+  { name = "machine", value = "ID", type = "integer", min = 0, max = 0xFFFFFFFF,
+    help = "read this machine of a trace that has several (default: 0, the host)" },
   { name = "symfs", value = "DIR", exists = "directory",
     help = "look for the ELF files of a perf recording under DIR" },
   { name = "kallsyms", value = "FILE", exists = "file",

@@ -31,7 +31,7 @@ function survey.options(own)
     { name = "mix-versions",
       help = "accept results from different versions of the metric or a pack" },
     "format", "output", "table", "eval", "param", "from", "to", "during", "each", "with", "strict",
-    "symfs", "recorded", "kallsyms", "trust", "timeout", "max-memory", "jobs",
+    "symfs", "recorded", "machine", "kallsyms", "trust", "timeout", "max-memory", "jobs",
   }
   return table.move(shared, 1, #shared, #own + 1, own)
 end

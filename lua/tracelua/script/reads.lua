@@ -20,7 +20,16 @@ local DESCRIPTIVE = {
 
 --- `trace` may be nil, for a script that runs without one.
 function reads.new(trace)
-  return setmetatable({ trace = trace, names = {}, read = {}, asked = {}, counted = {} }, Reads)
+  local self = { trace = trace, names = {}, read = {}, asked = {}, counted = {}, others = {} }
+  return setmetatable(self, Reads)
+end
+
+--- The reads of each other machine that has been asked of the trace so far, by its id.
+function Reads:of_other_machines()
+  for id, other in pairs(core.other_machines(self.trace)) do
+    self.others[id] = self.others[id] or reads.new(other)
+  end
+  return self.others
 end
 
 --- Lets the losses of a table or event count, although the script did not read it itself.
@@ -35,7 +44,11 @@ end
 
 --- Forgets what the core has noted so far.
 function Reads:skip()
-  if self.trace then core.take_reads(self.trace) end
+  if not self.trace then return end
+  core.take_reads(self.trace)
+  for _, other in pairs(self:of_other_machines()) do
+    other:skip()
+  end
 end
 
 --- Starts an entry of the REPL. Its variables may hold earlier reads, so their losses still count.
@@ -53,6 +66,9 @@ function Reads:gather()
   end
   for _, name in ipairs(asked) do
     self.asked[name] = true
+  end
+  for _, other in pairs(self:of_other_machines()) do
+    other:gather()
   end
 end
 
@@ -97,7 +113,11 @@ end
 
 --- Takes in the reads of a metric that this script ran, unless that was on another recording.
 function Reads:include(inner)
-  if not (self.trace and core.origin(self.trace) == core.origin(inner.trace)) then return end
+  if not self.trace then return end
+  for id, other in pairs(self:of_other_machines()) do
+    other:include(inner.others[id] or inner)
+  end
+  if core.origin(self.trace) ~= core.origin(inner.trace) then return end
   for name in pairs(inner.counted) do
     self:count(name)
   end
@@ -113,6 +133,18 @@ function reads.warning(name)
     .. 'ask trace:has("%s") first'):format(read, name)
 end
 
+local SEVERITY = { complete = 1, lossy = 2, damaged = 3, missing = 4 }
+
+local function add_machine(quality, id, other)
+  if SEVERITY[other.status] > SEVERITY[quality.status] then quality.status = other.status end
+  if other.status ~= "complete" then
+    quality.coverage = other.coverage and math.min(other.coverage, quality.coverage or 1)
+  end
+  for _, warning in ipairs(other.warnings) do
+    table.insert(quality.warnings, ("machine %d: %s"):format(id, warning))
+  end
+end
+
 --- { status, coverage, warnings }, by the losses that affect what was read.
 function Reads:quality()
   local names = {}
@@ -123,6 +155,14 @@ function Reads:quality()
   for _, name in ipairs(self:unrecorded()) do
     quality.status = "missing"
     table.insert(quality.warnings, reads.warning(name))
+  end
+  local ids = {}
+  for id, other in pairs(self.others) do
+    if next(other.counted) then ids[#ids + 1] = id end
+  end
+  table.sort(ids)
+  for _, id in ipairs(ids) do
+    add_machine(quality, id, self.others[id]:quality())
   end
   return quality
 end

@@ -10,8 +10,8 @@ local command = {
   summary = "Write a script and the packs that it can use as one file, for another machine.",
   usage = { "[OPTIONS] SCRIPT   options of a run are only checked; give them there too" },
   options = {
-    "output", "param", "from", "to", "during", "with", "strict", "recorded", "symfs", "kallsyms",
-    "trust", "timeout", "max-memory",
+    "output", "param", "from", "to", "during", "with", "strict", "recorded", "machine", "symfs",
+    "kallsyms", "trust", "timeout", "max-memory",
   },
   examples = {
     { "traceLua bundle cpu -o cpu.json", "then: traceLua --bundle cpu.json trace.pb" },

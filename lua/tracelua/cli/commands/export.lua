@@ -29,8 +29,8 @@ local command = {
     { name = "table", value = "NAME", many = true,
       help = "sqlite: write only this table, or these kernel events; may repeat" },
     { name = "findings", help = "perfetto: run the metrics, and add their findings as a track" },
-    "from", "to", "absolute", "during", "with", "strict", "recorded", "symfs", "kallsyms", "trust",
-    "timeout", "max-memory",
+    "from", "to", "absolute", "during", "with", "strict", "recorded", "machine", "symfs",
+    "kallsyms", "trust", "timeout", "max-memory",
   },
   examples = {
     { "traceLua export trace.pb --from 100ms --to 200ms --findings -o part.pftrace",

@@ -27,8 +27,8 @@ local command = {
     { name = "format", short = "f", value = "FORMAT", choices = function() return FORMATS end,
       implied = implied_format,
       help = "by default markdown for FILE.md, table for FILE.txt or a terminal, else html" },
-    "output", "from", "to", "absolute", "during", "with", "strict", "recorded", "symfs", "kallsyms",
-    "trust", "timeout", "max-memory",
+    "output", "from", "to", "absolute", "during", "with", "strict", "recorded", "machine", "symfs",
+    "kallsyms", "trust", "timeout", "max-memory",
   },
   examples = {
     { "traceLua report trace.pb -o report.html", "a page that works offline" },

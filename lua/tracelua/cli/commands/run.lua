@@ -21,8 +21,8 @@ local command = {
   },
   options = {
     "eval", "param", "format", "output", "table", "from", "to", "absolute", "during", "each",
-    "with", "check", "min-coverage", "junit", "strict", "recorded", "symfs", "kallsyms", "trust",
-    "timeout", "max-memory", "jobs",
+    "with", "check", "min-coverage", "junit", "strict", "recorded", "machine", "symfs", "kallsyms",
+    "trust", "timeout", "max-memory", "jobs",
     { name = "interactive", short = "i", help = "run the script, then go on in the REPL" },
     { name = "bundle", help = "SCRIPT is a file that traceLua bundle wrote" },
   },
