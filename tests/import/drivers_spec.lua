@@ -137,6 +137,18 @@ describe("DRM", function()
   end)
 end)
 
+describe("a flow", function()
+  it("leads from queueing a job to its start, and from queueing a buffer to its return", function()
+    local buffer = { minor = 1, type = 9, index = 4 }
+    assert.same({ { 0, 1 }, { 2, 4 } }, rows(load {
+      { 1, "drm_sched_job", { name = "gfx", id = 6, fence = 900 } },
+      { 2, "drm_run_job", { name = "gfx", id = 6, fence = 900 } },
+      { 3, "v4l2_qbuf", buffer }, { 4, "vb2_v4l2_buf_done", { minor = 1 } },
+      { 5, "v4l2_dqbuf", buffer }, { 6, "v4l2_dqbuf", buffer },
+    }.flow, "slice_out slice_in"))
+  end)
+end)
+
 describe("virtual devices", function()
   it("time virtio's GPU commands, unless they have a fence", function()
     local function command(ts, step, seqno, fence)

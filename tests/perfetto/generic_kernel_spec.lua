@@ -1,5 +1,6 @@
 -- A kernel without ftrace, which reports one thread's state at a time.
 
+local cli = require "tests.support.cli"
 local perfetto = require "tests.support.perfetto"
 
 local NIL, load, rows, stat = perfetto.NIL, perfetto.load, perfetto.rows, perfetto.stat
@@ -66,6 +67,16 @@ describe("a generic kernel's thread", function()
       state(10, A, "Running"), state(20, B, "Running"), state(50, A, "Running"),
     }
     assert.same({ { A, 10 }, { 0, 30 }, { A, 0 } }, rows(trace.sched, "tid dur"))
+  end)
+end)
+
+describe("a generic kernel's runnable time", function()
+  it("is known without wakeups, so no metric warns of their absence", function()
+    local line = cli.json { "thread_states", perfetto.file {
+      state(10, A, "R"), state(40, A, "Running"), state(50, A, "S"),
+    } }
+    assert.same({ 30, 10, {} }, { line.result.runnable, line.result.running,
+      line.quality.warnings })
   end)
 end)
 

@@ -183,6 +183,24 @@ describe("a GPU's driver", function()
       rows(trace.slice:args("render_pass_name"), "name dur render_pass_name"))
   end)
 
+  it("has flows from a stage's submission, and to what waits for it, even earlier", function()
+    local function call(ts, name, correlation)
+      return { timestamp = ts, track_event = { type = 3, name = name,
+        gpu_correlation = correlation } }
+    end
+    local trace = load {
+      call(1, "submit", { render_stage_submission_event_ids = { 7 } }),
+      call(2, "wait", { render_stage_wait_event_ids = { 7 } }),
+      stage(10, { event_id = 7, duration = 5, name = "first" }),
+      stage(20, { event_id = 8, duration = 5, name = "second", event_wait_ids = { 7 } }),
+    }
+    local found = {}
+    for flow in trace.flow:rows() do
+      found[trace.slice[flow.slice_out + 1].name .. ">" .. trace.slice[flow.slice_in + 1].name] = 1
+    end
+    assert.same({ ["submit>first"] = 1, ["first>wait"] = 1, ["first>second"] = 1 }, found)
+  end)
+
   it("gives each process's memory when the recording starts", function()
     assert.same({ { "GPU Memory", 900, NIL }, { "GPU Memory", 100, 42 } }, rows(load {
       { timestamp = 1, gpu_mem_total_event = { pid = 0, size = 900 } },

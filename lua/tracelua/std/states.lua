@@ -109,6 +109,10 @@ end
 --- Warns that waits for a CPU count as sleep, if the recording holds no wakeup.
 function states.warn_of_wakeups(trace)
   if states.has_wakeups(trace) then return end
+  -- A kernel without ftrace reports each state itself, the runnable one included.
+  if trace.format == "perfetto" and trace:has("sched") and not trace:has("sched_switch") then
+    return
+  end
   tracelua.warn("no wakeup was recorded (sched_waking, or sched_wakeup on an old kernel), so a "
     .. "wait for a CPU after one counts as sleep")
 end

@@ -3,7 +3,7 @@
 #include "parser/import/facts.h"
 #include "parser/import/memo.h"
 #include "parser/packets/lookup.h"
-#include "parser/subjects/timeline/slices.h"
+#include "parser/subjects/timeline/flows.h"
 #include "protos/numbers.h"
 
 #include <stdio.h>
@@ -131,11 +131,16 @@ static void add_stage_args(tl_import *im, tl_slice_id slice, const tl_payload *p
 static void on_render_stage(tl_import *im, int64_t ts, const void *data) {
     const Pb__RenderStage *stage = ((const tl_payload *)data)->message;
     tl_import_offer(im, &tl_slice_table);
+    if (stage->n_event_wait_ids) tl_import_offer(im, &tl_flow_table);
     if (!reach_end(im, ts, stage->duration) || !tl_import_has_tracks(im)) return;
     label kind = stage->has_stage_iid ? interned_label(im, data, stage->stage_iid)
                                       : listed_label(im, data, STAGES, stage->stage_id);
     tl_slice_id slice = tl_async_complete(im, queue_lanes(im, data), ts, (int64_t)stage->duration,
                                           (tl_slice){stage_name(im, data, kind), .kind = "gpu"});
+    tl_flow_add_link(im, &(tl_flow_link){stage->event_id, .role = TL_FLOW_GPU_WORK}, slice);
+    for (size_t i = 0; i < stage->n_event_wait_ids; i++)
+        tl_flow_add_link(im, &(tl_flow_link){stage->event_wait_ids[i], .role = TL_FLOW_GPU_WAIT},
+                         slice);
     if (slice == TL_NO_SLICE || !tl_slice_args_wanted(im)) return;
     tl_slice_arg_text(im, slice, "description", kind.description);
     add_stage_args(im, slice, data);

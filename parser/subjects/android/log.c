@@ -28,9 +28,11 @@ static const tl_column_def log_columns[] = {
     TL_ID_COLUMN(upid, "The process, likewise"),
     TL_ID_COLUMN(tid, "As the line gives it"),
     TL_ID_COLUMN(pid, "As the line gives it"),
-    TL_INT_COLUMN(priority, "", "From 2 (verbose) to 7 (fatal), if the log tells it"),
-    TL_TEXT_COLUMN(level, "The same as `verbose`, `debug`, `info`, `warn`, `error` or `fatal`"),
-    TL_TEXT_COLUMN(buffer, "Such as `main`, `system`, `events`, `crash` or `kernel`"),
+    TL_INT_COLUMN(priority, "",
+                  "From 2 (verbose) to 7 (fatal), if the log tells it; in `journal`, syslog's"),
+    TL_TEXT_COLUMN(level,
+                   "What that means: `verbose`, `debug`, `info`, `warn`, `error` or `fatal`"),
+    TL_TEXT_COLUMN(buffer, "Such as `main`, `system`, `events`, `crash`, `kernel` or `journal`"),
     TL_TEXT_COLUMN(tag, "Its tag"),
     TL_TEXT_COLUMN(message, "Its text; for a binary event, its fields as `name=value`"),
     {0},
@@ -39,7 +41,7 @@ static const tl_column_def log_columns[] = {
 
 static tl_table_def tl_log_table = {
     .name = "log",
-    .doc = "The lines of Android's log, or the records of a kernel log.",
+    .doc = "The lines of Android's log or of systemd's journal, or the records of a kernel log.",
     .row_size = sizeof(tl_log_row),
     .columns = log_columns,
 

@@ -1,6 +1,7 @@
 /* The kernel's graphics: vertical blanks, the jobs of DRM's scheduler, and DMA fences. */
 #include "parser/import/memo.h"
 #include "parser/subjects/timeline/event_slices.h"
+#include "parser/subjects/timeline/flows.h"
 
 #include <inttypes.h>
 
@@ -45,11 +46,19 @@ static void add_ticket_args(tl_import *im, tl_slice_id slice, ticket own) {
     tl_slice_arg(im, slice, own.context == TL_NIL ? "gpu sched job" : "fence seqno", own.number);
 }
 
+/* The slice on the thread that queued a job. */
+static tl_memo_key queuer_of(tl_track_id ring, ticket job) {
+    static tl_memo_kind slices;
+    return (tl_memo_key){&slices, ring, job.context, job.number};
+}
+
 static void serve_front(tl_import *im, tl_track_id track, int64_t ts, tl_str name) {
     ticket front = front_of(im, track);
     tl_slice_id slice =
         tl_slice_begin(im, track, ts, (tl_slice){tl_slice_text(im, name), .kind = "gpu"});
     add_ticket_args(im, slice, front);
+    int64_t queuer = tl_memo_swap(im, queuer_of(track, front), TL_NIL);
+    if (queuer != TL_NIL) tl_flow_add(im, (tl_slice_id)queuer, slice);
 }
 
 static void join_line(tl_import *im, tl_track_id track, int64_t ts, tl_str name, ticket own) {
@@ -92,6 +101,7 @@ static void queue_job(tl_import *im, const tl_event *ev, ticket job) {
     tl_slice_id id = tl_slice_instant(im, tl_thread_track(im, im->emitter), ev->ts, slice);
     tl_slice_arg_text(im, id, "gpu sched ring", tl_event_str(ev, RING));
     add_ticket_args(im, id, job);
+    tl_memo_swap(im, queuer_of(ring_track(im, ev), job), id);
 }
 
 static void run_job(tl_import *im, const tl_event *ev, ticket job, ticket at_end) {
@@ -176,8 +186,8 @@ static void on_wait_start(tl_import *im, const tl_event *ev) {
 
 static void on_wait_end(tl_import *im, const tl_event *ev) { tl_work_end(im, ev, fence_wait); }
 
-#define JOB {"fence_context", "fence_seqno", "name"}, "slice", TL_FOR_TRACKS("iis")
-#define OLD_JOB {"fence", "id", "name"}, "slice", TL_FOR_TRACKS("iis")
+#define JOB {"fence_context", "fence_seqno", "name"}, "slice flow", TL_FOR_TRACKS("iis")
+#define OLD_JOB {"fence", "id", "name"}, "slice flow", TL_FOR_TRACKS("iis")
 #define DMA_FENCE {"context", "seqno", "timeline"}, "slice", TL_FOR_TRACKS("iis")
 
 static const tl_event_def events[] = {

@@ -2,6 +2,7 @@
 #include "parser/subjects/timeline/flows.h"
 
 #include "parser/import/facts.h"
+#include "parser/import/memo.h"
 
 extern tl_subject tl_flows_subject;
 
@@ -19,7 +20,8 @@ static const tl_column_def flow_columns[] = {
 
 tl_table_def tl_flow_table = {
     .name = "flow",
-    .doc = "An arrow between two slices: a step of a program's flow, or a binder call.",
+    .doc = "An arrow between two slices: a step of a program's flow, a binder call, or work handed "
+           "to a device.",
     .row_size = sizeof(tl_flow_row),
     .columns = flow_columns,
     .needs = "slice",
@@ -59,9 +61,42 @@ static void connect(tl_import *im, tl_slice_id from, tl_slice_id to) {
         tl_flow_add(im, from, to);
 }
 
+static tl_memo_kind gpu_work; /* its slice, by its id */
+static tl_memo_kind early_counts,
+    early_links; /* slices that named it first, by id, role and place */
+
+static void connect_gpu(tl_import *im, tl_flow_role role, int64_t other, int64_t work) {
+    if (role == TL_FLOW_GPU_SUBMIT)
+        tl_flow_add(im, (tl_slice_id)other, (tl_slice_id)work);
+    else
+        tl_flow_add(im, (tl_slice_id)work, (tl_slice_id)other);
+}
+
+static void connect_early(tl_import *im, int64_t id, tl_flow_role role, tl_slice_id work) {
+    int64_t count = tl_memo_swap(im, (tl_memo_key){&early_counts, id, role}, TL_NIL);
+    for (int64_t place = 1; count != TL_NIL && place <= count; place++)
+        connect_gpu(im, role, tl_memo_get(im, (tl_memo_key){&early_links, id, role, place}), work);
+}
+
+static void add_gpu_link(tl_import *im, int64_t id, tl_flow_role role, tl_slice_id slice) {
+    if (!tl_import_wants(im, &tl_flow_table)) return;
+    if (role == TL_FLOW_GPU_WORK) {
+        tl_memo_swap(im, (tl_memo_key){&gpu_work, id}, slice);
+        connect_early(im, id, TL_FLOW_GPU_SUBMIT, slice);
+        connect_early(im, id, TL_FLOW_GPU_WAIT, slice);
+        return;
+    }
+    int64_t work = tl_memo_get(im, (tl_memo_key){&gpu_work, id});
+    if (work != TL_NIL) return connect_gpu(im, role, slice, work);
+    int64_t place = tl_memo_add(im, (tl_memo_key){&early_counts, id, role}, 1);
+    tl_memo_swap(im, (tl_memo_key){&early_links, id, role, place}, slice);
+}
+
 void tl_flow_add_link(tl_import *im, const tl_flow_link *link, tl_slice_id slice) {
-    tl_import_offer(im, &tl_flow_table);
+    if (link->role != TL_FLOW_GPU_WORK) tl_import_offer(im, &tl_flow_table);
     if (!tl_import_has_tracks(im)) return;
+    if (link->role >= TL_FLOW_GPU_SUBMIT)
+        return add_gpu_link(im, (int64_t)link->id, link->role, slice);
     flow_state *state = tl_state(im, &tl_flows_subject);
     tl_map *flows = &state->by_id;
     uint64_t key = link->id;

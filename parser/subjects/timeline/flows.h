@@ -17,6 +17,11 @@ typedef enum {
     TL_FLOW_PASS,      /* a step, or a start if there is no such flow */
     TL_FLOW_ARRIVE,    /* it leads here, and may lead to others from where it was */
     TL_FLOW_TERMINATE, /* it leads here, and its id is free again */
+
+    /* A GPU's work has ids of its own. These three may come in any order. */
+    TL_FLOW_GPU_SUBMIT, /* the flow leads from here to the work */
+    TL_FLOW_GPU_WORK,
+    TL_FLOW_GPU_WAIT, /* it leads from the work to here */
 } tl_flow_role;
 
 typedef struct {

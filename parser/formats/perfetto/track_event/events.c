@@ -105,17 +105,26 @@ static inline void choose_destination(const event *e, tl_track_event *out) {
 
 /* Flows */
 
-static void add_links(const event *e, uint64_t tag, tl_flow_role role) {
-    tl_wire_list ids = {e->fields->bytes, tag};
+static void add_links(const event *e, tl_wire message, uint64_t tag, tl_flow_role role) {
+    tl_wire_list ids = {message, tag};
     for (uint64_t id; tl_wire_list_next(&ids, &id);)
         tl_track_event_link(e->im, (tl_flow_link){id, .role = role});
 }
 
 static void add_flows(const event *e) {
-    add_links(e, TL_FIXED64_TAG(PB_TrackEvent_flow_ids), TL_FLOW_PASS);
-    add_links(e, TL_VARINT_TAG(PB_TrackEvent_flow_ids_old), TL_FLOW_PASS);
-    add_links(e, TL_FIXED64_TAG(PB_TrackEvent_terminating_flow_ids), TL_FLOW_TERMINATE);
-    add_links(e, TL_VARINT_TAG(PB_TrackEvent_terminating_flow_ids_old), TL_FLOW_TERMINATE);
+    add_links(e, e->fields->bytes, TL_FIXED64_TAG(PB_TrackEvent_flow_ids), TL_FLOW_PASS);
+    add_links(e, e->fields->bytes, TL_VARINT_TAG(PB_TrackEvent_flow_ids_old), TL_FLOW_PASS);
+    add_links(e, e->fields->bytes, TL_FIXED64_TAG(PB_TrackEvent_terminating_flow_ids),
+              TL_FLOW_TERMINATE);
+    add_links(e, e->fields->bytes, TL_VARINT_TAG(PB_TrackEvent_terminating_flow_ids_old),
+              TL_FLOW_TERMINATE);
+    tl_wire_field gpu;
+    if (!tl_wire_find(e->fields->bytes, TL_BYTES_TAG(PB_TrackEvent_gpu_correlation), &gpu)) return;
+    add_links(e, tl_wire_inside(&gpu),
+              TL_VARINT_TAG(PB_GpuCorrelation_render_stage_submission_event_ids),
+              TL_FLOW_GPU_SUBMIT);
+    add_links(e, tl_wire_inside(&gpu), TL_VARINT_TAG(PB_GpuCorrelation_render_stage_wait_event_ids),
+              TL_FLOW_GPU_WAIT);
 }
 
 static void add_bound_flow(const event *e) {
