@@ -62,7 +62,8 @@ for name, form in pairs(writer.FORMS) do
   local word = form.word or 8
   local own_formats = {
     format("bprint", 6, { field("unsigned long ip", 8, word),
-      field("const char * fmt", 8 + word, word), field("u32 buf", 8 + 2 * word, 0) }, '""'),
+      field("const char * fmt", 8 + word, word), field("u32 buf", 8 + 2 * word, 0) },
+        '"%ps", REC->ip'),
     format("bputs", 7,
       { field("unsigned long ip", 8, word), field("const char * str", 8 + word, word) }, '""'),
     format("kernel_stack", 4,

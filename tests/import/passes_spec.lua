@@ -39,7 +39,10 @@ end
 describe("a trace's tables #threads", function()
   local paths = { cli.TRACE }
   for _, name in ipairs(cli.names("tests/traces")) do
-    paths[#paths + 1] = "tests/traces/" .. name
+    if name ~= "linux" then paths[#paths + 1] = "tests/traces/" .. name end
+  end
+  for _, name in ipairs { "graph-plain.txt.gz", "offcpu.txt.gz", "wakeup-rt.txt" } do
+    paths[#paths + 1] = "tests/traces/linux/" .. name
   end
   -- Only a megabyte or more gets a second thread.
   paths[#paths + 1] = cli.write(cli.folder() .. "/joined.pb", cli.read(cli.TRACE):rep(3))

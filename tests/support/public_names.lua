@@ -46,7 +46,8 @@ end
 
 local traces = { tracelua.load(cli.TRACE), tracelua.load("examples/android.pb") }
 for name in lfs.dir("tests/traces") do
-  if not name:find("^%.") then traces[#traces + 1] = tracelua.load("tests/traces/" .. name) end
+  local path = "tests/traces/" .. name
+  if lfs.attributes(path, "mode") == "file" then traces[#traces + 1] = tracelua.load(path) end
 end
 for _, trace in ipairs(traces) do
   add_keys("metadata", trace.metadata)

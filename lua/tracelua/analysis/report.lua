@@ -107,7 +107,7 @@ end
 
 local function overview_of(path, trace, window, seen)
   return {
-    metric = "report", trace = path, origin = trace.start_ts, slice = window.slice,
+    metric = "report", trace = path, origin = trace.origin, slice = window.slice,
     window = window.from and { ts = window.from, dur = window.to - window.from },
     quality = seen.quality, is_overview = true,
     declaration = { order = ORDER, outputs = { duration = { unit = "ns" } } },

@@ -55,7 +55,7 @@ function state.load(path, options)
   for _, name in ipairs(small and {} or BUILT_ON_FIRST_USE) do
     unbuilt[name] = true
   end
-  return { trace = part, path = path, origin = trace.start_ts, unbuilt = unbuilt }
+  return { trace = part, path = path, origin = trace.origin, unbuilt = unbuilt }
 end
 
 --- To be held in a <close> variable.

@@ -40,13 +40,23 @@ static void import_emitter(tl_import *im, int64_t ts, const void *data) {
     tl_thread_name(im, utid, TL_NAME_HINT, head->name);
 }
 
+/* The head of a CPU's latest line. */
+typedef struct {
+    int64_t ts;
+    int32_t tid, tgid;
+    tl_str task;
+    size_t stint; /* a hint for tl_running_at */
+} latest_head;
+
 /* The head is news unless the line before it on its CPU had the same. */
-static void add_emitter(tl_batch *batch, const tl_line *line, tl_line *before) {
+static void add_emitter(tl_batch *batch, const tl_line *line, latest_head *before) {
     bool same = line->tid == before->tid && line->tgid == before->tgid && line->ts >= before->ts &&
-                tl_str_equal(line->task, before->task);
-    *before = *line;
+                (line->task.at == before->task.at || tl_str_equal(line->task, before->task));
+    before->ts = line->ts;
+    if (same) return;
+    *before = (latest_head){line->ts, line->tid, line->tgid, line->task, before->stint};
     emitter *head =
-        same || !line->tid ? NULL : tl_batch_record(batch, line->ts, import_emitter, sizeof *head);
+        line->tid ? tl_batch_record(batch, line->ts, import_emitter, sizeof *head) : NULL;
     if (head) *head = (emitter){line->tid, line->tgid, tl_line_thread_name(line)};
 }
 
@@ -102,14 +112,17 @@ static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
     const decoder *d = reader;
     tl_str rest = {(char *)tl_batch_read(batch, d->input, segment->offset, segment->len),
                    segment->len};
-    tl_line line, latest[REMEMBERED_CPUS] = {0};
+    tl_line line;
+    latest_head latest[REMEMBERED_CPUS] = {0};
+    bool has_holes = rest.at && memchr(rest.at, 0, rest.len);
     bool with_stacks = tl_event_stacks_wanted(d->catalog);
     for (uint64_t number = segment->detail; rest.at && batch->ctx->status == TL_OK; number++) {
         tl_str text = tl_line_stripped(tl_str_cut(&rest, '\n'));
-        tl_line_kind kind = tl_line_read(text, &line);
+        tl_line_kind kind = tl_line_read(text, has_holes, &line);
         if (kind > TL_LINE_STACK || line.clock != d->style.clock) continue;
         if (line.clock == TL_UNTIMED) line.ts = (int64_t)number;
-        if (line.tid == TL_UNTOLD_TID) tl_running_at(d->running, number, &line);
+        if (line.tid == TL_UNTOLD_TID)
+            tl_running_at(d->running, number, &line, &latest[line.cpu % REMEMBERED_CPUS].stint);
         const tl_traced_stack *stack = with_stacks ? tl_text_stack_read(batch, &line, rest) : NULL;
         if (kind == TL_LINE_STACK) continue;
         if (d->style.padded) line.payload = tl_trimmed(line.payload);

@@ -1,6 +1,7 @@
 /* Reading the heads and the calls of function_graph. */
 #include "parser/formats/text/graph.h"
 
+#include "parser/base/endian.h"
 #include "parser/base/limits.h"
 #include "parser/base/words.h"
 
@@ -13,10 +14,13 @@ const tl_event_field tl_graph_fields[TL_GRAPH_FIELDS] = {
     [DURATION] = {"duration", TL_FIELD_INT},
 };
 
-/* Most of a line is blanks, so these go eight at a time. */
+/* Most of a line is blanks, so this goes eight at a time. TL_SLACK zeros end the buffer. */
 static inline void skip_spaces(tl_str *text) {
-    while (text->len >= 8 && memcmp(text->at, "        ", 8) == 0) tl_advance(text, 8);
-    while (text->len && *text->at == ' ') tl_advance(text, 1);
+    const char *at = text->at;
+    uint64_t others;
+    while (!(others = tl_load_le64(at) ^ 0x2020202020202020)) at += 8;
+    at += __builtin_ctzll(others) / 8;
+    tl_advance(text, TL_MIN((size_t)(at - text->at), text->len));
 }
 
 static inline bool take_char(tl_str *text, char wanted) {
@@ -30,19 +34,31 @@ static inline bool take_bar(tl_str *text) {
     return take_char(text, '|');
 }
 
-/* "22.683454 |", or in the latency format "12 us |". */
-static bool take_time(tl_str *text, int64_t *ts) {
-    tl_str rest = *text;
-    uint64_t microseconds;
-    if (!tl_take_seconds(&rest, ts)) {
-        if (!tl_take_digits(&rest, 10, &microseconds) || microseconds > TL_MAX_TS / 1000 ||
-            !tl_take(&rest, TL_STR(" us")))
-            return false;
-        *ts = (int64_t)microseconds * 1000;
-    }
-    if (!take_bar(&rest)) return false;
-    skip_spaces(&rest);
-    *text = rest;
+/* The digits after a point, in billionths; 0 if there is no point. */
+static inline bool take_fraction(tl_str *text, uint64_t *billionths) {
+    static const uint32_t scale[] = {0,     100000000, 10000000, 1000000, 100000,
+                                     10000, 1000,      100,      10,      1};
+    *billionths = 0;
+    if (!take_char(text, '.')) return true;
+    size_t before = text->len;
+    tl_take_digits(text, 10, billionths);
+    if (before - text->len >= TL_COUNT(scale)) return false;
+    *billionths *= scale[before - text->len];
+    return true;
+}
+
+/* The rest of "22.683454 |", or in the latency format "12 us |", after its first number. */
+static inline bool take_time(tl_str *text, uint64_t whole, int64_t *ts) {
+    uint64_t billionths;
+    if (whole > UINT32_MAX) return false;
+    if (tl_take(text, TL_STR(" us")))
+        *ts = (int64_t)whole * 1000;
+    else if (tl_str_starts(*text, TL_STR(".")) && take_fraction(text, &billionths))
+        *ts = (int64_t)(whole * 1000000000 + billionths);
+    else
+        return false;
+    if (!take_bar(text)) return false;
+    skip_spaces(text);
     return true;
 }
 
@@ -64,6 +80,16 @@ bool tl_graph_task_read(tl_str text, tl_str *name, int32_t *tid) {
 static inline tl_str next_column(tl_str text) {
     const char *bar = memchr(text.at, '|', TL_MIN(text.len, TASK_COLUMNS));
     return bar ? (tl_str){text.at, bar - text.at} : (tl_str){0};
+}
+
+/* Takes the column of the duration, if that is next. Only the decoder reads the number. */
+static inline bool skip_duration(tl_str *text) {
+    if (take_char(text, '|')) return true;
+    tl_str column = next_column(*text), bare = column;
+    while (bare.len && bare.at[bare.len - 1] == ' ') bare.len--;
+    if (!tl_take_suffix(&bare, TL_STR(" us"))) return false;
+    tl_advance(text, column.len + 1);
+    return true;
 }
 
 /* The second bar is for a name that holds one. */
@@ -93,15 +119,12 @@ static void take_flags(tl_str *text, tl_line *line) {
 static inline bool take_duration(tl_str *text, int64_t *duration) {
     *duration = TL_NIL;
     if (take_char(text, '|')) return true;
-    if (text->len > 2 && text->at[1] == ' ' && strchr("+!#*@$", *text->at)) tl_advance(text, 2);
-    uint64_t microseconds;
-    if (tl_take_seconds(text, duration))
-        *duration /= 1000000;
-    else if (tl_take_digits(text, 10, &microseconds) && microseconds <= UINT32_MAX)
-        *duration = (int64_t)microseconds * 1000;
-    else
+    if (text->len > 2 && text->at[1] == ' ' && !tl_is_digit(*text->at)) tl_advance(text, 2);
+    uint64_t whole, billionths;
+    if (!tl_take_digits(text, 10, &whole) || whole > UINT32_MAX ||
+        !take_fraction(text, &billionths))
         return false;
-    take_char(text, '.');
+    *duration = (int64_t)(whole * 1000 + billionths / 1000000);
     return tl_take(text, TL_STR(" us")) && take_bar(text);
 }
 
@@ -122,12 +145,8 @@ static tl_line_kind read_comment(tl_str text, tl_line *line) {
     return TL_LINE_EVENT;
 }
 
-static tl_line_kind read_body(tl_str text, tl_line *line) {
-    int64_t duration;
-    line->payload = text;
-    if (tl_take(&text, TL_STR("==========>")) || tl_take(&text, TL_STR("<==========")))
-        return TL_LINE_FILLER; /* around an interrupt */
-    if (!take_duration(&text, &duration)) return TL_LINE_UNREADABLE;
+/* `text` follows the last bar. */
+static inline tl_line_kind read_body(tl_str text, tl_line *line) {
     skip_spaces(&text);
     if (tl_take(&text, TL_STR("/*"))) return read_comment(text, line);
     line->event = take_char(&text, '}') ? TL_STR("funcgraph_exit") : TL_STR("funcgraph_entry");
@@ -141,22 +160,38 @@ static bool is_switch(tl_str text) {
            tl_graph_task_read((tl_str){text.at, next.at - 4 - text.at}, &name, &tid);
 }
 
-tl_line_kind tl_graph_line_read(tl_str text, tl_line *line) {
-    uint64_t cpu;
-    *line = (tl_line){.tid = TL_UNTOLD_TID};
-    line->clock = take_time(&text, &line->ts) ? TL_IN_SECONDS : TL_UNTIMED;
-    if (!tl_take_digits(&text, 10, &cpu) || !take_char(&text, ')')) return TL_LINE_UNREADABLE;
-    line->cpu = (int)cpu;
-    skip_spaces(&text);
-    tl_str after_cpu = text;
+/* `text` follows the CPU. */
+static inline tl_line_kind read_columns(tl_str text, tl_line *line) {
+    tl_str after_cpu = line->payload = text;
+    if (skip_duration(&text)) return read_body(text, line);
     take_task(&text, line);
     take_flags(&text, line);
-    tl_line_kind kind = read_body(text, line);
-    if (kind == TL_LINE_UNREADABLE && is_switch(after_cpu)) {
-        line->payload = after_cpu;
-        kind = TL_LINE_SWITCH;
-    }
-    return cpu < TL_MAX_CPUS || kind == TL_LINE_UNREADABLE ? kind : TL_LINE_FAR_CPU;
+    line->payload = text;
+    if (skip_duration(&text)) return read_body(text, line);
+    if (tl_take(&text, TL_STR("==========>")) || tl_take(&text, TL_STR("<==========")))
+        return TL_LINE_FILLER; /* around an interrupt */
+    line->payload = after_cpu;
+    return is_switch(after_cpu) ? TL_LINE_SWITCH : TL_LINE_UNREADABLE;
+}
+
+tl_line_kind tl_graph_line_read(tl_str text, tl_line *line) {
+    uint64_t number; /* the CPU, or at first the time's whole part */
+    if (!tl_take_digits(&text, 10, &number)) return TL_LINE_UNREADABLE;
+    line->ts = 0;
+    line->clock = take_char(&text, ')') ? TL_UNTIMED : TL_IN_SECONDS;
+    if (line->clock == TL_IN_SECONDS &&
+        !(take_time(&text, number, &line->ts) && tl_take_digits(&text, 10, &number) &&
+          take_char(&text, ')')))
+        return TL_LINE_UNREADABLE;
+    line->cpu = (int)number;
+    line->tid = TL_UNTOLD_TID;
+    line->tgid = 0;
+    line->task = (tl_str){0};
+    line->flags = NULL;
+    line->call = TL_NO_CALL;
+    skip_spaces(&text);
+    tl_line_kind kind = read_columns(text, line);
+    return number < TL_MAX_CPUS || kind == TL_LINE_UNREADABLE ? kind : TL_LINE_FAR_CPU;
 }
 
 /* A module's name, arguments or a return value may follow. */

@@ -154,9 +154,9 @@ const tl_known_payload tl_known_payloads[] = {
     {"kfree_skb", "skbaddr=%p rx_sk=%p protocol=%d location=%f reason: %w(reason)"},
     {"kfree_skb", "skbaddr=%p protocol=%d location=%f"},
 
+    {"function", "%f(ip) <-%f(parent_ip)"},
     {"function", "%f(ip) <-- %f(parent_ip)"},
     {"function", "ip=%f parent_ip=%f"},
-    {"function", "%f(ip) <-%f(parent_ip)"},
     {"function", "%f(ip)"},
     {"funcgraph_entry", "--> %f(func) (%d(depth))"},
     {"funcgraph_exit",

@@ -217,9 +217,9 @@ static bool is_dummy(const tl_line *line) {
     return !line->ts && !line->tid && tl_str_equal(tl_trimmed(line->task), TL_STR("dummy"));
 }
 
-tl_line_kind tl_line_read(tl_str text, tl_line *line) {
+tl_line_kind tl_line_read(tl_str text, bool has_holes, tl_line *line) {
     if (text.len && *text.at == '#') return TL_LINE_COMMENT;
-    if (memchr(text.at, '\0', text.len)) return TL_LINE_UNREADABLE; /* a hole in the file */
+    if (has_holes && memchr(text.at, '\0', text.len)) return TL_LINE_UNREADABLE;
     const char *end = text.at + text.len, *last = text.at + TL_MIN(text.len, LONGEST_TASK);
     const char *first = TL_MIN(after_blanks(text.at), last);
     if (TL_UNLIKELY(tl_is_digit(*first))) {

@@ -64,8 +64,9 @@ static inline tl_str tl_line_stripped(tl_str line) {
     return line;
 }
 
-/* `text` is stripped, and lies in a buffer that ends in TL_SLACK zeros. */
-tl_line_kind tl_line_read(tl_str text, tl_line *line);
+/* `text` is stripped, and lies in a buffer that ends in TL_SLACK zeros. `has_holes` is false if it
+ * is known to hold no NUL. */
+tl_line_kind tl_line_read(tl_str text, bool has_holes, tl_line *line);
 
 /* The thread's name, without an instance's; absent for a placeholder such as <...>. */
 tl_str tl_line_thread_name(const tl_line *line);

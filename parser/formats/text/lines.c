@@ -25,6 +25,7 @@ bool tl_lines_refill(tl_ctx *ctx, tl_lines *lines) {
     static const size_t windows[] = {WINDOW, TL_MAX_LINE + 1};
     for (size_t i = 0; i < TL_COUNT(windows) && !lines->ahead.at; i++) {
         lines->ahead = peek(ctx, lines, lines->offset, windows[i]);
+        lines->has_holes = lines->ahead.len && memchr(lines->ahead.at, '\0', lines->ahead.len);
         lines->text = tl_str_cut(&lines->ahead, '\n');
     }
     lines->end = lines->offset + lines->text.len;

@@ -8,7 +8,8 @@
 /* Set `peeker.input`; free with tl_unref(peeker.buffer.at). */
 typedef struct {
     tl_peeker peeker;
-    tl_str ahead; /* what the buffer holds after the line */
+    tl_str ahead;   /* what the buffer holds after the line */
+    bool has_holes; /* that, or the line, holds a NUL */
 
     /* The current line. */
     tl_str text; /* without its newline; only the start of one that is too long */

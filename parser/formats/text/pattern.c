@@ -109,7 +109,7 @@ static bool take_function(tl_str *text, tl_field_value *value) {
     if (tl_take(&rest, TL_STR(" <")) && tl_take_digits(&rest, 16, &address) &&
         tl_take(&rest, TL_STR(">")))
         *text = rest;
-    return value->num > 0;
+    return name.len && *name.at != '-';
 }
 
 /* options/fields prints any integer as "0xHEX (DECIMAL)". Gives the decimal's text. */

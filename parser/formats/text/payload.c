@@ -25,10 +25,13 @@ typedef struct {
     tl_event_type *drawn;  /* of a line of the function graph */
 } event_name;
 
+enum { RECENT_NAMES = 32 };
+
 struct tl_payloads {
     tl_catalog *catalog;
     tl_pool *names;
-    TL_VEC(event_name) events; /* by the name's id, less one */
+    TL_VEC(event_name) events;         /* by the name's id, less one */
+    tl_string_id recent[RECENT_NAMES]; /* by their length, which is quicker than their hash */
     tl_pairs pairs;
 };
 
@@ -80,7 +83,10 @@ static bool learn(tl_ctx *ctx, tl_catalog *catalog, event_name *event, const cha
 }
 
 static event_name *event_named(tl_ctx *ctx, tl_payloads *payloads, tl_str name) {
-    size_t id = tl_pool_intern(ctx, payloads->names, name);
+    tl_string_id *recent = &payloads->recent[name.len % RECENT_NAMES];
+    if (!*recent || !tl_str_equal(tl_pool_get(payloads->names, *recent), name))
+        *recent = tl_pool_intern(ctx, payloads->names, name);
+    size_t id = *recent;
     if (!id || !TL_EXTEND(ctx, &payloads->events, id)) return NULL;
     event_name *event = &payloads->events.at[id - 1];
     bool known =

@@ -43,13 +43,24 @@ void tl_running_switch(tl_ctx *ctx, tl_running *running, uint64_t number, const 
     add_stint(ctx, running, line->cpu, number, next);
 }
 
-void tl_running_at(const tl_running *running, uint64_t number, tl_line *line) {
+/* The place of the last stint that began by that line. */
+static size_t search(const stint *stints, size_t count, uint64_t number) {
+    size_t place = 0;
+    for (; count > 1; count -= count / 2)
+        if (stints[place + count / 2].from <= number) place += count / 2;
+    return place;
+}
+
+void tl_running_at(const tl_running *running, uint64_t number, tl_line *line, size_t *hint) {
     const stint *stints = running->cpus[line->cpu].at;
-    size_t count = running->cpus[line->cpu].len;
+    size_t count = running->cpus[line->cpu].len, place = *hint;
     line->tid = 0;
     if (!count) return;
-    for (; count > 1; count -= count / 2)
-        if (stints[count / 2].from <= number) stints += count / 2;
-    line->tid = stints->tid;
-    line->task = tl_pool_get(running->names, stints->name);
+    if (place + 2 >= count || stints[place].from > number || stints[place + 2].from <= number)
+        place = search(stints, count, number);
+    else if (stints[place + 1].from <= number)
+        place++;
+    *hint = place;
+    line->tid = stints[place].tid;
+    line->task = tl_pool_get(running->names, stints[place].name);
 }

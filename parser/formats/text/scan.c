@@ -123,7 +123,7 @@ static void add_frame(scanner *s, const char *end) {
 static void read_line(scanner *s, tl_str raw) {
     tl_line line;
     tl_str text = tl_line_stripped(raw);
-    switch (tl_line_read(text, &line)) {
+    switch (tl_line_read(text, s->lines.has_holes, &line)) {
     case TL_LINE_EVENT:
         if (s->totals.read && line.clock != s->style.clock) return add_unreadable(s, text);
         if (line.clock == TL_UNTIMED) line.ts = (int64_t)s->lines.number;

@@ -11,7 +11,8 @@
 static bool is_ours(tl_str text) {
     tl_line line;
     return tl_str_starts(text, TL_STR("# tracer: ")) || tl_html_begins(text) ||
-           tl_str_starts(text, TL_STR("cpus=")) || tl_line_read(text, &line) <= TL_LINE_FAR_CPU;
+           tl_str_starts(text, TL_STR("cpus=")) ||
+           tl_line_read(text, true, &line) <= TL_LINE_FAR_CPU;
 }
 
 static tl_recognition recognise(tl_str head) {

@@ -20,3 +20,12 @@ def formats(bench: Bench) -> None:
     bench.against_md5("load, kernel log", log, ["-e", "#trace.log + #trace.kill"], 3)
     dat = bench.made("dat", lambda out: [HERE / "make-dat", out])
     bench.against_md5("load, trace.dat", dat, ["-e", "#trace.sched"])
+
+
+@case
+def tracers(bench: Bench) -> None:
+    tables = {"function": "ftrace_event", "graph": "function_call", "graph-plain": "function_call",
+              "latency": "sched", "timerlat": "ftrace_event", "stacks": "sample"}
+    for form, table in tables.items():
+        text = bench.made(f"text-{form}", lambda out: [HERE / "make-tracer-text", form, out])
+        bench.against_md5(f"load, ftrace text: {form}", text, ["-e", f"#trace.{table}"], 3)
