@@ -26,7 +26,7 @@ local function stacks_of(trace, samples, params)
   local sums = samples:group_by("root = " .. ROOTS[params.root], "stack_id", "location")
     :agg("period = sum(period)", "samples = count()")
   local frame = frame_name("location", params)
-  local paths = trace.stack_frame:select("stack_id", "depth", "location")
+  local paths = profiles.frames(trace, params.inline):select("stack_id", "depth", "location")
     :where("stack_id in $1", sums:col("stack_id")):sort("-depth")
     :group_by("stack_id"):agg("stack = path(" .. frame .. ")")
   local stacks = sums:join(paths, { by = "stack_id" })
@@ -37,10 +37,10 @@ local function stacks_of(trace, samples, params)
 end
 
 return metric {
-  name = "flamegraph", version = "1.0.0", api = 1,
+  name = "flamegraph", version = "1.1.0", api = 1,
   summary = "Call stacks as a flame graph, or with -f folded as folded stacks",
   needs = { "sample" },
-  uses = { "stack_frame", "dso" },
+  uses = { "stack_frame", "call_frame", "dso" },
   params = profiles.params {
     root = {
       default = "thread", choices = { "thread", "process", "none" },
@@ -54,6 +54,7 @@ return metric {
       tracelua.warn("%s has no call stacks, so no callers are shown; record with -g", event)
     end
     profiles.warn_of_symbols(trace, samples)
+    profiles.warn_of_unfinished(samples)
     local stacks = stacks_of(trace, samples, params):group_by("stack")
       :agg("period = sum(period)", "samples = sum(samples)"):sort("stack")
     return plot.flame(stacks, { stack = "stack", value = "period", title = event })

@@ -8,23 +8,20 @@
 
 extern tl_subject tl_code_subject;
 
-static const tl_column_def no_columns[] = {{0}};
-
-tl_table_def tl_stack_table = {
-    .name = "stack",
-    .doc = "Stands for the numbering of frames and stacks.",
-    .row_size = 1,
-    .columns = no_columns,
-    .built = TL_ONLY_IF_ASKED,
-    .hidden = true,
-};
-
 #define TL_ROW tl_frame_row
-static const tl_column_def named_columns[] = {TL_CODE_COLUMNS, TL_FUNCTION_COLUMN, {0}};
+static const tl_column_def code_columns[] = {TL_CODE_COLUMNS, TL_FUNCTION_COLUMN, {0}};
 #undef TL_ROW
 
-static const tl_table_def named_table = {.row_size = sizeof(tl_frame_row),
-                                         .columns = named_columns};
+tl_table_def tl_code_table = {
+    .name = "code",
+    .doc = "The frames, by their ids.",
+    .row_size = sizeof(tl_frame_row),
+    .columns = code_columns,
+    .built = TL_ONLY_IF_ASKED,
+    .needs = "sample stack dso",
+    .rows_from = "sample stack_frame",
+    .hidden = true,
+};
 
 /* These two are interned as bytes, so they have no padding. */
 typedef struct {
@@ -41,25 +38,20 @@ typedef struct {
 
 typedef struct {
     tl_pool *frames, *functions; /* an id is that of its key, less one */
-    tl_map function_by_name;     /* the first of each location and dso */
     tl_map demangled;            /* from where a mangled name is in memory to its string */
-    tl_rows named;
 } code;
 
 static void begin(tl_import *im, void *state) {
     code *c = state;
     c->frames = tl_pool_new(im->ctx);
     c->functions = tl_pool_new(im->ctx);
-    c->named = tl_rows_of(&named_table);
 }
 
 static void destroy(void *state) {
     code *c = state;
     tl_unref(c->frames);
     tl_unref(c->functions);
-    tl_map_free(&c->function_by_name);
     tl_map_free(&c->demangled);
-    tl_rows_free(&c->named);
 }
 
 static int32_t intern(tl_import *im, tl_pool *pool, const void *key, size_t size) {
@@ -101,7 +93,7 @@ static frame_key key_of(const code *c, tl_frame_id frame) {
 bool tl_frame_place(const tl_import *im, tl_frame_id frame, int32_t *file, uint64_t *offset) {
     frame_key key = key_of(tl_state(im, &tl_code_subject), frame);
     *file = key.file;
-    *offset = (uint64_t)key.offset - (uint64_t)key.is_return;
+    *offset = (uint64_t)key.offset;
     return key.file != TL_NO_FILE;
 }
 
@@ -133,68 +125,59 @@ static tl_string_id location_of(tl_import *im, const frame_key *frame) {
     return tl_import_format(im, "%s+0x%" PRIx64, name, frame->offset);
 }
 
-static int32_t function_of(tl_import *im, code *c, function_key key) {
-    int32_t id = intern(im, c->functions, &key, sizeof key);
-    uint64_t name = tl_map_key(key.location, key.dso);
-    if (tl_map_get(&c->function_by_name, name, -1) < 0)
-        tl_map_put(im->ctx, &c->function_by_name, name, id);
-    return id;
-}
-
-int32_t tl_function_named(tl_import *im, tl_string_id symbol, tl_string_id dso) {
-    code *c = tl_state(im, &tl_code_subject);
-    int32_t id = tl_map_get(&c->function_by_name, tl_map_key(symbol, dso), -1);
-    return id >= 0 ? id : function_of(im, c, (function_key){TL_NIL, symbol, dso});
+/* A return address follows its call, which may be on another line. */
+static void note_debug_file(tl_import *im, const frame_key *key, tl_frame_row *row) {
+    const tl_dso *dso = &tl_mapped_file_found(im, key->file)->dso;
+    uint64_t offset = (uint64_t)key->offset - (uint64_t)key->is_return;
+    if (!dso->debug || !tl_elf_address(dso->image, offset, &row->address)) return;
+    row->debug_file = tl_import_text(im, tl_str_of(dso->debug->path));
+    row->debug_version = dso->debug->version;
 }
 
 static void name_frame(tl_import *im, code *c, tl_frame_id id) {
     frame_key key = key_of(c, id);
     if (key.file != TL_NO_FILE) name_from_file(im, c, &key);
-    tl_string_id location = location_of(im, &key);
-    int32_t function = function_of(im, c, (function_key){key.start, location, key.dso});
-    tl_frame_row *row = tl_rows_append(im->ctx, &c->named);
+    function_key function = {key.start, location_of(im, &key), key.dso};
+    tl_frame_row *row = tl_import_row(im, &tl_code_table);
     if (!row) return;
     *row = (tl_frame_row){.ip = key.ip,
                           .offset = key.offset,
                           .symbol = key.symbol,
                           .dso = key.dso,
-                          .location = location,
+                          .location = function.location,
                           .file = key.source,
                           .code_id = id,
-                          .function_id = function,
+                          .function_id = intern(im, c->functions, &function, sizeof function),
                           .line = key.line > 0 ? key.line : TL_NIL32,
                           .inlined = (int8_t)key.inlined};
+    if (key.file != TL_NO_FILE) note_debug_file(im, &key, row);
 }
 
 static void finish(tl_import *im, void *state) {
     code *c = state;
-    if (!tl_import_wants(im, &tl_dso_table)) return;
+    if (!tl_import_wants(im, &tl_code_table)) return;
     for (size_t id = 1; id < c->frames->strings.len && tl_ctx_ok(im->ctx); id++)
         name_frame(im, c, (tl_frame_id)id - 1);
 }
 
-tl_rows *tl_named_frames(const tl_import *im) {
-    return &((code *)tl_state(im, &tl_code_subject))->named;
-}
-
-void tl_frames_view(tl_import *im, tl_table_id table, tl_rows *own, tl_rows *frames) {
-    tl_ctx *ctx = im->ctx;
-    TL_AUTO tl_table *stored = tl_rows_table(ctx, own, im->recording->pool, NULL);
-    TL_AUTO tl_table *shown = tl_rows_table(ctx, frames, im->recording->pool, NULL);
+tl_table *tl_frames_view(tl_ctx *ctx, tl_pool *pool, tl_table_id table, tl_rows *own,
+                         const tl_table *frames) {
+    TL_AUTO tl_table *stored = tl_rows_table(ctx, own, pool, NULL);
     TL_AUTO tl_table *view = tl_table_new(ctx, NULL, own->len);
-    if (!stored || !shown || !view) return;
+    if (!stored || !view || !tl_ctx_ok(ctx)) return NULL;
     tl_column *rows = tl_table_column(stored, "code_id");
     for (const tl_column_def *def = table->columns; def->name; def++) {
+        if (def->kept_in) continue;
         tl_column *column = tl_ref(tl_table_column(stored, def->name));
-        if (!column) column = tl_column_view(ctx, tl_table_column(shown, def->name), rows);
-        if (!tl_table_put(ctx, view, def->name, column)) return;
+        if (!column) column = tl_column_view(ctx, tl_table_column(frames, def->name), rows);
+        if (!tl_table_put(ctx, view, def->name, column)) return NULL;
     }
-    tl_import_rows(im, table)->view = tl_ref(view);
+    return tl_ref(view);
 }
 
 tl_subject tl_code_subject = {
     .name = "code",
-    .tables = TL_TABLES(&tl_stack_table),
+    .tables = TL_TABLES(&tl_code_table),
     .state_size = sizeof(code),
     .begin = begin,
     .finish = finish,

@@ -9,7 +9,7 @@
 
 #include "parser/import/import.h"
 
-/* It has no rows. A table with a stack_id `needs` "stack", which switches frames and stacks on. */
+/* It is hidden. A table with a stack_id `needs` "stack", which switches frames and stacks on. */
 extern tl_table_def tl_stack_table;
 
 static inline bool tl_stacks_wanted(const tl_import *im) {
@@ -57,27 +57,41 @@ tl_frame_id tl_frame_in_file(tl_import *im, int32_t file, uint64_t ip, uint64_t 
     TL_ID_COLUMN(function_id, "One for each function, so overloads differ; else for each "         \
                               "location")
 
+#define TL_CODE_ID_COLUMN TL_ID_COLUMN(code_id, "Its place in code, and its rows in `source_line`")
+
+#define TL_SOURCE_COLUMNS                                                                          \
+    TL_TEXT_COLUMN(file, "Its source file, if there is debug information"),                        \
+        TL_INT_COLUMN(line, "id", "Its line there; for a caller, that of the call"),               \
+        TL_FLAG_COLUMN(inlined, "The compiler put it inside the function of the next row")
+
 /* A frame once it is named. */
 typedef struct {
     int64_t ip, offset;
     tl_string_id symbol, dso, location, file;
     int32_t code_id, depth, function_id, line;
     int8_t inlined;
+
+    /* Where its lines are, if its trace did not give them and some file here has them. */
+    tl_string_id debug_file;
+    uint32_t debug_version;
+    uint64_t address;
 } tl_frame_row;
 
-/* These three are for the `finish` of later subjects. */
+/* It is hidden, and has a row for each frame, by its id. */
+extern tl_table_def tl_code_table;
 
-/* A tl_frame_row for each frame, by its id; it has rows if the pass builds `sample`. */
-tl_rows *tl_named_frames(const tl_import *im);
+/* The structs of a finished table of such rows, into which its columns point. */
+static inline const tl_frame_row *tl_frame_rows(const tl_table *table) {
+    _Static_assert(offsetof(tl_frame_row, ip) == 0, "that column starts where the rows do");
+    return table->len ? (const void *)tl_table_column(table, "ip")->data : NULL;
+}
 
-/* The function_id of an inlined call: that of a function of its name and file, if there is one. */
-int32_t tl_function_named(tl_import *im, tl_string_id symbol, tl_string_id dso);
-
-/* Where to look a frame up in debug information. False if its trace named it. */
+/* Where a frame is in a mapped file. False if it is in none. */
 bool tl_frame_place(const tl_import *im, tl_frame_id frame, int32_t *file, uint64_t *offset);
 
-/* Completes `table` as a view. A column that `own` lacks shows that of `frames`, at the row that
- * own's column `code_id` gives. */
-void tl_frames_view(tl_import *im, tl_table_id table, tl_rows *own, tl_rows *frames);
+/* Makes `table` as a view. A column that `own` lacks shows that of `frames`, at the row that own's
+ * column `code_id` gives. */
+tl_table *tl_frames_view(tl_ctx *ctx, tl_pool *pool, tl_table_id table, tl_rows *own,
+                         const tl_table *frames);
 
 #endif
