@@ -47,7 +47,8 @@ static void *wander(void *arg) {
 
 int main(int argc, char **argv) {
     uint64_t walks = argc > 1 ? strtoull(argv[1], NULL, 10) : UINT64_MAX;
-    walker walkers[2] = {{1, walks}, {2, walks}};
+    static walker walkers[2] = {{1}, {2}}; /* on the stack, they would not fit in a dump of it */
+    walkers[0].walks = walkers[1].walks = walks;
     pthread_t other;
     if (pthread_create(&other, NULL, wander, &walkers[1]) != 0) return 1;
     wander(&walkers[0]);
