@@ -70,7 +70,7 @@ static bool keep_table(tl_import *im, tl_trace *trace, tl_table_id id) {
     loaded *file = trace->state;
     bool is_partial = im->horizon && id->ends_at_horizon;
     tl_table **kept = is_partial ? &file->beginnings.at[id->index] : &trace->tables[id->index];
-    if (*kept || !tl_table_set_has(im->wanted, id)) return true;
+    if (*kept || id->derive || !tl_table_set_has(im->wanted, id)) return true;
     const tl_table *tracks = trace->tables[tl_track_table.index];
     *kept = tl_rows_table(im->ctx, tl_import_rows(im, id), im->recording->pool, tracks);
     return *kept != NULL;
@@ -124,10 +124,19 @@ static tl_table *empty_table(tl_ctx *ctx, const tl_recording *recording, tl_tabl
     return tracks ? tl_rows_table(ctx, &no_rows, recording->pool, tracks) : NULL;
 }
 
+static tl_table *derived_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
+    TL_EACH_TABLE_IN (needed, id->needs) {
+        TL_AUTO tl_table *built = tl_trace_table(ctx, trace, needed);
+        if (!built) return NULL;
+    }
+    return id->derive(ctx, ((loaded *)trace->state)->recording->pool, trace->tables);
+}
+
 static tl_table *replay_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     if (id == &tl_loss_table) return known_loss(ctx, trace, TL_EVERY_TABLE);
     tl_recording *recording = ((loaded *)trace->state)->recording;
     if (!may_have_rows(recording, id)) return empty_table(ctx, recording, id);
+    if (id->derive) return derived_table(ctx, trace, id);
     TL_AUTO tl_import *im = tl_import_new(ctx, recording, NULL, tables_to_build(ctx, trace, id));
     bool ok = im && replay(im, NULL) && keep_tables(im, trace);
     return ok ? tl_ref(trace->tables[id->index]) : NULL;

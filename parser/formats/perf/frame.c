@@ -156,7 +156,7 @@ static bool take_record(walk *w, tl_perf_cursor *c) {
     uint64_t payload = payload_size(record);
     if (payload > w->end - w->at - record.size) return false;
 
-    if (record.type == TL_PERF_HEADER_ATTR) add_event(w, record.body);
+    if (record.type == TL_PERF_HEADER_ATTR && w->scan->is_pipe) add_event(w, record.body);
     if (record.type == TL_PERF_COMPRESSED || record.type == TL_PERF_COMPRESSED2) {
         if (w->scan->perf->parts.at[w->detail].is_unpacked) return false;
         unpack(w, record);
@@ -170,6 +170,10 @@ static bool take_record(walk *w, tl_perf_cursor *c) {
     return true;
 }
 
+static void survey_framed(const walk *w) {
+    if (!w->scan->is_pipe) tl_perf_survey_segments(w->scan, w->peeker);
+}
+
 static void walk_records(walk *w) {
     w->segment_start = w->at;
     while (w->at < w->end && tl_ctx_ok(w->scan->im->ctx)) {
@@ -177,8 +181,10 @@ static void walk_records(walk *w) {
         bool sound = true;
         while (sound && c.left) sound = take_record(w, &c);
         if (!sound) salvage(w);
+        survey_framed(w);
     }
     end_segment(w, w->end);
+    survey_framed(w);
     tl_unref(w->inflater);
 }
 

@@ -94,6 +94,7 @@ static bool scan_file(tl_import *im) {
     bool ok = scan_steps(&scan);
     TL_EACH (skip, &scan.skips) tl_unref(skip->message);
     tl_unref(scan.skips.at);
+    tl_unref(scan.survey);
     tl_unref(scan.peeker.buffer.at);
     return ok;
 }

@@ -121,6 +121,7 @@ typedef struct {
     tl_perf_section data; /* as the header has it, so it may pass the file's end */
     uint64_t features;    /* a bit for each section that follows the data; no later one is used */
     TL_VEC(tl_perf_skip) skips;
+    struct tl_perf_surveyor *survey; /* a block */
     tl_perf_rings rings;
     int64_t lost; /* what the records count */
 } tl_perf_scan;
@@ -144,7 +145,10 @@ tl_build_id tl_perf_build_id(const tl_perf *perf, tl_string_id name, tl_build_id
 /* Lists the segments, without their times, and takes in a pipe's events. */
 bool tl_perf_frame(tl_perf_scan *scan);
 
-/* Gives the segments their times, and reports counts, loss and damage. */
+/* Gives their times to the segments that have none yet, and counts their records. */
+void tl_perf_survey_segments(tl_perf_scan *scan, tl_peeker *peeker);
+
+/* Does so for the rest, and reports counts, loss and damage. */
 bool tl_perf_survey(tl_perf_scan *scan);
 
 void tl_perf_decode(void *reader, const tl_segment *segment, tl_batch *batch);

@@ -1,4 +1,5 @@
-/* The scan's walk through the sound records, once every event is known. */
+/* The scan's walk through the sound records, once every event is known. A file lists its events
+ * first, so its segments are surveyed as they are framed, which saves reading them again. */
 #include "parser/formats/perf/account.h"
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/kernel.h"
@@ -11,8 +12,9 @@
 
 enum { UPDATE_NAME = 2 };
 
-typedef struct {
+typedef struct tl_perf_surveyor {
     tl_perf_scan *scan;
+    size_t segments_done, skips_done;
     tl_perf_account account;
     tl_segment *segment;
     uint64_t offset;         /* of the record at hand */
@@ -130,23 +132,42 @@ static void settle_times(const survey *s) {
         segment->first_ts = TL_MIN(segment->first_ts, perf->end_ts);
 }
 
-bool tl_perf_survey(tl_perf_scan *scan) {
-    tl_import *im = scan->im;
-    tl_stream *stream = &im->recording->stream;
-    survey s = {scan, .last_ts = TL_NIL, .least = TL_MAX_TS, .greatest = -1};
-    tl_peeker peeker = {0};
-    for (size_t at = 0, skip = 0; at <= stream->segments.len && tl_ctx_ok(im->ctx); at++) {
-        for (; skip < scan->skips.len && scan->skips.at[skip].next_segment == at; skip++)
-            tl_damage(im, s.last_ts, "%s", scan->skips.at[skip].message);
-        if (at == stream->segments.len) break;
-        s.segment = &stream->segments.at[at];
-        const tl_input *input = tl_perf_input(scan->perf, s.segment);
-        if (peeker.input != input) peeker.buffer.len = 0;
-        peeker.input = input;
-        survey_segment(&s, &peeker);
+static survey *survey_of(tl_perf_scan *scan) {
+    if (scan->survey) return scan->survey;
+    survey *s = scan->survey = tl_new(scan->im->ctx, sizeof *s, NULL);
+    if (s) *s = (survey){scan, .last_ts = TL_NIL, .least = TL_MAX_TS, .greatest = -1};
+    return s;
+}
+
+static void report_skips(survey *s) {
+    for (; s->skips_done < s->scan->skips.len; s->skips_done++) {
+        const tl_perf_skip *skip = &s->scan->skips.at[s->skips_done];
+        if (skip->next_segment > s->segments_done) return;
+        tl_damage(s->scan->im, s->last_ts, "%s", skip->message);
     }
+}
+
+void tl_perf_survey_segments(tl_perf_scan *scan, tl_peeker *peeker) {
+    tl_stream *stream = &scan->im->recording->stream;
+    survey *s = survey_of(scan);
+    for (; s && s->segments_done < stream->segments.len; s->segments_done++) {
+        if (!tl_ctx_ok(scan->im->ctx)) return;
+        report_skips(s);
+        s->segment = &stream->segments.at[s->segments_done];
+        const tl_input *input = tl_perf_input(scan->perf, s->segment);
+        if (peeker->input != input) peeker->buffer.len = 0;
+        peeker->input = input;
+        survey_segment(s, peeker);
+    }
+}
+
+bool tl_perf_survey(tl_perf_scan *scan) {
+    tl_peeker peeker = {0};
+    tl_perf_survey_segments(scan, &peeker);
     tl_unref(peeker.buffer.at);
-    settle_times(&s);
-    scan->lost = tl_perf_report(im, &s.account);
-    return tl_ctx_ok(im->ctx);
+    if (!tl_ctx_ok(scan->im->ctx)) return false;
+    report_skips(scan->survey);
+    settle_times(scan->survey);
+    scan->lost = tl_perf_report(scan->im, &scan->survey->account);
+    return tl_ctx_ok(scan->im->ctx);
 }
