@@ -50,9 +50,9 @@ describe("hotspots", function()
   it("has perf's totals for every event with samples, filtered or not", function()
     assert.same({
       { event = "cycles", total_period = 100, total_non_filtered_period = 0, nr_samples = 5,
-        nr_non_filtered_samples = 0, nr_lost_samples = 0, nr_dropped_samples = 0 },
+        nr_non_filtered_samples = 0, nr_lost_samples = 0, nr_dropped_samples = 0, unfinished = 0 },
       { event = "faults", total_period = 7, total_non_filtered_period = 7, nr_samples = 1,
-        nr_non_filtered_samples = 1, nr_lost_samples = 0, nr_dropped_samples = 4 },
+        nr_non_filtered_samples = 1, nr_lost_samples = 0, nr_dropped_samples = 4, unfinished = 0 },
     }, hotspots("event=f*").events)
   end)
 
@@ -69,6 +69,41 @@ describe("hotspots", function()
       shares(cli.json({ "hotspots", path }).result.by_symbol, "symbol"))
     assert.same({ { false, 1, 1 } },
       shares(cli.json({ "-p", "by=dso", "hotspots", path }).result.by_dso, "dso"))
+  end)
+
+  it("gives a function's callers and callees, of which it is not one itself", function()
+    local function calls(rows)
+      local found = {}
+      for i, row in ipairs(rows) do found[i] = { row.event, row.symbol, row.share } end
+      return found
+    end
+    local result = hotspots("symbol=parse")
+    assert.same({ { "cycles", "main", 0.8 } }, calls(result.callers))
+    assert.same({ { "cycles", "copy", 0.3 } }, calls(result.callees))
+    result = hotspots("symbol=main") -- which has no samples of its own
+    assert.same({ {}, {} }, { result.by_symbol, result.callers })
+    assert.same({ { "cycles", "parse", 0.8 }, { "faults", "copy", 1 } }, calls(result.callees))
+    assert.is_nil(hotspots().callers)
+  end)
+
+  it("goes by a thread's name at the time of each sample", function()
+    local path = perf.save((perf.writer():comm { ts = 1, name = "old" }:sample { ts = 2, period = 3 }
+      :comm { ts = 3, name = "new" }:sample { ts = 4 }:file()))
+    assert.same({ { "old", 0.75 }, { "new", 0.25 } },
+      shares(cli.json({ "-p", "by=thread", "hotspots", path }).result.by_thread, "thread_name"))
+    local event = cli.json({ "-p", "thread=old", "hotspots", path }).result.events[1]
+    assert.equal(3, event.total_non_filtered_period)
+  end)
+
+  it("sums more stacks than it takes at once #slow", function()
+    local w = perf.writer()
+    for leaf = 1, 2500 do
+      local chain = { 1000 + leaf }
+      for depth = 2, 100 do chain[depth] = depth % 2 == 0 and 1 or 2 + leaf % 5 end
+      w:sample { ts = leaf, ip = chain[1], chain = chain }
+    end
+    local line = cli.json { "-p", "sort=total", "-p", "top=2", "hotspots", perf.save((w:file())) }
+    assert.same({ 1, 0.2 }, { line.result.by_symbol[1].total, line.result.by_symbol[2].total })
   end)
 
   it("says which file lacks symbols, and why", function()

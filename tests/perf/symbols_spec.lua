@@ -59,6 +59,10 @@ describe("symbols of an ELF file", function()
         { "getpid@plt" }, { false },
       }, perf.cells(trace.sample, "symbol"))
       assert.same({ { BUILD_ID, "found" } }, perf.cells(trace.dso, "build_id", "status"))
+
+      sh("objcopy --only-keep-debug app", dir)
+      trace = sampled({ at.hidden }, { name = dir .. "/app", listed_id = BUILD_ID })
+      assert.equal("hidden", trace.sample[1].symbol)
     end)
   end
 
@@ -89,6 +93,20 @@ describe("symbols of an ELF file", function()
     assert.same({ unresolved, "not found" }, outcome({ name = RECORDED }, symfs("cp $app .")))
   end)
 
+  it("are not taken on trust from a file that is newer than the recording", function()
+    local root = symfs("cp $app .; touch -d '+1 hour' app")
+    assert.same({ unresolved, "modified since" }, outcome { name = root .. "/app" })
+    assert.same({ "hidden", "unchecked" }, outcome({ name = "/app" }, root))
+    assert.same({ "hidden", "found" }, outcome { name = root .. "/app", listed_id = BUILD_ID })
+  end)
+
+  it("follow a debug link without build ids only if its checksum matches", function()
+    local linked = "objcopy -R .note.gnu.build-id $app full; objcopy --only-keep-debug full app.sym; "
+      .. "objcopy --strip-all --add-gnu-debuglink=app.sym full app"
+    assert.equal("hidden", outcome({ name = "/app" }, symfs(linked))[1])
+    assert.equal(unresolved, outcome({ name = "/app" }, symfs(linked .. "; echo >>app.sym"))[1])
+  end)
+
   local STRIPPED = "strip $app -o on/the/device/app; "
   local CACHED, DEBUG = ".build-id/a1/" .. BUILD_ID:sub(3), "objcopy --only-keep-debug $app "
   for place, commands in pairs {
@@ -96,6 +114,7 @@ describe("symbols of an ELF file", function()
     ["by their name alone"] = "cp $app .",
     ["in perf's cache"] = ("mkdir -p %s; cp $app %s/elf"):format(CACHED, CACHED),
     ["in a debug file beside it"] = STRIPPED .. DEBUG .. "on/the/device/app.debug",
+    ["in a lone debug file"] = DEBUG .. "on/the/device/app",
     ["in a debug package"] = STRIPPED .. "mkdir -p usr/lib/debug/.build-id/a1; " .. DEBUG
       .. "usr/lib/debug/" .. CACHED .. ".debug",
   } do
@@ -124,6 +143,44 @@ describe("symbols of an ELF file", function()
   end)
 end)
 
+describe("symbols of compiled code", function()
+  local MAP = "1000 100 old\r\n0x1200 0x10 int a.B.c(int, long)\nnonsense\n1080 10 JS:*new a.js:1\n"
+  local function names(pid, symfs)
+    local w = perf.writer():mmap { pid = pid, start = 0x1000, len = 0x1000, name = "//anon" }
+    for ts, ip in ipairs { 0x1000, 0x1085, 0x1090, 0x120F, 0x1210 } do
+      w:sample { ts = ts, pid = pid, ip = ip }
+    end
+    local trace = perf.load(w:file(), { symfs = symfs })
+    return perf.cells(trace.sample, "symbol"), trace.dso[1].status
+  end
+
+  it("come from the process's map, in which the latest line counts", function()
+    assert.same({ { "old" }, { "JS:*new a.js:1" }, { "old" }, { "int a.B.c(int, long)" }, { false } },
+      (names(7, cli.folder { ["tmp/perf-7.map"] = MAP })))
+  end)
+
+  it("come from /tmp only if the map is the user's or root's", function()
+    local pid = (1 << 30) + tonumber(sh("echo $$")) -- which no process has
+    assert.equal("no map", select(2, names(pid)))
+    local path = cli.write(("/tmp/perf-%d.map"):format(pid), MAP)
+    finally(function() os.remove(path) end)
+    assert.equal("found", select(2, names(pid)))
+    if cli.shell("chown 12345 " .. path).status ~= 0 then return pending("needs root") end
+    assert.equal("another user's map", select(2, names(pid)))
+    assert.equal("another user's map", select(2, names(pid, "/")))
+  end)
+
+  it("come from KSYMBOL records, for as long as the code is there", function()
+    local w, at = perf.writer(), 0xFFFFFFFFC0000000
+    for i, flags in ipairs { 0, 1, 0 } do
+      w:timed(17, w:pack("i8I4I2I2c8", at, 0x40, 1, flags, "bpf_" .. i), { ts = 10 * i })
+        :sample { ts = 10 * i + 1, ip = at + 8, misc = perf.KERNEL }
+    end
+    assert.same({ { "bpf_1" }, { false }, { "bpf_3" } },
+      perf.cells(perf.load((w:file())).sample, "symbol"))
+  end)
+end)
+
 describe("symbols of the kernel", function()
   local TEXT, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0000000
   local recording = perf.writer():build_id("[kernel.kallsyms]", OTHER_ID)
@@ -148,6 +205,14 @@ describe("symbols of the kernel", function()
     local trace = load(TEXT + 0x2000000)
     assert.same({ { "schedule" }, { false }, { false } }, perf.cells(trace.sample, "symbol"))
     cli.assert_says("another boot", perf.warnings(trace))
+  end)
+
+  it("come from perf's cache, by the kernel's build id", function()
+    local cache = cli.folder {
+      [".build-id/b2/" .. OTHER_ID:sub(3) .. "/kallsyms"] =
+        ("%x T _text\n%x t schedule\n%x t idle\n"):format(TEXT, TEXT + 0x100, TEXT + 0x200),
+    }
+    assert.equal("schedule", perf.load(recording, { symfs = cache }).sample[1].symbol)
   end)
 
   it("never come from a running kernel of another build", function()

@@ -12,7 +12,8 @@ local perf = { KERNEL = 1, USER = 2, IN_KERNEL = -128, IN_USER = -512 }
 -- A sample's fields in their order: name, bit of sample_type.
 local FIELDS = {
   { "identifier", 16 }, { "ip", 0 }, { "tid", 1 }, { "ts", 2 }, { "addr", 3 }, { "id", 6 },
-  { "cpu", 7 }, { "period", 8 }, { "read", 4 }, { "chain", 5 }, { "dump", 13 },
+  { "cpu", 7 }, { "period", 8 }, { "read", 4 }, { "chain", 5 }, { "raw", 10 },
+  { "branches", 11 }, { "registers", 12 }, { "dump", 13 },
 }
 local TRAILER = { "tid", "ts", "id", "cpu", "identifier" }
 local USUAL_FIELDS = "ip tid ts id cpu period chain"
@@ -21,8 +22,9 @@ local ATTR_SIZE, FREQ, SAMPLE_ID_ALL = 112, 10, 18
 local Writer = {}
 Writer.__index = Writer
 
---- An event may have name, type, config, period, frequency, read_format, flags, and `fields`, a
---- string of names from FIELDS. The id of the Nth is 100 + N. `word` is the size of a long.
+--- An event may have name, type, config, period, frequency, read_format, flags, branch_type,
+--- registers (a mask), and `fields`, a string of names from FIELDS.
+--- The id of the Nth is 100 + N. `word` is the size of a long.
 function perf.writer(options)
   options = options or {}
   return setmetatable({
@@ -50,7 +52,11 @@ function Writer:field(name, values)
   if name == "cpu" then return self:pack("i4i4", values.cpu or 0, 0) end
   if name == "id" or name == "identifier" then return self:pack("i8", 100 + (values.event or 1)) end
   local list = values[name]
-  if name == "read" then return self:pack(("i8"):rep(#list), table.unpack(list)) end
+  if name == "raw" then return self:pack("s4", list) end
+  if name == "dump" then return list and self:pack("s8i8", list, #list) or self:pack("i8", 0) end
+  if name == "read" or name == "branches" or name == "registers" then -- word for word
+    return self:pack(("i8"):rep(#list), table.unpack(list))
+  end
   if name ~= "chain" then return self:pack("i8", values[name] or name == "period" and 1 or 0) end
   list = list or {}
   return self:pack(("i8"):rep(#list + 1), list.count or #list, table.unpack(list))
@@ -129,8 +135,9 @@ function Writer:attr(event)
   for _, flag in ipairs { SAMPLE_ID_ALL, event.frequency and FREQ } do
     flags = flags | 1 << (self.big_endian and 63 - flag or flag)
   end
-  return self:pack("c" .. ATTR_SIZE, self:pack("I4I4i8i8i8i8i8", event.type or 0, ATTR_SIZE,
-    event.config or 0, event.frequency or event.period or 1, bits, event.read_format or 0, flags))
+  return self:pack("c" .. ATTR_SIZE, self:pack("I4I4i8i8i8i8i8c24i8i8", event.type or 0, ATTR_SIZE,
+    event.config or 0, event.frequency or event.period or 1, bits, event.read_format or 0, flags,
+    "", event.branch_type or 0, event.registers or 0))
 end
 
 function Writer:text(text) return self:pack("s4", padded(text)) end
