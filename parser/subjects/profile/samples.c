@@ -25,10 +25,16 @@ typedef struct {
         TL_FLAG_COLUMN(unfinished, "Its stack could not be followed to the outermost frame"),      \
         TL_INT_COLUMN(addr, "address", "The data's address, if recorded"),                         \
         TL_TEXT_COLUMN(comm, "The thread's name at the time; `thread_name` is its last"),          \
-        TL_ID_COLUMN(code_id, "Its place in code")
+        TL_CODE_ID_COLUMN
 
 static const tl_column_def sample_columns[] = {
-    FIRST_COLUMNS, TL_CODE_COLUMNS, LAST_COLUMNS, TL_FUNCTION_COLUMN, {0},
+    FIRST_COLUMNS,
+    TL_CODE_COLUMNS,
+    LAST_COLUMNS,
+    TL_FUNCTION_COLUMN,
+    TL_LAZY_COLUMN("file", TL_STRING, "", "sample_line", "Its source file, if there is debug information"),
+    TL_LAZY_COLUMN("line", TL_INT, "id", "sample_line", "Its line there, inside any inlined calls"),
+    {0},
 };
 static const tl_column_def stored_columns[] = {FIRST_COLUMNS, LAST_COLUMNS, {0}};
 #undef TL_ROW
@@ -38,7 +44,7 @@ tl_table_def tl_sample_table = {
     .doc = "Every perf sample, tracepoints included.",
     .row_size = sizeof(sample_row),
     .columns = sample_columns,
-    .needs = "stack stack_frame dso",
+    .needs = "code",
 };
 
 static const tl_table_def stored_table = {
@@ -100,7 +106,13 @@ static void finish(tl_import *im, void *state) {
     samples *s = state;
     if (!tl_import_wants(im, &tl_sample_table)) return;
     if (s->has_nameless) name_the_nameless(im, &s->rows);
-    tl_frames_view(im, &tl_sample_table, &s->rows, tl_named_frames(im));
+    tl_pool *pool = im->recording->pool;
+    TL_AUTO tl_table *code = tl_rows_table(im->ctx, tl_import_rows(im, &tl_code_table), pool, NULL);
+    tl_table *view = code ? tl_frames_view(im->ctx, pool, &tl_sample_table, &s->rows, code) : NULL;
+    if (!view) return;
+    view->source = &tl_sample_table;
+    view->source_rows = tl_column_row_numbers(im->ctx, view->len);
+    tl_import_rows(im, &tl_sample_table)->view = view;
 }
 
 static const tl_recipe recipes[] = {

@@ -110,7 +110,11 @@ static tl_table_def call_frame_table = {
     .rows_from = "sample",
 };
 
-RECIPES
+static const tl_recipe recipes[] = {
+    {"stack_frame", TL_SAMPLING},
+    {"call_frame", TL_SAMPLING},
+    {0},
+};
 
 tl_subject tl_stack_frames_subject = {
     .name = "stack_frames",

@@ -7,6 +7,10 @@
 /* Whoever has stacks offers it in every pass, so that trace:has() knows of them. */
 extern tl_table_def tl_stack_frame_table;
 
+/* It is hidden. Its first row stands for the caller of every outermost frame. */
+extern tl_table_def tl_stack_node_table;
+enum { TL_ROOT_NODE = 0 };
+
 /* The stack_id of these frames, leaf first. Equal stacks share one, and ids count from 0 in the
  * order of first sight. TL_NIL32 for no frames, and unless tl_stacks_wanted. */
 int32_t tl_stack_intern(tl_import *im, const tl_frame_id *frames, size_t count);
