@@ -28,7 +28,7 @@ local function event_totals(trace, samples)
 end
 
 -- Code without a line has a row for each function.
-local function by_lines(rows) return rows:derive("lineless", "line == nil and location or nil") end
+local function by_lines(rows) return rows:derive("lineless", "iif(line == nil, location, nil)") end
 
 local function with_lines(trace, samples)
   local lines = trace.source_line:where { depth = 0 }:select("code_id", "file", "line")
@@ -122,7 +122,7 @@ return metric {
       help = "perf's totals for each event; non_filtered are those that pass the filters",
       columns = {
         { "total_period", "nr_lost_samples", better = "lower" },
-        unfinished = { unit = "ratio", help = "share of the period whose stacks lack outer frames" },
+        { "unfinished", unit = "ratio", help = "share of the period whose stacks were cut short" },
       },
     },
   },

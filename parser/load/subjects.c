@@ -60,6 +60,8 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(code);
     ADD(samples);
     ADD(stacks);
+    ADD(stack_frames);
+    ADD(lines);
     ADD(mappings);
     ADD(profiler);
 

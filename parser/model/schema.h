@@ -75,6 +75,9 @@ typedef struct tl_table_def {
     tl_table_set sources; /* tables that it is made of, so that a loss of theirs harms it */
     tl_window_rule window;
 
+    /* Makes the table in place of a pass. `tables` has, by their index, those that it `needs`. */
+    tl_table *(*derive)(tl_ctx *ctx, tl_pool *pool, tl_table *const *tables);
+
     /* For trace:has(). By default a table was recorded if it was offered a row, or if an event that
      * `feeds` it was recorded. */
     bool always_recorded;

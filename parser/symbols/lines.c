@@ -1,6 +1,6 @@
-/* libdw would search a whole unit for each address, and needs an index of units that clang and rustc
- * do not write. So the work is turned round: each unit that covers any of the addresses is walked
- * once, and every function and inlined call in it claims the addresses in its ranges. */
+/* libdw would search a whole unit for each address, and needs an index of units that clang and
+ * rustc do not write. So the work is turned round: each unit that covers any of the addresses is
+ * walked once, and every function and inlined call in it claims the addresses in its ranges. */
 #include "parser/symbols/lines.h"
 
 #include "parser/symbols/handle.h"

@@ -74,7 +74,7 @@ describe("--call-graph dwarf", function()
     for number, stack_id in trace.sample:each("stack_id") do
       found[number] = {}
       for row, ip in trace.call_frame:where { stack_id = stack_id }:each("ip") do
-        found[number][row] = row == 1 and ip or ip + 1
+        found[number][row] = row == 1 and ip or ip - 3 -- the start of the call
       end
     end
     assert.same(expected, found)
@@ -114,7 +114,7 @@ describe("debug information", function()
   it("gives each frame the line of its call, and a row for each inlined one", function()
     local trace = load("dwarf.data", "linked")
     local found = stacks(trace, trace.stack_frame:where("symbol ~= '_start'"),
-      NAME .. " .. (inlined and '*' or '') .. ':' .. line")
+      NAME .. " .. iif(inlined, '*', '') .. ':' .. line")
     assert.equal(18, found["run:77;settle*:52;books::post:23"])
     assert.equal(29, found["run:81;hash_rows:48;stir*:44"])
     assert.equal(4, found["run:85;close_books:70;books::post:23"])
@@ -185,6 +185,21 @@ describe("the folder of --threads", function()
     sh("mkdir outer; cp -r threads.data outer")
     for _, path in ipairs { "threads.data", "threads.data/data", "outer" } do
       assert.same({ 80, "complete" }, samples(path))
+    end
+  end)
+
+  it("has stacks like those of a single file", function()
+    for name, counts in pairs {
+      ["v1.data"] = { 8, 28, 3, 22, 10, 10 }, ["threads.data"] = { 8, 27, 2, 21, 11, 11 },
+    } do
+      local trace, expected = load(name, "root"), {}
+      for i, stack in ipairs {
+        "books::merge", "books::post", "close_books;books::post", "hash_rows",
+        "render_page;hash_rows", "walk;walk;walk;walk;hash_rows",
+      } do
+        expected["_start;run;" .. stack] = counts[i]
+      end
+      assert.same(expected, stacks(trace, trace.call_frame, NAME))
     end
   end)
 

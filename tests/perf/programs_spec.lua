@@ -3,7 +3,7 @@
 local cli = require "tests.support.cli"
 
 local SOURCES = cli.ROOT .. "/tests/perf/programs/"
-local ROW = "\n *([%d.]+)%% *| *([%d.]+)%% *|([^|\n]*)|%[.%] ([^\n]*)"
+local ROW = "\n *([%d.]+)%% *| *([%d.]+)%% *|([^|\n]*)|%[.%] ([^|\n]*)"
 local TOLERANCE = 0.005
 
 local function shell(line, dir)
@@ -49,19 +49,32 @@ local function ranked(dir)
   return functions, line
 end
 
--- `landmark` is a function that perf must know, so that the comparison is not of nothing. Where perf
--- cannot unwind, `at_least` allows larger totals than its own.
-local function assert_agree(expected, found, landmark, at_least)
-  assert(expected[landmark], "perf has no " .. landmark)
+-- perf's unwinder gives up in a function's epilogue, and at compiled JavaScript. A total may be
+-- larger than perf's by the share of the stacks that only traceLua follows to the start.
+local function slack(method, expected, found)
+  if method == "fp" then return 0 end
   for name, shares in pairs(expected) do
+    if name:find("^__libc_start_main") then
+      return math.max(assert(found[name], name).total[1] - shares.total[1], 0)
+    end
+  end
+  return 0
+end
+
+-- `landmark` is part of a name that perf must know, so that the comparison is not of nothing.
+local function assert_agree(method, expected, found, landmark)
+  local seen, allowed = false, { self = 0, total = slack(method, expected, found) }
+  for name, shares in pairs(expected) do
+    seen = seen or name:find(landmark, 1, true)
     for kind, list in pairs(shares) do
       for i, share in ipairs(list) do
         local own = found[name] and found[name][kind][i] or 0
-        if at_least and kind == "total" then own = math.min(own, share) end
+        if own > share then own = math.max(own - allowed[kind], share) end
         assert.near(share, own, TOLERANCE, ("%s of %s"):format(kind, name))
       end
     end
   end
+  assert(seen, "perf has no " .. landmark)
 end
 
 local function recorded(dir, method, command)
@@ -111,7 +124,7 @@ describe("hotspots agrees with perf report", function()
       it_with(tool, ("on %s, recorded with %s"):format(name, method), function()
         local dir = recorded(program(command), method, "./app")
         local found = ranked(dir)
-        assert_agree(reported(dir), found, landmark)
+        assert_agree(method, reported(dir), found, landmark)
         if method == "dwarf" then assert.is_true(found.main.total[1] > 0.9) end
       end)
     end
@@ -122,12 +135,7 @@ describe("hotspots agrees with perf report", function()
       local dir = recorded(cli.folder(), method, "sh -c 'echo $$ >pid; exec node --perf-basic-prof "
         .. '"$0"\' ' .. cli.quote(SOURCES .. "primes.js"))
       finally(function() os.remove(("/tmp/perf-%d.map"):format(cli.read(dir .. "/pid"))) end)
-      local expected, landmark = reported(dir), "a compiled function"
-      for name in pairs(expected) do
-        if name:find("Prime") then landmark = name end
-      end
-      -- With libunwind, perf stops at the first compiled function.
-      assert_agree(expected, ranked(dir), landmark, method == "dwarf")
+      assert_agree(method, reported(dir), ranked(dir), "Prime")
     end)
   end
 
@@ -135,14 +143,14 @@ describe("hotspots agrees with perf report", function()
     local dir = program(C)
     sh("objcopy --only-keep-debug app app.sym; objcopy -S --add-gnu-debuglink=app.sym app", dir)
     recorded(dir, "dwarf", "./app")
-    assert_agree(reported(dir), ranked(dir), "descend")
+    assert_agree("dwarf", reported(dir), ranked(dir), "descend")
   end)
 
   it_with("cc", "on a stripped program without one", function()
     local dir = program(C)
     sh("strip app", dir)
     local found, line = ranked(recorded(dir, "dwarf", "./app"))
-    assert_agree(reported(dir), found, "clock_gettime")
+    assert_agree("dwarf", reported(dir), found, "strto")
     cli.assert_says("app: it is stripped", table.concat(line.quality.warnings))
   end)
 
@@ -150,7 +158,7 @@ describe("hotspots agrees with perf report", function()
     local dir = recorded(program(C), "dwarf", "./app")
     local expected = reported(dir)
     sh("rm app; " .. C .. " -O0 -o app", dir)
-    assert_agree(expected, ranked(dir), "descend")
+    assert_agree("dwarf", expected, ranked(dir), "descend")
     sh("rm -r .debug", dir)
     local found, line = ranked(dir)
     assert.is_nil(found.descend)

@@ -199,7 +199,8 @@ static tl_table_def sample_line_table = {
 };
 
 static const tl_recipe recipes[] = {
-    {"source_line", TL_SAMPLING, .note = "lines come from the programs' debug information: build them with -g"},
+    {"source_line", TL_SAMPLING,
+     .note = "lines come from the programs' debug information: build them with -g"},
     {0},
 };
 

@@ -32,7 +32,8 @@ static const tl_column_def sample_columns[] = {
     TL_CODE_COLUMNS,
     LAST_COLUMNS,
     TL_FUNCTION_COLUMN,
-    TL_LAZY_COLUMN("file", TL_STRING, "", "sample_line", "Its source file, if there is debug information"),
+    TL_LAZY_COLUMN("file", TL_STRING, "", "sample_line",
+                   "Its source file, if there is debug information"),
     TL_LAZY_COLUMN("line", TL_INT, "id", "sample_line", "Its line there, inside any inlined calls"),
     {0},
 };

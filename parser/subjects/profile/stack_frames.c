@@ -50,7 +50,8 @@ static tl_table_def call_frame_table;
 static tl_table *derive_call_frames(tl_ctx *ctx, tl_pool *pool, tl_table *const *tables) {
     tl_rows paths = tl_rows_of(&path_table);
     list_paths(ctx, tables, NULL, &paths);
-    tl_table *view = tl_frames_view(ctx, pool, &call_frame_table, &paths, tables[tl_code_table.index]);
+    tl_table *view =
+        tl_frames_view(ctx, pool, &call_frame_table, &paths, tables[tl_code_table.index]);
     tl_rows_free(&paths);
     return view;
 }

@@ -10,7 +10,8 @@ typedef struct {
 } node;
 
 #define TL_ROW node
-static const tl_column_def node_columns[] = {TL_ID_COLUMN(parent, ""), TL_ID_COLUMN(frame, ""), {0}};
+static const tl_column_def node_columns[] = {
+    TL_ID_COLUMN(parent, ""), TL_ID_COLUMN(frame, ""), {0}};
 #undef TL_ROW
 
 tl_table_def tl_stack_node_table = {
@@ -45,7 +46,8 @@ tl_table_def tl_stack_table = {
 
 typedef struct {
     tl_rows *nodes, *stacks;
-    int32_t *children; /* a hash table of nodes by their parent and frame; the root is a free slot */
+    int32_t
+        *children; /* a hash table of nodes by their parent and frame; the root is a free slot */
     size_t slots;
     tl_map by_hash; /* of all a stack's frames; those of one hash take the keys after it */
 } tree;
