@@ -103,7 +103,8 @@ return metric {
   uses = { "stack_frame", "call_frame", "dso" },
   params = profiles.params {
     by = {
-      default = "symbol", choices = { "symbol", "line", "dso", "thread", "process" }, help = "a row",
+      default = "symbol", choices = { "symbol", "line", "dso", "thread", "process" },
+      help = "a row",
     },
     sort = { default = "self", choices = { "self", "total" }, help = "the share to rank by" },
     relative = { default = false, help = "shares are of the samples that pass the filters" },
@@ -134,11 +135,14 @@ return metric {
     if #samples == 0 and not (chosen and #chosen > 0) then
       tracelua.inconclusive("no sample passes the filters; a glob must cover the whole name")
     end
-    if params.by == "symbol" or params.by == "line" then profiles.warn_of_symbols(trace, samples) end
+    if params.by == "symbol" or params.by == "line" then
+      profiles.warn_of_symbols(trace, samples)
+    end
     if VIEWS[params.by].nests then profiles.warn_of_unfinished(anywhere) end
 
     local events = event_totals(trace, samples)
-    local result = { ["by_" .. params.by] = ranked(trace, samples, events, params), events = events }
+    local result = { events = events }
+    result["by_" .. params.by] = ranked(trace, samples, events, params)
     if chosen then
       result.callers = neighbours(trace, anywhere, chosen, events, params, 1)
       result.callees = neighbours(trace, anywhere, chosen, events, params, -1)

@@ -87,8 +87,8 @@ describe("hotspots", function()
   end)
 
   it("goes by a thread's name at the time of each sample", function()
-    local path = perf.save((perf.writer():comm { ts = 1, name = "old" }:sample { ts = 2, period = 3 }
-      :comm { ts = 3, name = "new" }:sample { ts = 4 }:file()))
+    local path = perf.save((perf.writer():comm { ts = 1, name = "old" }
+      :sample { ts = 2, period = 3 }:comm { ts = 3, name = "new" }:sample { ts = 4 }:file()))
     assert.same({ { "old", 0.75 }, { "new", 0.25 } },
       shares(cli.json({ "-p", "by=thread", "hotspots", path }).result.by_thread, "thread_name"))
     local event = cli.json({ "-p", "thread=old", "hotspots", path }).result.events[1]

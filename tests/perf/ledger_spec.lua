@@ -69,7 +69,8 @@ describe("--call-graph dwarf", function()
   end)
 
   it("is unwound for arm64, from every instruction", function()
-    local trace, expected = load("arm64.data", "root"), dkjson.decode(cli.read(dir .. "/arm64.json"))
+    local trace = load("arm64.data", "root")
+    local expected = dkjson.decode(cli.read(dir .. "/arm64.json"))
     local found = {}
     for number, stack_id in trace.sample:each("stack_id") do
       found[number] = {}
@@ -91,7 +92,8 @@ describe("--call-graph dwarf", function()
       end
       return bytes
     end
-    local data, program = cli.read(dir .. "/dwarf.data"), cli.read(dir .. "/root/srv/app/bin/ledger")
+    local data = cli.read(dir .. "/dwarf.data")
+    local program = cli.read(dir .. "/root/srv/app/bin/ledger")
     local EH_FRAME, END_OF_EH_FRAME, DEBUG, END_OF_DEBUG = 0x2038, 0x21D0, 0x3027, 0x4131
     for _ = 1, 40 do
       cli.write(dir .. "/junk/srv/app/bin/ledger",
@@ -165,8 +167,8 @@ describe("hotspots", function()
 
   it("finds a program in ~/.debug unasked, and never asks a debuginfod server", function()
     local function named(env)
-      return cli.json { "-e", "#trace.sample:where('symbol ~= nil')", "flat.data", dir = dir, env = env }
-        .result
+      local count = "#trace.sample:where('symbol ~= nil')"
+      return cli.json { "-e", count, "flat.data", dir = dir, env = env }.result
     end
     assert.equal(138, named { HOME = dir .. "/home" })
     local served = "served/buildid/e7167530355b0a7d1b40f92891fe5c02a56e3f8f"

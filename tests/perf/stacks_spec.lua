@@ -51,10 +51,12 @@ describe("a call chain", function()
   it("goes on in the record of its cookie, which several may share", function()
     local w = perf.writer()
     for ts, cookie in ipairs { 7, 7, 8 } do
-      w:sample { ts = ts, misc = perf.KERNEL, chain = { perf.IN_KERNEL, KERNEL + ts, DEFERRED, cookie } }
+      w:sample { ts = ts, chain = { perf.IN_KERNEL, KERNEL + ts, DEFERRED, cookie } }
     end
     w:timed(22, w:pack("i8i8i8i8i8", 7, 3, perf.IN_USER, 0x10, 0x20), { ts = 9 })
-    local expected = { { KERNEL + 1, 0x10, 0x20 }, { KERNEL + 2, 0x10, 0x20 }, { KERNEL + 3, "..." } }
+    local expected = {
+      { KERNEL + 1, 0x10, 0x20 }, { KERNEL + 2, 0x10, 0x20 }, { KERNEL + 3, "..." },
+    }
     assert.same(expected, stacks(perf.load((w:file()))))
     assert.same(expected, stacks(perf.load(w:compress(81, 50):pipe())))
   end)

@@ -101,7 +101,8 @@ describe("symbols of an ELF file", function()
   end)
 
   it("follow a debug link without build ids only if its checksum matches", function()
-    local linked = "objcopy -R .note.gnu.build-id $app full; objcopy --only-keep-debug full app.sym; "
+    local linked = "objcopy -R .note.gnu.build-id $app full; "
+      .. "objcopy --only-keep-debug full app.sym; "
       .. "objcopy --strip-all --add-gnu-debuglink=app.sym full app"
     assert.equal("hidden", outcome({ name = "/app" }, symfs(linked))[1])
     assert.equal(unresolved, outcome({ name = "/app" }, symfs(linked .. "; echo >>app.sym"))[1])
@@ -155,7 +156,8 @@ describe("symbols of compiled code", function()
   end
 
   it("come from the process's map, in which the latest line counts", function()
-    assert.same({ { "old" }, { "JS:*new a.js:1" }, { "old" }, { "int a.B.c(int, long)" }, { false } },
+    assert.same(
+      { { "old" }, { "JS:*new a.js:1" }, { "old" }, { "int a.B.c(int, long)" }, { false } },
       (names(7, cli.folder { ["tmp/perf-7.map"] = MAP })))
   end)
 

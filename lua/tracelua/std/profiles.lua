@@ -130,11 +130,12 @@ function profiles.neighbours(samples, frames, chosen, step)
   local place = { "stack_id", "depth" }
   local stacks = samples:group_by("event", "stack_id")
     :agg("samples = count()", "period = sum(period)")
-  return frames
-    :join(chosen:select("stack_id", ("depth = depth + %d"):format(step)), { by = place, how = "semi" })
+  local beside = chosen:select("stack_id", ("depth = depth + %d"):format(step))
+  return frames:join(beside, { by = place, how = "semi" })
     :join(chosen, { by = place, how = "anti" })
     :distinct(with("stack_id", profiles.FUNCTION)):join(stacks, { by = "stack_id" })
-    :group_by(with("event", profiles.FUNCTION)):agg("samples = sum(samples)", "period = sum(period)")
+    :group_by(with("event", profiles.FUNCTION))
+    :agg("samples = sum(samples)", "period = sum(period)")
 end
 
 local REMEDIES = {

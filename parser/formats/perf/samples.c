@@ -4,6 +4,7 @@
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/stacks.h"
 #include "parser/formats/perf/tasks.h"
+#include "parser/import/threads.h"
 
 typedef struct {
     TL_VEC(uint64_t) values; /* the last that was read of each counter */
@@ -53,6 +54,7 @@ void tl_perf_import_sample(tl_import *im, int64_t ts, const void *data) {
                      .event = sample->origin.event->name,
                      .has_addr = sample->origin.event->sample_type & TL_PERF_SAMPLE_ADDR,
                      .addr = (int64_t)sample->origin.addr};
+    if (row.utid >= 0) row.comm = tl_thread_row_of(im, row.utid)->name;
     if (tl_stacks_wanted(im)) tl_perf_resolve(im, sample, &row);
     if (sample->counters.left)
         add_counter_rows(im, sample, row);

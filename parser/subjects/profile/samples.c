@@ -1,8 +1,6 @@
 /* Rows of samples. Each stores the number of its frame, and the table shows that frame's names. */
 #include "parser/subjects/profile/samples.h"
 
-#include "parser/import/threads.h"
-
 extern tl_subject tl_samples_subject;
 
 typedef struct {
@@ -24,7 +22,8 @@ typedef struct {
     TL_ID_COLUMN(stack_id, "Its rows in `stack_frame`"),                                           \
         TL_FLAG_COLUMN(unfinished, "Its stack could not be followed to the outermost frame"),      \
         TL_INT_COLUMN(addr, "address", "The data's address, if recorded"),                         \
-        TL_TEXT_COLUMN(comm, "The thread's name at the time; `thread_name` is its last"),          \
+        TL_TEXT_COLUMN(comm,                                                                       \
+                       "The thread's name at the time, if recorded; `thread_name` is its last"),   \
         TL_CODE_ID_COLUMN
 
 static const tl_column_def sample_columns[] = {
@@ -53,7 +52,6 @@ static const tl_table_def stored_table = {
 
 typedef struct {
     tl_rows rows;
-    bool has_nameless; /* some thread had no name yet at its sample */
 } samples;
 
 static void begin(tl_import *im, void *state) {
@@ -62,10 +60,6 @@ static void begin(tl_import *im, void *state) {
 }
 
 static void destroy(void *state) { tl_rows_free(&((samples *)state)->rows); }
-
-static tl_string_id name_of(const tl_import *im, tl_utid utid) {
-    return utid >= 0 ? tl_thread_row_of(im, utid)->name : TL_NO_STRING;
-}
 
 void tl_sample_add(tl_import *im, const tl_sample *sample) {
     tl_import_reach(im, sample->ts);
@@ -80,33 +74,16 @@ void tl_sample_add(tl_import *im, const tl_sample *sample) {
                         .addr = sample->has_addr ? sample->addr : TL_NIL,
                         .utid = sample->utid,
                         .event = sample->event,
-                        .comm = name_of(im, sample->utid),
+                        .comm = sample->comm,
                         .stack_id = sample->stack_id,
                         .code_id = sample->leaf,
                         .cpu = sample->cpu,
                         .unfinished = sample->unfinished};
-    s->has_nameless |= !row->comm;
-}
-
-/* A trace may name a thread only after its samples. */
-static void name_the_nameless(tl_import *im, tl_rows *rows) {
-    tl_cell utids[TL_CHUNK_ROWS], names[TL_CHUNK_ROWS];
-    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
-        size_t count = tl_rows_read(rows, offsetof(sample_row, utid), first, utids);
-        tl_rows_read(rows, offsetof(sample_row, comm), first, names);
-        for (size_t i = 0; i < count; i++) {
-            if (names[i] != TL_NIL || utids[i] == TL_NIL) continue;
-            tl_string_id name = name_of(im, (tl_utid)utids[i]);
-            if (name) names[i] = name;
-        }
-        tl_rows_write(im->ctx, rows, offsetof(sample_row, comm), first, names);
-    }
 }
 
 static void finish(tl_import *im, void *state) {
     samples *s = state;
     if (!tl_import_wants(im, &tl_sample_table)) return;
-    if (s->has_nameless) name_the_nameless(im, &s->rows);
     tl_pool *pool = im->recording->pool;
     TL_AUTO tl_table *code = tl_rows_table(im->ctx, tl_import_rows(im, &tl_code_table), pool, NULL);
     tl_table *view = code ? tl_frames_view(im->ctx, pool, &tl_sample_table, &s->rows, code) : NULL;

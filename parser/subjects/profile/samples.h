@@ -12,15 +12,15 @@ typedef struct {
     tl_utid utid; /* or TL_NIL32 */
     int16_t cpu;  /* below TL_MAX_CPUS, or TL_NIL16 */
     tl_string_id event;
-    tl_frame_id leaf; /* where it fell; not an inlined frame */
-    int32_t stack_id; /* or TL_NIL32 */
-    bool unfinished;  /* its stack lacks outer frames */
+    tl_string_id comm; /* the thread's name at this moment, if the format tells of every renaming */
+    tl_frame_id leaf;  /* where it fell; not an inlined frame */
+    int32_t stack_id;  /* or TL_NIL32 */
+    bool unfinished;   /* its stack lacks outer frames */
     bool has_addr;
     int64_t addr; /* of the data */
 } tl_sample;
 
-/* To be called in every pass, since a sample widens the trace's bounds. The row keeps the name that
- * the thread has at this moment. */
+/* To be called in every pass, since a sample widens the trace's bounds. */
 void tl_sample_add(tl_import *im, const tl_sample *sample);
 
 #endif
