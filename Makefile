@@ -22,7 +22,7 @@ DEFLATE_PACKAGE_zlib := zlib
 
 PKG_CONFIG ?= pkg-config
 PARSER_PACKAGES := libprotobuf-c $(DEFLATE_PACKAGE_$(DEFLATE)) libzstd libdw libelf liblzma \
-	libutf8proc
+	libutf8proc yajl
 PARSER_LIBS = $(shell $(PKG_CONFIG) --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
 LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
 

@@ -3,6 +3,7 @@
 #include "parser/base/platform.h"
 #include "parser/base/utf8.h"
 #include "parser/formats/dat/dat.h"
+#include "parser/formats/json/json.h"
 #include "parser/formats/kmsg/kmsg.h"
 #include "parser/formats/perf/perf.h"
 #include "parser/formats/perfetto/perfetto.h"
@@ -12,7 +13,8 @@
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
-    &tl_perf_reader, &tl_dat_reader, &tl_perfetto_reader, &tl_kmsg_reader, &tl_text_reader, NULL,
+    &tl_perf_reader, &tl_dat_reader, &tl_json_reader, &tl_perfetto_reader, &tl_kmsg_reader,
+    &tl_text_reader, NULL,
 };
 
 static const struct {
@@ -46,7 +48,7 @@ static const char *foreign_kind(tl_str head) {
     head = tl_utf8_without_bom(head);
     size_t blanks = strspn(head.at, " \t\r\n");
     if (blanks < head.len && strchr("{[", head.at[blanks]) && contains(head, "\":"))
-        return "JSON, such as a Chrome trace, which is not a format that traceLua reads";
+        return "JSON, but no trace: it has no `traceEvents`, and is no list of events with `ph`";
     if (contains(head, "size_kb:") || contains(head, "data_sources"))
         return "a Perfetto config, not a trace; record one with `perfetto --txt -c CONFIG -o "
                "TRACE`";
@@ -60,11 +62,12 @@ static const tl_reader *choose(tl_ctx *ctx, tl_str head) {
         if (answer == TL_MINE) return readers[i];
         if (answer == TL_PERHAPS_MINE && !perhaps) perhaps = readers[i];
     }
-    const char *kind = foreign_kind(head);
+    const char *kind = perhaps == &tl_json_reader ? NULL : foreign_kind(head);
     if (kind) tl_fail(ctx, TL_BAD_TRACE, "it is %s", kind);
     if (!perhaps)
         tl_fail(ctx, TL_BAD_TRACE,
-                "it is not a trace in a known format (Perfetto, ftrace text, trace.dat, perf.data, "
+                "it is not a trace in a known format (Perfetto, JSON, ftrace text, trace.dat, "
+                "perf.data, "
                 "kernel log)");
     return kind ? NULL : perhaps;
 }

@@ -82,11 +82,13 @@ class Bench:
         return self.made(f"{name}{copies}", lambda out: [
             sys.executable, self.shared / "bench/tile", self.shared / source, str(copies), out])
 
-    def sdk(self) -> Path:
+    def sdk(self, form: str = "pftrace") -> Path:
+        name, count = ("sdk.json", "3000000") if form == "json" else ("sdk", "6000000")
         if not self.has_shared():
-            return self.made("own-sdk", lambda out: [HERE / "make-track-events", out])
-        return self.made("sdk", lambda out: [
-            sys.executable, self.shared / "bench/make-sdk", "pftrace", "6000000", out])
+            maker = HERE / "make-track-events"
+            return self.made(f"own-{name}", lambda out: [maker, form, count, out])
+        return self.made(name, lambda out: [
+            sys.executable, self.shared / "bench/make-sdk", form, count, out])
 
     def alternate(self, *commands: Command) -> list[Measure]:
         """The first round only warms the page cache."""

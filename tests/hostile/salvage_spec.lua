@@ -90,8 +90,7 @@ end)
 
 describe("a file that is taken for a trace is named:", function()
   for why, bytes in pairs {
-    ["a Chrome trace"] = '{"traceEvents":[{"ph":"X","ts":1}]}',
-    ["JSON"] = '\xEF\xBB\xBF\r\n[{"ph":"X","ts":1},\r\n',
+    ["JSON, but no trace"] = '\xEF\xBB\xBF\r\n[{"name":"X","ts":1},\r\n',
     ["a Perfetto config"] = "\nbuffers {\n  size_kb: 1024\n}\n",
     ["a zip archive"] = "PK\3\4\20\0\0\0" .. samples.perfetto.bytes,
     ["a tar archive"] = ("<c257c255"):pack("t.pb", "ustar") .. samples.perfetto.bytes,

@@ -77,6 +77,7 @@ def cpu(bench: Bench) -> None:
 @case
 def slices(bench: Bench) -> None:
     question(bench, "slices, sdk", bench.sdk(), ["slices"], SLICES_SQL, 4, 2)
+    question(bench, "slices, sdk.json", bench.sdk("json"), ["slices"], SLICES_SQL, 4, 1)
     question(bench, "slices, phone x100", bench.tiled("phone", 100), ["slices"], SLICES_SQL, 2)
 
 
