@@ -4,6 +4,7 @@ local cli = require "tests.support.cli"
 
 local TRACES = cli.ROOT .. "/tests/traces/"
 local TINY, LOSSY = TRACES .. "two-switches.pftrace", TRACES .. "lost-events.pftrace"
+local PROFILE = cli.ROOT .. "/examples/profile/perf.data"
 local DIFFERENCES = cli.ROOT .. "/tests/export/differences.lua"
 
 local function export(trace, ...)
@@ -94,13 +95,17 @@ describe("an export to Perfetto", function()
     }, cli.eval(code, (export(TINY, "--with", script))))
   end)
 
-  it("keeps thread states and the stacks of samples", function()
-    for trace, code in pairs {
-      [cli.TRACE] = 'trace.thread_state:group_by("state", "io_wait", "blocked_function")'
-        .. ':agg("time = sum(dur)", "woken = count(waker_utid)"):sort("time")',
-      [cli.ROOT .. "/examples/profile/perf.data"] = 'trace.sample:select("stack_id", "period")'
+  it("keeps thread states, flows and the stacks of samples", function()
+    for code, trace in pairs {
+      ['trace.thread_state:group_by("state", "io_wait", "blocked_function")'
+        .. ':agg("time = sum(dur)", "woken = count(waker_utid)"):sort("time")'] = cli.TRACE,
+      ['trace.flow'
+        .. ':join(trace.slice:select("slice_out = id", "ts", "name"), { by = "slice_out" })'
+        .. ':join(trace.slice:select("slice_in = id", "to = ts", "tid"), { by = "slice_in" })'
+        .. ':select("ts", "name", "to", "tid"):sort("ts", "to")'] = cli.TRACE,
+      ['trace.sample:select("stack_id", "period")'
         .. ':join(trace.stack_frame, { by = "stack_id" }):group_by("depth", "symbol")'
-        .. ':agg("period = sum(period)"):sort("depth", "symbol")',
+        .. ':agg("period = sum(period)"):sort("depth", "symbol")'] = PROFILE,
     } do
       local expected = cli.eval(code, trace)
       assert.is_true(#expected > 2)

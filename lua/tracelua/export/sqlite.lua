@@ -118,13 +118,10 @@ sqlite.check = database.check
 
 --- The tables that the first pass should build.
 function sqlite.wanted(options)
-  local list = {}
+  if options.table then return options.table end
+  local list = { ARGS.name }
   for _, known in ipairs(core.schema()) do
-    local is_wanted = not options.table
-    for _, name in ipairs(options.table or {}) do
-      is_wanted = is_wanted or name == known.name
-    end
-    if is_wanted then list[#list + 1] = known.name end
+    list[#list + 1] = known.name
   end
   return list
 end

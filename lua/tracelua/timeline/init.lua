@@ -3,9 +3,10 @@
 -- Times count from the start of the recording, so that a double holds them exactly. A table is
 -- written as { columns, cells }, with its cells in one list, row after row. The whole has:
 --   from, to    the bounds of what the report covers
+--   offset      what to add to a time to show it, which is not 0 under --absolute
 --   exact       the stretches in which no row is merged, as a list of { from, to }
 --   is_cut      whether the quietest threads or tracks are left out
---   findings    a list of { text, ts, dur, utid, upid, cpu }
+--   findings    a list of { text, ts, dur, utid }
 --   cpus, threads, tracks, gaps, suspends   tables
 --   layers      by name: { width, lanes, labels, rows }. `width` is as for tracelua.thin. A row
 --               has its lane's and its label's numbers, and the `step` from the last row's ts
@@ -139,7 +140,7 @@ local function write_places(out, findings, exact, origin)
   for i, finding in ipairs(findings) do
     places[i] = {
       text = unicode.clean(finding.text), ts = finding.ts and finding.ts - origin,
-      dur = finding.dur, utid = finding.utid, upid = finding.upid, cpu = finding.cpu,
+      dur = finding.dur, utid = finding.utid,
     }
   end
   for i, stretch in ipairs(exact) do
@@ -165,8 +166,8 @@ end
 local function text_of(trace, list, is_cut, findings, budget)
   local out, origin = output.buffer(), trace.whole.start_ts
   local exact, most_for = allot(trace, list, findings, budget)
-  out:write(('{"from":%d,"to":%d,"is_cut":%s,')
-    :format(trace.start_ts - origin, trace.end_ts - origin, is_cut))
+  out:write(('{"from":%d,"to":%d,"offset":%d,"is_cut":%s,')
+    :format(trace.start_ts - origin, trace.end_ts - origin, origin - trace.origin, is_cut))
   write_places(out, findings, exact, origin)
   write_context(out, trace, origin)
   write_names(out, trace, list, is_cut)

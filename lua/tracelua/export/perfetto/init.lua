@@ -17,7 +17,9 @@ local tracks = require "tracelua.export.perfetto.tracks"
 
 local perfetto = {}
 
-local WRITTEN = { "sched", "thread_state", "wakeup", "slice", "counter", "sample", "suspend" }
+local WRITTEN = {
+  "sched", "thread_state", "wakeup", "slice", "flow", "counter", "sample", "suspend",
+}
 
 -- The tables that follow from those, or that only describe the recording.
 local IMPLIED = {
@@ -110,7 +112,7 @@ function perfetto.check(context)
   if context.terminal then fail.usage("a Perfetto trace is binary; name a file with -o") end
 end
 
-function perfetto.wanted() return WRITTEN end
+function perfetto.wanted() return { "slice_args", "loss", table.unpack(WRITTEN) } end
 
 --- Takes what tracelua.export.sqlite's does.
 function perfetto.write(out, trace, job)

@@ -37,6 +37,7 @@ local function add_interned(list, frames, sequence)
       mappings = { { iid = columns.mapping_id, path_string_ids = { columns.mapping_id } } },
     }
   end)
+  frames = frames:derive("name_id", "iif(symbol == '', 0, name_id)") -- which stands for no name
   interned({ "name_id", "mapping_id", "offset" }, "frame_id", function(columns)
     local frame = {
       iid = columns.frame_id, function_name_id = columns.name_id, mapping_id = columns.mapping_id,

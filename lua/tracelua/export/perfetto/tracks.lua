@@ -83,7 +83,23 @@ local function ends_of(trace, slices)
     :group_by("id"):agg("last = max(last)")
   return slices:where("not (open and ts + dur >= $1)", trace.end_ts)
     :join(enclosing, { by = "id", how = "left" })
-    :select("ts = ts + dur", "order = coalesce(last, order)", "uuid"):sort("ts", "order")
+    :select("ts = ts + dur", "order = coalesce(last, order)", "uuid", "slice = order")
+    :sort("ts", "order")
+end
+
+-- An arrow leaves at its slice's begin. It must arrive later in the file, so one into a slice that
+-- began earlier, as a binder reply's does, arrives at that slice's end.
+local function flows_of(trace, slices)
+  if #trace.flow == 0 then return nil end
+  return streams.numbered(trace.flow, "flow_id")
+    :join(slices:select("slice_out = id", "from = order"), { by = "slice_out" })
+    :join(slices:select("slice_in = id", "to = order"), { by = "slice_in" })
+end
+
+-- The ids of the flows whose column `owner` is a row's `key`.
+local function flow_ids(flows, owner, key)
+  flows = flows:sort(owner)
+  return { _key = key, _owner = flows:col(owner), _item = flows:col("flow_id") }
 end
 
 local function add_slices(list, trace, own)
@@ -92,11 +108,14 @@ local function add_slices(list, trace, own)
     :derive("uuid", core.expr(uuid, own))
     :derive("other_kind", "iif(kind == 'marker', nil, kind)")
     :derive("has_more", "other_kind ~= nil or open or lossy")
+  local flows = flows_of(trace, slices)
   streams.packets(list, slices, function(columns)
     return {
       track_event = {
         type = tracks.BEGIN, track_uuid = columns.uuid, name = columns.name,
         categories = { columns.category }, debug_annotations = annotations_of(slices),
+        flow_ids = flows and flow_ids(flows, "from", columns.order),
+        terminating_flow_ids = flows and flow_ids(flows:where("to > from"), "to", columns.order),
       },
       exported_slice = {
         _when = columns.has_more, kind = columns.other_kind,
@@ -105,8 +124,15 @@ local function add_slices(list, trace, own)
       },
     }
   end)
-  streams.packets(list, ends_of(trace, slices), function(columns)
-    return { track_event = { type = tracks.END, track_uuid = columns.uuid } }
+  local ends = ends_of(trace, slices)
+  if flows then ends = streams.numbered(ends, "position") end
+  streams.packets(list, ends, function(columns)
+    local event = { type = tracks.END, track_uuid = columns.uuid }
+    if flows then
+      local late = flows:where("to <= from"):join(ends, { by = { to = "slice" } })
+      event.terminating_flow_ids = flow_ids(late, "position", columns.position)
+    end
+    return { track_event = event }
   end)
 end
 

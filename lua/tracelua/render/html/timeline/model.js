@@ -1,7 +1,5 @@
 // The data that tracelua.timeline wrote, as lanes that can be searched by time.
 
-const data = JSON.parse(document.getElementById("timeline-data").textContent);
-
 function records({ columns, cells }) {
   const list = [];
   for (let at = 0; at < cells.length; at += columns.length) {

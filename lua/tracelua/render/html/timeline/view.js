@@ -141,7 +141,9 @@ function paintRuler() {
   const power = 10 ** Math.floor(Math.log10(least));
   const step = [1, 2, 5, 10].map((times) => times * power).find((size) => size >= least);
   pen.fillStyle = theme.dim;
-  for (let ts = Math.ceil(view.from / step) * step, i = 0; ts <= view.to && i < 99; ts += step, i++) {
+  const shift = data.offset % step;
+  const first = Math.ceil((view.from + shift) / step) * step - shift;
+  for (let ts = first, i = 0; ts <= view.to && i < 99; ts += step, i++) {
     const x = Math.round(scale.x(ts));
     const text = showTime(ts, step);
     pen.fillRect(x, 6, 1, 16);
@@ -186,7 +188,8 @@ function writeStatus() {
   detail.classList.toggle("coarse", isCoarse);
   detail.textContent = "Full detail.";
   if (isCoarse) {
-    const options = `--from ${seconds(view.from, step)}s --to ${seconds(view.to, step)}s`;
+    const range = `--from ${seconds(view.from, step)}s --to ${seconds(view.to, step)}s`;
+    const options = data.offset === 0 ? range : `--absolute ${range}`;
     const exception = data.exact.length > 0 ? ", except in the green stretches around findings" : "";
     detail.textContent = `Coarse picture: rows shorter than ${showDuration(cellWidth)} may be `
       + `merged${exception}. For more detail, zoom in and make a report with `;

@@ -1,5 +1,7 @@
 // Times and values in words, as the rest of the report has them.
 
+const data = JSON.parse(document.getElementById("timeline-data").textContent);
+
 function digits(number) {
   const size = Math.abs(number);
   return number.toFixed(size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
@@ -33,7 +35,7 @@ function showDuration(ns) {
 // Seconds, with the decimals that tell apart times `step` ns from each other.
 function seconds(ns, step) {
   const decimals = Math.min(Math.max(9 - Math.floor(Math.log10(step)), 0), 9);
-  return (ns / 1e9).toFixed(decimals);
+  return ((ns + data.offset) / 1e9).toFixed(decimals);
 }
 
 function showTime(ns, step = 1000) {
