@@ -76,8 +76,9 @@ local function notable(trace, result)
   end
   local first = result.by_thread[1]
   if first and first.cpu_time >= trace.dur / 4 and (first.share or 0) >= 0.2 then
+    local lives = trace.thread:where { tid = first.tid } -- several, if the id was reused
     found:add("Thread {thread_name} ({tid:id}) ran for {cpu_time:ns}, {share:ratio} of the CPU "
-      .. "time.", first, { weight = first.share })
+      .. "time.", first, { weight = first.share, utid = #lives == 1 and lives[1].utid or nil })
   end
   return found
 end

@@ -59,12 +59,14 @@ local function java_heaps(trace, params)
     :select("pid", "process_name", "first", "peak", "last"))
 end
 
-local function notable(trace, result)
+local function notable(trace, result, processes)
   local found = findings.new(trace)
-  local grower = result.growing and result.growing[1]
-  if grower and grower.growth >= 16 * MIB then
+  local grower = processes:top(1, "-growth")[1]
+  if grower and (grower.growth or 0) >= 16 * MIB then
+    local peak = trace.memory:where { upid = grower.upid }:top(1, "-rss")[1]
+    local main = trace.thread:where { upid = grower.upid, is_main_thread = true }[1]
     found:add("Process {process_name} ({pid:id}) grew by {growth:bytes}; its peak was "
-      .. "{peak:bytes}.", grower)
+      .. "{peak:bytes}.", grower, { ts = peak.ts, utid = main and main.utid })
   end
   local total = result.system and result.system:where { name = "MemTotal" }[1]
   local least = result.min_available
@@ -119,7 +121,7 @@ return metric {
       result.min_available = system:where { name = "MemAvailable" }:col("min"):min()
     end
     if not next(result) then tracelua.missing("memory", "meminfo", "heaps") end
-    result.findings = notable(trace, result)
+    result.findings = notable(trace, result, processes)
     return result
   end,
 }

@@ -50,7 +50,7 @@ local function notable(trace, result, locks)
   if worst then
     found:add("The wakelock '{name}'" .. (worst.process_name and " of {process_name}" or "")
       .. " was held for {time:ns}, {share:ratio} of the "
-      .. (result.awake and "time awake." or "trace."), worst)
+      .. (result.awake and "time awake." or "trace."), worst, { weight = worst.share })
   end
   return found
 end

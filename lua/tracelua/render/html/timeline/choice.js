@@ -61,10 +61,11 @@ function chooseSections(view, pinned, search) {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const sections = [{ title: "Pinned", rows: pinned }];
   if (words.length === 0) {
+    const tracksAtWork = working(rows.tracks, view, MOST.tracks);
     sections.push(
       { title: "CPUs", rows: rows.cpus },
       { title: "Busiest threads", rows: working(free, view, MOST.threads), all: threadRows.length },
-      { title: "Other slices", rows: working(rows.tracks, view, MOST.tracks), all: rows.tracks.length },
+      { title: "Other slices", rows: tracksAtWork, all: rows.tracks.length },
       { title: "Counters", rows: chooseCounters(view, pinned), all: rows.counters.length },
     );
     return sections;

@@ -134,7 +134,8 @@ const ACTIONS = {
 const KEYS = new Map(Object.entries({
   w: "zoom-in", "+": "zoom-in", "=": "zoom-in", s: "zoom-out", "-": "zoom-out",
   a: "earlier", arrowleft: "earlier", d: "later", arrowright: "later",
-  arrowup: "up", arrowdown: "down", 0: "whole", b: "busiest", n: "next", p: "previous", "/": "search",
+  arrowup: "up", arrowdown: "down", 0: "whole", b: "busiest", n: "next", p: "previous",
+  "/": "search",
 }));
 
 root.addEventListener("keydown", (event) => {

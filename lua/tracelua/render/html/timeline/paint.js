@@ -9,7 +9,7 @@ const hues = new Map();
 
 function readTheme() {
   const style = getComputedStyle(document.documentElement);
-  for (const name of ["text", "dim", "rule", "link", "bad", "warn", "good", "c0", "c1", "c2", "c3"]) {
+  for (const name of ["dim", "link", "bad", "warn", "good", "c0", "c1", "c2", "c3"]) {
     theme[name] = style.getPropertyValue(`--${name}`).trim();
   }
   theme.isDark = matchMedia("(prefers-color-scheme: dark)").matches;
@@ -89,8 +89,8 @@ function paintLane(pen, scale, box, lane, look, pixels) {
   });
 }
 
-// A column is as tall as it is busy, and one with any row in it is never blank. The lanes of a
-// strip are piled on each other, the first lowest.
+// A column is as tall as it is busy, or with `leastAlpha` as opaque, and one with any row in it is
+// never blank. The lanes of a strip are piled on each other, the first lowest.
 function paintIntervals(pen, scale, box, lanes, look) {
   const piled = new Float64Array(scale.width + 1);
   for (const lane of lanes) {
@@ -101,8 +101,8 @@ function paintIntervals(pen, scale, box, lanes, look) {
     pixels.colour.forEach((colour, x) => {
       const covered = Math.min(pixels.covered[x], 1);
       pen.fillStyle = colour;
-      if (look.fades) {
-        pen.globalAlpha = alpha * (0.35 + 0.65 * covered);
+      if (look.leastAlpha) {
+        pen.globalAlpha = alpha * (look.leastAlpha + (1 - look.leastAlpha) * covered);
         pen.fillRect(x, box.top, 1, box.height);
         return;
       }
@@ -170,8 +170,7 @@ function paintCounter(pen, scale, box, lane, unit) {
     pen.fillRect(x, y(highs[x]), 1, y(low) - y(highs[x]) + 1);
   });
   pen.globalAlpha = 1;
-  const ends = least === most ? [most] : [least, most];
-  const text = ends.map((value) => showValue(value, unit)).join(" to ");
+  const text = [...new Set([showValue(least, unit), showValue(most, unit)])].join(" to ");
   const width = pen.measureText(text).width + 8;
   pen.clearRect(scale.width - width, box.top + box.height - 12, width, 12);
   pen.fillStyle = theme.dim;

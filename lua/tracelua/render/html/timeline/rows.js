@@ -21,7 +21,8 @@ function describeInterval(lane, i, plural, title, more) {
   const when = `${showDuration(lane.dur[i])} from ${showTime(lane.ts[i])}`;
   const lines = [];
   if (lane.count[i] > 1) {
-    lines.push(`${lane.count[i]} ${plural}, merged`, `They cover ${showShare(density(lane, i))} of ${when}`);
+    lines.push(`${lane.count[i]} ${plural}, merged`);
+    lines.push(`They cover ${showShare(density(lane, i))} of ${when}`);
     lines.push(`The longest: ${title}`);
   } else {
     lines.push(title, more, lane.dur[i] > 0 ? when : `At ${showTime(lane.ts[i])}`);
@@ -46,7 +47,8 @@ function runStrip(lanes, height) {
     describe(lane, i) {
       const thread = threads.get(lane.label[i]);
       const process = thread && showProcess(thread);
-      return describeInterval(lane, i, "runs", threadName(lane.label[i]), process && `in ${process}`);
+      const title = threadName(lane.label[i]);
+      return describeInterval(lane, i, "runs", title, process && `in ${process}`);
     },
   };
 }
@@ -73,7 +75,8 @@ function stateStrip(lanes) {
 
 function namedStrip(lanes, plural) {
   const text = (lane, i) => lane.label[i] ?? "unnamed";
-  const look = { colour: (lane, i) => colourOf(lane.label[i]), text, fades: true };
+  const look = { colour: (lane, i) => colourOf(lane.label[i]), text };
+  look.leastAlpha = plural === "samples" ? 1 : 0.45;
   return {
     lanes,
     height: 16,
@@ -107,22 +110,27 @@ function counterStrip(lane, unit) {
 }
 
 function makeRow(fields) {
-  const layers = [...new Set(fields.strips.flatMap(({ lanes }) => lanes.map(({ layer }) => layer)))];
+  const layers = [
+    ...new Set(fields.strips.flatMap(({ lanes }) => lanes).map(({ layer }) => layer)),
+  ];
   if (fields.kind === "cpu") layers.push("sched");
   const isOwn = (gap) => gap.cpu === null || (fields.cpu ?? gap.cpu) === gap.cpu;
+  const isHarmful = (gap) => layers.some((layer) => harms(gap, layer));
   let own;
   return {
     ...fields,
     searched: `${fields.name} ${fields.detail}`.toLowerCase(),
-    gaps: () => (own ??= gaps.filter((gap) => isOwn(gap) && layers.some((layer) => harms(gap, layer)))),
+    gaps: () => (own ??= gaps.filter((gap) => isOwn(gap) && isHarmful(gap))),
   };
 }
 
 function trackFields(track) {
   const owner = track.utid === null ? showProcess(track) : threadName(track.utid);
+  const name = track.name ?? track.type ?? "unnamed";
+  const cpu = /cpu ?\d/i.test(name) ? "" : `CPU ${track.cpu}`;
   return {
-    name: track.name ?? track.type ?? "unnamed",
-    detail: track.cpu === null ? owner : `CPU ${track.cpu}`,
+    name,
+    detail: track.cpu === null ? owner : cpu,
     type: track.type,
     upid: track.upid,
     cpu: track.cpu,
@@ -139,6 +147,13 @@ function cpuRows() {
   });
 }
 
+// A main thread's name is often its process's, cut to 15 bytes.
+function detailOf(thread) {
+  if (thread.utid === 0) return "idle";
+  if (thread.tid !== thread.pid) return showProcess(thread);
+  return thread.process_name === thread.name ? "" : thread.process_name ?? "";
+}
+
 // `work(from, to)` ranks a thread: its time on a CPU, else in slices, else its samples.
 function threadRow(thread, states = [], slices = [], samples = []) {
   const strips = sliceStrips(slices);
@@ -152,7 +167,7 @@ function threadRow(thread, states = [], slices = [], samples = []) {
     return sum;
   }
   const { utid, upid } = thread;
-  const detail = thread.tid === thread.pid ? "main thread" : showProcess(thread);
+  const detail = detailOf(thread);
   const row = makeRow({ kind: "thread", name: threadName(utid), detail, utid, upid, strips, work });
   row.searched += ` ${showProcess(thread).toLowerCase()}`;
   return row;

@@ -49,7 +49,8 @@ function rowElement(row) {
   if (more > 0 && unfolded.has(row)) {
     label.append(labelButton("fold", "▴", "Hide the deeper slices", () => setFolded(row, true)));
   } else if (more > 0) {
-    label.append(labelButton("fold", `+${more}`, "Show the deeper slices", () => setFolded(row, false)));
+    const unfold = () => setFolded(row, false);
+    label.append(labelButton("fold", `+${more}`, "Show the deeper slices", unfold));
   }
   if (state.pinned.includes(row)) label.append(labelButton("pin", "×", "Unpin", () => unpin(row)));
   else label.append(labelButton("pin", "↑", "Pin to the top", () => pin(row)));
@@ -66,7 +67,8 @@ function listRows() {
   state.listed = [];
   const elements = [];
   for (const section of chooseSections(state.chosenFor, state.pinned, part("search").value)) {
-    const shown = section.rows.filter((row) => section.rows === state.pinned || !state.pinned.includes(row));
+    const isOfPins = section.rows === state.pinned;
+    const shown = section.rows.filter((row) => isOfPins || !state.pinned.includes(row));
     if (shown.length === 0) continue;
     const count = shown.length < section.all ? `${shown.length} of ${section.all}` : "";
     const title = element("div", "section", section.title);
@@ -153,19 +155,27 @@ function paintRuler() {
   paintFinding(pen, scale, { top: 0, height: 22 }, state.selection ?? state.finding);
 }
 
-// The share of the CPUs that was busy in each column of the map, kept until its width changes.
-let load = [];
+// The share of the CPUs that was busy in each of `count` equal parts of the whole. Without CPUs it
+// is the work of the threads but idle, as a share of its greatest.
+function loadIn(count) {
+  const step = (whole.to - whole.from) / count;
+  const starts = Array.from({ length: count }, (_, x) => whole.from + x * step);
+  if (rows.cpus.length > 0) {
+    const sound = runs.filter((lane) => !lane.lossy);
+    return starts.map((ts) => busyTime(sound, ts, ts + step) / step / rows.cpus.length);
+  }
+  const busy = working([...rows.threads.values()].filter((row) => row.utid !== 0), whole, 100);
+  const work = starts.map((ts) => busy.reduce((sum, row) => sum + row.work(ts, ts + step), 0));
+  const most = Math.max(...work) || 1;
+  return work.map((amount) => amount / most);
+}
+
+let load = []; // for each column of the map, kept until its width changes
 
 function paintMap() {
   const [pen, scale] = prepare(part("map"), whole.from, whole.to);
-  const step = (whole.to - whole.from) / scale.width;
   const box = { top: 0, height: 30 };
-  if (load.length !== scale.width) {
-    const sound = runs.filter((lane) => !lane.lossy);
-    const start = (x) => whole.from + x * step;
-    const busy = (_, x) => busyTime(sound, start(x), start(x + 1)) / step / rows.cpus.length;
-    load = Array.from({ length: scale.width }, busy);
-  }
+  if (load.length !== scale.width) load = loadIn(scale.width);
   pen.fillStyle = theme.c0;
   load.forEach((share, x) => pen.fillRect(x, 27, 1, -26 * share));
   paintGaps(pen, scale, box, gaps);
@@ -190,7 +200,7 @@ function writeStatus() {
   if (isCoarse) {
     const range = `--from ${seconds(view.from, step)}s --to ${seconds(view.to, step)}s`;
     const options = data.offset === 0 ? range : `--absolute ${range}`;
-    const exception = data.exact.length > 0 ? ", except in the green stretches around findings" : "";
+    const exception = data.exact[0] ? ", except in the green stretches around findings" : "";
     detail.textContent = `Coarse picture: rows shorter than ${showDuration(cellWidth)} may be `
       + `merged${exception}. For more detail, zoom in and make a report with `;
     detail.append(element("code", "", options), ".");
