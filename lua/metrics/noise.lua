@@ -109,14 +109,7 @@ local LESS = { unit = "ns", better = "lower" }
 return metric {
   name = "noise", version = "1.0.0", api = 1,
   summary = "What delayed a real-time CPU: timerlat, osnoise, irqsoff and wakeup_rt",
-  needs = {
-    {
-      any = {
-        "timerlat", "osnoise", "latency_tracer", "irq_noise", "softirq_noise", "thread_noise",
-        "nmi_noise",
-      },
-    },
-  },
+  uses = { "timerlat" },
   params = { top = ranking.TOP },
   outputs = {
     { "findings", help = "what stands out" },
@@ -145,7 +138,12 @@ return metric {
     add_osnoise(trace, result)
     add_sources(trace, params, result, found)
     add_longest(trace, result, found)
-    if not next(result) then tracelua.inconclusive("the tracer measured nothing in this time") end
+    if not next(result) then
+      if not (trace:has("timerlat") or trace:has("osnoise")) then
+        tracelua.missing("timerlat", "osnoise", "latency_tracer")
+      end
+      tracelua.inconclusive("the tracer measured nothing in this time")
+    end
     result.findings = found
     return result
   end,

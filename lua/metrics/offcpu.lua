@@ -61,7 +61,7 @@ local COLUMNS = { { "time", "max", unit = "ns", better = "lower" } }
 return metric {
   name = "offcpu", version = "1.0.0", api = 1,
   summary = "Where threads blocked and for how long, by stack",
-  needs = { { any = { "switch_stacks", "stack_frame" } } },
+  uses = { "switch_stacks" },
   params = { top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD },
   outputs = {
     { "count", unit = "count", help = "times that a thread blocked and was seen to wake" },
@@ -72,6 +72,7 @@ return metric {
     { "flame", help = "a flame graph of the time, by thread and stack" },
   },
   run = function(trace, params)
+    if not trace:has("stack_frame") then tracelua.missing("switch_stacks") end
     local blocks, unfinished = blocks_by_switches(trace, params)
     local counted = blocks ~= nil
     blocks = blocks or blocks_by_perf(trace, params) or tracelua.missing("switch_stacks")

@@ -1,5 +1,6 @@
 -- The text of the function_graph tracer.
 
+local cli = require "tests.support.cli"
 local ftrace = require "tests.support.ftrace"
 local lines = ftrace.lines
 
@@ -46,6 +47,8 @@ describe("a function graph", function()
       lines(trace.function_call:where("utid ~= 0"), "name", "dur", "tid", "thread_name"))
     assert.equal(0, #trace.slice)
     ftrace.assert_warns("has no timestamps", trace)
+    local ran = cli.run { "functions", "--to", "1s", ftrace.TRACES .. "linux/graph-plain.txt.gz" }
+    cli.assert_says("no window applies", ran.err)
   end)
 
   it("pairs no call with another's end", function()

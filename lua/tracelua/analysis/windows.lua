@@ -14,6 +14,9 @@ end
 local function offset_of(trace, time) return math.max(time - (trace.start_ts - trace.origin), 0) end
 
 local function reason_against(trace, options)
+  if trace.metadata.timestamps == "none" then
+    return "the trace has no timestamps, so no window applies"
+  end
   local from = offset_of(trace, options.from or 0)
   local is_late = from > 0 and from >= trace.dur
   if not options.absolute then

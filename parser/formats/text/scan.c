@@ -238,6 +238,7 @@ static bool fail_for_no_events(const scanner *s, bool was_utf16) {
 
 static void note_untimed(tl_import *im) {
     im->recording->is_untimed = true;
+    tl_metadata_text(im, "timestamps", TL_STR("none"));
     tl_note(im, "the text has no timestamps, so a line's number stands for its time and only the "
                 "durations of calls are real; record with options/funcgraph-abstime");
 }

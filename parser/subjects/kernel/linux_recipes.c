@@ -22,10 +22,6 @@ static const tl_recipe recipes[] = {
 
     {"timerlat", NOISE_SOURCES, .tracer = "timerlat"},
     {"osnoise", NOISE_SOURCES, .tracer = "osnoise"},
-    {"irq_noise", NOISE_SOURCES, .tracer = "osnoise"},
-    {"softirq_noise", NOISE_SOURCES, .tracer = "osnoise"},
-    {"thread_noise", NOISE_SOURCES, .tracer = "osnoise"},
-    {"nmi_noise", NOISE_SOURCES, .tracer = "osnoise"},
     {"latency_tracer", .tracer = "irqsoff"},
 
     {"switch_stacks", "sched/sched_switch sched/sched_waking", .stacks = "sched/sched_switch"},
