@@ -64,6 +64,9 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(lines);
     ADD(mappings);
     ADD(profiler);
+    ADD(appended_names);
+    ADD(native_heap);
+    ADD(java_heap);
 
     ADD(energy);
     ADD(gpu);

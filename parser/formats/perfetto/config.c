@@ -92,6 +92,8 @@ static tl_table_set feeds_of(const Pb__DataSourceConfig *source) {
         {"android.power", "counter"},
         {"android.cpu_per_uid", "counter"},
         {"android.gpu.memory", "counter"},
+        {"android.heapprofd", "heap_allocation"},
+        {"android.java_hprof", "heap_object"},
         {"android.kernel_wakelocks", "counter"},
         {"android.network_packets", "slice"},
         {"android.polled_state", "counter"},

@@ -1,10 +1,10 @@
 /* The samples of Perfetto's profiler. A sequence's defaults say what it samples, and how often. */
 #include "parser/subjects/profile/samples.h"
-#include "parser/formats/perfetto/callstacks.h"
 #include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/profile/callstacks.h"
 #include "parser/subjects/profile/profiler.h"
 #include "parser/subjects/timeline/counters.h"
 #include "protos/numbers.h"
@@ -181,7 +181,13 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
                            : 0;
     sample.cpu = (int16_t)(s->has_cpu ? (int)s->cpu : TL_NIL16);
     if (callstack.at) tl_import_offer(im, &tl_stack_frame_table);
-    if (tl_stacks_wanted(im)) tl_callstack_resolve(im, payload, callstack, &sample);
+    if (tl_stacks_wanted(im)) {
+        tl_entry_id entry = TL_NO_ENTRY;
+        if (callstack.at) entry = tl_callstack_entry(payload, s->callstack_iid);
+        tl_callstack stack = tl_callstack_of(im, payload, entry, tl_process_find(im, s->pid));
+        sample.leaf = stack.leaf;
+        sample.stack_id = stack.id;
+    }
     tl_sample_add(im, &sample);
 }
 
