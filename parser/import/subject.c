@@ -57,5 +57,7 @@ const tl_event_def *tl_event_def_of(const tl_event_type *type) {
 
 tl_table_set tl_tables_fed_by(const char *event) {
     const tl_event_def *def = tl_event_def_named(event);
-    return def ? def->feeds : NULL;
+    if (!def) return NULL;
+    /* An end without a begin gives no slice, but it does make a track. */
+    return def->feeds || !def->only_for ? def->feeds : "track";
 }

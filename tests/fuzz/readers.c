@@ -5,6 +5,7 @@
  * the same tables, and leak nothing. */
 #define _GNU_SOURCE /* for memfd_create */
 #include "parser/base/hash.h"
+#include "parser/import/machines.h"
 #include "parser/load/load.h"
 #include "parser/symbols/elf.h"
 #include "parser/trace/quality.h"
@@ -64,6 +65,20 @@ static uint64_t digest_of_events(tl_ctx *ctx, tl_trace *trace, size_t choice) {
     return digest;
 }
 
+/* The tables of the first machine that is not the host, if there is one. */
+static uint64_t digest_of_other_machine(tl_ctx *ctx, tl_trace *trace) {
+    const tl_table *machines = trace->tables[tl_machines_table.index];
+    tl_cell machine = 0;
+    for (size_t row = 0; row < machines->len && !machine; row++)
+        machine = tl_column_get(tl_table_column(machines, "id"), row);
+    if (!machine || !tl_ctx_ok(ctx)) return 0;
+    TL_AUTO tl_trace *other = trace->provider->machine(ctx, trace, (uint32_t)machine);
+    uint64_t digest = 0;
+    for (tl_table_id id = tl_schema_first(); other && id && tl_ctx_ok(ctx); id = id->next)
+        digest += digest_of(ctx, tl_trace_table(ctx, other, id));
+    return digest;
+}
+
 enum { MOST_TABLES = 256 };
 
 typedef struct {
@@ -83,6 +98,7 @@ static outcome load(const char *path, size_t size, tl_table_set wanted) {
     for (tl_table_id id = tl_schema_first(); id && tl_ctx_ok(ctx); id = id->next)
         result.tables[id->index] = digest_of(ctx, tl_trace_table(ctx, trace, id));
     if (!wanted) result.events = digest_of_events(ctx, trace, size);
+    if (!wanted) result.events += digest_of_other_machine(ctx, trace);
     if (tl_ctx_ok(ctx)) tl_unref(tl_trace_quality(ctx, trace, TL_EVERY_TABLE));
     return result;
 }

@@ -212,6 +212,7 @@ static inline void take_waiting_links(tl_import *im, int64_t ts, tl_track_id tra
 /* For an event on a track of its own. */
 static inline tl_slice_id add_now(tl_import *im, int64_t ts, const tl_track_event *event,
                                   tl_track_id track) {
+    tl_import_offer(im, &tl_slice_table); /* even an end without a begin has made a track */
     if (event->phase == TL_PHASE_END) return tl_slice_end_named(im, track, ts, tag, event->name);
     tl_slice_id slice;
     if (event->phase == TL_PHASE_BEGIN)
