@@ -9,6 +9,7 @@ files["lua/template"] = script
 files["examples"] = script
 files["scripts/bench/operators.lua"] = script
 files["tests/export/differences.lua"] = script
+files["tests/install/every-metric.lua"] = script
 files["tests/packs/format-1"] = script
 files["**/*_spec.lua"] = { std = "+busted" }
 files["tests"] = { std = "+busted" }

@@ -21,10 +21,12 @@ DEFLATE_PACKAGE_isal := libisal
 DEFLATE_PACKAGE_zlib := zlib
 
 PKG_CONFIG ?= pkg-config
+libraries = $(shell $(PKG_CONFIG) --libs $(1))
+
 PARSER_PACKAGES := libprotobuf-c $(DEFLATE_PACKAGE_$(DEFLATE)) libzstd libdw libelf liblzma \
 	libutf8proc yajl
-PARSER_LIBS = $(shell $(PKG_CONFIG) --libs $(PARSER_PACKAGES)) -liberty -pthread -lm
-LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags lua5.4))
+PARSER_LIBS = $(call libraries,$(PARSER_PACKAGES)) -liberty -pthread -lm
+LUA_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags lua5.4))
 
 PREPROCESS = -std=c11 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \
 	-I. -isystem $(GEN) $(CPPFLAGS)
@@ -57,7 +59,7 @@ $(BUILD)/obj/%.o: %.c
 
 $(PROTO_SOURCES) &: $(PROTOS) scripts/field-numbers.awk
 	@mkdir -p $(GEN)
-	protoc-c --c_out=$(GEN) $(PROTOS)
+	protoc --c_out=$(GEN) $(PROTOS)
 	awk -f scripts/field-numbers.awk $(PROTOS) > $(GEN)/protos/numbers.h
 
 clean:

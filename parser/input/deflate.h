@@ -23,4 +23,7 @@ void tl_deflate_begin(tl_deflate *deflate, bool gzip);
 tl_deflate_progress tl_deflate_step(tl_ctx *ctx, tl_deflate *deflate, const uint8_t *in,
                                     size_t in_size, uint8_t *out, size_t out_size);
 
+/* gzip's checksum, continued from `crc`, which starts at 0. `len` must fit in 32 bits. */
+uint32_t tl_crc32(uint32_t crc, const uint8_t *bytes, size_t len);
+
 #endif

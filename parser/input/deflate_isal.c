@@ -1,4 +1,5 @@
 /* deflate.h by ISA-L. */
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
 #include "parser/input/deflate.h"
@@ -29,4 +30,8 @@ tl_deflate_progress tl_deflate_step(tl_ctx *ctx, tl_deflate *deflate, const uint
         .finished = state->block_state == ISAL_BLOCK_FINISH,
         .corrupt = result != ISAL_DECOMP_OK,
     };
+}
+
+uint32_t tl_crc32(uint32_t crc, const uint8_t *bytes, size_t len) {
+    return crc32_gzip_refl(crc, bytes, len);
 }

@@ -44,3 +44,5 @@ tl_deflate_progress tl_deflate_step(tl_ctx *ctx, tl_deflate *deflate, const uint
         .corrupt = result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR,
     };
 }
+
+uint32_t tl_crc32(uint32_t crc, const uint8_t *bytes, size_t len) { return crc32(crc, bytes, len); }

@@ -2,10 +2,10 @@
  * is asked for whichever of code, symbols and lines are still missing. */
 #include "parser/symbols/dso.h"
 
+#include "parser/input/deflate.h"
 #include "parser/input/input.h"
 #include "parser/symbols/symtab.h"
 
-#include <isa-l/crc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -70,7 +70,7 @@ static bool has_checksum(tl_ctx *ctx, const char *path, uint32_t expected) {
     uint32_t crc = 0;
     for (uint64_t at = 0; tl_ctx_ok(&reading) && at < file->size; at += STEP) {
         size_t len = TL_MIN(file->size - at, STEP);
-        if (tl_input_read(&reading, file, at, len, bytes)) crc = crc32_gzip_refl(crc, bytes, len);
+        if (tl_input_read(&reading, file, at, len, bytes)) crc = tl_crc32(crc, bytes, len);
     }
     if (reading.status != TL_BAD_TRACE) tl_ctx_adopt(ctx, &reading);
     return reading.status == TL_OK && crc == expected;

@@ -2,13 +2,13 @@
 
 LUA ?= lua5.4
 LUA_FILES := $(sort $(shell find lua -type f ! -name '.*'))
-RUNTIME_LIBS = $(shell pkg-config --libs libmd yajl zlib)
+RUNTIME_LIBS = $(call libraries,libmd yajl zlib)
 
 # What only the command has.
 PROGRAM_SOURCES = $(call sources,runtime/program)
 # Few runs write a database, and the shared SQLite would slow the start of every one.
 SQLITE_LIBS ?= -l:libsqlite3.a
-PROGRAM_LIBS = $(shell pkg-config --libs libedit lua5.4-filesystem lua5.4) $(SQLITE_LIBS)
+PROGRAM_LIBS = $(call libraries,libedit lua5.4-filesystem lua5.4) $(SQLITE_LIBS)
 
 SHARED_SOURCES = $(filter-out $(PROGRAM_SOURCES),$(call sources,runtime)) $(GEN)/embedded.c
 SHARED_OBJECTS = $(PARSER_OBJECTS) $(call objects,$(SHARED_SOURCES))
