@@ -194,6 +194,11 @@ static const tl_recipe recipes[] = {
      "irq/irq_handler_exit "
      "irq/softirq_entry "
      "irq/softirq_exit",
+     .rare_events = "irq_vectors/local_timer_entry irq_vectors/local_timer_exit "
+                    "irq_vectors/reschedule_entry irq_vectors/reschedule_exit "
+                    "irq_vectors/call_function_entry irq_vectors/call_function_exit "
+                    "irq_vectors/call_function_single_entry irq_vectors/call_function_single_exit "
+                    "ipi/ipi_entry ipi/ipi_exit",
      .within = "slice", .tracks = "name=*Irq Cpu *"},
     {"workqueue",
      "workqueue/workqueue_execute_start "

@@ -75,11 +75,11 @@ end
 local function announce(driver, made, request)
   recording.check(made, driver.name)
   if made.needs_app then fail.usage("%s is of one app: name it with --app", made.needs_app) end
-  for _, reason in ipairs(made.left_out) do
-    console.warn("left out: " .. reason)
-  end
   if made.absent[1] then console.warn("this kernel lacks " .. names.join(made.absent)) end
   if console.quiet then return end
+  for _, reason in ipairs(made.left_out) do
+    console.say("left out: " .. reason)
+  end
   for _, note in ipairs(made.notes) do
     console.say("note: " .. note)
   end
