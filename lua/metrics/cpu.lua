@@ -9,6 +9,12 @@ local sched = require "tracelua.std.sched"
 local MODES = { "user", "user_nice", "system", "idle", "io_wait", "irq", "softirq", "steal" }
 local QUICK_TO_DRAW = 100000 -- rows
 
+-- A recording of some threads alone tells nothing of the rest of a CPU's time, nor always the CPU.
+local function without_utilization(result)
+  result.utilization = nil
+  result.by_cpu = ranking.or_nil(result.by_cpu:where("cpu ~= nil"):select("cpu", "busy"))
+end
+
 local function from_sched(trace, params)
   local times = sched.times(trace, { inferred = params.inferred })
   local busy = filters.apply(trace, times:where("utid ~= 0"), params)
@@ -69,8 +75,9 @@ end
 
 local function notable(trace, result)
   local found = findings.new(trace)
-  local full, all = #result.by_cpu:where("utilization >= 0.9"), #result.by_cpu
+  local full = result.utilization and #result.by_cpu:where("utilization >= 0.9") or 0
   if full > 0 then
+    local all = #result.by_cpu
     found:add("{full} of {all} CPUs were busy at least 90% of the time.",
       { full = full, all = all }, { weight = full / all })
   end
@@ -119,6 +126,7 @@ return metric {
     local result = {}
     if trace:has("sched") then
       result = from_sched(trace, params)
+      if trace.metadata.sched_scope == "tasks" then without_utilization(result) end
       result.findings = notable(trace, result)
       result.timeline = timeline(trace, params)
     end

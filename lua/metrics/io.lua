@@ -27,8 +27,10 @@ local function steps(trace, event, step, ...)
   for _, name in ipairs { "comm", "bytes", "error", table.unpack(FIELDS) } do
     if not rows:has(name) then rows = rows:derive(name, "nil") end
   end
-  if #rows > 0 and not rows:col("rwbs"):max() then
-    tracelua.inconclusive("%s lacks the fields %s", event, table.concat(FIELDS, ", "))
+  local unread = #rows:where("rwbs == nil")
+  if unread > 0 then
+    tracelua.inconclusive("%d of the events %s lack the fields %s; traceLua events shows them",
+      unread, event, table.concat(FIELDS, ", "))
   end
   return rows:select("ts", "dev", "sector", "nr_sector", OPERATION, ...)
     :where("operation ~= 'write' or nr_sector > 0")

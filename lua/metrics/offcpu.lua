@@ -2,6 +2,7 @@
 
 local filters = require "tracelua.std.filters"
 local loss = require "tracelua.std.loss"
+local profiles = require "tracelua.std.profiles"
 local ranking = require "tracelua.std.ranking"
 local states = require "tracelua.std.states"
 
@@ -42,7 +43,7 @@ local function blocks_by_perf(trace, params)
 end
 
 local function with_stacks(trace, sums)
-  local frames = trace.whole.stack_frame:select("stack_id", "depth", "location")
+  local frames = profiles.frames(trace.whole):select("stack_id", "depth", "location")
     :where("stack_id in $1", sums:col("stack_id"))
   frames = frames:join(frames:where("location", "glob", TRACER):distinct("location"),
     { by = "location", how = "anti" })

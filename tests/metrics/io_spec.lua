@@ -47,6 +47,11 @@ describe("the io metric", function()
     assert.matches("1 of the requests overlap lost data", warnings)
   end)
 
+  it("does not guess at a payload that it cannot read", function()
+    local text = step("issue", 1, "R 8 8") .. ftrace.line("t", 1, 0, 2, "block_rq_complete: sda R")
+    assert.matches("1 of the events block_rq_complete lack", m.refusal("io", ftrace.load(text)))
+  end)
+
   it("counts in a window the requests that were issued there", function()
     local trace = ftrace.load(step("issue", 0, "R 8 8") .. step("issue", 5, "R 16 8")
       .. step("complete", 6, "R 8 8") .. step("complete", 20, "R 16 8"))

@@ -146,6 +146,13 @@ describe("a payload without keys", function()
         "dev", "name", "len"))
   end)
 
+  it("of trace-cmd's timerlat may have lost its tabs", function()
+    local trace = load("timerlat: seq:3\tcontext:1\ttimer_latency:5",
+      "timerlat: seq:4   context:0       timer_latency:6")
+    assert.same({ { 3, 1, 5 }, { 4, 0, 6 } },
+      rows(trace:events("timerlat"), "seqnum", "context", "timer_latency"))
+  end)
+
   it("of timerlat and osnoise has the fields of a trace.dat", function()
     local trace = load("#12    context user-ret timer_latency    544659 ns",
       " 113977      93634  17.84833   23497     20      0     14      1     10",

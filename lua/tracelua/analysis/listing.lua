@@ -66,7 +66,7 @@ end
 local function with_stacks(trace, events)
   if trace.format == "perf" then events = with_perf_stacks(trace, events) end
   if not events:has("stack_id") or not events:col("stack_id"):max() then return events end
-  local paths = trace.stack_frame:select("stack_id", "depth", "location")
+  local paths = trace.call_frame:select("stack_id", "depth", "location")
     :where("stack_id in $1", events:distinct("stack_id"):col("stack_id")):sort("-depth")
     :group_by("stack_id"):agg("stack = path(gsub(location, ';', ':'))")
   return events:join(paths, { by = "stack_id", how = "left" })

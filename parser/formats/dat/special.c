@@ -44,8 +44,6 @@ static const tl_traced_stack *add_stack(const tl_tracepoint *format, tl_batch *b
     int32_t tid = (int32_t)tl_load(page->record + TL_PID_AT, 4, tracing->big_endian);
     tl_traced_stack *stack = tl_batch_stack(batch, page->ts, cpu, tid, is_user, count);
     if (!stack) return NULL;
-    int32_t command = tl_map_get(&tracing->commands, (uint64_t)tid, -1);
-    if (command >= 0) stack->task = tracing->texts.at[command];
     for (size_t i = 0; i < count; i++) {
         uint64_t address = tl_load(addresses.at + i * word, word, tracing->big_endian);
         const tl_kernel_symbol *symbol =

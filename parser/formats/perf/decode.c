@@ -44,8 +44,8 @@ static void decode_other(const tl_perf *perf, tl_perf_record record, tl_batch *b
     tl_record_fn *import = tl_perf_task_importer(record.type);
     tl_perf_origin origin;
     if (!import || tl_perf_parse_origin(perf, &record, &origin) != TL_PERF_SOUND) return;
-    void *data = tl_batch_record(batch, origin.ts, import, sizeof record);
-    if (data) memcpy(data, &record, sizeof record);
+    tl_perf_placed_record *placed = tl_batch_record(batch, origin.ts, import, sizeof *placed);
+    if (placed) *placed = (tl_perf_placed_record){record, origin};
 }
 
 void tl_perf_decode(void *reader, const tl_segment *segment, tl_batch *batch) {

@@ -9,7 +9,13 @@
 
 #include <inttypes.h>
 
-enum { FLAG_INHERIT = 1, FLAG_FREQ = 10, FLAG_SAMPLE_ID_ALL = 18, FLAG_WRITE_BACKWARD = 27 };
+enum {
+    FLAG_INHERIT = 1,
+    FLAG_FREQ = 10,
+    FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_CONTEXT_SWITCH = 26,
+    FLAG_WRITE_BACKWARD = 27
+};
 enum { USUAL_LONGEST_CHAIN = 127 }; /* kernel.perf_event_max_stack */
 
 /* The flags are bit-fields, which a big-endian compiler lays out from the top. */
@@ -28,6 +34,7 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
     event.is_frequency = has_flag(flags, FLAG_FREQ, attr.big_endian);
     event.sample_id_all = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr.big_endian);
     event.writes_backward = has_flag(flags, FLAG_WRITE_BACKWARD, attr.big_endian);
+    event.has_switches = has_flag(flags, FLAG_CONTEXT_SWITCH, attr.big_endian);
     event.is_inherited = has_flag(flags, FLAG_INHERIT, attr.big_endian);
 
     /* An older attr ends before these, which then read as 0. */
@@ -47,6 +54,8 @@ bool tl_perf_add_event(tl_ctx *ctx, tl_perf *perf, tl_perf_cursor attr, tl_perf_
 tl_table_set tl_perf_fed_tables(const tl_perf *perf, const tl_perf_event *event) {
     TL_EACH (each, &perf->events)
         if ((!event || each == event) && each->type == TL_PERF_TYPE_TRACEPOINT) return NULL;
+    TL_EACH (each, &perf->events)
+        if (!event && each->has_switches) return "sample sched";
     return "sample";
 }
 
@@ -113,6 +122,7 @@ static bool bind_tracepoint(tl_import *im, tl_perf *perf, tl_perf_event *event) 
     tl_recording_asked(im->ctx, im->recording, "perf", tl_str_of(name));
     if (skips_hits(event)) report_skipped_hits(im, name);
     im->recording->has_waking |= event->samples && strcmp(name, "sched_waking") == 0;
+    perf->has_sched_switch |= event->samples && strcmp(name, "sched_switch") == 0;
     perf->has_newtask |= event->samples && strcmp(name, "task_newtask") == 0;
     return true;
 }

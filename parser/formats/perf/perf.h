@@ -21,7 +21,7 @@ typedef struct {
     uint64_t user_registers; /* a bit for each that its samples have */
     size_t longest_chain;
     uint64_t period; /* or frequency */
-    bool is_frequency, is_inherited, sample_id_all, writes_backward;
+    bool is_frequency, is_inherited, sample_id_all, writes_backward, has_switches;
     bool is_off_cpu; /* it is that of --off-cpu, and has its samples inside their raw data */
     tl_string_id name;
     int64_t samples, dumps, lost_samples, dropped_samples;
@@ -74,8 +74,9 @@ typedef struct {
     uint64_t anchor_address;  /* 0 if it is not known */
     tl_build_id kernel_build; /* if that mapping has one */
 
-    tl_tracing *tracing; /* the formats of tracepoints */
-    bool has_newtask;    /* that tracepoint tells of new threads, as FORK does */
+    tl_tracing *tracing;   /* the formats of tracepoints */
+    bool has_newtask;      /* that tracepoint tells of new threads, as FORK does */
+    bool has_sched_switch; /* that one tells of switches, as SWITCH does */
 } tl_perf;
 
 static inline const tl_perf *tl_perf_of(const tl_import *im) {

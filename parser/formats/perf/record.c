@@ -210,7 +210,7 @@ tl_perf_fault tl_perf_parse_sample(const tl_perf *perf, const tl_perf_record *re
 tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,
                                    tl_perf_origin *origin) {
     tl_perf_event *first = tl_perf_event_of(perf, 0);
-    *origin = (tl_perf_origin){first, .cpu = TL_NIL16};
+    *origin = (tl_perf_origin){first, .cpu = TL_NIL16, .pid = -1, .tid = -1};
     if (!first || !first->sample_id_all) return TL_PERF_SOUND;
 
     origin->event = tl_perf_event_of(perf, trailing_id(first->sample_type, record->body));
@@ -221,7 +221,10 @@ tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,
     if (record->body.left < size + tl_perf_types[record->type].least_size) return TL_PERF_TOO_SHORT;
     tl_perf_cursor end = record->body;
     record->body = tl_perf_part(&end, end.left - size);
-    tl_perf_take(&end, size_of(fields, TL_PERF_SAMPLE_TID));
+    if (fields & TL_PERF_SAMPLE_TID) {
+        origin->pid = (int32_t)tl_perf_u32(&end);
+        origin->tid = (int32_t)tl_perf_u32(&end);
+    }
     return read_time_and_cpu(fields, &end, origin);
 }
 

@@ -9,12 +9,15 @@ enum {
     TL_PERF_MMAP = 1,
     TL_PERF_LOST = 2,
     TL_PERF_COMM = 3,
+    TL_PERF_EXIT = 4,
     TL_PERF_THROTTLE = 5,
     TL_PERF_FORK = 7,
     TL_PERF_SAMPLE = 9,
     TL_PERF_MMAP2 = 10,
     TL_PERF_AUX = 11,
     TL_PERF_LOST_SAMPLES = 13,
+    TL_PERF_SWITCH = 14,
+    TL_PERF_SWITCH_CPU_WIDE = 15,
     TL_PERF_KSYMBOL = 17,
     TL_PERF_CALLCHAIN_DEFERRED = 22,
     TL_PERF_HEADER_ATTR = 64,
@@ -78,7 +81,13 @@ typedef struct {
     uint64_t addr;        /* of the data that a sample touched; 0 if not recorded */
     int16_t cpu;          /* or TL_NIL16 */
     bool is_total;        /* --off-cpu summed it over the recording, so it has no time */
+    int32_t pid, tid; /* of a record that is no sample; -1 if not recorded, and for a dying task */
 } tl_perf_origin;
+
+typedef struct {
+    tl_perf_record record;
+    tl_perf_origin origin;
+} tl_perf_placed_record;
 
 typedef struct {
     tl_perf_origin origin;

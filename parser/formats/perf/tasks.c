@@ -3,6 +3,7 @@
 #include "parser/formats/perf/tasks.h"
 
 #include "parser/formats/perf/kernel.h"
+#include "parser/formats/perf/switches.h"
 #include "parser/import/threads.h"
 
 tl_utid tl_perf_thread(tl_import *im, int32_t pid, int32_t tid) {
@@ -103,6 +104,9 @@ tl_record_fn *tl_perf_task_importer(uint32_t type) {
     case TL_PERF_COMM: return import_comm;
     case TL_PERF_FORK: return import_fork;
     case TL_PERF_KSYMBOL: return import_kernel_symbol;
+    case TL_PERF_EXIT:
+    case TL_PERF_SWITCH:
+    case TL_PERF_SWITCH_CPU_WIDE: return tl_perf_import_switch;
     default: return NULL;
     }
 }

@@ -7,7 +7,8 @@
 /* The thread that a record names, or TL_NIL32 for tid -1. */
 tl_utid tl_perf_thread(tl_import *im, int32_t pid, int32_t tid);
 
-/* The function for a type of record, or NULL if it needs none. Its data is a tl_perf_record. */
+/* The function for a type of record, or NULL if it needs none. Its data is a tl_perf_placed_record,
+ * which begins with the record. */
 tl_record_fn *tl_perf_task_importer(uint32_t type);
 
 #endif

@@ -217,6 +217,10 @@ static inline bool take_literal(tl_str *text, tl_str literal) {
 }
 
 static bool take_literal_after_pairs(tl_str *text, tl_str literal) {
+    if (tl_take(&literal, TL_STR("\t"))) { /* which a terminal turns into blanks */
+        tl_skip_blanks(text);
+        return take_literal(text, literal);
+    }
     for (int skipped = 0; skipped < TL_PATTERN_FIELDS; skipped++) {
         if (!tl_take(text, TL_STR(" ")) || !tl_contains(take_until(text, ' ', ' '), TL_STR("=")))
             return false;

@@ -23,7 +23,7 @@ typedef struct {
 static const tl_column_def sched_columns[] = {
     TL_INTERVAL_COLUMNS,
     TL_LOSSY_COLUMN,
-    TL_ID_COLUMN(cpu, "The CPU"),
+    TL_ID_COLUMN(cpu, "The CPU; nil if perf recorded switches without it"),
     TL_ID_COLUMN(utid, "The thread that ran; 0 is idle"),
     TL_TEXT_COLUMN(end_state,
                    "The state that it left in, such as `S`, `D`, `R` or `R+` (preempted)"),
@@ -70,12 +70,14 @@ typedef struct {
     TL_VEC(bool) switched;                   /* by utid: it was seen to take or leave a CPU */
     TL_VEC(tl_contradiction) contradictions; /* in the order of their ends */
     TL_VEC(char) whole_switch;               /* room for one event */
+    TL_VEC(int32_t) runs; /* by utid: the row that tl_sched_begin_run began, plus one */
 } sched_state;
 
 static void destroy(void *block) {
     sched_state *state = block;
     tl_unref(state->contradictions.at);
     tl_unref(state->switched.at);
+    tl_unref(state->runs.at);
     tl_unref(state->whole_switch.at);
 }
 
@@ -237,6 +239,37 @@ void tl_sched_leave(tl_import *im, int64_t ts, int cpu, tl_utid utid, tl_string_
     }
 }
 
+/* Gives the thread's run its length. Returns its row, or -1 if it has none. */
+static int32_t cut_run(tl_import *im, int64_t ts, tl_utid utid) {
+    sched_state *state = tl_state(im, &tl_sched_subject);
+    if ((size_t)utid >= state->runs.len || !state->runs.at[utid]) return -1;
+    int32_t row = state->runs.at[utid] - 1;
+    state->runs.at[utid] = 0;
+    int64_t start = TL_ROW_GET(tl_import_rows(im, &tl_sched_table), tl_sched_row, row, ts);
+    SET(im, row, dur, TL_MAX(ts - start, 0));
+    return row;
+}
+
+void tl_sched_begin_run(tl_import *im, int64_t ts, int cpu, tl_utid utid) {
+    sched_state *state = tl_state(im, &tl_sched_subject);
+    int32_t unended = cut_run(im, ts, utid);
+    if (unended >= 0) SET(im, unended, lossy, true);
+    if (cpu >= 0) im->cpus[cpu].traced = true;
+    tl_sched_row *row = tl_import_row(im, &tl_sched_table);
+    if (!row) return;
+    *row = (tl_sched_row){ts, .utid = utid, .priority = TL_NIL32,
+                          .cpu = (int16_t)(cpu < 0 ? TL_NIL16 : cpu), .open = true};
+    if (TL_EXTEND(im->ctx, &state->runs, (size_t)utid + 1))
+        state->runs.at[utid] = (int32_t)tl_import_len(im, &tl_sched_table);
+}
+
+void tl_sched_end_run(tl_import *im, int64_t ts, tl_utid utid, tl_string_id state) {
+    int32_t row = cut_run(im, ts, utid);
+    if (row < 0) return;
+    SET(im, row, open, false);
+    SET(im, row, end_state, state);
+}
+
 /* A contradiction that a gap of its CPU explains is no further loss. Returns whether any is left.
  */
 static bool report_contradictions(tl_import *im, const sched_state *state, tl_gaps *gaps) {
@@ -281,6 +314,8 @@ static void set_lead_ins(tl_import *im, const sched_state *state, tl_gaps *gaps,
 }
 
 static void close_last_rows(tl_import *im, const sched_state *state) {
+    for (tl_utid utid = 0; (size_t)utid < state->runs.len; utid++)
+        cut_run(im, tl_thread_end_ts(im, utid), utid);
     for (const cpu_state *cpu = state->cpus; cpu < state->cpus + TL_MAX_CPUS; cpu++) {
         if (!cpu->row) continue;
         int64_t ts =
@@ -299,8 +334,10 @@ static void flag_lossy_rows(tl_import *im, tl_gaps *gaps) {
         tl_rows_read(rows, offsetof(tl_sched_row, ts), first, ts);
         tl_rows_read(rows, offsetof(tl_sched_row, dur), first, dur);
         size_t count = tl_rows_read(rows, offsetof(tl_sched_row, cpu), first, cpus);
-        for (size_t i = 0; i < count; i++)
-            if (tl_gaps_overlap(gaps, (int)cpus[i], ts[i], dur[i])) SET(im, first + i, lossy, true);
+        for (size_t i = 0; i < count; i++) {
+            int cpu = cpus[i] == TL_NIL ? TL_ALL_CPUS : (int)cpus[i];
+            if (tl_gaps_overlap(gaps, cpu, ts[i], dur[i])) SET(im, first + i, lossy, true);
+        }
     }
 }
 

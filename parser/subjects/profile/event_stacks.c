@@ -122,7 +122,6 @@ static void import_stack(tl_import *im, int64_t ts, const void *data) {
     tl_kept_event event = tl_event_latest(im, stack->cpu);
     if (!event.name || event.utid != tl_thread_find(im, stack->tid)) return;
     if (!TL_EXTEND(im->ctx, &all->cpus, (size_t)stack->cpu + 1)) return;
-    if (event.utid) tl_thread_name(im, event.utid, TL_NAME_HINT, stack->task);
 
     gathering *g = &all->cpus.at[stack->cpu];
     if (g->event.row != event.row) end_gathering(im, all, stack->cpu);

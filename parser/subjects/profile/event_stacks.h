@@ -14,7 +14,6 @@ typedef struct {
     int cpu;
     int32_t tid;
     bool is_user;
-    tl_str task; /* the thread's saved name, which the reader gives only the first pass otherwise */
     size_t count;
     tl_traced_frame frames[]; /* the leaf first */
 } tl_traced_stack;

@@ -83,7 +83,8 @@ static void look_up_frames(builder *b) {
 }
 
 static void list_functions(builder *b) {
-    for (const tl_frame_row *frame = b->frames; frame < b->frames + b->frame_count; frame++) {
+    for (size_t i = 0; i < b->frame_count; i++) {
+        const tl_frame_row *frame = &b->frames[i];
         b->function_count = TL_MAX(b->function_count, frame->function_id + 1);
         if (!frame->symbol) continue;
         uint64_t name = tl_map_key(frame->symbol, frame->dso);
