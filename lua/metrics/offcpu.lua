@@ -32,6 +32,15 @@ local function blocks_by_switches(trace, params)
   return loss.exclude(rows:where("not open"), "blocking"), #rows:where("open")
 end
 
+-- With `simpleperf record --trace-offcpu`, a switch's period lasts until its thread runs again.
+local function blocks_by_simpleperf(trace, params)
+  local switches = filters.apply(trace, trace.whole.sample:where("event in $1", SWITCHES), params)
+  local rows = switches:where("period > 0"):derive("dur", "period", { unit = "ns" })
+  local endless = switches:where("period == 0")
+  if not trace.is_window then return rows, #endless end
+  return rows:clip(trace.start_ts, trace.end_ts), #endless:where("ts < $1", trace.end_ts)
+end
+
 -- `perf record --off-cpu` sums the time in the kernel, and gives it as the periods of samples.
 local function blocks_by_perf(trace, params)
   local sums = trace.whole.sample:where("event == 'offcpu-time'")
@@ -74,7 +83,9 @@ return metric {
   },
   run = function(trace, params)
     if not trace:has("stack_frame") then tracelua.missing("switch_stacks") end
-    local blocks, unfinished = blocks_by_switches(trace, params)
+    local find_blocks = blocks_by_switches
+    if trace.metadata.trace_offcpu == "true" then find_blocks = blocks_by_simpleperf end
+    local blocks, unfinished = find_blocks(trace, params)
     local counted = blocks ~= nil
     blocks = blocks or blocks_by_perf(trace, params) or tracelua.missing("switch_stacks")
     local sums = with_stacks(trace, blocks:group_by("utid", "stack_id")

@@ -1,6 +1,7 @@
 /* The first steps of a load, as far as the choice of a reader. */
 #include "parser/load/identify.h"
 
+#include "parser/formats/stacks/stacks.h"
 #include "parser/import/recording.h"
 #include "parser/import/repair.h"
 #include "parser/load/load.h"
@@ -41,6 +42,11 @@ static bool identify_input(tl_ctx *ctx, const tl_input *input, tl_file_kind *kin
 
     tl_ctx choice = {0};
     const tl_reader *reader = tl_reader_for(&choice, input);
+    /* Folded stacks are also an output, which the next run may replace. */
+    if (reader == &tl_folded_reader) {
+        *kind = TL_FILE_OTHER;
+        return true;
+    }
     if (reader) {
         *kind = is_certain(reader, head) ? TL_FILE_TRACE : TL_FILE_TEXT;
         return true;

@@ -7,13 +7,15 @@
 #include "parser/formats/kmsg/kmsg.h"
 #include "parser/formats/perf/perf.h"
 #include "parser/formats/perfetto/perfetto.h"
+#include "parser/formats/simpleperf/report.h"
+#include "parser/formats/stacks/stacks.h"
 #include "parser/formats/text/text.h"
 #include "parser/import/recording.h"
 #include "parser/import/repair.h"
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
-    &tl_perf_reader, &tl_dat_reader, &tl_json_reader, &tl_perfetto_reader, &tl_kmsg_reader,
+    &tl_perf_reader, &tl_dat_reader, &tl_simpleperf_reader, &tl_json_reader, &tl_perfetto_reader, &tl_script_reader, &tl_folded_reader, &tl_kmsg_reader,
     &tl_text_reader, NULL,
 };
 
@@ -67,8 +69,7 @@ static const tl_reader *choose(tl_ctx *ctx, tl_str head) {
     if (!perhaps)
         tl_fail(ctx, TL_BAD_TRACE,
                 "it is not a trace in a known format (Perfetto, JSON, ftrace text, trace.dat, "
-                "perf.data, "
-                "kernel log)");
+                "perf.data, perf script, simpleperf, folded stacks, kernel log)");
     return kind ? NULL : perhaps;
 }
 

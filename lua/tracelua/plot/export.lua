@@ -4,7 +4,7 @@
 local columns = require "tracelua.plot.columns"
 local figure = require "tracelua.plot.figure"
 
-local COLUMN_OPTIONS = { "x", "y", "by", "lane", "label", "stack", "value" }
+local COLUMN_OPTIONS = { "x", "y", "by", "lane", "label", "stack", "value", "base" }
 
 -- A looked-up column, such as `thread_name`, is only written once it is stored.
 local function with_stored(data, names)

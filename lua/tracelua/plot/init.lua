@@ -53,7 +53,8 @@ function plot.histogram(data, options)
 end
 
 function plot.flame(data, options)
-  local request = Request.new("flame", data, options, { stack = "text", value = "numbers" })
+  local request =
+    Request.new("flame", data, options, { stack = "text", value = "numbers", base = "numbers" })
   request:default("stack", request:named("stack") or request:first_text())
   request:default("value", request:first_measure())
   return request:finish("stack")

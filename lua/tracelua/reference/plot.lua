@@ -77,6 +77,11 @@ return {
             .. "the first column of strings",
         },
         { "value", "string", "Each row's weight; by default the first measure, or else 1" },
+        {
+          "base", "string",
+          "Each row's weight before a change. A frame is then as wide as both weights together, "
+            .. "and is red if it grew and blue if it shrank",
+        },
         TITLE, UNIT,
       },
       returns = "table",

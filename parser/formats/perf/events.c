@@ -3,6 +3,7 @@
 
 #include "parser/formats/perf/abi.h"
 #include "parser/formats/perf/registers.h"
+#include "parser/formats/perf/simpleperf.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/subjects/profile/profiler.h"
@@ -150,7 +151,8 @@ void tl_perf_finish_events(tl_import *im, tl_perf *perf) {
     bool cannot_unwind = false;
     tl_recording_ran(im->ctx, im->recording, "perf"); /* the file has records */
     TL_EACH (event, &perf->events) {
-        if (event->type == TL_PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event))
+        if (event->type == TL_PERF_TYPE_TRACEPOINT && !bind_tracepoint(im, perf, event) &&
+            !tl_simpleperf_is_off_cpu(im, event))
             undecoded += event->samples;
         if (!event->name) event->name = usual_name(im, event);
         if (event->sample_type & TL_PERF_SAMPLE_CALLCHAIN || has_off_cpu_data(im, event))

@@ -48,7 +48,7 @@ static bool add_file(tl_perf_scan *scan, int number) {
 
 bool tl_perf_open_folder(tl_perf_scan *scan) {
     tl_import *im = scan->im;
-    scan->perf->is_in_folder = scan->features >> FEATURE_FOLDER & 1;
+    scan->perf->is_in_folder = scan->features[0] >> FEATURE_FOLDER & 1;
     TL_AUTO char *folder = tl_perf_beside(im, ".");
     int count = folder ? (int)count_files(folder) : 0, missing = 0, first_missing = 0;
     for (int number = 0; number < count && tl_ctx_ok(im->ctx); number++)

@@ -2,6 +2,7 @@
  * ones. Each run of whole records becomes segments. */
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/record.h"
+#include "parser/formats/perf/simpleperf.h"
 #include "parser/input/inflate.h"
 
 #include <inttypes.h>
@@ -53,6 +54,7 @@ static tl_perf_cursor look_ahead(const walk *w, uint64_t offset, size_t len) {
 
 /* The length of the data that follows a record and that its size leaves out. */
 static uint64_t payload_size(tl_perf_record record) {
+    if (tl_simpleperf_owns(&record)) return 0;
     if (record.type == TL_PERF_HEADER_TRACING_DATA) return tl_perf_u32(&record.body);
     return record.type == TL_PERF_AUXTRACE ? tl_perf_u64(&record.body) : 0;
 }
@@ -161,6 +163,9 @@ static bool take_record(walk *w, tl_perf_cursor *c) {
         if (w->scan->perf->parts.at[w->detail].is_unpacked) return false;
         unpack(w, record);
     }
+    if (tl_simpleperf_owns(&record) && !tl_simpleperf_read_record(w->scan, record))
+        note_skip(w, tl_format(w->scan->im->ctx, "simpleperf's record at byte %" PRIu64 "%s is corrupt",
+                               w->at, place_of(w)));
     w->at += record.size;
     if (!payload && w->at - w->segment_start < SEGMENT_SIZE) return true;
     end_segment(w, w->at + payload);

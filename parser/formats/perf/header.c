@@ -1,5 +1,6 @@
 /* The header of a file, and the sections that it points to. */
 #include "parser/formats/perf/events.h"
+#include "parser/formats/perf/simpleperf.h"
 #include "parser/import/loss.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@ enum {
     SECTION_SIZE = 16,
     FEATURE_TRACING_DATA = 1,
     FEATURE_HOSTNAME = 3,
+    PERFS_FEATURES = 64,
 };
 
 /* A cursor over a section, good until the next; `overrun` if the file does not hold it all. */
@@ -86,8 +88,9 @@ bool tl_perf_read_header(tl_perf_scan *scan) {
     tl_perf_section events = next_section(&c);
     scan->data = next_section(&c);
     next_section(&c); /* names of events, which EVENT_DESC has replaced */
-    scan->features = feature_bits(&c);
+    scan->features[0] = feature_bits(&c);
     if (c.overrun) return bad_header(scan, "its header", file_size);
+    for (size_t i = 1; i < TL_COUNT(scan->features); i++) scan->features[i] = tl_perf_u64(&c);
     if (scan->data.offset < FILE_HEADER_SIZE || scan->data.offset > file_size)
         return bad_header(scan, "what precedes the data", TL_MIN(scan->data.offset, file_size));
     scan->unfinished = scan->data.size == 0;
@@ -100,28 +103,39 @@ static bool read_feature(tl_perf_scan *scan, int feature, tl_perf_section sectio
     if (feature == FEATURE_TRACING_DATA)
         return tl_tracing_load(scan->im->ctx, perf->tracing, perf->file, section.offset,
                                section.size);
+    if (feature >= PERFS_FEATURES && !tl_simpleperf_has_feature(feature)) return true;
     tl_perf_cursor content = look_at(scan, section);
-    return !content.overrun && tl_perf_read_feature(scan, feature, content);
+    if (content.overrun) return false;
+    if (feature >= PERFS_FEATURES) return tl_simpleperf_read_feature(scan, feature, content);
+    return tl_perf_read_feature(scan, feature, content);
 }
 
-void tl_perf_read_features(tl_perf_scan *scan) {
+/* `holds` is what the sections in [first, end) are for. */
+static void read_features(tl_perf_scan *scan, int first, int end, const char *holds) {
     uint64_t file_size = scan->perf->file->size;
     if (scan->unfinished || scan->data.size > file_size - scan->data.offset) return;
     tl_perf_section entry = {scan->data.offset + scan->data.size, SECTION_SIZE};
     uint64_t first_bad = 0;
     int bad = 0;
-    for (int feature = 0; feature < 64; feature++) {
-        if (!(scan->features >> feature & 1)) continue;
+    for (int feature = 0; feature < end; feature++) {
+        if (!(scan->features[feature / 64] >> feature % 64 & 1)) continue;
         tl_perf_cursor listed = look_at(scan, entry);
         tl_perf_section section = listed.overrun ? entry : next_section(&listed);
-        if ((listed.overrun || !read_feature(scan, feature, section)) && !bad++)
+        if (feature >= first && (listed.overrun || !read_feature(scan, feature, section)) && !bad++)
             first_bad = section.offset <= file_size ? section.offset : entry.offset;
         entry.offset += SECTION_SIZE;
     }
     if (bad)
         tl_damage(scan->im, TL_NIL,
                   "%d of the sections that describe the recording are cut short or corrupt, the "
-                  "first at byte %" PRIu64 "; names of events, their formats or build ids may be "
-                  "missing",
-                  bad, first_bad);
+                  "first at byte %" PRIu64 "; %s may be missing",
+                  bad, first_bad, holds);
+}
+
+void tl_perf_read_features(tl_perf_scan *scan) {
+    read_features(scan, 0, PERFS_FEATURES, "names of events, their formats or build ids");
+}
+
+void tl_perf_read_later_features(tl_perf_scan *scan) {
+    read_features(scan, PERFS_FEATURES, TL_COUNT(scan->features) * 64, "symbols or names of events");
 }

@@ -5,6 +5,7 @@
 #include "parser/formats/perf/folder.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/formats/perf/overwrite.h"
+#include "parser/formats/perf/simpleperf.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
 #include "parser/import/repair.h"
@@ -34,6 +35,7 @@ static void destroy(void *block) {
     tl_map_free(&perf->build_id_of_name);
     tl_unref(perf->kernel.kallsyms);
     tl_unref(perf->tracing);
+    tl_unref(perf->simpleperf);
 }
 
 bool tl_perf_add_part(tl_ctx *ctx, tl_perf *perf, tl_input *input, char *place) {
@@ -65,9 +67,11 @@ static bool scan_steps(tl_perf_scan *scan) {
     tl_import *im = scan->im;
     tl_perf *perf = scan->perf;
     if (!tl_perf_load_kallsyms(im, perf) || !tl_perf_read_header(scan)) return false;
+    tl_perf_read_later_features(scan);
     if (!tl_perf_open_folder(scan) || !tl_perf_frame(scan)) return false;
     if (!has_something(scan) || !tl_perf_survey(scan)) return false;
     tl_perf_read_features(scan);
+    tl_simpleperf_finish(scan);
     report_total_loss(scan);
     tl_perf_finish_events(im, perf);
     if (perf->kernel.kallsyms && !perf->kernel.shift) {

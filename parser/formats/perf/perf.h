@@ -77,6 +77,8 @@ typedef struct {
     tl_tracing *tracing;   /* the formats of tracepoints */
     bool has_newtask;      /* that tracepoint tells of new threads, as FORK does */
     bool has_sched_switch; /* that one tells of switches, as SWITCH does */
+
+    struct tl_simpleperf *simpleperf; /* NULL unless that wrote the file */
 } tl_perf;
 
 static inline const tl_perf *tl_perf_of(const tl_import *im) {
@@ -120,7 +122,7 @@ typedef struct {
     bool is_pipe, has_thread_files;
     bool unfinished;      /* the header was never completed */
     tl_perf_section data; /* as the header has it, so it may pass the file's end */
-    uint64_t features;    /* a bit for each section that follows the data; no later one is used */
+    uint64_t features[3]; /* a bit for each section that follows the data; no later one is used */
     TL_VEC(tl_perf_skip) skips;
     struct tl_perf_surveyor *survey; /* a block */
     tl_perf_rings rings;
@@ -130,8 +132,10 @@ typedef struct {
 /* Reads the header and the events that it lists. */
 bool tl_perf_read_header(tl_perf_scan *scan);
 
-/* Reads the sections after the data, which a finished file has and a pipe has not. */
+/* Read the sections after the data, which a finished file has and a pipe has not: perf's, and
+ * simpleperf's. */
 void tl_perf_read_features(tl_perf_scan *scan);
+void tl_perf_read_later_features(tl_perf_scan *scan);
 
 /* A feature but the formats of tracepoints, from a section or a pipe's record. False if it is
  * malformed. */

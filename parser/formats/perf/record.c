@@ -231,7 +231,7 @@ tl_perf_fault tl_perf_parse_origin(const tl_perf *perf, tl_perf_record *record,
 /* MMAP2 has a device and inode, or in their place a build id. */
 static tl_build_id read_build_id(tl_perf_cursor *body, uint16_t misc) {
     tl_build_id id = {0};
-    const uint8_t *bytes = tl_perf_take(body, 32);
+    const uint8_t *bytes = tl_perf_take(body, 24);
     if (!bytes || !(misc & TL_PERF_MISC_MMAP_BUILD_ID)) return id;
     id.len = TL_MIN(bytes[0], sizeof id.bytes);
     memcpy(id.bytes, bytes + 4, id.len);
@@ -246,7 +246,11 @@ bool tl_perf_parse_mmap(const tl_perf_record *record, tl_perf_mmap *mmap) {
     mmap->start = tl_perf_u64(&body);
     if (__builtin_add_overflow(mmap->start, tl_perf_u64(&body), &mmap->end)) mmap->end = UINT64_MAX;
     mmap->offset = tl_perf_u64(&body);
-    if (record->type == TL_PERF_MMAP2) mmap->build_id = read_build_id(&body, record->misc);
+    if (record->type == TL_PERF_MMAP2) {
+        mmap->build_id = read_build_id(&body, record->misc);
+        mmap->protection = tl_perf_u32(&body);
+        tl_perf_u32(&body); /* flags */
+    }
     mmap->name = tl_perf_text(body);
 
     tl_str rest = mmap->name;

@@ -137,6 +137,7 @@ typedef struct {
     tl_str name;
     tl_str anchor;        /* the kernel's own mapping names a symbol, such as `_text` */
     tl_build_id build_id; /* if the record itself has one */
+    uint32_t protection;  /* likewise */
 } tl_perf_mmap;
 
 /* Reads an MMAP or MMAP2 that has had its end taken off. False for any other record, and for a

@@ -2,6 +2,7 @@
 #include "parser/formats/perf/samples.h"
 
 #include "parser/formats/perf/events.h"
+#include "parser/formats/perf/simpleperf.h"
 #include "parser/formats/perf/stacks.h"
 #include "parser/formats/perf/tasks.h"
 #include "parser/import/threads.h"
@@ -48,7 +49,7 @@ static void add_counter_rows(tl_import *im, const tl_perf_sample *sample, tl_sam
 void tl_perf_import_sample(tl_import *im, int64_t ts, const void *data) {
     const tl_perf_sample *sample = data;
     tl_sample row = {.ts = ts,
-                     .period = sample->period,
+                     .period = tl_simpleperf_period(im, sample),
                      .utid = tl_perf_thread(im, sample->pid, sample->tid),
                      .cpu = sample->origin.cpu,
                      .event = sample->origin.event->name,

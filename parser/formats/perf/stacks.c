@@ -3,6 +3,7 @@
 #include "parser/formats/perf/stacks.h"
 
 #include "parser/formats/perf/abi.h"
+#include "parser/formats/perf/embedded.h"
 #include "parser/formats/perf/registers.h"
 #include "parser/subjects/profile/dumps.h"
 
@@ -130,6 +131,7 @@ void tl_perf_resolve(tl_import *im, const tl_perf_sample *sample, tl_sample *row
     if (!b) return;
     *b = (builder){b->frames, b->deferred};
     b->frames.len = 0;
+    tl_embedded_map_jit(im, sample->pid);
     b->spaces[TL_PERF_KERNEL] = tl_mappings_of(im, TL_KERNEL_PID);
     if (sample->pid != TL_KERNEL_PID) b->spaces[TL_PERF_USER] = tl_mappings_of(im, sample->pid);
 

@@ -4,6 +4,7 @@
 #include "parser/formats/perf/events.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/formats/perf/overwrite.h"
+#include "parser/formats/perf/simpleperf.h"
 #include "parser/formats/perf/tasks.h"
 #include "parser/import/loss.h"
 
@@ -57,6 +58,7 @@ static void survey_sample(survey *s, const tl_perf_record *record) {
     if (!is_sound(s, record, fault) || sample.origin.is_total) return;
     tl_perf_rings_add(&s->scan->rings, sample.origin, record->size);
     weigh_time(s, sample.origin.ts);
+    tl_simpleperf_note_sample(s->scan, &sample);
     s->segment->first_ts = TL_MIN(s->segment->first_ts, sample.origin.ts);
 }
 
@@ -79,6 +81,7 @@ static void survey_other(survey *s, tl_perf_record record) {
     tl_perf_count_other(s->scan->im, &s->account, record, origin);
     tl_perf_rings_add(&s->scan->rings, origin, record.size);
     s->end_ts = TL_MAX(s->end_ts, origin.ts);
+    tl_simpleperf_note_other(s->scan, &record, origin);
     if (record.type == TL_PERF_CALLCHAIN_DEFERRED) note_deferred_chain(s, &record);
     tl_perf_mmap mmap;
     if (!s->scan->perf->anchor && tl_perf_parse_mmap(&record, &mmap) && mmap.anchor.at)
@@ -110,6 +113,7 @@ static void survey_segment(survey *s, tl_peeker *peeker) {
         s->offset = segment->offset + segment->len - c.left;
         tl_perf_record record = tl_perf_next_record(&c);
         bool known = tl_perf_type_known(record.type);
+        if (!known && tl_simpleperf_owns(&record)) continue;
         s->account.records[known ? record.type : 0]++;
         if (record.type == TL_PERF_SAMPLE)
             survey_sample(s, &record);

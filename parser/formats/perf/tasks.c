@@ -2,6 +2,7 @@
  * time 0 is perf's account of what existed before the recording. */
 #include "parser/formats/perf/tasks.h"
 
+#include "parser/formats/perf/embedded.h"
 #include "parser/formats/perf/kernel.h"
 #include "parser/formats/perf/switches.h"
 #include "parser/import/threads.h"
@@ -78,6 +79,7 @@ static void import_mmap(tl_import *im, int64_t ts, const void *data) {
         file.namer = &tl_perf_kernel_namer;
         file.detail = mmap.anchor.at ? TL_PERF_KERNEL_ITSELF : TL_PERF_MODULE;
     }
+    tl_embedded_claim(im, &mmap, &file);
     uint64_t base = mmap.anchor.at ? mmap.offset : mmap.start - mmap.offset;
     tl_mapping_add(im, mmap.pid, mmap.start, mmap.end, base, file);
 }

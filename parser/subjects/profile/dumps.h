@@ -6,8 +6,6 @@
 #include "parser/subjects/profile/mappings.h"
 #include "parser/symbols/unwind.h"
 
-typedef TL_VEC(tl_frame_id) tl_frame_list;
-
 /* Appends the frames, innermost first. As in perf, a caller's `ip` is its return address less one,
  * which lies within the call. Returns whether the outermost frame was reached. */
 bool tl_dump_unwind(tl_import *im, tl_space space, tl_unwinder *unwinder, tl_frame_list *frames);

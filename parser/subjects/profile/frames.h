@@ -18,6 +18,7 @@ static inline bool tl_stacks_wanted(const tl_import *im) {
 
 /* Scripts see it as `code_id`. Ids count from 0; TL_NIL32 is a failure. */
 typedef int32_t tl_frame_id;
+typedef TL_VEC(tl_frame_id) tl_frame_list;
 
 /* What a trace says of a place in code. Start from TL_UNKNOWN_FRAME. */
 typedef struct {

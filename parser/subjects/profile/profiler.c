@@ -23,6 +23,17 @@ tl_table_def tl_perf_events_table = {
     .built = TL_WITH_THE_LOAD,
 };
 
+static void destroy(void *seen) { tl_map_free(seen); }
+
+void tl_perf_event_seen(tl_import *im, tl_string_id event) {
+    static const tl_module module = {sizeof(tl_map), NULL, destroy};
+    if (!tl_import_wants(im, &tl_perf_events_table)) return;
+    tl_map *seen = tl_import_state(im, &module);
+    if (!seen || tl_map_get(seen, event, false) || !tl_map_put(im->ctx, seen, event, true)) return;
+    tl_perf_event_row *row = tl_import_row(im, &tl_perf_events_table);
+    if (row) *row = (tl_perf_event_row){TL_NIL, TL_NIL, TL_NIL, TL_NIL, event};
+}
+
 #define TL_ROW tl_perf_record_row
 static const tl_column_def perf_records_columns[] = {
     TL_TEXT_COLUMN(type, "perf's name without `PERF_RECORD_`"),

@@ -20,4 +20,9 @@ typedef struct {
 
 extern tl_table_def tl_perf_events_table;
 
+#define TL_UNNAMED_EVENT "samples"
+
+/* For a format that gives only the names of events. It adds a row unless there is one already. */
+void tl_perf_event_seen(tl_import *im, tl_string_id event);
+
 #endif

@@ -8,12 +8,23 @@ local flame = {}
 
 local NAMED, MOST_NAMELESS = 4, 3 -- cells that show part of a name; rows that show none
 local COLOURS = { "yellow", "red", "magenta" }
+local SLIGHT = 0.025 -- the growth of a frame that changed by about 5%
+
+local function label_of(frame)
+  if frame.depth == 0 then return unicode.clean(frame.text) end
+  return frame.delta and unicode.clean(frame.delta) or units.format(frame.share, "ratio")
+end
+
+local function colour_of(frame, place)
+  if not frame.growth then return COLOURS[(place + frame.depth) % #COLOURS + 1] end
+  if math.abs(frame.growth) < SLIGHT then return "dim" end
+  return frame.growth > 0 and "red" or "blue"
+end
 
 local function box(frame, width)
   if width < NAMED then return width == 1 and "│" or "├" .. ("─"):rep(width - 2) .. "┤" end
   local name = unicode.clean(frame.name)
-  local full = name .. " " .. (frame.depth == 0 and unicode.clean(frame.text)
-    or units.format(frame.share, "ratio"))
+  local full = name .. " " .. label_of(frame)
   local text = unicode.width(full) <= width - 2 and full or style.cut(name, width - 2)
   return "├" .. text .. ("─"):rep(width - 2 - unicode.width(text)) .. "┤"
 end
@@ -25,7 +36,7 @@ function flame.draw(page, figure)
     local from = math.max(math.floor(frame.start * page.width + 0.5), row.used)
     local to = math.floor((frame.start + frame.share) * page.width + 0.5)
     if to > from then
-      local colour = COLOURS[(#row + frame.depth) % #COLOURS + 1]
+      local colour = colour_of(frame, #row)
       row[#row + 1] = (" "):rep(from - row.used) .. page:paint(colour, box(frame, to - from))
       row.used = to
       if to - from >= NAMED then last_named = math.max(last_named, frame.depth + 1) end

@@ -1,5 +1,5 @@
 -- The folded format, which flamegraph.pl, speedscope and others read: a line `a;b;c WEIGHT` for
--- each row of a result's flame plots, and nothing else.
+-- each row of a result's flame plots, and nothing else. A differential plot has two weights.
 
 local fail = require "tracelua.base.fail"
 local shape = require "tracelua.base.shape"
@@ -18,8 +18,10 @@ end
 
 local function write_stacks(out, data, options)
   if #data == 0 then return end
-  for _, stack, weight in data:each(options.stack, options.value) do
+  local bases = options.base and data:col(options.base)
+  for i, stack, weight in data:each(options.stack, options.value) do
     if not options.value then weight = 1 end
+    if bases then weight = ("%s %s"):format(bases[i] or 0, weight or 0) end
     if stack and weight then out:write(("%s %s\n"):format(unicode.clean(stack), weight)) end
   end
 end
