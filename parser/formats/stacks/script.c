@@ -11,16 +11,18 @@
 
 /* A prompt or a mail may surround a pasted profile, but a stray line does not make one. */
 static bool is_script(tl_str lines) {
-    size_t samples = 0, frames = 0, others = 0;
+    size_t samples = 0, frames = 0, padded_frames = 0, others = 0;
     while (lines.len) {
         tl_script_heading heading;
-        tl_script_kind kind =
-            tl_script_line_read(tl_stacks_line(tl_str_cut(&lines, '\n')), &heading);
+        tl_str text = tl_stacks_line(tl_str_cut(&lines, '\n'));
+        tl_script_kind kind = tl_script_line_read(text, &heading);
         samples += kind == TL_SCRIPT_SAMPLE || (kind == TL_SCRIPT_RECORD && heading.ts != TL_NIL);
         frames += kind == TL_SCRIPT_FRAME;
+        padded_frames += kind == TL_SCRIPT_FRAME && tl_str_starts(text, TL_STR("\t    "));
         others += kind == TL_SCRIPT_OTHER;
     }
-    return samples && samples + frames >= others;
+    if (!samples) return padded_frames > others; /* the scan says what they lack */
+    return samples + frames >= others;
 }
 
 static tl_recognition recognise(tl_str head) { return tl_stacks_recognise(head, is_script); }
@@ -125,7 +127,7 @@ static bool scan(tl_import *im) {
     while (text && tl_stacks_next_line(text)) read_line(&s);
     if (!text || !tl_ctx_ok(im->ctx)) return false;
     if (text->last_ts == TL_NIL)
-        return tl_fail(im->ctx, TL_BAD_TRACE, "it is the text of `perf script`, with no samples");
+        return tl_fail(im->ctx, TL_BAD_TRACE, "it is the text of `perf script`, but has no sample with a thread and a time; print it without -F, or with tid and time among its fields");
     if (s.in_stack && !s.in_damage)
         tl_note(im, "no blank line follows the last stack, so the file may be cut");
     if (s.has_tracepoints)
