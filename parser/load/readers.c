@@ -15,8 +15,11 @@
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
-    &tl_perf_reader, &tl_dat_reader, &tl_simpleperf_reader, &tl_json_reader, &tl_perfetto_reader, &tl_script_reader, &tl_folded_reader, &tl_kmsg_reader,
-    &tl_text_reader, NULL,
+    &tl_perf_reader,       &tl_dat_reader,
+    &tl_simpleperf_reader, &tl_json_reader,
+    &tl_perfetto_reader,   &tl_script_reader,
+    &tl_folded_reader,     &tl_kmsg_reader,
+    &tl_text_reader,       NULL,
 };
 
 static const struct {

@@ -11,7 +11,8 @@ samples.KERNEL_IP, samples.MODULE_START = 0xFFFFFF8008000010, 0xFFFFFF8000100000
 
 local FILES = {
   { path = "[kernel.kallsyms]", kind = simpleperf.KERNEL,
-    { samples.KERNEL_IP - 16, 64, "schedule" }, { samples.MODULE_START + 0x900, 16, "in_kallsyms" } },
+    { samples.KERNEL_IP - 16, 64, "schedule" },
+    { samples.MODULE_START + 0x900, 16, "in_kallsyms" } },
   { path = "/vendor/wlan.ko", kind = simpleperf.MODULE, min_vaddr = 0x40, offset = 0x100,
     { 0x40, 32, "wlan_poll" } },
   { path = "/system/libc.so", kind = simpleperf.ELF, min_vaddr = 0x5000, offset = 0x4000,

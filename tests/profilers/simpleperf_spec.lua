@@ -31,7 +31,8 @@ describe("simpleperf's perf.data", function()
   end
 
   it("counts from the mapping's start where the oldest files give no offset", function()
-    local w = perf.writer():mmap { pid = 7, start = 0x70000, len = 0x1000, offset = 0x3000, name = "/a" }
+    local w = perf.writer()
+    w:mmap { pid = 7, start = 0x70000, len = 0x1000, offset = 0x3000, name = "/a" }
     local file = { path = "/a", kind = simpleperf.ELF, min_vaddr = 0x500, { 0x510, 4, "main" } }
     w:sample { pid = 7, ip = 0x70010 }
     assert.same({ "main" }, symbols(perf.load(simpleperf.file(w, { files = { file } }))))
@@ -74,7 +75,9 @@ describe("simpleperf's perf.data", function()
   local function off_cpu()
     local w = perf.writer { events = { { type = 1 }, { type = 2, config = 47 } } }
     w:comm { pid = 7, name = "app" }
-    local function leave(ts, ip) w:sample { ts = ts, pid = 7, event = 2, ip = ip, chain = { ip } } end
+    local function leave(ts, ip)
+      w:sample { ts = ts, pid = 7, event = 2, ip = ip, chain = { ip } }
+    end
     leave(100, 0x10)
     w:timed(14, "", { ts = 101, pid = 7, misc = 1 << 13 }):timed(14, "", { ts = 150, pid = 8 })
     w:timed(15, ("<i8"):pack(0), { ts = 400, pid = 7 })
@@ -138,7 +141,8 @@ describe("simpleperf's report", function()
   end)
 
   it("is lossy if samples were lost", function()
-    local trace = perf.load(simpleperf.report { message.sample { ts = 1, tid = 1 }, message.totals(1, 6) })
+    local messages = { message.sample { ts = 1, tid = 1 }, message.totals(1, 6) }
+    local trace = perf.load(simpleperf.report(messages))
     assert.equal("lossy", trace.quality.status)
     cli.assert_says("lost 6 samples", perf.warnings(trace))
   end)

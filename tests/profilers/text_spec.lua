@@ -6,7 +6,9 @@ local samples = require "tests.profilers.samples"
 
 local cells = perf.cells
 
-local function folded(text) return cli.run { "flamegraph", "-p", "root=none", "-f", "folded", perf.save(text) } end
+local function folded(text)
+  return cli.run { "flamegraph", "-p", "root=none", "-f", "folded", perf.save(text) }
+end
 
 local function refusal(text)
   local run = cli.run { "hotspots", perf.save(text) }
@@ -63,7 +65,8 @@ describe("the text of perf script", function()
 
   it("is lossy if it shows lost events, or perf's warning of them", function()
     for _, line in ipairs {
-      "a 1 [000] 101.0: PERF_RECORD_LOST lost 7\n", "Warning:\nProcessed 9 events and lost 1 chunks!\n",
+      "a 1 [000] 101.0: PERF_RECORD_LOST lost 7\n",
+      "Warning:\nProcessed 9 events and lost 1 chunks!\n",
     } do
       assert.equal("lossy", perf.load(samples.script .. line).quality.status)
     end
@@ -100,7 +103,8 @@ describe("the text of perf script", function()
       .. "perf record -q -e cpu-clock:u -F 2000 -g -N -o p.data ./sort >/dev/null && "
       .. "perf script -i p.data >chains.txt && perf script -i p.data -G -F +pid --ns >flat.txt && "
       .. "perf report -i p.data --stdio --no-children -g none -F sample,sym -t '|'")
-      :format(cli.quote(require("lfs").currentdir() .. "/tests/perf/programs/sort.c")), { dir = dir })
+      :format(cli.quote(require("lfs").currentdir() .. "/tests/perf/programs/sort.c")),
+      { dir = dir })
     if made.status ~= 0 then return pending("perf cannot record here: " .. made.err) end
     local expected = {}
     for count, symbol in made.out:gmatch("\n *(%d+) *|%[%.%] ([%a_]%S*)") do

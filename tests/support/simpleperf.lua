@@ -38,8 +38,8 @@ local function with_bits(bytes, features)
   return bytes:sub(1, 72) .. ("<i8i8i8i8"):pack(table.unpack(words)) .. bytes:sub(105)
 end
 
---- The file of a perf.writer, with simpleperf's sections in place of perf's. `own` may have `files`,
---- `newer` to write those as FILE2, and `meta`, a list of keys and values in turn.
+--- The file of a perf.writer, with simpleperf's sections in place of perf's. `own` may have
+--- `files`, `newer` to write those as FILE2, and `meta`, a list of keys and values in turn.
 function simpleperf.file(writer, own)
   local entries = {}
   for i, file in ipairs(own.files or {}) do
@@ -66,7 +66,8 @@ end
 
 --- Adds the MMAP2 of Java that the JIT compiled.
 function simpleperf.jit_mmap(writer, v)
-  local body = ("<i4i4i8i8i8c24I4I4c32"):pack(v.pid, v.pid, v.start, v.len, 0, "", 0x4005, 0, v.name)
+  local body = ("<i4i4i8i8i8c24I4I4c32")
+    :pack(v.pid, v.pid, v.start, v.len, 0, "", 0x4005, 0, v.name)
   return writer:timed(10, body, { pid = v.pid, misc = perf.USER })
 end
 

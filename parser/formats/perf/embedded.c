@@ -92,7 +92,8 @@ static int by_address(const void *one, const void *other) {
 
 static void add_file(tl_import *im, tl_embedded *embedded, tl_embedded_file file) {
     if (file.count)
-        qsort(embedded->symbols.at + file.first, file.count, sizeof(tl_embedded_symbol), by_address);
+        qsort(embedded->symbols.at + file.first, file.count, sizeof(tl_embedded_symbol),
+              by_address);
     int32_t index = (int32_t)embedded->files.len;
     if (!TL_PUSH(im->ctx, &embedded->files, file)) return;
     tl_map_put(im->ctx, &embedded->file_of_path, file.path, index);

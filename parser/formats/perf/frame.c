@@ -164,8 +164,9 @@ static bool take_record(walk *w, tl_perf_cursor *c) {
         unpack(w, record);
     }
     if (tl_simpleperf_owns(&record) && !tl_simpleperf_read_record(w->scan, record))
-        note_skip(w, tl_format(w->scan->im->ctx, "simpleperf's record at byte %" PRIu64 "%s is corrupt",
-                               w->at, place_of(w)));
+        note_skip(w, tl_format(w->scan->im->ctx,
+                               "simpleperf's record at byte %" PRIu64 "%s is corrupt", w->at,
+                               place_of(w)));
     w->at += record.size;
     if (!payload && w->at - w->segment_start < SEGMENT_SIZE) return true;
     end_segment(w, w->at + payload);

@@ -137,5 +137,6 @@ void tl_perf_read_features(tl_perf_scan *scan) {
 }
 
 void tl_perf_read_later_features(tl_perf_scan *scan) {
-    read_features(scan, PERFS_FEATURES, TL_COUNT(scan->features) * 64, "symbols or names of events");
+    read_features(scan, PERFS_FEATURES, TL_COUNT(scan->features) * 64,
+                  "symbols or names of events");
 }

@@ -21,9 +21,8 @@ enum {
 };
 
 static const char *const type_names[TL_SIMPLEPERF_RECORD_TYPES] = {
-    NULL,       "KERNEL_SYMBOL", "DSO",       "SYMBOL",           "SPLIT",
-    "SPLIT_END", "EVENT_ID",     "CALLCHAIN", "UNWINDING_RESULT", "TRACING_DATA",
-    "DEBUG",
+    NULL,        "KERNEL_SYMBOL",    "DSO",          "SYMBOL", "SPLIT", "SPLIT_END", "EVENT_ID",
+    "CALLCHAIN", "UNWINDING_RESULT", "TRACING_DATA", "DEBUG",
 };
 
 enum { MISC_SWITCH_OUT = 1 << 13 };
@@ -69,9 +68,8 @@ static int64_t lost_in_recorder(tl_str counts) {
 
 static void read_fact(tl_perf_scan *scan, tl_simpleperf *own, tl_str key, tl_str value) {
     static const char *const kept[] = {
-        "simpleperf_version", "app_package_name",          "app_type",
-        "android_version",    "android_build_fingerprint", "product_props",
-        "trace_offcpu",
+        "simpleperf_version",        "app_package_name", "app_type",     "android_version",
+        "android_build_fingerprint", "product_props",    "trace_offcpu",
     };
     for (size_t i = 0; i < TL_COUNT(kept); i++)
         if (tl_str_equal(key, tl_str_of(kept[i]))) tl_metadata_text(scan->im, kept[i], value);

@@ -56,7 +56,8 @@ static tl_string_id text_in(tl_import *im, tl_wire message, int number) {
 
 static void note_run(scanner *s, int32_t tid, uint64_t ts) {
     bool may_be_needed = s->report->traces_off_cpu || !s->has_meta_info;
-    if (may_be_needed && ts <= TL_MAX_TS) tl_runs_add(s->im->ctx, &s->report->runs, tid, (int64_t)ts);
+    if (may_be_needed && ts <= TL_MAX_TS)
+        tl_runs_add(s->im->ctx, &s->report->runs, tid, (int64_t)ts);
 }
 
 static bool read_sample(scanner *s, tl_wire fields) {
@@ -73,7 +74,8 @@ static void read_totals(tl_import *im, tl_wire fields) {
     tl_metadata_int(im, "lost_events", lost);
     if (!lost) return;
     TL_AUTO char *reason = tl_format(
-        im->ctx, "simpleperf lost %" PRId64 " samples; record with a lower -f or a larger -m", lost);
+        im->ctx, "simpleperf lost %" PRId64 " samples; record with a lower -f or a larger -m",
+        lost);
     tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, lost, reason, "sample"};
     if (reason) tl_loss_add(im, loss, TL_NIL, TL_NIL);
 }
@@ -165,7 +167,8 @@ static bool is_end_mark(scanner *s, uint64_t offset) {
 static uint64_t salvage(scanner *s, uint64_t from) {
     uint64_t size = s->report->input->size, to = TL_MIN(from + 1, size);
     uint32_t len;
-    while (to < size && tl_ctx_ok(s->im->ctx) && !message_begins(s, to, &len) && !is_end_mark(s, to))
+    while (to < size && tl_ctx_ok(s->im->ctx) && !message_begins(s, to, &len) &&
+           !is_end_mark(s, to))
         to++;
     if (to < size)
         tl_damage(s->im, s->last_ts,

@@ -98,7 +98,8 @@ static void import_sample(tl_import *im, int64_t ts, const void *data) {
                      .cpu = TL_NIL16,
                      .unfinished = sample->unwinding_failed};
     if (sample->event < report->events.len) row.event = report->events.at[sample->event];
-    if (!row.event) row.event = tl_import_format(im, "event %llu", (unsigned long long)sample->event);
+    if (!row.event)
+        row.event = tl_import_format(im, "event %llu", (unsigned long long)sample->event);
     tl_perf_event_seen(im, row.event);
     if (!tl_stacks_wanted(im)) return tl_sample_add(im, &row);
 
@@ -120,7 +121,8 @@ void tl_report_decode(void *report, const tl_segment *segment, tl_batch *batch) 
 
         tl_wire_field field;
         tl_report_sample sample;
-        if (!tl_wire_next(&message, &field) || field.tag != TL_BYTES_TAG(TL_REPORT_SAMPLE)) continue;
+        if (!tl_wire_next(&message, &field) || field.tag != TL_BYTES_TAG(TL_REPORT_SAMPLE))
+            continue;
         if (!tl_report_sample_read(tl_wire_inside(&field), &sample)) continue;
         tl_report_sample *copy = tl_batch_record(batch, sample.ts, import_sample, sizeof sample);
         if (copy) *copy = sample;

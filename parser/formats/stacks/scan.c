@@ -65,7 +65,8 @@ bool tl_stacks_next_line(tl_stacks_scan *scan) {
 
 void tl_stacks_begin_sample(tl_stacks_scan *scan, int64_t ts) {
     tl_segment *segment = &scan->segment;
-    if (segment->len && scan->lines.offset - segment->offset >= SEGMENT) tl_stacks_end_segment(scan);
+    if (segment->len && scan->lines.offset - segment->offset >= SEGMENT)
+        tl_stacks_end_segment(scan);
     if (!segment->len) *segment = (tl_segment){.first_ts = ts, .offset = scan->lines.offset};
     segment->first_ts = TL_MIN(segment->first_ts, ts);
     scan->last_ts = ts;

@@ -127,7 +127,9 @@ static bool scan(tl_import *im) {
     while (text && tl_stacks_next_line(text)) read_line(&s);
     if (!text || !tl_ctx_ok(im->ctx)) return false;
     if (text->last_ts == TL_NIL)
-        return tl_fail(im->ctx, TL_BAD_TRACE, "it is the text of `perf script`, but has no sample with a thread and a time; print it without -F, or with tid and time among its fields");
+        return tl_fail(im->ctx, TL_BAD_TRACE,
+                       "it is the text of `perf script`, but has no sample with a thread and a "
+                       "time; print it without -F, or with tid and time among its fields");
     if (s.in_stack && !s.in_damage)
         tl_note(im, "no blank line follows the last stack, so the file may be cut");
     if (s.has_tracepoints)

@@ -158,7 +158,8 @@ static void import_sample(tl_import *im, int64_t ts, const void *data) {
                         .cpu = heading->cpu,
                         .stack_id = TL_NIL32,
                         .unfinished = printed->unfinished};
-    sample.event = tl_import_text(im, heading->event.len ? heading->event : TL_STR(TL_UNNAMED_EVENT));
+    sample.event =
+        tl_import_text(im, heading->event.len ? heading->event : TL_STR(TL_UNNAMED_EVENT));
     tl_perf_event_seen(im, sample.event);
     if (tl_stacks_wanted(im)) {
         if (sample.utid >= 0) sample.comm = tl_thread_row_of(im, sample.utid)->name;
