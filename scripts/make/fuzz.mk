@@ -2,12 +2,12 @@
 # `make fuzz-quick` is the same for a few seconds each, and fails each allocation in turn.
 # `make coverage` gives the line coverage of parser/ from the specs and the corpus together.
 
-TARGET ?= perfetto text dat perf kmsg json bundle expr
+TARGET ?= perfetto text dat perf kmsg json profiles bundle expr
 SECONDS ?= 60
 CORPUS ?= build/corpus
 FUZZ_FLAGS ?=
 STARVED ?= perfetto/generic.pftrace text/atrace-z.atrace dat/v7-zstd.dat perf/zstd.perf.data \
-	json/phases.json
+	json/phases.json profiles/report.trace profiles/script.txt
 
 SANITIZE_fuzz := $(SANITIZE_asan) -gline-tables-only -fsanitize=fuzzer-no-link
 SANITIZE_coverage := -O1 -g0 -fprofile-instr-generate -fcoverage-mapping
@@ -63,7 +63,7 @@ fuzz-quick:
 		>build/fuzz/starved.log 2>&1 || { tail -n 60 build/fuzz/starved.log; false; }
 
 PROFILES := build/coverage/profiles
-COVERING := $(addprefix tests/,perfetto text dat perf kmsg import android hostile metrics)
+COVERING := $(addprefix tests/,perfetto text dat perf profilers kmsg import android hostile metrics)
 
 coverage: export LLVM_PROFILE_FILE = $(CURDIR)/$(PROFILES)/%m.profraw
 coverage:
