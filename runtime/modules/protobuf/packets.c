@@ -1,4 +1,6 @@
 /* "tracelua.protobuf": writing the packets of a Perfetto trace, from the rows of tables. */
+#include <assert.h>
+
 #include "parser/base/limits.h"
 #include "protos/numbers.h"
 #include "runtime/bind/arguments.h"
@@ -107,6 +109,7 @@ static stream check_stream(lua_State *L, lua_Integer position) {
                    .orders = column_under(L, index, "order"),
                    .cpus = column_under(L, index, "cpu")};
     if (!self.times) tl_lua_fail(L, "a stream needs its times");
+    assert(self.times);
     lua_getfield(L, index, "message");
     self.message = tl_template_push(L, -1, self.cpus ? "FtraceEvent" : "TracePacket");
     read_row(&self);
