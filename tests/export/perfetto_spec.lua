@@ -1,6 +1,8 @@
 -- `traceLua export` to a Perfetto trace.
 
 local cli = require "tests.support.cli"
+local perf = require "tests.support.perf"
+local perfetto = require "tests.support.perfetto"
 
 local TRACES = cli.ROOT .. "/tests/traces/"
 local TINY, LOSSY = TRACES .. "two-switches.pftrace", TRACES .. "lost-events.pftrace"
@@ -66,10 +68,30 @@ describe("an export to Perfetto", function()
     for _, name in ipairs {
       "atrace.pftrace", "lost-events.pftrace", "overrun.pftrace", "power.pftrace", "mixed.dat",
       "ring-wrapped.pftrace", "syscalls.pftrace", "trace-pipe-lost.txt.gz", "sched.perf.data.zst",
+      "linux/wakeup-rt.txt",
     } do
       rows = rows + assert_loads_alike(TRACES .. name)
     end
     assert.is_true(rows > 20000)
+  end)
+
+  it("keeps runs that leave holes, lack a CPU or have tids of 64 bits", function()
+    local SWITCH, OUT = 14, 1 << 13
+    for _, fields_recorded in ipairs { "ip tid ts id cpu period", "ip tid ts id period" } do
+      local w = perf.writer { events = { { flags = 1 << 26, fields = fields_recorded } } }
+      for _, step in ipairs { { 10, 5, 0 }, { 20, 5, OUT }, { 30, 6, 0 }, { 35, 6, OUT } } do
+        w:timed(SWITCH, "", { ts = step[1], pid = 5, tid = step[2], misc = step[3] })
+      end
+      local bytes = w:sample({ ts = 100, pid = 5, tid = 6 }):file()
+      assert.equal(3, assert_loads_alike(cli.write(cli.folder() .. "/perf.data", bytes)))
+    end
+    local RUNNING, DEAD = 3, 7
+    local packets = {}
+    for i, step in ipairs { { 1, RUNNING }, { 2, RUNNING }, { 2, DEAD }, { 1, RUNNING } } do
+      local event = { tid = step[1] << 32 | 1, state = step[2] }
+      packets[i] = { timestamp = 10 * i, generic_kernel_task_state_event = event }
+    end
+    assert.equal(3, assert_loads_alike(perfetto.file(packets)))
   end)
 
   it("of a part has the window's rows and bounds, and its losses", function()

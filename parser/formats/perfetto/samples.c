@@ -176,9 +176,12 @@ static void add_sample(tl_import *im, profile *p, const tl_payload *payload, tl_
                                              : (tl_wire){0};
     if (!count_faults(im, p, sample.ts, s, callstack)) return;
     bool named = s->has_tid && s->has_pid && s->tid <= INT32_MAX && s->pid <= INT32_MAX;
-    sample.utid = !named   ? TL_NIL32
-                  : s->tid ? tl_thread_claim(im, (int32_t)s->tid, (int32_t)s->pid)
-                           : 0;
+    if (!named)
+        sample.utid = TL_NIL32;
+    else if (!s->tid || s->exported_pid_is_guessed)
+        sample.utid = tl_thread(im, s->tid);
+    else
+        sample.utid = tl_thread_claim(im, s->tid, s->pid);
     sample.cpu = (int16_t)(s->has_cpu ? (int)s->cpu : TL_NIL16);
     if (callstack.at) tl_import_offer(im, &tl_stack_frame_table);
     if (tl_stacks_wanted(im)) {

@@ -7,7 +7,9 @@
 #include "parser/import/threads.h"
 #include "parser/packets/lookup.h"
 #include "parser/subjects/kernel/cpus.h"
+#include "parser/subjects/kernel/sched.h"
 #include "parser/subjects/kernel/suspend.h"
+#include "parser/subjects/kernel/thread_state.h"
 #include "parser/subjects/timeline/slices.h"
 #include "protos/numbers.h"
 
@@ -88,6 +90,14 @@ static void note_left_out(tl_import *im, const Pb__ExportFacts *facts) {
         tl_note(im, "this is an export, which lacks these tables of its original: %s", names);
 }
 
+static void add_metadata(tl_import *im, const Pb__ExportedMetadata *entry) {
+    const char *key = terminated(im, entry->key);
+    if (entry->has_integer)
+        tl_metadata_int(im, key, entry->integer);
+    else
+        tl_metadata_text(im, key, TL_PB_TEXT(entry, text));
+}
+
 static void on_facts(tl_scan *scan, const tl_packet *packet, const void *message) {
     (void)packet;
     const Pb__ExportFacts *facts = message;
@@ -95,6 +105,7 @@ static void on_facts(tl_scan *scan, const tl_packet *packet, const void *message
     exported *state = state_of(im);
     state->begun += facts->has_version;
     state->sealed += facts->has_sealed_size;
+    for (size_t i = 0; i < facts->n_metadata; i++) add_metadata(im, facts->metadata[i]);
     if (facts->has_version) tl_metadata_text(im, "exported_by", tl_pb_text(facts->version));
     for (size_t i = 0; i < facts->n_recorded; i++) {
         tl_table_id table = tl_schema_find(terminated(im, facts->recorded[i]));
@@ -117,6 +128,37 @@ static void on_bound(tl_import *im, int64_t ts, const void *data) {
 static void on_suspend(tl_import *im, int64_t ts, const void *data) {
     const Pb__ExportedSuspend *suspend = ((const tl_payload *)data)->message;
     tl_suspend_note(im, ts, suspend->starts);
+}
+
+static void enter(tl_import *im, int64_t ts, int cpu, tl_utid utid,
+                  const Pb__ExportedState *change) {
+    if (change->of_tasks || cpu < 0)
+        tl_sched_begin_run(im, ts, cpu, utid);
+    else
+        tl_sched_enter(im, ts, cpu, utid, change->has_priority ? change->priority : TL_NIL32);
+}
+
+static void leave(tl_import *im, int64_t ts, int cpu, tl_utid utid,
+                  const Pb__ExportedState *change) {
+    tl_string_id end_state = tl_import_text(im, TL_PB_TEXT(change, end_state));
+    if (change->of_tasks || cpu < 0)
+        tl_sched_end_run(im, ts, utid, end_state);
+    else
+        tl_sched_leave(im, ts, cpu, utid, end_state);
+}
+
+static void on_state(tl_import *im, int64_t ts, const void *data) {
+    const Pb__ExportedState *change = ((const tl_payload *)data)->message;
+    tl_import_reach(im, ts);
+    tl_utid utid = tl_thread(im, change->tid);
+    tl_thread_name(im, utid, TL_NAME_KERNEL, TL_PB_TEXT(change, name));
+    int cpu = change->has_cpu && is_cpu(change->cpu) ? change->cpu : -1;
+    tl_str state = TL_PB_TEXT(change, state);
+    bool enters = tl_str_equal(state, TL_STR("Running"));
+    if (change->leaves) leave(im, ts, cpu, utid, change);
+    if (enters) enter(im, ts, cpu, utid, change);
+    if (tl_import_wants(im, &tl_thread_state_table))
+        tl_thread_state_set(im, ts, utid, tl_import_text(im, state), enters ? cpu : -1);
 }
 
 static void on_slice(tl_import *im, int64_t ts, const void *data) {
@@ -154,6 +196,7 @@ static const tl_payload_def packets[] = {
     {PB_TracePacket_export_facts, on_facts},
     {PB_TracePacket_exported_bound, .in_time = on_bound},
     {PB_TracePacket_exported_suspend, .in_time = on_suspend, .feeds = "suspend"},
+    {PB_TracePacket_exported_state, .in_time = on_state, .feeds = "sched thread_state"},
     {PB_TracePacket_exported_slice, .in_time = on_slice, .aside = true, .feeds = "slice"},
     {0},
 };

@@ -54,6 +54,7 @@ static void schedule(tl_import *im, int64_t ts, tl_utid utid, const Pb__TaskStat
 static void on_task_state(tl_import *im, int64_t ts, const void *data) {
     static const char *const names[] = {NULL, "Created", "R", "Running", "S", "D", "T", "Z", "X"};
     const Pb__TaskState *task = ((const tl_payload *)data)->message;
+    if (task->only_for_viewers) return;
     tl_import_reach(im, ts);
     tl_utid utid = tl_thread_find(im, task->tid);
     if (!task->state || task->state > DESTROYED || (uint32_t)task->cpu >= TL_MAX_CPUS ||

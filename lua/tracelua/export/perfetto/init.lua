@@ -11,6 +11,7 @@ local protobuf = require "tracelua.protobuf"
 local report = require "tracelua.analysis.report"
 local samples = require "tracelua.export.perfetto.samples"
 local seal = require "tracelua.base.seal"
+local states = require "tracelua.export.perfetto.states"
 local streams = require "tracelua.export.perfetto.streams"
 local tasks = require "tracelua.export.perfetto.tasks"
 local tracks = require "tracelua.export.perfetto.tracks"
@@ -24,7 +25,8 @@ local WRITTEN = {
 -- The tables that follow from those, or that only describe the recording.
 local IMPLIED = {
   "process", "thread", "cpu", "cpu_available_frequencies", "track", "loss", "stats", "ftrace_stats",
-  "ftrace_event", "stack_frame", "dso", "perf_events", "perf_records", "machines",
+  "ftrace_event", "stack_frame", "call_frame", "source_line", "dso", "perf_events", "perf_records",
+  "machines",
 }
 
 local function left_out_of(trace)
@@ -67,6 +69,16 @@ local function cpus_of(trace)
   return is_described and { cpus = list } or nil
 end
 
+local function metadata_of(trace)
+  local list = {}
+  for _, key in ipairs(names.of(trace.metadata)) do
+    local value = trace.metadata[key]
+    local field = math.type(value) == "integer" and "integer" or "text"
+    list[#list + 1] = { key = key, [field] = field == "text" and tostring(value) or value }
+  end
+  return list
+end
+
 local function opening(trace, left_out)
   local recorded = {}
   for _, name in ipairs(WRITTEN) do
@@ -74,7 +86,7 @@ local function opening(trace, left_out)
   end
   local facts = {
     version = embedded.version, recorded = recorded, left_out = left_out,
-    unknown_lead_ins = kernel.unknown_lead_ins(trace),
+    unknown_lead_ins = kernel.unknown_lead_ins(trace), metadata = metadata_of(trace),
   }
   local cpus = cpus_of(trace)
   return {
@@ -90,7 +102,11 @@ local function streams_of(trace, findings)
   local list, threads = {}, tasks.threads(trace)
   tasks.add_births(list, trace, threads)
   tasks.add_descriptions(list, trace, threads)
-  kernel.add_scheduling(list, trace)
+  if trace:has("sched") and not trace:has("sched_switch") then
+    states.add(list, trace)
+  else
+    kernel.add_scheduling(list, trace)
+  end
   kernel.add_suspends(list, trace)
   tracks.add(list, trace, threads)
   samples.add(list, trace)

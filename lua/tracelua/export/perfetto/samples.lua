@@ -12,7 +12,7 @@ local function with_stacks(trace, rows)
   rows = rows:derive("stack", "coalesce(2 * stack_id + 1, 2 * code_id + 2)")
   local leaves = rows:where("stack_id == nil and stack ~= nil"):head(1, { by = "stack" })
     :select("stack", "depth = 0", table.unpack(places))
-  local frames = trace.stack_frame
+  local frames = trace.call_frame
     :join(rows:distinct("stack_id"), { by = "stack_id", how = "semi" })
     :select("stack = 2 * stack_id + 1", "depth", table.unpack(places))
   return rows, frames:concat(leaves):sort("stack", "-depth")
@@ -63,13 +63,15 @@ local function add_event(list, trace, event, sequence)
   if #frames > 0 then add_interned(list, frames, sequence) end
   -- Viewers take a sample's period from how far its CPU's count has come since the last.
   rows = rows:derive("counted_on", "coalesce(cpu, 0)"):cumsum("period", { by = "counted_on" })
-    :derive("process", "coalesce(pid, tid)")
+    :derive("process", "coalesce(pid, tid)") -- which viewers need
+    :derive("is_guessed", "iif(pid == nil, true, nil)")
   streams.packets(list, rows, function(columns)
     return {
       trusted_packet_sequence_id = sequence,
       perf_sample = {
         cpu = columns.cpu, pid = columns.process, tid = columns.tid, callstack_iid = columns.stack,
         timebase_count = columns.period_cumsum, exported_period = columns.period,
+        exported_pid_is_guessed = columns.is_guessed,
       },
     }
   end)

@@ -7,6 +7,7 @@ local streams = require "tracelua.export.perfetto.streams"
 local tasks = {}
 
 local CLONE_THREAD = 0x10000
+local FITS_LINUX = "(tid < 1 << 31)"
 
 --- The uuids of the tracks that stand for a thread or a process, as expressions.
 tasks.THREAD_UUID, tasks.PROCESS_UUID = "(utid + (2 << 32))", "(upid + (3 << 32))"
@@ -61,8 +62,10 @@ local function processes_of(trace, threads)
   local lives = threads:where("upid ~= nil and upid ~= 0"):group_by("upid"):agg("ts = min(ts)")
   local processes = trace.process:join(lives, { by = "upid" })
   local parents = processes:select("parent_upid = upid", "ppid = pid", "from = ts", "to = end_ts")
+  -- Readers cut the queue from the name of a worker whose parent they know.
+  local has_queue = "match(name, '^kworker/.*[-+]') ~= nil"
   return processes:join(parents, { by = "parent_upid", how = "left" })
-    :derive("ppid", "iif(from <= ts and not (to <= ts), ppid, nil)")
+    :derive("ppid", ("iif(from <= ts and not (to <= ts or %s), ppid, nil)"):format(has_queue))
     :derive("rest", rest_of_command):sort("ts")
 end
 
@@ -77,9 +80,13 @@ function tasks.add_descriptions(list, trace, threads)
     return { process_tree = { processes = { process } } }
   end)
   local members = threads:where("pid > 0"):derive("uuid", tasks.THREAD_UUID)
-  streams.packets(list, members, function(columns)
+  streams.packets(list, members:where(FITS_LINUX), function(columns)
     local thread = { tid = columns.tid, tgid = columns.pid, name = columns.name }
     return { process_tree = { threads = { thread } } }
+  end)
+  streams.packets(list, members:where("not " .. FITS_LINUX), function(columns)
+    local thread = { tid = columns.tid, pid = columns.pid, comm = columns.name }
+    return { generic_kernel_process_tree = { threads = { thread } } }
   end)
 
   local with_tracks = processes:join(trace.track, { by = "upid", how = "semi" })
@@ -103,7 +110,7 @@ end
 -- Kernel events would suggest a kernel trace, so without one only a reused id gets them.
 local function told_by_events(trace, threads)
   local cpu = trace.sched:head(1):col("cpu")[1] or 0
-  threads = threads:derive("cpu", cpu):derive("comm", "coalesce(name, '')")
+  threads = threads:where(FITS_LINUX):derive("cpu", cpu):derive("comm", "coalesce(name, '')")
   if trace:has("ftrace_event") then return threads end
   return threads:join(threads:where("utid_shift ~= nil"), { by = "tid", how = "semi" })
 end
