@@ -249,7 +249,9 @@ describe("vendors' events", function()
       local fields = { id = context, timestamp = 42, start = 1192, retire = 1576 }
       return { ts, "kgsl_adreno_cmdbatch_retired", fields }
     end
-    assert.same({ { 11000, 20000, "GPU", "GPU (Ctx=1, Prio=0)" } }, slices {
+    assert.same({ { 11000, 20000, "GPU", "GPU game (Ctx=1, Prio=0)" } }, slices {
+      { process_tree = { processes = { { pid = 5, cmdline = { "game" } } } } },
+      { 900, "kgsl_adreno_cmdbatch_queued", { id = 1 }, tid = 5 },
       { 1000, "kgsl_adreno_cmdbatch_sync", { id = 1, timestamp = 42, ticks = 1000 } },
       retired(40000, 2), retired(50000, 1),
     })

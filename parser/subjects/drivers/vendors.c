@@ -1,6 +1,7 @@
 /* Events that only one vendor's kernels have: Qualcomm's, Google's and ChromeOS's. */
 #include "parser/import/facts.h"
 #include "parser/import/memo.h"
+#include "parser/import/threads.h"
 #include "parser/subjects/kernel/power.h"
 #include "parser/subjects/timeline/counters.h"
 #include "parser/subjects/timeline/event_slices.h"
@@ -36,6 +37,20 @@ static void on_batch_sync(tl_import *im, const tl_event *ev) {
     tl_memo_swap(im, batch_key(&submitted_ticks, ev), tl_event_int(ev, TICKS));
 }
 
+static tl_memo_kind submitters; /* a utid, by context */
+
+static void on_batch_queued(tl_import *im, const tl_event *ev) {
+    tl_memo_swap(im, (tl_memo_key){&submitters, tl_event_int(ev, CONTEXT)}, im->emitter);
+}
+
+/* The name of the process that uses a context, if it is known. */
+static tl_str user_of(tl_import *im, int64_t context) {
+    int64_t utid = tl_memo_get(im, (tl_memo_key){&submitters, context});
+    tl_upid upid = utid == TL_NIL ? TL_NIL32 : tl_thread_row_of(im, (tl_utid)utid)->upid;
+    if (upid == TL_NIL32) return (tl_str){0};
+    return tl_pool_get(im->recording->pool, tl_process_row_of(im, upid)->name);
+}
+
 static void on_batch_retired(tl_import *im, const tl_event *ev) {
     static const tl_track_def def = {"adreno_gpu_cmdbatch", TL_GLOBAL};
     int64_t sync_ts = tl_memo_swap(im, batch_key(&submitted_ts, ev), TL_NIL);
@@ -47,8 +62,10 @@ static void on_batch_retired(tl_import *im, const tl_event *ev) {
     /* The first batches of a trace were submitted before it, and some never reach the GPU. */
     if (sync_ts == TL_NIL || dur < 0 || (after < 0 && (before < 0 || before > sync_ts)))
         return tl_tally(im, "adreno_cmdbatch_without_time", TL_INFO, TL_NIL, 1, TL_HARMLESS);
-    tl_string_id name = tl_track_format(im, "GPU (Ctx=%" PRId64 ", Prio=%" PRId64 ")",
-                                        tl_event_int(ev, CONTEXT), tl_event_int(ev, PRIORITY));
+    tl_str user = user_of(im, tl_event_int(ev, CONTEXT));
+    tl_string_id name =
+        tl_track_format(im, "GPU %.*s%s(Ctx=%" PRId64 ", Prio=%" PRId64 ")", TL_STR_ARGS(user),
+                        user.len ? " " : "", tl_event_int(ev, CONTEXT), tl_event_int(ev, PRIORITY));
     tl_async_complete(im, (tl_track_key){&def, name},
                       after >= 0 ? sync_ts + after : sync_ts - before, dur,
                       (tl_slice){tl_slice_text(im, TL_STR("GPU")), .kind = "gpu"});
@@ -128,6 +145,7 @@ static const tl_event_def events[] = {
      {"gpu_freq", "gpu_id"},
      "counter",
      TL_FOR_TRACKS("ii")},
+    {"kgsl_adreno_cmdbatch_queued", on_batch_queued, {"id"}, TL_FOR_TRACKS("i")},
     {"kgsl_adreno_cmdbatch_sync",
      on_batch_sync,
      {"id", "timestamp", "ticks"},
