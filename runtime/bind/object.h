@@ -13,7 +13,7 @@
 typedef struct {
     const char *name;
     const luaL_Reg *meta;       /* each has the table of methods as its upvalue */
-    const luaL_Reg *methods[5]; /* lists, up to a NULL */
+    const luaL_Reg *methods[6]; /* lists, up to a NULL */
     bool borrows;               /* holds no reference, so it needs no finalizer */
 } tl_lua_class;
 

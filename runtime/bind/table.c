@@ -117,4 +117,6 @@ static const luaL_Reg reading_methods[] = {
 };
 
 const tl_lua_class tl_table_class = {
-    "table", meta, {reading_methods, tl_shape_methods, tl_time_methods, tl_slice_methods}};
+    "table",
+    meta,
+    {reading_methods, tl_shape_methods, tl_time_methods, tl_slice_methods, tl_graph_methods}};

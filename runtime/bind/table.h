@@ -4,7 +4,7 @@
 
 #include "runtime/bind/arguments.h"
 
-extern const luaL_Reg tl_shape_methods[], tl_time_methods[], tl_slice_methods[];
+extern const luaL_Reg tl_shape_methods[], tl_time_methods[], tl_slice_methods[], tl_graph_methods[];
 
 /* The table on which a method was called. */
 static inline tl_table *tl_lua_self(lua_State *L) { return tl_lua_check(L, 1, &tl_table_class); }

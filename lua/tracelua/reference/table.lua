@@ -14,6 +14,10 @@ local MATCH_BY = {
 }
 local PREFIX = { "prefix", "string", "The prefix for columns of the other table whose names are "
   .. "taken; `other_` by default" }
+local EDGES = { "edges", TABLE }
+local ROOTS = { "roots", TABLE, "The nodes at which paths start, by their `id`. It is required" }
+local FROM = { "from", "string", "The column with an edge's start; `owner_id` by default" }
+local TO = { "to", "string", "The column with its end; `owned_id` by default" }
 
 return {
   name = "table",
@@ -138,6 +142,45 @@ return {
       name = "preceding", params = {}, returns = TABLE,
       doc = "The same as `following`, against the direction of the flows.",
       example = 'trace.slice:where { name = "binder reply" }:preceding()',
+    },
+    {
+      name = "dominators", params = { EDGES },
+      options = {
+        ROOTS, FROM, TO,
+        {
+          "sum", "string|string[]",
+          "Columns of integers. Each adds `retained_NAME`: its sum over all that the node "
+            .. "dominates, itself included",
+        },
+        {
+          "by", "string|string[]",
+          "Keys. Adds `outermost`, which is true unless another node with the same keys dominates "
+            .. "this one. A sum over those rows counts once all that a key retains",
+        },
+      },
+      returns = TABLE,
+      doc = "Takes the rows as the nodes of a directed graph, each known by its `id`, and keeps "
+        .. "those that a root leads to. Adds `dominator_id`: the nearest other node that is on "
+        .. "every path from a root, or nil if there is none. An edge that names no node is "
+        .. "ignored.",
+      example = "tracelua.table { { id = 1, size = 8 }, { id = 2, size = 100 } }:dominators(\n"
+        .. "  tracelua.table { { owner_id = 1, owned_id = 2 } },\n"
+        .. '  { roots = tracelua.table { { id = 1 } }, sum = "size" })',
+    },
+    {
+      name = "shortest_paths", params = { EDGES },
+      options = {
+        ROOTS, FROM, TO,
+        { "targets", TABLE, "The nodes at which paths end, by their `id`. It is required" },
+      },
+      returns = TABLE,
+      doc = "For each target that a root leads to, the nodes on a path with the fewest edges, from "
+        .. "the root on. The graph is as for `dominators`. Adds `target_id`, the `distance` from "
+        .. "the root, and the other columns of the edge that leads to the node, with the prefix "
+        .. "`edge_` if their name is taken. Of equal paths, that by the earlier root or edge wins.",
+      example = "tracelua.table { { id = 1 }, { id = 2 } }:shortest_paths(\n"
+        .. '  tracelua.table { { owner_id = 1, owned_id = 2, field_name = "next" } },\n'
+        .. "  { roots = tracelua.table { { id = 1 } }, targets = tracelua.table { { id = 2 } } })",
     },
     {
       name = "sort", params = { SPECS }, returns = TABLE,

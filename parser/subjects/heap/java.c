@@ -279,8 +279,8 @@ static const tl_payload_def packets[] = {
 #define DUMPING                                                                                    \
     .config = {{"android.java_hprof", "java_hprof_config", "process_cmdline: \"$APP\""},           \
                TL_PROCESS_STATS_CONFIG("scan_all_processes_on_start: true")},                      \
-    .note = "The app must be running when the recording starts and, on a user build, be "          \
-            "profileable or debuggable."
+    .note = "the Java heap is dumped as the recording starts, so the app must be running then; "   \
+            "on a user build it must be profileable or debuggable"
 
 static const tl_recipe recipes[] = {
     {"heap_object", DUMPING},

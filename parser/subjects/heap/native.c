@@ -145,10 +145,10 @@ static void on_dump(tl_import *im, int64_t ts, const void *data) {
 
 /* --- The scan --- */
 
-/* Each dump's totals start at the beginning, so a loss has no narrower place than the trace. */
+/* Each dump's totals start at the beginning, so a loss has no place in time. */
 static void add_loss(tl_import *im, const char *reason) {
     tl_loss loss = {TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, reason, "heap_allocation"};
-    tl_loss_add(im, loss, 0, TL_MAX_TS);
+    tl_loss_add(im, loss, TL_NIL, TL_NIL);
 }
 
 static const struct {
@@ -278,8 +278,8 @@ static const tl_recipe recipes[] = {
                  "block_client: true\n"
                  "continuous_dump_config { dump_phase_ms: 1000 dump_interval_ms: 2000 }"},
                 TL_PROCESS_STATS_CONFIG("scan_all_processes_on_start: true")},
-     .note = "On a user build, the app must be profileable or debuggable. Only what it allocates "
-             "during the recording is seen."},
+     .note = "heapprofd sees only what is allocated during the recording, and on a user build only "
+             "in an app that is profileable or debuggable"},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "parser/subjects/timeline/flows.h"
 #include "runtime/query/core/convert.h"
 #include "runtime/query/ops/combine.h"
+#include "runtime/query/ops/ids.h"
 #include "runtime/query/ops/timeline.h"
 
 enum { NO_ROW = TL_NIL32 };
@@ -47,39 +48,6 @@ static void destroy_found(void *block) {
     found *rows = block;
     tl_unref(rows->slices.at);
     tl_unref(rows->origins.at);
-}
-
-static int32_t *rows_by_matching(tl_ctx *ctx, tl_column *ids, const tl_table *slices) {
-    static const char *const id = "id";
-    TL_AUTO tl_table *wanted = tl_table_new(ctx, NULL, ids->len);
-    TL_AUTO tl_groups *mine = NULL;
-    TL_AUTO tl_groups *theirs = NULL;
-    if (!wanted || !tl_table_put(ctx, wanted, id, tl_ref(ids))) return NULL;
-    if (!tl_groups_match(ctx, wanted, slices, &(tl_by){{&id, 1}, &id}, &mine, &theirs)) return NULL;
-    TL_AUTO int32_t *row_of_group = tl_nil_rows(ctx, mine->count);
-    TL_AUTO int32_t *rows = tl_array(ctx, ids->len, sizeof *rows);
-    if (!row_of_group || !rows) return NULL;
-    for (size_t row = 0; row < slices->len; row++)
-        if (theirs->of_row[row] != TL_NO_GROUP) row_of_group[theirs->of_row[row]] = (int32_t)row;
-    for (size_t i = 0; i < ids->len; i++) rows[i] = row_of_group[mine->of_row[i]];
-    return tl_ref(rows);
-}
-
-/* A block with the row of `slices` that has each id, or NO_ROW. */
-static int32_t *rows_with_ids(tl_ctx *ctx, tl_column *ids, const tl_table *slices) {
-    const tl_column *own = tl_table_column(slices, "id");
-    bool are_row_numbers = tl_column_is_row_numbers(own);
-    if (!are_row_numbers) return rows_by_matching(ctx, ids, slices);
-
-    TL_AUTO int32_t *rows = tl_array(ctx, ids->len, sizeof *rows);
-    if (!rows) return NULL;
-    tl_cell cells[TL_BLOCK];
-    TL_BLOCKS (ctx, at, count, ids->len) {
-        tl_column_read(ids, at, count, cells);
-        for (size_t i = 0; i < count; i++)
-            rows[at + i] = (uint64_t)cells[i] < slices->len ? (int32_t)cells[i] : NO_ROW;
-    }
-    return tl_ctx_ok(ctx) ? tl_ref(rows) : NULL;
 }
 
 static bool link_children(tl_ctx *ctx, tree *links) {
@@ -153,8 +121,8 @@ static bool link_flows(tl_ctx *ctx, tree *links, const tl_table *whole, bool for
     TL_AUTO tl_table *flows = tl_trace_table(ctx, whole->trace, &tl_flow_table);
     if (!flows) return false;
     tl_column *out = tl_table_column(flows, "slice_out"), *in = tl_table_column(flows, "slice_in");
-    TL_AUTO int32_t *source = rows_with_ids(ctx, forwards ? out : in, whole);
-    links->target = rows_with_ids(ctx, forwards ? in : out, whole);
+    TL_AUTO int32_t *source = tl_rows_with_ids(ctx, forwards ? out : in, whole);
+    links->target = tl_rows_with_ids(ctx, forwards ? in : out, whole);
     links->next_flow = tl_nil_rows(ctx, flows->len);
     links->first_flow = tl_nil_rows(ctx, links->len);
     links->reached_by = tl_nil_rows(ctx, links->len);
@@ -186,12 +154,12 @@ static tree *tree_of(tl_ctx *ctx, const tl_table *whole, const tl_table *slices,
     if (relation == TL_FOLLOWING || relation == TL_PRECEDING) {
         if (!link_flows(ctx, links, whole, relation == TL_FOLLOWING)) return NULL;
     } else {
-        links->parent = rows_with_ids(ctx, tl_table_column(whole, "parent_id"), whole);
+        links->parent = tl_rows_with_ids(ctx, tl_table_column(whole, "parent_id"), whole);
         if (!links->parent) return NULL;
         if (relation == TL_DESCENDANTS && !link_children(ctx, links)) return NULL;
     }
     if (slices->trace != whole->trace)
-        links->shown = rows_with_ids(ctx, tl_table_column(whole, "id"), slices);
+        links->shown = tl_rows_with_ids(ctx, tl_table_column(whole, "id"), slices);
     return tl_ctx_ok(ctx) ? tl_ref(links) : NULL;
 }
 
@@ -217,7 +185,7 @@ tl_table *tl_query_relatives(tl_ctx *ctx, const tl_table *table, tl_relation rel
     TL_AUTO tl_table *whole = tl_trace_table(ctx, tl_trace_root(table->trace), &tl_slice_table);
     if (!slices || !whole) return NULL;
     TL_AUTO tree *links = tree_of(ctx, whole, slices, relation);
-    TL_AUTO int32_t *starts = rows_with_ids(ctx, ids, whole);
+    TL_AUTO int32_t *starts = tl_rows_with_ids(ctx, ids, whole);
     TL_AUTO found *rows = tl_new(ctx, sizeof *rows, destroy_found);
     if (!links || !starts || !rows) return NULL;
     if (!TL_RESERVE(ctx, &rows->slices, 1) || !TL_RESERVE(ctx, &rows->origins, 1)) return NULL;

@@ -3,10 +3,11 @@
 import os
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
-from harness import EXAMPLE, HERE, Bench, case, run_once, show
+from harness import EXAMPLE, HERE, Bench, Unavailable, case, run_once, show
 
 
 @case
@@ -62,3 +63,18 @@ def start(bench: Bench) -> None:
     ours, before = (statistics.median(times) for times in zip(*rounds))
     show("cpu, examples/trace.pb", None, f"{ours * 1000:.1f} ms",
          bench.verdict(ours / before, " x the last release", 0.7))
+
+
+def heap_dump(bench: Bench, objects: int) -> Path:
+    if not bench.has_shared():
+        raise Unavailable("the heap dumps are made by a program in the folder SHARED")
+    return bench.made(f"heap{objects}", lambda out: [
+        sys.executable, bench.shared / "bench/make-heap", str(objects), out])
+
+
+@case
+def java_heap(bench: Bench) -> None:
+    large, small = bench.alternate(
+        *(bench.lua("java_heap", heap_dump(bench, n)) for n in (2_000_000, 200_000)))
+    show("java_heap, 2,000,000 objects", large,
+         bench.verdict(large.seconds / small.seconds, " x the time of 200,000", 12))
