@@ -53,7 +53,7 @@ $(BUILD)/obj/parser/%.o: parser/%.c $(PROTO_SOURCES)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LUA_CFLAGS) -c $< -o $@
 

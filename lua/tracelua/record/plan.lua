@@ -201,7 +201,10 @@ end
 local function unmet_need(metric, target, tracer)
   local trial = new(target)
   trial.tracer = tracer
-  for _, need in ipairs(metric.needs) do
+  local needs = metric.needs
+  -- One that finds out for itself what is missing still needs some of what it uses.
+  if not needs[1] and metric.uses and metric.uses[1] then needs = { metric.uses } end
+  for _, need in ipairs(needs) do
     local reasons = trial:add_need(need, metric)
     if reasons then return reasons end
   end

@@ -221,7 +221,7 @@ static const tl_payload_def packets[] = {
 };
 
 static const tl_recipe recipes[] = {
-    {"time_in_state", .note = "only the Perfetto of Android 11 and 12 polled it"},
+    {"time_in_state", .note = "Perfetto no longer polls it"},
     {0},
 };
 
