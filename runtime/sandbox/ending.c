@@ -67,12 +67,13 @@ void tl_ending_install(void) {
 static volatile sig_atomic_t was_asked;
 
 static void note_request(int number) {
-    if (was_asked) tl_ending_die(number);
+    /* Both the kernel and the shell tell of a terminal that is gone. */
+    if (was_asked && number != SIGHUP) tl_ending_die(number);
     was_asked = true;
 }
 
 void tl_ending_defer(void) {
-    static const int numbers[] = {SIGINT, SIGTERM};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < TL_COUNT(numbers); i++) {
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == tl_ending_die)

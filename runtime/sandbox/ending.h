@@ -22,7 +22,7 @@ void tl_ending_release(const char *path);
 /* Names the one folder that is to be removed too, with all that it holds; "" for none. */
 void tl_ending_own_folder(const char *path);
 
-/* From now on the first SIGINT or SIGTERM only asks for a stop, and a second ends the process. */
+/* From now on the first SIGINT, SIGTERM or SIGHUP only asks for a stop; a second ends us. */
 void tl_ending_defer(void);
 bool tl_ending_was_asked(void);
 

@@ -92,6 +92,12 @@ describe("record --adb", function()
     assert.equal(0, ran.status, ran.err)
   end)
 
+  it("needs the app of a heap profile", function()
+    assert.equal(2, record({ "heap", "--adb", "-o", "t" }).status)
+    local ran = record { "heap", "--adb", "--app", "com.example:ui", "-t", "1ms", "-o", "t" }
+    cli.assert_says('process_cmdline: "com.example:ui"', cli.read(ran.device .. "/config"))
+  end)
+
   it("passes on what adb says of a device that is not there", function()
     local ran = record { "cpu", "--adb=other", "-o", "t" }
     cli.assert_says("adb: device 'other' not found", ran.err)

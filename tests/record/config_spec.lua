@@ -78,6 +78,17 @@ describe("config", function()
     end
   end)
 
+  it("takes an event that one recipe calls Android's for that in every recipe", function()
+    local kinds = {}
+    for _, recipe in ipairs(recipes.all) do
+      for _, event in ipairs(recipe.events) do
+        local kind = recipe.rare[event] or "common"
+        kinds[event] = kinds[event] or kind
+        assert.equal(kinds[event], kind, event .. " in " .. recipe.name)
+      end
+    end
+  end)
+
   it("polls memory where rss_stat cannot be throttled", function()
     local text = config("memory", "--for", "android:12")
     cli.assert_says("proc_stats_poll_ms", text)

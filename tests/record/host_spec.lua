@@ -117,7 +117,7 @@ describe("record", function()
     assert.equal(0, ran.status, ran.err) -- its output has ended, so `sleep` has
   end)
 
-  for signal, target in pairs { INT = "0", TERM = "$PPID" } do
+  for signal, target in pairs { INT = "0", TERM = "$PPID", HUP = "0" } do
     it("keeps the trace on SIG" .. signal, function()
       local script = ("kill -%s %s; exec sleep 1000"):format(signal, target)
       local ran = record { "cpu", "-o", "t", "--", "sh", "-c", script }
@@ -125,6 +125,20 @@ describe("record", function()
       assert.is_true(cli.read(DAT) == cli.read(ran.dir .. "/t"))
     end)
   end
+
+  it("shows the time that is left, and stops at a terminal's Ctrl-C #slow", function()
+    local dir, keys = cli.folder(), cli.folder() .. "/keys"
+    local line = ("exec env --default-signal PATH=%s %s"):format(
+      cli.quote(folder_with("trace-cmd")), cli.line { "record", "cpu", "-t", "1h", "-o", "t" })
+    local ran = cli.shell(([[mkfifo %s; exec 3<>%s
+      SHELL=/bin/sh timeout 120 script -qefc %s screen <&3 &
+      until grep -qs "s left" screen; do kill -0 $! || exit; sleep 0.1; done
+      printf '' >&3; wait $!]]):format(keys, keys, cli.quote(line)),
+      { dir = dir, env = { LOG = "/dev/null", TRACE = DAT, EVENTS = SCHED } })
+    assert.equal(0, ran.status, ran.out)
+    assert.matches("recording, %d+ s left.*\27%[Kt: ", ran.out)
+    assert.is_true(cli.read(DAT) == cli.read(dir .. "/t"))
+  end)
 
   it("never replaces a trace", function()
     local ran = record { "cpu", "-o", "t", dir = cli.folder { t = cli.read(cli.TRACE) } }

@@ -39,7 +39,6 @@ function recording.check(plan, recorder)
     lines[i] = ("%s cannot record for %s: %s"):format(recorder, unmet.name, unmet.reason)
   end
   if not plan.answered[1] then fail.with(fail.INCONCLUSIVE, "%s", table.concat(lines, "\n")) end
-  if plan.is_empty then fail.usage("there is nothing to record: name a metric that needs data") end
   for _, line in ipairs(lines) do
     console.warn(line)
   end

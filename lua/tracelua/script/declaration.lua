@@ -203,11 +203,9 @@ function declaration.is_needs(value)
   return true
 end
 
--- A topic, such as "psi", shares its table with others. It shows by its events or its tracks,
--- but the events of a topic of stacks may have been recorded without any.
+-- A topic, such as "psi", shares its table with others. It shows by its events or its tracks.
 local function has_topic(trace, recipe)
   if not (recipe and recipe.is_topic) then return false end
-  if next(recipe.stacks) then return trace:has(recipe.within) end
   if trace:has(recipe.name) then return true end
   for _, event in ipairs(recipe.events) do
     if trace:has(event:match("/(.*)")) then return true end

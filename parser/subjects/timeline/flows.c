@@ -135,8 +135,8 @@ static void finish(tl_import *im, void *block) {
 }
 
 static const tl_recipe recipes[] = {
-    {"flow", "binder/binder_transaction binder/binder_transaction_received",
-     .note = "a program's own flows come with its track events"},
+    {"flow", .android_events = "binder/binder_transaction binder/binder_transaction_received",
+     .config = {{"track_event"}}},
     {0},
 };
 

@@ -74,6 +74,7 @@ end
 
 local function announce(driver, made, request)
   recording.check(made, driver.name)
+  if made.is_empty then fail.usage("there is nothing to record: name a metric that needs data") end
   if made.needs_app then fail.usage("%s is of one app: name it with --app", made.needs_app) end
   if made.absent[1] then console.warn("this kernel lacks " .. names.join(made.absent)) end
   if console.quiet then return end

@@ -35,7 +35,10 @@ end
 
 local function search_c(name)
   local path, tried = package.searchpath(name, package.cpath)
-  return path and assert(package.loadlib(path, "luaopen_" .. name:gsub("%.", "_"))) or tried, path
+  if not path then return tried end
+  local open, problem = package.loadlib(path, "luaopen_" .. name:gsub("%.", "_"))
+  if open then return open, path end
+  error(("%s\nA static traceLua cannot load C modules, which busted needs."):format(problem), 0)
 end
 
 local function enter_pack(given)
