@@ -115,8 +115,10 @@ tl_run *tl_decoder_decode(tl_decoder *decoder, size_t parcel) {
         if (!batch) return NULL;
         plan->stream->decode(plan->stream->reader, segments[i], batch);
         if (!tl_ctx_ok(decoder->ctx) || !tl_batch_sort(batch)) return NULL;
-        if (!batch->events.len) make_idle(decoder, batch);
-        if (!split(decoder, batch, parcel, &runs)) return NULL;
+        if (!batch->events.len)
+            make_idle(decoder, batch);
+        else if (!split(decoder, batch, parcel, &runs))
+            return NULL;
     }
     return runs;
 }

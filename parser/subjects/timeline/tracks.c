@@ -28,6 +28,7 @@ tl_table_def tl_track_table = {
     .sources = "ftrace_event",
     .only_by_events = true,
     .recorded_with = "slice counter",
+    .rows_from = "ftrace_event", /* an end without its start makes a track, and no slice */
 };
 
 typedef struct {
