@@ -106,7 +106,9 @@ local FRAMES_AT_ONCE = 200000
 --- The `total_period` in each `event` of each value of `keys`, a list of columns that `samples` and
 --- `frames` both have, with all that it called. A sample counts once, however often that recurs.
 function profiles.totals(samples, frames, keys)
-  local leaves = sum_by(samples, with("stack_id", keys))
+  local place = { table.unpack(keys) }
+  table.insert(place, "stack_id") -- grouping is faster if the key with the most values comes last
+  local leaves = sum_by(samples, place)
   local sums = leaves:where("stack_id == nil")
   local stack_count = (frames:col("stack_id"):max() or -1) + 1
   local step = math.max(stack_count * FRAMES_AT_ONCE // math.max(#frames, 1), 1)
@@ -115,7 +117,7 @@ function profiles.totals(samples, frames, keys)
     local own_leaves = leaves:where(within, first, first + step)
     if #own_leaves > 0 then
       local own_frames = frames:where(within, first, first + step)
-      local held = own_frames:distinct(with("stack_id", keys))
+      local held = own_frames:distinct(place)
         :join(sum_by(own_leaves, { "stack_id" }), { by = "stack_id" })
       local outside = outside_their_stacks(own_leaves, own_frames, keys)
       sums = sum_by(sums:concat(sum_by(held, keys)):concat(outside), keys)

@@ -46,10 +46,8 @@ tl_table_def tl_stack_table = {
 
 typedef struct {
     tl_rows *nodes, *stacks;
-    int32_t
-        *children; /* a hash table of nodes by their parent and frame; the root is a free slot */
-    size_t slots;
-    tl_map by_hash; /* of all a stack's frames; those of one hash take the keys after it */
+    tl_map branches; /* the nodes that are not right after their parent, by that and their frame */
+    tl_map by_hash;  /* of all a stack's frames; those of one hash take the keys after it */
 } tree;
 
 static void begin(tl_import *im, void *state) {
@@ -60,7 +58,7 @@ static void begin(tl_import *im, void *state) {
 
 static void destroy(void *state) {
     tree *t = state;
-    tl_unref(t->children);
+    tl_map_free(&t->branches);
     tl_map_free(&t->by_hash);
 }
 
@@ -72,44 +70,30 @@ static bool add_node(tl_ctx *ctx, tree *t, node added) {
     return row != NULL;
 }
 
-static int32_t *slot_of(const tree *t, node wanted) {
-    size_t at = tl_hash_int(tl_map_key(wanted.parent, wanted.frame)) >> 32;
-    for (;; at++) {
-        int32_t *slot = &t->children[at & (t->slots - 1)];
-        if (*slot == TL_ROOT_NODE) return slot;
-        node held = node_at(t, *slot);
-        if (held.parent == wanted.parent && held.frame == wanted.frame) return slot;
-    }
+/* TL_ROOT_NODE if there is none. */
+static int32_t child_of(const tree *t, int32_t parent, tl_frame_id frame) {
+    int32_t next = parent + 1;
+    if ((size_t)next < t->nodes->len && node_at(t, next).parent == parent &&
+        node_at(t, next).frame == frame)
+        return next;
+    return tl_map_get(&t->branches, tl_map_key(parent, frame), TL_ROOT_NODE);
 }
 
-/* Makes room in the hash table for `more` nodes. */
-static bool reserve(tl_ctx *ctx, tree *t, size_t more) {
-    if (!t->nodes->len && !add_node(ctx, t, (node){TL_ROOT_NODE, TL_NIL32})) return false;
-    size_t count = t->nodes->len + more;
-    if (count < t->slots / 4 * 3) return true;
-
-    size_t slots = 1024;
-    while (slots / 4 * 3 <= count) slots *= 2;
-    tl_unref(t->children);
-    t->children = tl_zeros(ctx, slots, sizeof *t->children);
-    t->slots = t->children ? slots : 0;
-    if (!t->children) return false;
-    for (int32_t id = TL_ROOT_NODE + 1; (size_t)id < t->nodes->len; id++)
-        *slot_of(t, node_at(t, id)) = id;
-    return true;
-}
-
+/* What a stack adds to the tree is one run of nodes, so only the first has to go in the map. */
 static bool add_stack(tl_ctx *ctx, tree *t, const tl_frame_id *frames, size_t count) {
-    if (!reserve(ctx, t, count)) return false;
+    if (!t->nodes->len && !add_node(ctx, t, (node){TL_NIL32, TL_NIL32})) return false;
     int32_t parent = TL_ROOT_NODE;
-    for (size_t depth = count; depth > 0; depth--) {
-        node child = {parent, frames[depth - 1]};
-        int32_t *slot = slot_of(t, child);
-        if (*slot == TL_ROOT_NODE) {
-            if (!add_node(ctx, t, child)) return false;
-            *slot = (int32_t)t->nodes->len - 1;
-        }
-        parent = *slot;
+    for (; count > 0; count--) {
+        int32_t child = child_of(t, parent, frames[count - 1]);
+        if (child == TL_ROOT_NODE) break;
+        parent = child;
+    }
+    for (; count > 0; count--) {
+        int32_t id = (int32_t)t->nodes->len;
+        if (!add_node(ctx, t, (node){parent, frames[count - 1]})) return false;
+        uint64_t key = tl_map_key(parent, frames[count - 1]);
+        if (id != parent + 1 && !tl_map_put(ctx, &t->branches, key, id)) return false;
+        parent = id;
     }
     stack_row *row = tl_rows_append(ctx, t->stacks);
     if (row) row->leaf = parent;
