@@ -137,7 +137,7 @@ static const tl_cfi_rule *read_rule(tl_ctx *ctx, tl_cfi *cfi, Dwarf_CFI *from, u
 const tl_cfi_rule *tl_cfi_rule_at(tl_ctx *ctx, const tl_dso *dso, uint64_t offset) {
     tl_elf *elf = dso->image;
     uint64_t address;
-    if (!elf || !tl_elf_address(elf, offset, &address)) return NULL;
+    if (!tl_dso_address(dso, offset, &address)) return NULL;
     if (!elf->cfi) elf->cfi = tl_new(ctx, sizeof *elf->cfi, destroy);
     tl_cfi *cfi = elf->cfi;
     if (!cfi) return NULL;

@@ -164,9 +164,16 @@ tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const tl_dso_places *places
     return s.found;
 }
 
+bool tl_dso_address(const tl_dso *dso, uint64_t offset, uint64_t *address) {
+    if (!dso->image) return false;
+    if (!dso->origin) return tl_elf_address(dso->image, offset, address);
+    *address = dso->origin + offset;
+    return true;
+}
+
 const tl_elf_symbol *tl_dso_symbol(tl_ctx *ctx, const tl_dso *dso, uint64_t offset) {
     uint64_t address;
-    if (!dso->image || !tl_elf_address(dso->image, offset, &address)) return NULL;
+    if (!tl_dso_address(dso, offset, &address)) return NULL;
     tl_elf_read_symbols(ctx, dso->symbols);
     const tl_elf_symbol *symbol = tl_elf_symbol_at(&dso->symbols->symbols, address);
     if (symbol) return symbol;

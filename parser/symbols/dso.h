@@ -11,6 +11,7 @@ typedef struct {
     tl_elf *symbols;    /* NULL only if `image` is */
     tl_elf *debug;      /* has source lines; may be NULL */
     const char *status; /* for the column of that name in `dso` */
+    uint64_t origin;    /* of a kernel: the address that offsets count from; else 0 */
 } tl_dso;
 
 typedef struct {
@@ -22,6 +23,9 @@ typedef struct {
  * taken on trust, as `unchecked`, unless it is outside `symfs` and newer than the recording. */
 tl_dso tl_dso_find(tl_ctx *ctx, tl_elf_files *files, const tl_dso_places *places, const char *path,
                    const tl_build_id *build_id);
+
+/* The address at which an offset of the file is linked. False if it is not loaded. */
+bool tl_dso_address(const tl_dso *dso, uint64_t offset, uint64_t *address);
 
 /* The symbol at an offset of the file, or NULL. */
 const tl_elf_symbol *tl_dso_symbol(tl_ctx *ctx, const tl_dso *dso, uint64_t offset);

@@ -136,6 +136,19 @@ void tl_elf_read_symbols(tl_ctx *ctx, tl_elf *elf) {
     order_symbols(&elf->stubs);
 }
 
+uint64_t tl_elf_address_of(tl_ctx *ctx, const tl_elf *elf, const char *name) {
+    TL_AUTO tl_elf_handle *file = tl_elf_handle_open(ctx, elf->path, elf->version);
+    GElf_Shdr header;
+    Elf_Scn *table = file ? tl_elf_section(file->elf, ".symtab", &header) : NULL;
+    Elf_Data *entries = elf_getdata(table, NULL);
+    GElf_Sym entry;
+    for (int i = 0; table && gelf_getsym(entries, i, &entry); i++) {
+        const char *own = elf_strptr(file->elf, header.sh_link, entry.st_name);
+        if (own && strcmp(own, name) == 0) return entry.st_value;
+    }
+    return 0;
+}
+
 const tl_elf_symbol *tl_elf_symbol_at(const tl_elf_symbols *symbols, uint64_t address) {
     size_t low = 0, high = symbols->len;
     while (low < high) {

@@ -217,6 +217,16 @@ describe("symbols of the kernel", function()
     assert.equal("schedule", perf.load(recording, { symfs = cache }).sample[1].symbol)
   end)
 
+  it("come with their lines from a vmlinux of that build, wherever the kernel was put", function()
+    local dir = cli.folder {
+      ["k.c"] = "void _text(void) {}\n__attribute__((aligned(256)))\nvoid schedule(void) {\n"
+        .. '  __asm__(".rept 64\\nnop\\n.endr");\n}\n',
+    }
+    sh("cc -g -nostdlib -static -Wl,-e,_text,--build-id=0x" .. OTHER_ID .. " k.c -o vmlinux", dir)
+    assert.same({ "schedule", 4 },
+      perf.cells(perf.load(recording, { symfs = dir }).sample, "symbol", "line")[1])
+  end)
+
   it("never come from a running kernel of another build", function()
     assert.same({ { "no kallsyms" }, { "no kallsyms" } },
       perf.cells(perf.load(recording).dso, "status"))

@@ -149,7 +149,8 @@ local REMEDIES = {
     .. "`node --perf-basic-prof` does, or put that file under --symfs",
   ["another user's map"] = "its /tmp/perf-PID.map is another user's; if you trust it, put a copy "
     .. "under --symfs",
-  ["no kallsyms"] = "give --kallsyms a copy of the recorded boot's /proc/kallsyms",
+  ["no kallsyms"] = "give --kallsyms a copy of the recorded boot's /proc/kallsyms, or put "
+    .. "its vmlinux under --symfs",
   ["not a file"] = "that is not a file",
   stripped = "it is stripped; install its debug symbols, or put a full copy under --symfs",
   unchecked = "the file here is stripped, or is another build",

@@ -21,6 +21,8 @@ static bool read_text(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
 
 static bool read_release(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
     tl_metadata_text(scan->im, "system_name", TL_STR("Linux"));
+    tl_perf_cursor again = *c;
+    scan->perf->release = tl_import_text(scan->im, tl_perf_string(&again));
     return read_text(scan, key, c);
 }
 

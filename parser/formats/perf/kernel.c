@@ -5,6 +5,7 @@
 #include "parser/base/platform.h"
 #include "parser/formats/perf/folder.h"
 #include "parser/import/facts.h"
+#include "parser/symbols/symtab.h"
 
 #include <sys/stat.h>
 
@@ -119,15 +120,37 @@ static const tl_perf_kernel *symbols_for(tl_import *im, const tl_mapped_file *fi
     return state->kernel.kallsyms ? &state->kernel : NULL;
 }
 
+/* Each path is also tried under --symfs and /usr/lib/debug. */
+static tl_dso find_vmlinux(tl_import *im, const tl_build_id *build) {
+    static const char *const paths[][2] = {
+        {"/boot/vmlinux-", ""}, {"/lib/modules/", "/vmlinux"}, {"/lib/modules/", "/build/vmlinux"}};
+    const tl_perf *perf = tl_perf_of(im);
+    tl_str release = tl_pool_get(im->recording->pool, perf->release);
+    for (size_t i = 0; i < TL_COUNT(paths) && build->len && perf->anchor_address; i++) {
+        TL_AUTO char *path =
+            tl_format(im->ctx, "%s%.*s%s", paths[i][0], TL_STR_ARGS(release), paths[i][1]);
+        tl_dso dso = path ? tl_mapped_dso_find(im, path, build) : (tl_dso){0};
+        if (!dso.image) continue;
+        const char *anchor = tl_pool_get(im->recording->pool, perf->anchor).at;
+        dso.origin = tl_elf_address_of(im->ctx, dso.symbols, anchor ? anchor : "_text");
+        if (dso.origin) return dso;
+    }
+    return (tl_dso){0};
+}
+
+/* vmlinux gives the source lines, and the names too if there is no kallsyms. */
 static const char *open_kernel(tl_import *im, tl_mapped_file *file) {
-    return symbols_for(im, file) ? "found" : "no kallsyms";
+    if (file->detail == TL_PERF_KERNEL_ITSELF) file->dso = find_vmlinux(im, &file->build_id);
+    return symbols_for(im, file) || file->dso.image ? "found" : "no kallsyms";
 }
 
 static tl_symbol kernel_symbol(tl_import *im, const tl_mapped_file *file, uint64_t ip,
                                uint64_t offset) {
-    (void)offset;
     const tl_perf_kernel *kernel = symbols_for(im, file);
-    if (!kernel) return (tl_symbol){0};
+    if (!kernel) {
+        const tl_elf_symbol *linked = tl_dso_symbol(im->ctx, &file->dso, offset);
+        return linked ? (tl_symbol){linked->name, linked->start} : (tl_symbol){0};
+    }
     const tl_kernel_symbol *symbol = tl_kallsyms_find(kernel->kallsyms, ip + kernel->shift);
     /* A module that the file lacks must not be taken for the kernel's last function. */
     if (!symbol || (file->detail == TL_PERF_MODULE && !symbol->module)) return (tl_symbol){0};

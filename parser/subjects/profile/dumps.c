@@ -56,6 +56,8 @@ bool tl_dump_unwind(tl_import *im, tl_space space, tl_unwinder *u, tl_frame_list
         tl_frame_id frame = tl_frame_at(im, space, u->interrupted ? u->pc : u->pc - 1, false);
         way_out way = way_out_of(im, ways, u->architecture, frame);
         if (way.method == NOT_CODE && depth > 0) return false; /* the stack held something else */
+        /* A signal handler returns to the first instruction of a function that never called it. */
+        if (way.rule && way.rule->is_signal) frame = tl_frame_at(im, space, u->pc, false);
         if (!TL_PUSH(im->ctx, frames, frame)) return false;
 
         tl_step step = TL_STUCK;

@@ -129,7 +129,7 @@ static tl_string_id location_of(tl_import *im, const frame_key *frame) {
 static void note_debug_file(tl_import *im, const frame_key *key, tl_frame_row *row) {
     const tl_dso *dso = &tl_mapped_file_found(im, key->file)->dso;
     uint64_t offset = (uint64_t)key->offset - (uint64_t)key->is_return;
-    if (!dso->debug || !tl_elf_address(dso->image, offset, &row->address)) return;
+    if (!dso->debug || !tl_dso_address(dso, offset, &row->address)) return;
     row->debug_file = tl_import_text(im, tl_str_of(dso->debug->path));
     row->debug_version = dso->debug->version;
 }

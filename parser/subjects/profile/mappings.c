@@ -193,13 +193,16 @@ tl_frame_id tl_frame_at(tl_import *im, tl_space space, uint64_t ip, bool is_retu
     return entry->frame;
 }
 
+tl_dso tl_mapped_dso_find(tl_import *im, const char *path, const tl_build_id *build_id) {
+    tl_dso_places places = {im->recording->symfs, im->recording->modified};
+    return tl_dso_find(im->ctx, &mappings_of(im)->elf_files, &places, path, build_id);
+}
+
 static void look_for(tl_import *im, tl_mapped_file *file) {
     if (file->namer) file->dso.status = file->namer->open(im, file);
     if (!file->dso.status) {
         file->namer = NULL;
-        tl_dso_places places = {im->recording->symfs, im->recording->modified};
-        file->dso = tl_dso_find(im->ctx, &mappings_of(im)->elf_files, &places, name_of(im, file),
-                                &file->build_id);
+        file->dso = tl_mapped_dso_find(im, name_of(im, file), &file->build_id);
     }
     dso_row *row = tl_import_row(im, &tl_dso_table);
     if (!row) return;

@@ -60,6 +60,9 @@ bool tl_is_mapped(const tl_import *im, tl_space space, uint64_t address);
 /* The frame at an address. A return address has the source line of the call before it. */
 tl_frame_id tl_frame_at(tl_import *im, tl_space space, uint64_t ip, bool is_return);
 
+/* For a namer that knows of other paths than its file's name. It may keep the result in `dso`. */
+tl_dso tl_mapped_dso_find(tl_import *im, const char *path, const tl_build_id *build_id);
+
 /* The rest is for this folder. */
 
 /* A file with its `dso`. The first call for a file looks for it. */
