@@ -165,6 +165,18 @@ static void search_units(search *s, Dwarf *dwarf, tl_places_fn *found, void *arg
     }
 }
 
+/* libdw 0.188 trusts the last string of a section to end within it. The bytes are our own copy. */
+static void end_strings(Elf *file) {
+    static const char *const names[] = {".debug_str", ".debug_line_str", ".zdebug_str",
+                                        ".zdebug_line_str"};
+    for (size_t i = 0; i < TL_COUNT(names); i++) {
+        GElf_Shdr header;
+        Elf_Data *strings = elf_getdata(tl_elf_section(file, names[i], &header), NULL);
+        if (strings && strings->d_buf && strings->d_size)
+            ((char *)strings->d_buf)[strings->d_size - 1] = '\0';
+    }
+}
+
 void tl_lines_look_up(tl_ctx *ctx, const char *path, uint32_t version, const uint64_t *addresses,
                       size_t count, tl_places_fn *found, void *arg) {
     TL_AUTO tl_elf_handle *file = tl_elf_handle_open(ctx, path, version);
@@ -173,6 +185,7 @@ void tl_lines_look_up(tl_ctx *ctx, const char *path, uint32_t version, const uin
     if (!file || !done || !innermost) return;
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!dwarf) return;
+    end_strings(file->elf);
     search s = {ctx, addresses, count, done, innermost};
     search_units(&s, dwarf, found, arg);
     tl_unref(s.in_unit.at);

@@ -7,6 +7,8 @@
 #include "parser/symbols/demangle.h"
 #include "parser/symbols/lines.h"
 
+#include <assert.h>
+
 extern tl_subject tl_lines_subject;
 
 /* What debug information says of a frame, at one level of inlining. */
@@ -111,6 +113,7 @@ static void add_rows(builder *b, tl_rows *rows, const tl_frame_row *frame) {
         *row = *frame;
         row->depth = depth;
         if (!found.count) return;
+        assert(b->levels.at);
         level at = b->levels.at[found.first + depth];
         row->file = at.file;
         row->line = at.line;
