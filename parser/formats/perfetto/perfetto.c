@@ -139,9 +139,11 @@ static bool finish(tl_scan *scan) {
 }
 
 static const tl_payload_def *const own_payloads[] = {
-    tl_track_event_payloads, tl_sample_payloads,       tl_track_descriptor_payloads,
-    tl_service_payloads,     tl_config_payloads,       tl_machine_payloads,
-    tl_remote_payloads,      tl_ftrace_stats_payloads, NULL,
+    tl_track_event_payloads,      tl_sample_payloads,
+    tl_track_descriptor_payloads, tl_service_payloads,
+    tl_config_payloads,           tl_machine_payloads,
+    tl_remote_payloads,           tl_ftrace_stats_payloads,
+    tl_stack_sample_payloads,     NULL,
 };
 
 static bool scan_trace(tl_import *im) {

@@ -143,6 +143,6 @@ void tl_scan_next_session(tl_scan *scan);
 /* The packets that the reader takes itself. Each list ends with zeros. */
 extern const tl_payload_def tl_service_payloads[], tl_config_payloads[], tl_machine_payloads[],
     tl_remote_payloads[], tl_ftrace_stats_payloads[], tl_sample_payloads[],
-    tl_track_descriptor_payloads[], tl_track_event_payloads[];
+    tl_stack_sample_payloads[], tl_track_descriptor_payloads[], tl_track_event_payloads[];
 
 #endif

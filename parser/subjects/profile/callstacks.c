@@ -2,6 +2,8 @@
  * its path. What is missing anywhere is nil. */
 #include "parser/subjects/profile/callstacks.h"
 
+#include "parser/import/facts.h"
+#include "parser/import/threads.h"
 #include "parser/subjects/profile/appended_names.h"
 #include "parser/symbols/demangle.h"
 #include "protos/numbers.h"
@@ -82,6 +84,8 @@ static void destroy(void *state) {
     tl_unref(known->stacks.at);
     tl_unref(known->path.at);
 }
+
+static const tl_module module = {sizeof(known_stacks), NULL, destroy};
 
 static tl_string_id text_unless_empty(tl_import *im, ProtobufCBinaryData text) {
     return text.len ? tl_import_text(im, tl_pb_text(text)) : TL_NO_STRING;
@@ -176,7 +180,6 @@ tl_entry_id tl_callstack_entry(const tl_payload *payload, uint64_t iid) {
 
 tl_callstack tl_callstack_of(tl_import *im, const tl_payload *payload, tl_entry_id entry,
                              tl_upid upid) {
-    static const tl_module module = {sizeof(known_stacks), NULL, destroy};
     known_stacks *known = tl_import_state(im, &module);
     if (!known) return (tl_callstack){TL_NIL32, TL_NIL32};
     tl_name_map own = tl_name_map_of_process(im, payload, upid);
@@ -188,4 +191,71 @@ tl_callstack tl_callstack_of(tl_import *im, const tl_payload *payload, tl_entry_
     if (TL_PUSH(im->ctx, &known->stacks, stack))
         tl_map_put(im->ctx, &known->stack_index, key, (int32_t)known->stacks.len - 1);
     return stack;
+}
+
+static bool is_well_formed(tl_wire callstack) {
+    for (tl_wire_field frame, field; tl_wire_next(&callstack, &frame);) {
+        if (frame.tag != TL_BYTES_TAG(PB_InlineCallstack_frames)) continue;
+        tl_wire fields = tl_wire_inside(&frame);
+        while (tl_wire_next(&fields, &field)) continue;
+        if (!tl_wire_done(fields)) return false;
+    }
+    return tl_wire_done(callstack);
+}
+
+static tl_frame_id frame_in_place(tl_import *im, tl_wire fields) {
+    tl_frame frame = TL_UNKNOWN_FRAME;
+    for (tl_wire_field f; tl_wire_next(&fields, &f);) {
+        if (f.tag == TL_BYTES_TAG(PB_InlineFrame_function_name) && f.value)
+            frame.symbol = tl_import_text(im, tl_wire_text(&f));
+        if (f.tag == TL_BYTES_TAG(PB_InlineFrame_source_file) && f.value)
+            frame.file = tl_import_text(im, tl_wire_text(&f));
+        if (f.tag == TL_VARINT_TAG(PB_InlineFrame_line_number))
+            frame.line = (int32_t)TL_MIN(f.value, INT32_MAX);
+    }
+    return tl_frame_named(im, frame);
+}
+
+static tl_callstack stack_in_place(tl_import *im, tl_wire callstack) {
+    known_stacks *known = tl_import_state(im, &module);
+    if (!known) return (tl_callstack){TL_NIL32, TL_NIL32};
+    known->path.len = 0;
+    for (tl_wire_field frame; tl_wire_next(&callstack, &frame);)
+        if (frame.tag == TL_BYTES_TAG(PB_InlineCallstack_frames))
+            TL_PUSH(im->ctx, &known->path, frame_in_place(im, tl_wire_inside(&frame)));
+    size_t count = known->path.len;
+    if (!count) return (tl_callstack){tl_frame_named(im, TL_UNKNOWN_FRAME), TL_NIL32};
+
+    tl_frame_id *path = known->path.at;
+    for (size_t i = 0; i < count / 2; i++) {
+        tl_frame_id outer = path[i];
+        path[i] = path[count - 1 - i];
+        path[count - 1 - i] = outer;
+    }
+    return (tl_callstack){path[0], tl_stack_intern(im, path, count)};
+}
+
+tl_callstack tl_callstack_in(tl_import *im, const tl_payload *payload, tl_stack_fields fields,
+                             int64_t pid) {
+    tl_wire_field field;
+    tl_wire in_place = {0};
+    tl_entry_id entry = TL_NO_ENTRY;
+    bool is_given = true;
+    if (tl_wire_find(payload->bytes, TL_BYTES_TAG(fields.in_place), &field)) {
+        if (is_well_formed(tl_wire_inside(&field))) in_place = tl_wire_inside(&field);
+    } else if (tl_wire_find(payload->bytes, TL_VARINT_TAG(fields.iid), &field) && field.value) {
+        entry = tl_callstack_entry(payload, field.value);
+    } else {
+        is_given = false;
+    }
+
+    if (in_place.at || entry)
+        tl_import_offer(im, &tl_stack_frame_table);
+    else if (is_given)
+        tl_discard(im, payload->timed->ts, "callstack_unreadable",
+                   TL_HARMS(fields.harmed, "Call stacks were dropped, because they are malformed "
+                                           "or the trace does not hold them"));
+    if (!tl_stacks_wanted(im)) return (tl_callstack){TL_NIL32, TL_NIL32};
+    if (in_place.at) return stack_in_place(im, in_place);
+    return tl_callstack_of(im, payload, entry, pid ? tl_process_find(im, pid) : -1);
 }

@@ -18,4 +18,15 @@ tl_entry_id tl_callstack_entry(const tl_payload *payload, uint64_t iid);
 tl_callstack tl_callstack_of(tl_import *im, const tl_payload *payload, tl_entry_id entry,
                              tl_upid upid);
 
+/* The two fields by which a message may give a stack: an InlineCallstack, and a Callstack's iid. */
+typedef struct {
+    uint32_t in_place, iid;
+    tl_table_set harmed; /* by a stack that is malformed or not in the trace */
+} tl_stack_fields;
+
+/* The stack in the payload's own bytes. It is for every pass, and gives no ids in one that does not
+ * want stacks. `pid` is 0 if it is not known. */
+tl_callstack tl_callstack_in(tl_import *im, const tl_payload *payload, tl_stack_fields fields,
+                             int64_t pid);
+
 #endif

@@ -45,6 +45,8 @@ static const tl_column_def slice_columns[] = {
     TL_TRACK_SCOPE_COLUMNS,
     TL_TEXT_COLUMN(kind, "What made it: `marker` if a program or driver marked it out; otherwise "
                          "the kernel activity, such as `syscall`, `irq`, `binder` or `workqueue`"),
+    TL_LAZY_COLUMN("stack_id", TL_INT, "id", "slice_stack",
+                   "Its rows in `stack_frame`, if its track event has a call stack"),
     {0},
 };
 #undef TL_ROW

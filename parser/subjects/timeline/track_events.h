@@ -38,6 +38,9 @@ typedef struct {
     /* 0, or a number for the run of events that this one is in, if the events after that run were
      * lost. A slice that begins in such a run is lossy unless the same run ends it. */
     int32_t run_before_loss;
+
+    bool has_stack;
+    int32_t stack_id;
 } tl_track_event;
 
 /* Returns what takes the event's args, until the next event is added. */

@@ -29,3 +29,10 @@ def tracers(bench: Bench) -> None:
     for form, table in tables.items():
         text = bench.made(f"text-{form}", lambda out: [HERE / "make-tracer-text", form, out])
         bench.against_md5(f"load, ftrace text: {form}", text, ["-e", f"#trace.{table}"], 3)
+
+
+@case
+def profilers(bench: Bench) -> None:
+    for form in ("script", "folded"):
+        text = bench.made(f"profile-{form}", lambda out: [HERE / "make-profile-text", form, out])
+        bench.against_md5(f"hotspots, profile as text: {form}", text, ["hotspots"])

@@ -10,6 +10,7 @@ local flame = { CELLS = 1000 }
 local ROW, LONGEST_NAME, REDDEST, HUES = 18, 160, 10, 40
 local GREW, SHRANK, USUAL_SATURATION = 0, 215, 85
 local TOO_THIN_TO_NAME = 0.02
+local FEWEST_LETTERS = 90 -- across the narrowest plot
 
 -- A name has the same colour wherever it is.
 local function hue_of(name)
@@ -24,6 +25,13 @@ end
 local function colour_of(frame)
   if not frame.growth then return hue_of(frame.name), USUAL_SATURATION end
   return frame.growth > 0 and GREW or SHRANK, math.floor(100 * math.sqrt(math.abs(frame.growth)))
+end
+
+-- A number is left out where the frame's edge might cut it.
+local function label_of(frame)
+  local name = Area.short(frame.name, LONGEST_NAME)
+  local full = frame.delta and name .. " " .. frame.delta
+  return full and #full <= frame.share * FEWEST_LETTERS and full or name
 end
 
 function flame.draw(put, figure)
@@ -44,7 +52,7 @@ function flame.draw(put, figure)
       ("%.7f %.7f"):format(frame.start, frame.share))
     put('<title>?n</title><rect width="100%" height="100%"/><text x="4" y="13">?</text></svg>\n',
       ("%s\n%s (%s)"):format(unicode.clean(frame.name), frame.text, frame.delta or share),
-      Area.short(frame.name, LONGEST_NAME) .. (frame.delta and " " .. frame.delta or ""))
+      label_of(frame))
   end
   area:close()
   put('</div><p class="note">Click a frame to zoom in, and the top one to zoom out.</p>')

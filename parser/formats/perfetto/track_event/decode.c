@@ -75,6 +75,8 @@ static bool read_rare_field(const decoder *d, tl_decoded_event *event, tl_wire_f
     case PB_TrackEvent_extra_double_counter_values:
         event->has |= TL_HAS_EXTRA_COUNTERS;
         return true;
+    case PB_TrackEvent_callstack:
+    case PB_TrackEvent_callstack_iid: event->has |= TL_HAS_CALLSTACK; return true;
     case PB_TrackEvent_gpu_correlation:
     case PB_TrackEvent_flow_ids:
     case PB_TrackEvent_flow_ids_old:

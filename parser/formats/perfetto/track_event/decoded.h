@@ -28,6 +28,7 @@ enum {
     TL_HAS_DOUBLE_VALUE = 1 << 8,
     TL_HAS_FLOWS = 1 << 9,
     TL_HAS_THREAD_COUNTERS = 1 << 10, /* in their older form */
+    TL_HAS_CALLSTACK = 1 << 11,
 };
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "parser/formats/perfetto/track_event/decoded.h"
 #include "parser/formats/perfetto/track_event/track_event.h"
 #include "parser/import/facts.h"
+#include "parser/subjects/profile/callstacks.h"
 #include "protos/numbers.h"
 
 /* One event being imported. */
@@ -154,6 +155,15 @@ static void add_flow_event(const event *e, tl_flow_role role) {
 
 /* Slices */
 
+static void add_callstack(const event *e, tl_track_event *out) {
+    tl_timed_payload timed = *e->payload.timed;
+    timed.ts = e->ts;
+    tl_payload payload = {e->payload.packets, &timed, NULL, e->fields->bytes};
+    tl_stack_fields fields = {PB_TrackEvent_callstack, PB_TrackEvent_callstack_iid, "stack_frame"};
+    out->stack_id = tl_callstack_in(e->im, &payload, fields, writer_of(e).pid).id;
+    out->has_stack = out->stack_id != TL_NIL32;
+}
+
 static inline void add(const event *e, tl_track_event *out) {
     bool is_named = out->phase != TL_PHASE_END || out->destination == TL_ON_LANES;
     if (is_named && tl_import_has_tracks(e->im)) {
@@ -161,6 +171,7 @@ static inline void add(const event *e, tl_track_event *out) {
         out->category = category_of(e);
     }
     out->run_before_loss = e->fields->run->run_before_loss;
+    if (TL_UNLIKELY(e->fields->has & TL_HAS_CALLSTACK)) add_callstack(e, out);
     tl_arg_owner slice = tl_track_event_add(e->im, e->ts, out);
     if (e->fields->has & TL_HAS_FLOWS) add_flows(e);
     if (e->fields->legacy && e->fields->legacy->has_bind_id) add_bound_flow(e);
