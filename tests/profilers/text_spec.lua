@@ -149,6 +149,10 @@ describe("folded stacks", function()
     cli.assert_says("two counts", refusal("a;b 1 2\na;c 3 4\n"))
   end)
 
+  it("are refused if their lines end in CR alone", function()
+    cli.assert_says("CR alone", refusal((samples.folded:gsub("\n", "\r"))))
+  end)
+
   it("may be replaced by -o, unless they are an input", function()
     local dir = cli.folder { old = "x;y 1\n", new = samples.folded, text = samples.script }
     local function run(...) return cli.run { dir = dir, "-f", "folded", ... }.status end

@@ -51,10 +51,10 @@ tl_stacks_scan *tl_stacks_scan_new(tl_import *im) {
 bool tl_stacks_next_line(tl_stacks_scan *scan) {
     tl_ctx *ctx = scan->im->ctx;
     while (ctx->status == TL_OK && tl_lines_next(ctx, &scan->lines)) {
-        if (!scan->lines.too_long) {
-            scan->line = tl_stacks_line(scan->lines.text);
-            return true;
-        }
+        scan->line = tl_stacks_line(scan->lines.text);
+        if (scan->lines.number == 1 && tl_contains(scan->line, TL_STR("\r")))
+            return tl_fail(ctx, TL_BAD_TRACE, "its lines end in CR alone; convert them to LF");
+        if (!scan->lines.too_long) return true;
         tl_stacks_end_segment(scan);
         tl_damage(scan->im, scan->last_ts, "line %" PRIu64 " is longer than the limit of %d bytes",
                   scan->lines.number, TL_MAX_LINE);
