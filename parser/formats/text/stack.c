@@ -10,6 +10,7 @@ static tl_str frame_text(tl_str line) {
 }
 
 static bool take_address(tl_str *text, int64_t *address) {
+    if (!text->at) return false;
     tl_str rest = *text;
     bool bracketed = tl_take(&rest, TL_STR("<")) || tl_take(&rest, TL_STR("("));
     if (!tl_take_int(&rest, 16, address)) return false;

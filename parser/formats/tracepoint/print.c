@@ -30,11 +30,12 @@ static bool number_of(printer *p, const tl_print_node *node, int64_t *number) {
 
 static bool read_field(const printer *p, const tl_raw_field *field, tl_argument *out) {
     tl_str bytes = tl_raw_bytes(p->tracing, field, p->record);
+    if (!bytes.at) return false;
     if (field->kind == TL_RAW_STRING || field->kind == TL_RAW_LIST)
         out->bytes = bytes;
     else if (bytes.len == field->int_size)
         out->number = tl_raw_int(p->tracing, field, bytes.at);
-    return bytes.at != NULL;
+    return true;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
