@@ -2,6 +2,7 @@
 
 local cli = require "tests.support.cli"
 local ftrace = require "tests.support.ftrace"
+local perfetto = require "tests.support.perfetto"
 local line = ftrace.line
 
 local TRACE = ftrace.save(line("alpha", 1, 0, 0, "tick: n=1 \27[31m")
@@ -45,6 +46,15 @@ describe("traceLua events", function()
 
   it("gives a table in another format", function()
     cli.assert_says('100000500000,1,2,beta,tock,n=2,"root;leaf"\n', run("events -f csv").out)
+  end)
+
+  it("lists a track event beside kernel events, and a marker once", function()
+    local path = ftrace.save(perfetto.bytes {
+      perfetto.marker(1, 1, "B|1|draw"),
+      { timestamp = 5, track_event = { type = 3, name = "click" } },
+    })
+    local out = run("events", path).out
+    assert.matches("^[^\n]*print +B|1|draw\n[^\n]*slice +click dur=0\n$", out)
   end)
 
   it("lists Perfetto's events and perf's samples", function()

@@ -40,7 +40,7 @@ function sources.log(trace)
     "text = coalesce(tag .. ': ', '') .. coalesce(message, '')")
 end
 
--- The slices that kernel events make are listed as those events.
+-- A slice that begins with a kernel event is listed as that event.
 function sources.slice(trace)
   local slices = trace.whole.slice
   if trace.is_window then
@@ -48,7 +48,7 @@ function sources.slice(trace)
   end
   if trace:has("ftrace_event") then
     if trace.format ~= "perfetto" then return nil end
-    slices = slices:where("kind == 'marker' and category ~= nil")
+    slices = slices:join(trace.ftrace_event:select("ts"), { by = "ts", how = "anti" })
   end
   return slices:select("ts", "cpu", "utid", "event = 'slice'",
     "text = coalesce(name, '') .. iif(open, ' (no end)', ' dur=' .. dur)")
