@@ -87,6 +87,14 @@ def summary(bench: Bench) -> None:
     for name, trace in both(bench):
         bench.against_md5(f"summary, {name}", trace, ["summary"], 5, 1.8)
         bench.against_md5(f"report, {name}", trace, report, 5, 1.8)
+        size = (bench.folder / "report.html").stat().st_size
+        show(f"report's page, {name}", None, bench.verdict(size / 1e6, " MB", 20))
+
+
+@case
+def export(bench: Bench) -> None:
+    second = ["export", "--from", "10s", "--to", "11s", "-o", str(bench.folder / "part.pftrace")]
+    bench.against_md5("export of one second, busy x10", bench.tiled("busy", 10), second)
 
 
 @case
