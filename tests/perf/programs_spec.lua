@@ -154,6 +154,15 @@ describe("hotspots agrees with perf report", function()
     cli.assert_says("app: it is stripped", table.concat(line.quality.warnings))
   end)
 
+  it_with("cc", "on a recording without build ids, in the kernel and the vdso too", function()
+    local dir = program(C)
+    local recording = "perf record -z -o perf.data -e cpu-clock -F 4000 -m 8M --call-graph dwarf"
+    sh(recording .. " sh -c './app; head -c 100M /dev/zero >/dev/null'", dir)
+    assert_agree("dwarf", reported(dir), ranked(dir), "descend")
+    local vdso = cli.json { "-e", "trace.dso:where { dso = '[vdso]' }", "perf.data", dir = dir }
+    assert.equal("unchecked", vdso.result[1].status)
+  end)
+
   it_with("cc", "on a program that was rebuilt afterwards", function()
     local dir = recorded(program(C), "dwarf", "./app")
     local expected = reported(dir)

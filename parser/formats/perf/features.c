@@ -19,6 +19,12 @@ static bool read_text(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
     return true;
 }
 
+static bool read_hostname(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
+    tl_perf_cursor again = *c;
+    scan->perf->hostname = tl_import_text(scan->im, tl_perf_string(&again));
+    return read_text(scan, key, c);
+}
+
 static bool read_release(tl_perf_scan *scan, const char *key, tl_perf_cursor *c) {
     tl_metadata_text(scan->im, "system_name", TL_STR("Linux"));
     tl_perf_cursor again = *c;
@@ -142,7 +148,7 @@ static bool read_cpu_capabilities(tl_perf_scan *scan, const char *key, tl_perf_c
 
 static const feature_def features[] = {
     [2] = {read_build_ids},
-    [3] = {read_text, "hostname"},
+    [3] = {read_hostname, "hostname"},
     [4] = {read_release, "system_release"},
     [5] = {read_text, "perf_version"},
     [6] = {read_machine, "system_machine"},

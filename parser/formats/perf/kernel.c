@@ -8,6 +8,7 @@
 #include "parser/symbols/symtab.h"
 
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 /* A block of `*len` bytes, or NULL. */
 static char *read_whole(tl_ctx *ctx, const char *path, size_t *len) {
@@ -66,6 +67,16 @@ static bool is_running(tl_ctx *ctx, const tl_build_id *build) {
     return notes && build->len >= 16 && tl_platform_find(notes, len, build->bytes, build->len);
 }
 
+/* All there is to go by with -z, --threads or a pipe, with which perf writes no build ids. */
+static bool was_recorded_here(const tl_import *im) {
+    const tl_perf *perf = tl_perf_of(im);
+    const tl_pool *pool = im->recording->pool;
+    struct utsname own;
+    return perf->release && uname(&own) == 0 &&
+           tl_str_equal(tl_pool_get(pool, perf->hostname), tl_str_of(own.nodename)) &&
+           tl_str_equal(tl_pool_get(pool, perf->release), tl_str_of(own.release));
+}
+
 /* NULL, without a failure, unless it is a regular file with addresses. Takes over `path`. */
 static tl_kallsyms *try_kallsyms(tl_ctx *ctx, char *path) {
     TL_AUTO char *own = path;
@@ -83,6 +94,11 @@ static tl_kallsyms *find_kallsyms(tl_import *im, const tl_build_id *build) {
     tl_kallsyms *found = try_kallsyms(ctx, tl_perf_beside(im, "kcore_dir/kallsyms"));
     if (!found && is_running(ctx, build))
         found = try_kallsyms(ctx, tl_format(ctx, "/proc/kallsyms"));
+    if (!found && !build->len && was_recorded_here(im)) {
+        /* Each boot puts the kernel somewhere else, and may be of another build. */
+        TL_AUTO tl_kallsyms *own = try_kallsyms(ctx, tl_format(ctx, "/proc/kallsyms"));
+        if (own && shift_to(im, tl_perf_of(im), own) == 0) found = tl_ref(own);
+    }
     TL_AUTO char *cache = tl_build_id_cache(ctx);
     const char *folders[] = {im->recording->symfs, cache};
     for (size_t i = 0; i < TL_COUNT(folders) && build->len && !found; i++)
@@ -158,3 +174,26 @@ static tl_symbol kernel_symbol(tl_import *im, const tl_mapped_file *file, uint64
 }
 
 const tl_namer tl_perf_kernel_namer = {open_kernel, kernel_symbol};
+
+static const char *open_own_vdso(tl_import *im, tl_mapped_file *file) {
+    tl_elf_files files = {0};
+    const tl_elf *own = tl_elf_open(im->ctx, &files, TL_OWN_VDSO);
+    if (own) file->dso = tl_mapped_dso_find(im, TL_OWN_VDSO, &own->build_id);
+    tl_elf_files_free(&files);
+    return file->dso.image ? "unchecked" : NULL;
+}
+
+static tl_symbol vdso_symbol(tl_import *im, const tl_mapped_file *file, uint64_t ip,
+                             uint64_t offset) {
+    (void)ip;
+    const tl_elf_symbol *symbol = tl_dso_symbol(im->ctx, &file->dso, offset);
+    return symbol ? (tl_symbol){symbol->name, symbol->start} : (tl_symbol){0};
+}
+
+void tl_perf_claim_vdso(const tl_import *im, const tl_perf_mmap *mmap, tl_mapped_file *file) {
+    static const tl_namer namer = {open_own_vdso, vdso_symbol};
+    if (file->build_id.len || !tl_str_equal(mmap->name, TL_STR(TL_OWN_VDSO))) return;
+    /* A 32-bit program has another vdso than a 64-bit one. */
+    bool is_of_our_width = (mmap->start > UINT32_MAX) == (UINTPTR_MAX > UINT32_MAX);
+    if (is_of_our_width && was_recorded_here(im)) file->namer = &namer;
+}

@@ -15,4 +15,7 @@ void tl_perf_place_kernel(tl_import *im, tl_perf *perf, const tl_perf_mmap *mmap
 extern const tl_namer tl_perf_kernel_namer;
 enum { TL_PERF_KERNEL_ITSELF, TL_PERF_MODULE };
 
+/* Gives a mapping of the vdso without a build id this machine's, if it was recorded here. */
+void tl_perf_claim_vdso(const tl_import *im, const tl_perf_mmap *mmap, tl_mapped_file *file);
+
 #endif

@@ -69,9 +69,10 @@ typedef struct {
     TL_VEC(tl_build_id) build_ids;
     tl_map build_id_of_name;
 
-    tl_perf_kernel kernel;    /* from the user's kallsyms file */
-    tl_string_id anchor;      /* the symbol, such as `_text`, that the kernel's mapping names */
-    uint64_t anchor_address;  /* 0 if it is not known */
+    tl_perf_kernel kernel;   /* from the user's kallsyms file */
+    tl_string_id anchor;     /* the symbol, such as `_text`, that the kernel's mapping names */
+    uint64_t anchor_address; /* 0 if it is not known */
+    tl_string_id hostname;
     tl_string_id release;     /* as in `uname -r` */
     tl_build_id kernel_build; /* if that mapping has one */
 

@@ -79,6 +79,7 @@ static void import_mmap(tl_import *im, int64_t ts, const void *data) {
         file.namer = &tl_perf_kernel_namer;
         file.detail = mmap.anchor.at ? TL_PERF_KERNEL_ITSELF : TL_PERF_MODULE;
     }
+    tl_perf_claim_vdso(im, &mmap, &file);
     tl_embedded_claim(im, &mmap, &file);
     uint64_t base = mmap.anchor.at ? mmap.offset : mmap.start - mmap.offset;
     tl_mapping_add(im, mmap.pid, mmap.start, mmap.end, base, file);
