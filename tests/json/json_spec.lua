@@ -130,7 +130,7 @@ describe("JSON events", function()
   it("may have names, zeros or 64 bits for their ids", function()
     local trace = load {
       '{"ph":"i","ts":1,"pid":"Spans","tid":"stream 0"}', '{"ph":"i","ts":2,"pid":"Spans"}',
-      '{"ph":"i","ts":3,"pid":0,"tid":0}', '{"ph":"i","ts":4,"pid":"7","tid":140234567890123}',
+      '{"ph":"i","ts":3,"pid":0,"tid":0}', '{"ph":"i","ts":4,"pid":7.0,"tid":140234567890123}',
       '{"ph":"M","name":"thread_name","pid":0,"tid":0,"args":{"name":"main"}}',
     }
     assert.same({ { "Spans", "stream 0" }, { "Spans", NIL }, { NIL, "main" }, { NIL, NIL } },
@@ -194,6 +194,17 @@ describe("a JSON file", function()
       ftrace.assert_warns(case[2], trace)
     end)
   end
+
+  it("is found after a program's messages", function()
+    local trace = ftrace.load('Tracing...\n{"traceEvents":[' .. BOTH .. "]}")
+    assert.same({ 2, 1 }, { #trace.slice, #trace.loss })
+    ftrace.assert_warns("11 bytes at byte 0", trace)
+  end)
+
+  it("leaves a slice open if its length is invalid, and says so", function()
+    local trace = load { event("X", 1, "a", '"dur":"n/a"') }
+    assert.same({ true, "lossy" }, { trace.slice[1].open, trace.quality.status })
+  end)
 
   it("loses events without a time, and args that are too deep", function()
     local deep = '"args":' .. ('{"a":'):rep(40) .. "1" .. ("}"):rep(40)

@@ -40,6 +40,32 @@ describe("the critical_path metric", function()
     assert.same({ 100, 50 }, { result.dur, result.waiting })
   end)
 
+  it("follows a flow to its sender where an interrupt ended the sleep", function()
+    local function with_flow(sender_ts)
+      local rows = m.states(m.MAIN, {
+        { "Running", 10 }, { "S", 50 }, { "R", 5, waker_utid = m.SERVER, irq_context = true },
+        { "Running", 35 },
+      })
+      m.states(m.WORKER, { { "Running", 100 } }, rows)
+      return m.trace {
+        thread_state = rows, wakeup = { { ts = 60, utid = m.MAIN } },
+        slice = {
+          { ts = sender_ts, dur = 5, name = "send", utid = m.WORKER, kind = "marker" },
+          { ts = 70, dur = 10, name = "receive", utid = m.MAIN, kind = "marker" },
+        },
+        flow = { { slice_out = 0, slice_in = 1 } },
+      }
+    end
+    assert.same({
+      { 0, 10, 0, "main", "running" }, { 10, 35, 1, "worker", "running" },
+      { 45, 15, 0, "main", "sleeping" }, { 60, 5, 0, "main", "runnable" },
+      { 65, 35, 0, "main", "running" },
+    }, (path(with_flow(40), { thread = "main", top = 0 })))
+    for _, outside_the_sleep in ipairs { 2, 62 } do
+      assert.equal(0, m.run("critical_path", with_flow(outside_the_sleep), { tid = 10 }).waiting)
+    end
+  end)
+
   it("knows the waker of a sleep that outlasts the window", function()
     assert.same({ { 33, 7, 2, "server", "running" } }, (path(chain():window(33, 40), { tid = 10 })))
   end)

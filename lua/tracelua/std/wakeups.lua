@@ -55,14 +55,43 @@ local function states_with_wakers(trace, needed)
     :join(wakers, { by = at, how = "left" })
 end
 
+-- The programs' flows between threads: for each, the receiving `utid`, the `ts` of its slice, the
+-- `sender`, and the start and end of the sender's slice. Nil if there are none. Binder's flows are
+-- left out, since the kernel names the waker of those.
+local function handovers(trace)
+  if not trace:has("flow") or #trace.flow == 0 then return nil end
+  local marked = trace.slice:where("kind == 'marker' and utid ~= nil")
+  local flows = trace.flow:where("slice_in in $1", marked:col("id"))
+  if #flows == 0 then return nil end
+  return flows:join(marked:select("slice_in = id", "ts", "utid"), { by = "slice_in" })
+    :join(marked:select("slice_out = id", "sender = utid", "begun = ts", "sent = ts + dur"),
+      { by = "slice_out" })
+    :where("sender ~= utid"):sort("ts")
+end
+
+-- A sleep that no thread ended waited for the sender of the first flow that arrives after it, if
+-- that was sent meanwhile. The time after the sending stays a sleep.
+local function with_senders(rows, flows)
+  if not flows then return rows end
+  local sleeps = rows:where("state not in $1 and not woken and dur > 0", NOT_ASLEEP)
+    :select("utid", "ts = stop", "slept = ts", "waits_for")
+  local senders = flows:asof(sleeps, { by = "utid" })
+    :where("waits_for == nil and sent > slept and begun < other_ts")
+    :head(1, { by = { "utid", "slept" } })
+    :select("utid", "ts = slept", "dur = least(sent, other_ts) - slept", "sender")
+  return rows:intersect(senders, { by = "utid", how = "left" })
+    :derive("waits_for", "coalesce(waits_for, sender)")
+end
+
 --- The thread's states over the trace or window, in which each sleep is replaced by the states of
---- the thread that ended it. `depth` counts the steps from the thread.
+--- the thread that ended it or, failing that, sent it a flow. `depth` counts the steps from
+--- the thread.
 function wakeups.critical_path(trace, utid)
   local needed = tracelua.table { { ts = trace.start_ts, dur = trace.dur, utid = utid } }
-  local path
+  local flows, path = handovers(trace), nil
   for depth = 0, LONGEST_CHAIN do
-    local pieces = needed
-      :intersect(states_with_wakers(trace, needed), { by = "utid", how = "left" })
+    local rows = with_senders(states_with_wakers(trace, needed), flows)
+    local pieces = needed:intersect(rows, { by = "utid", how = "left" })
       :where("dur > 0"):derive("depth", depth)
       :derive("waits", tracelua.expr("waits_for ~= nil and not lossy and state not in $1 and $2",
         NOT_ASLEEP, depth < LONGEST_CHAIN))

@@ -42,7 +42,7 @@ typedef struct {
     tl_json_parser parser;
     tl_str text; /* that the parser was given */
     int depth;
-    int64_t timeless, too_deep, malformed;
+    int64_t timeless, endless, too_deep, malformed;
     uint64_t first_malformed;
 
     /* The event under way. */
@@ -71,8 +71,10 @@ static bool is_set(const decoder *d, member which) {
 
 /* Events */
 
+/* A tool that went through floats writes 508.0. */
 static bool read_integer(tl_str text, int64_t *value) {
-    return text.len && tl_take_int(&text, 10, value) && !text.len;
+    if (!text.len || !tl_take_int(&text, 10, value)) return false;
+    return !text.len || tl_str_equal(text, TL_STR(".0"));
 }
 
 /* Ids are only compared, so one that is no integer is hashed. */
@@ -104,8 +106,12 @@ static void fill_event(decoder *d, tl_json_event *event, int64_t ts) {
         read_owner(d->values[TID], &event->tid, &extras.thread_name);
     else
         event->tid = extras.process_name.at ? 0 : event->pid;
-    if (!has(d, DUR) || !tl_json_time(d->values[DUR], &event->dur) || event->dur > TL_MAX_TS - ts)
+    event->dur = -1;
+    if (event->phase == 'X' && has(d, DUR) &&
+        (!tl_json_time(d->values[DUR], &event->dur) || event->dur > TL_MAX_TS - ts)) {
         event->dur = -1;
+        d->endless++;
+    }
     event->scope = letter_of(d, INSTANT_SCOPE);
     event->binds_to_enclosing = letter_of(d, BINDING_POINT) == 'e';
     event->id_is_local = has(d, LOCAL_ID);
@@ -317,6 +323,9 @@ static void report(const decoder *d, int64_t ts) {
         tl_batch_discard(d->batch, ts, "json_event_without_time", TL_ERROR, d->timeless,
                          TL_HARMS("slice counter",
                                   "Events were dropped because they have no valid `ph` or `ts`"));
+    if (d->endless)
+        tl_batch_discard(d->batch, ts, "json_invalid_duration", TL_ERROR, d->endless,
+                         TL_HARMS("slice", "Slices were left open because their `dur` is invalid"));
     if (d->too_deep)
         tl_batch_discard(d->batch, ts, "json_args_too_deep", TL_ERROR, d->too_deep,
                          TL_HARMS("slice", "Args nested more than 32 deep were dropped"));

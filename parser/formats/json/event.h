@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     tl_str name, category;
     int64_t pid, tid;
-    int64_t dur; /* or -1 */
+    int64_t dur; /* negative if it has none */
     uint64_t id;
     /* An object or array, to its close; or NULL. Unless the pass wants the args of slices, only
      * counters and metadata have them, and what nests in them is empty. */

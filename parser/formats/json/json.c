@@ -22,7 +22,7 @@ static bool has_key(tl_str text, tl_str quoted) {
     return false;
 }
 
-static tl_recognition recognise_utf8(tl_str head) {
+static tl_recognition recognise_document(tl_str head) {
     enum { LONGEST_HEAD = 256 << 10 };
     tl_str text = without_blanks(tl_utf8_without_bom(head));
     if (tl_take(&text, TL_STR("["))) {
@@ -34,6 +34,24 @@ static tl_recognition recognise_utf8(tl_str head) {
     if (has_key(text, TL_STR("\"traceEvents\"")) || has_key(text, TL_STR("\"systemTraceEvents\"")))
         return TL_MINE;
     return head.len >= LONGEST_HEAD ? TL_PERHAPS_MINE : TL_NOT_MINE; /* they may come later */
+}
+
+/* A program may print a few lines before its trace. Returns their length, or 0. */
+static size_t banner_length(tl_str head) {
+    enum { MOST_LINES = 8 };
+    tl_str rest = head;
+    for (int i = 0; i < MOST_LINES && rest.len; i++) {
+        tl_str start = without_blanks(tl_utf8_without_bom(rest));
+        if (recognise_document(rest) == TL_MINE) return (size_t)(rest.at - head.at);
+        tl_str line = tl_str_cut(&rest, '\n');
+        if (tl_str_starts(start, TL_STR("<")) || memchr(line.at, '\0', line.len)) break;
+    }
+    return 0;
+}
+
+static tl_recognition recognise_utf8(tl_str head) {
+    tl_recognition answer = recognise_document(head);
+    return answer == TL_NOT_MINE && banner_length(head) ? TL_MINE : answer;
 }
 
 /* PowerShell's > writes UTF-16. The low bytes of its start are enough to tell. */
@@ -107,6 +125,19 @@ static bool fail_for_no_events(tl_import *im, const tl_json_contents *contents) 
     return tl_fail(im->ctx, TL_BAD_TRACE, "it is JSON, but no trace: it has no `traceEvents`");
 }
 
+/* Where the JSON starts. */
+static uint64_t skip_banner(tl_import *im) {
+    enum { HEAD = 64 << 10 };
+    tl_peeker peeker = {im->recording->input};
+    tl_str head = {(const char *)tl_peek(im->ctx, &peeker, 0, HEAD),
+                   TL_MIN(peeker.input->size, HEAD)};
+    size_t len = head.at ? banner_length(head) : 0;
+    if (len) tl_damage(im, TL_NIL, "skipped %zu bytes at byte 0: text precedes the JSON", len);
+    if (!len && head.at) len = head.len - tl_utf8_without_bom(head).len;
+    tl_unref(peeker.buffer.at);
+    return len;
+}
+
 static bool scan(tl_import *im) {
     tl_recording *recording = im->recording;
     bool was_utf16;
@@ -116,7 +147,7 @@ static bool scan(tl_import *im) {
     *json = (tl_json){tl_ref(recording->input), &recording->catalog};
 
     tl_json_contents contents = {0};
-    tl_json_scan(im, &contents);
+    tl_json_scan(im, skip_banner(im), &contents);
     TL_AUTO tl_input *text = contents.system_text;
     if (text && text->size && tl_ctx_ok(im->ctx)) scan_system_text(im, json, text);
     if (!tl_ctx_ok(im->ctx)) return false;

@@ -31,7 +31,7 @@ typedef struct {
 #define TL_JSON_NO_TIME INT64_MAX
 
 /* scan.c */
-void tl_json_scan(tl_import *im, tl_json_contents *contents);
+void tl_json_scan(tl_import *im, uint64_t start, tl_json_contents *contents);
 
 /* system.c. Appends the text of the string whose opening quote is at `offset` to the spool, and
  * returns the offset after the string. Reports damage. */

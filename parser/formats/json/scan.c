@@ -1,5 +1,4 @@
 /* The scan: finding the list of events, cutting it into segments, and getting past damage. */
-#include "parser/base/utf8.h"
 #include "parser/formats/json/json.h"
 #include "parser/formats/json/outline.h"
 #include "parser/import/loss.h"
@@ -185,11 +184,9 @@ static void step_at_top(scanner *s, int c) {
     s->at++;
 }
 
-void tl_json_scan(tl_import *im, tl_json_contents *contents) {
+void tl_json_scan(tl_import *im, uint64_t start, tl_json_contents *contents) {
     const tl_input *input = im->recording->input;
-    scanner s = {im, contents, {input}, .size = input->size};
-    tl_str head = window(&s, 3);
-    s.at = head.len - tl_utf8_without_bom(head).len;
+    scanner s = {im, contents, {input}, start, input->size};
     for (int c; (c = next_character(&s)) != END;) {
         if (s.place == IN_EVENTS)
             step_in_events(&s, c);
