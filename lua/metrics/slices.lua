@@ -49,15 +49,18 @@ return metric {
         filters.hint(trace.slice, params.slice))
     end
     all = slices.intact(trace, all, "marked time")
-    local ended = all:where("not open")
-    if params.normalize then ended = slices.normalize(ended) end
+    local on_threads = all:where("not open and utid ~= nil")
+    local async = all:where("utid == nil and not open")
+    if params.normalize then
+      on_threads, async = slices.normalize(on_threads), slices.normalize(async)
+    end
 
     return {
-      count = #ended,
-      unfinished = #all - #ended,
-      by_name = with_cpu_time(trace, ranked(ended:where("utid ~= nil"), params.top))
+      count = #on_threads + #async,
+      unfinished = #all - #on_threads - #async,
+      by_name = with_cpu_time(trace, ranked(on_threads, params.top))
         :select("name", "count", "total", "self", "cpu_time", "p50", "p99", "max"),
-      async = ranking.or_nil(ranked(ended:where("utid == nil"), params.top)
+      async = ranking.or_nil(ranked(async, params.top)
         :select("name", "count", "total", "p50", "p99", "max")),
     }
   end,

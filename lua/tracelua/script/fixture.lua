@@ -122,6 +122,7 @@ local function nest_slices(slices)
   for i, slice in ipairs(slices) do
     if not slice.ts then fail("row %d of slice needs a ts", i) end
     ordered[i] = slice
+    slice.kind = slice.kind or "marker"
   end
   table.sort(ordered, outermost_first)
   for _, slice in ipairs(ordered) do

@@ -4,22 +4,10 @@ local loss = require "tracelua.std.loss"
 
 local slices = {}
 
-local KERNEL_NAMES = {
-  "signal_generate", "signal_deliver", "mem.oom_kill", "mem.lmk", "mm_vmscan_direct_reclaim",
-}
-local KERNEL_CATEGORIES = { "binder", "irq", "workqueue" }
-
 local BY_ID = { by = "id", how = "anti" }
 
 --- The slices that programs marked out, without those that are made from the kernel's events.
-function slices.markers(trace)
-  local condition = "category not in $1 and name not in $2 and track_id not in $3"
-  if trace:has("sys_enter") or trace:has("sys_enter_*") then
-    condition = condition .. " and name not glob 'sys_*'"
-  end
-  local buffers = trace.track:where("type glob 'android_*_allocations'"):col("id")
-  return trace.slice:where(condition, KERNEL_CATEGORIES, KERNEL_NAMES, buffers)
-end
+function slices.markers(trace) return trace.slice:where { kind = "marker" } end
 
 --- Replaces each number in `name` with `#`.
 function slices.normalize(rows)

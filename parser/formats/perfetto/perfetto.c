@@ -114,6 +114,7 @@ static bool finish(tl_scan *scan) {
     reader->packets.knows_boot =
         tl_clocks_route(&reader->packets.clocks, TL_CLOCK_BOOTTIME, &reader->packets.from_boot);
     tl_scan_finish_machines(scan);
+    im->recording->stream.sticky = reader->bundles.len > 0; /* it orders only the CPUs' ties */
     tl_scan_finish_payloads(scan);
     tl_scan_finish_ftrace_stats(scan);
     tl_scan_finish_losses(scan);
@@ -156,7 +157,6 @@ static bool scan_trace(tl_import *im) {
     scan->file = tl_new(im->ctx, sizeof *scan->file, destroy_file_scan);
     if (!scan->file) return false;
     recording->stream.decode = decode;
-    recording->stream.sticky = true;
     recording->stream.concurrent = true;
     reader->file = scan->file->in_file.input = recording->input;
     reader->catalog = &recording->catalog;
