@@ -1,10 +1,9 @@
 /* Matching quotes and brackets, and reading times. */
 #include "parser/formats/json/outline.h"
 
+#include "parser/base/endian.h"
 #include "parser/base/limits.h"
 #include "parser/base/words.h"
-
-#include <endian.h>
 
 /* The high bit of the first byte that equals `c`, and perhaps of later ones. */
 static inline uint64_t bytes_like(uint64_t word, char c) {
@@ -15,10 +14,14 @@ static inline uint64_t bytes_like(uint64_t word, char c) {
 
 /* The closing quote, or a newline, which no string may hold; else a place at or after `end`. */
 static inline const char *string_end(const char *at, const char *end) {
+    /* Keys are short and come in the same order, so these branches are predicted, and the next
+     * token need not wait for a search. */
+    for (int len = 0; len < 5; len++) {
+        if (at[len] == '"') return at + len;
+        if (at[len] == '\\' || at[len] == '\n') break;
+    }
     while (at < end) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
+        uint64_t word = tl_load_le64(at);
         uint64_t stops = bytes_like(word, '"') | bytes_like(word, '\\') | bytes_like(word, '\n');
         if (!stops) {
             at += sizeof word;
@@ -31,14 +34,30 @@ static inline const char *string_end(const char *at, const char *end) {
     return at;
 }
 
+/* The high bit of each byte that is no digit. */
+static inline uint64_t non_digits(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101U;
+    word ^= ones * '0';
+    return (((word & ones * 0x7F) + ones * (0x80 - 10)) | word) & ones << 7;
+}
+
+/* The first character that is no digit, or a place at or after `end`. */
+static inline const char *digits_end(const char *at, const char *end) {
+    for (; at < end; at += 8) {
+        uint64_t stops = non_digits(tl_load_le64(at));
+        if (stops) return at + __builtin_ctzll(stops) / 8;
+    }
+    return at;
+}
+
 static inline bool is_bare(char c) { return tl_is_word(c) || c == '.' || c == '-' || c == '+'; }
 
 /* The number or word after a key, in quotes or not. The object is whole, so it stops in time. */
-static tl_str value_after(const char *at) {
+static inline tl_str value_after(const char *at, const char *end) {
     if (!at) return (tl_str){0};
     while (*at == ':' || tl_json_is_blank(*at)) at++;
     if (*at == '"') at++;
-    tl_str value = {at, 0};
+    tl_str value = {at, (size_t)(digits_end(at, end) - at)};
     while (is_bare(at[value.len])) value.len++;
     return value;
 }
@@ -78,13 +97,21 @@ tl_json_outline tl_json_outline_of(tl_str text) {
                 if (memcmp(string, "ts", 2) == 0) after_ts = at;
                 if (memcmp(string, "ph", 2) == 0) after_phase = at;
             }
+            /* The usual successors save a turn of the loop each. */
             expected = PUNCTUATION;
-            if (*at != ':') continue;
-            expected = VALUE;
+            if (*at == ':') {
+                at++;
+                if (!tl_is_digit(*at)) {
+                    expected = VALUE;
+                    continue;
+                }
+                at = digits_end(at, end);
+            }
+            if (*at != ',') continue;
+            expected = objects & 1 ? KEY : VALUE;
         } else if (c == ',') {
             expected = objects & 1 ? KEY : VALUE;
         } else if (is_bare(c)) {
-            while (at + 1 < end && tl_is_digit(at[1])) at++;
             expected = PUNCTUATION;
         } else if (c == '{' || c == '[') {
             if (expected != VALUE) break;
@@ -96,7 +123,7 @@ tl_json_outline tl_json_outline_of(tl_str text) {
             if ((objects & 1) != (c == '}')) break;
             if (--depth == 0)
                 return (tl_json_outline){TL_JSON_WHOLE, (size_t)(at + 1 - text.at),
-                                         value_after(after_ts), value_after(after_phase)};
+                                         value_after(after_ts, end), value_after(after_phase, end)};
             objects >>= 1;
             expected = PUNCTUATION;
         } else if (c == ':') {
@@ -149,13 +176,28 @@ static bool read_any_time(tl_str numeral, int64_t *ns) {
     return true;
 }
 
+/* Eight digits at once: pairs, then fours, then all. */
+static inline uint64_t eight_digits(uint64_t word) {
+    word &= 0x0F0F0F0F0F0F0F0FU;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
+}
+
+/* Nearly every time has at most 16 digits and 3 decimals. */
 bool tl_json_time(tl_str numeral, int64_t *ns) {
     static const uint64_t scale[] = {0, 100, 10, 1};
     if (!numeral.len) return false;
-    tl_str rest = numeral;
-    uint64_t us, fraction = 0;
-    if (!tl_take_digits(&rest, 10, &us) || us >= TL_MAX_TS / 1000)
-        return read_any_time(numeral, ns);
+    uint64_t us = 0, fraction = 0;
+    size_t len = 0;
+    if (numeral.len >= 8 && !non_digits(tl_load_le64(numeral.at))) {
+        us = eight_digits(tl_load_le64(numeral.at));
+        len = 8;
+    }
+    for (; len < numeral.len && len < 16 && tl_is_digit(numeral.at[len]); len++)
+        us = us * 10 + (uint64_t)(numeral.at[len] - '0');
+    if (!len || us >= TL_MAX_TS / 1000) return read_any_time(numeral, ns);
+    tl_str rest = {numeral.at + len, numeral.len - len};
     if (rest.len) {
         size_t decimals = rest.len - 1;
         if (decimals > 3 || !tl_take(&rest, TL_STR(".")) || !tl_take_digits(&rest, 10, &fraction) ||

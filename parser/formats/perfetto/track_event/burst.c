@@ -41,26 +41,6 @@ static inline bool read_plain(tl_wire packet, uint64_t trusted_pid, plain_packet
     return tl_wire_done(packet) && has_timestamp && out->event.at;
 }
 
-/* The high bit of each byte that equals `c`. */
-static inline uint64_t bytes_like(uint64_t word, uint8_t c) {
-    const uint64_t ones = 0x0101010101010101U, low_bits = ones * 0x7F;
-    word ^= ones * c;
-    return ~(((word & low_bits) + low_bits) | word | low_bits);
-}
-
-/* Walking an event's fields mispredicts a branch or two. Most events are short, and lack even the
- * bytes that the two tags start with. */
-static inline bool has_own_time(tl_wire event) {
-    ptrdiff_t len = event.end - event.at;
-    uint64_t word;
-    memcpy(&word, event.at, sizeof word);
-    word = le64toh(word);
-    uint64_t suspects = bytes_like(word, TL_VARINT_TAG(PB_TrackEvent_timestamp_delta_us)) |
-                        bytes_like(word, (uint8_t)TL_VARINT_TAG(PB_TrackEvent_timestamp_absolute_us));
-    if (len < 8 && !(suspects & ((UINT64_C(1) << 8 * len) - 1))) return false;
-    return tl_track_event_has_own_time(event);
-}
-
 /* Whether the payload queued last is a track event of that packet, on the sequence's own clock. */
 static bool can_follow(const tl_scan *scan, const tl_packet *previous) {
     const tl_timed_payload *last = &scan->packets->queues[true].last;
