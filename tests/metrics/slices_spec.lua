@@ -7,12 +7,12 @@ describe("the slices metric", function()
         { ts = 0, dur = 10, name = "frame 1", utid = m.MAIN },
         { ts = 2, dur = 4, name = "draw", utid = m.MAIN },
         { ts = 20, dur = 30, name = "frame 2", utid = m.MAIN },
-        { ts = 21, dur = 1, name = "sys_read", utid = m.MAIN },
+        { ts = 21, dur = 1, name = "sys_read", kind = "syscall", utid = m.MAIN },
         { ts = 60, dur = 9, name = "frame 3", utid = m.MAIN, open = true },
         { ts = 0, dur = 99, name = "download", upid = m.APP },
-        { ts = 0, dur = 70, name = "TIMER", category = "irq", cpu = 0 },
+        { ts = 0, dur = 70, name = "TIMER", kind = "irq", cpu = 0 },
       },
-      sched = sched, events = { sys_enter = {} },
+      sched = sched,
     }
   end
 
@@ -32,7 +32,7 @@ describe("the slices metric", function()
   end)
 
   it("does not take the kernel's slices for a record of markers", function()
-    local irqs = { { ts = 0, dur = 7, name = "TIMER", category = "irq", cpu = 0 } }
+    local irqs = { { ts = 0, dur = 7, name = "TIMER", kind = "irq", cpu = 0 } }
     assert.matches("not recorded", m.refusal("slices", { slice = irqs }))
   end)
 

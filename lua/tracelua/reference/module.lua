@@ -47,7 +47,8 @@ return {
       params = { { "tables", "table" } },
       returns = "tracelua.Trace",
       doc = "Makes a trace for a spec, from a list of rows under each table's name. A table that "
-        .. "is given counts as recorded, even if empty. `dur` defaults to 0, flags to false, and a "
+        .. "is given counts as recorded, even if empty. `dur` defaults to 0, flags to false, a "
+        .. "slice's `kind` to `marker`, and a "
         .. "row's own id to its position from 0. Slices and counters without a `track_id` get a "
         .. "track for each name and scope, slices are nested by their times, and both may have "
         .. "`args`. It also takes `events` (rows by event name), `metadata`, `perf_stats`, and "
