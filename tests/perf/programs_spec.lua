@@ -27,13 +27,14 @@ local function add(functions, name, self, total)
   end
 end
 
--- What perf has names for. It gives some stubs a bare "@plt", or the name of another.
+-- What perf has names for. It calls some stubs a bare "@plt" or `_init`, or by the name of another.
 local function reported(dir)
   local functions = {}
   local report = "perf report -i perf.data --stdio --no-inline -g none -t '|' --sort dso,symbol"
   for total, self, _, name in sh(report, dir):gmatch(ROW) do
     name = trimmed(name)
-    if not name:find("^0x") and not name:find("^%x+$") and not name:find("@plt$") then
+    local is_stub = name:find("@plt$") or name == "_init"
+    if not name:find("^0x") and not name:find("^%x+$") and not is_stub then
       add(functions, name, self / 100, total / 100)
     end
   end
@@ -50,20 +51,19 @@ local function ranked(dir)
 end
 
 -- perf's unwinder gives up in a function's epilogue, and at compiled JavaScript. A total may be
--- larger than perf's by the share of the stacks that only traceLua follows to the start.
-local function slack(method, expected, found)
+-- larger than perf's, but only by the share of the stacks that perf did not follow to their start.
+local function slack(method, expected)
   if method == "fp" then return 0 end
+  local unfinished = 1
   for name, shares in pairs(expected) do
-    if name:find("^__libc_start_main") then
-      return math.max(assert(found[name], name).total[1] - shares.total[1], 0)
-    end
+    if name:find("^__libc_start_main") then unfinished = unfinished - shares.total[1] end
   end
-  return 0
+  return math.max(unfinished, 0)
 end
 
 -- `landmark` is part of a name that perf must know, so that the comparison is not of nothing.
 local function assert_agree(method, expected, found, landmark)
-  local seen, allowed = false, { self = 0, total = slack(method, expected, found) }
+  local seen, allowed = false, { self = 0, total = slack(method, expected) }
   for name, shares in pairs(expected) do
     seen = seen or name:find(landmark, 1, true)
     for kind, list in pairs(shares) do
@@ -157,10 +157,16 @@ describe("hotspots agrees with perf report", function()
   it_with("cc", "on a recording without build ids, in the kernel and the vdso too", function()
     local dir = program(C)
     local recording = "perf record -z -o perf.data -e cpu-clock -F 4000 -m 8M --call-graph dwarf"
-    sh(recording .. " sh -c './app; head -c 100M /dev/zero >/dev/null'", dir)
+    sh(recording .. " ./app", dir)
     assert_agree("dwarf", reported(dir), ranked(dir), "descend")
-    local vdso = cli.json { "-e", "trace.dso:where { dso = '[vdso]' }", "perf.data", dir = dir }
-    assert.equal("unchecked", vdso.result[1].status)
+    local statuses = {}
+    for _, row in ipairs(cli.json({ "-e", "trace.dso", "perf.data", dir = dir }).result) do
+      statuses[row.dso] = row.status
+    end
+    assert.equal("unchecked", statuses["[vdso]"])
+    if sh("perf report -i perf.data --stdio -g none", dir):find("%[k%] [%a_]") then
+      assert.equal("found", statuses["[kernel.kallsyms]"])
+    end
   end)
 
   it_with("cc", "on a program that was rebuilt afterwards", function()
