@@ -48,11 +48,14 @@ static launch check_launch(lua_State *L) {
     how.out = fileno(tl_check_file(L, 2));
     how.err = fileno(tl_check_file(L, 3));
     how.words = check_words(L, 1);
-    luaL_argcheck(L, how.words[0], 1, "the list is empty");
     return how;
 }
 
 static pid_t spawn(const launch *how) {
+    if (!how->words[0]) {
+        errno = EINVAL;
+        return -1;
+    }
     fflush(NULL);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) become(how, parent);
