@@ -160,6 +160,12 @@ describe("folded stacks", function()
       run("flamegraph", "old", "-o", "old"), run("flamegraph", "new", "-o", "text"),
       run("diff", "flamegraph", "old", "new", "-o", "old"),
     })
+    for _, line in ipairs {
+      "flamegraph - -f folded -o old <old", "report old -f html -o old",
+      "export old -f sqlite -o old",
+    } do
+      assert.equal(2, cli.shell("traceLua " .. line, { dir = dir }).status, line)
+    end
     assert.equal("x;y 1\n", cli.read(dir .. "/old"))
     assert.equal(0, run("flamegraph", "new", "-o", "old"))
     assert.equal(SUMS, cli.read(dir .. "/old"))
