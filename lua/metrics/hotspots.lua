@@ -14,6 +14,10 @@ local VIEWS = {
   process = { keys = { "upid" }, shown = { "pid", "process_name" } },
 }
 
+local function sum_if_known(column)
+  return (("N = iif(count(N) > 0, sum(N), nil)"):gsub("N", column))
+end
+
 local function event_totals(trace, samples)
   local all = trace.sample:group_by("event"):agg("all = count()", "all_period = sum(period)",
     "stacks = count(stack_id) + sum(unfinished)", "cut = sum(period) where unfinished")
@@ -21,7 +25,7 @@ local function event_totals(trace, samples)
   return all:concat(passed):concat(trace.perf_events):group_by("event")
     :agg("total_period = sum(all_period)", "total_non_filtered_period = sum(passed_period)",
       "nr_samples = sum(all)", "nr_non_filtered_samples = sum(passed)",
-      "nr_lost_samples = sum(nr_lost_samples)", "nr_dropped_samples = sum(nr_dropped_samples)",
+      sum_if_known("nr_lost_samples"), sum_if_known("nr_dropped_samples"),
       "unfinished = max(cut) where stacks > 0")
     :where("nr_samples > 0")
     :derive("unfinished", "unfinished / total_period", { unit = "ratio" })

@@ -129,7 +129,9 @@ describe("folded stacks", function()
     for _, text in ipairs(as_saved(samples.folded)) do
       assert.equal(SUMS, folded(text).out)
     end
-    assert.equal("complete", cli.json({ "hotspots", perf.save(samples.folded) }).quality.status)
+    local run = cli.json { "hotspots", perf.save(samples.folded) }
+    assert.equal("complete", run.quality.status)
+    assert.is_nil(run.result.events[1].nr_lost_samples)
   end)
 
   it("lose only a bad line", function()
