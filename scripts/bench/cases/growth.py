@@ -36,7 +36,8 @@ def serial_share(bench: Bench, trace: Path) -> float:
     os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)  # not reaped, so /proc still has it
     first_ns = int(Path(f"/proc/{child.pid}/task/{child.pid}/schedstat").read_text().split()[0])
     usage = os.wait4(child.pid, 0)[2]
-    return first_ns / 1e9 / (usage.ru_utime + usage.ru_stime)
+    total: float = usage.ru_utime + usage.ru_stime
+    return first_ns / 1e9 / total
 
 
 @case
