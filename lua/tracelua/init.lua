@@ -7,11 +7,12 @@ local tracelua = {
   version = core.version,
   null = core.null,
   table = core.table,
-  trace = require "tracelua.script.fixture",
   duration = core.duration,
   expr = core.expr,
   type = core.type,
 }
+
+function tracelua.trace(spec) return require("tracelua.script.fixture")(spec) end
 
 function tracelua.load(path, options)
   local trace, problem = core.load(path, options)

@@ -1,9 +1,27 @@
 /* The subjects that have been added, and finding an event's handler among them. */
 #include "parser/import/subject.h"
 
+#include <limits.h>
+
 static tl_subject *first, *last;
 
+/* A load looks up several hundred names. So each subject notes, by a hash, which it may have. */
+static size_t name_slot(const char *name) {
+    size_t hash = 0;
+    for (; *name; name++) hash = hash * 31 + (unsigned char)*name;
+    return hash % (sizeof first->event_names * CHAR_BIT);
+}
+
+static void note_event_names(tl_subject *subject) {
+    for (const tl_event_def *def = subject->events; def && def->name; def++) {
+        size_t slot = name_slot(def->name);
+        subject->event_names[slot / 64] |= UINT64_C(1) << slot % 64;
+        subject->has_patterns |= def->matches || strchr(def->name, '*');
+    }
+}
+
 void tl_subject_add(tl_subject *subject) {
+    note_event_names(subject);
     if (last) {
         subject->index = last->index + 1;
         last->next = subject;
@@ -27,9 +45,13 @@ static bool names_event(const char *pattern, const char *name) {
 }
 
 const tl_event_def *tl_event_def_named(const char *name) {
-    TL_EACH_SUBJECT (subject)
-        for (const tl_event_def *def = subject->events; def && def->name; def++)
+    size_t slot = name_slot(name);
+    TL_EACH_SUBJECT (subject) {
+        bool may_have = subject->event_names[slot / 64] >> slot % 64 & 1;
+        if (!may_have && !subject->has_patterns) continue;
+        for (const tl_event_def *def = subject->events; def->name; def++)
             if (!def->matches && names_event(def->name, name)) return def;
+    }
     return NULL;
 }
 
@@ -49,9 +71,11 @@ static bool has_shape(const tl_event_type *type, const tl_event_def *def) {
 const tl_event_def *tl_event_def_of(const tl_event_type *type) {
     const tl_event_def *named = tl_event_def_named(type->name);
     if (named) return has_shape(type, named) ? named : NULL;
-    TL_EACH_SUBJECT (subject)
-        for (const tl_event_def *def = subject->events; def && def->name; def++)
+    TL_EACH_SUBJECT (subject) {
+        if (!subject->has_patterns) continue;
+        for (const tl_event_def *def = subject->events; def->name; def++)
             if (def->matches && def->matches(type)) return def;
+    }
     return NULL;
 }
 

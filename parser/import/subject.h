@@ -59,8 +59,10 @@ typedef struct tl_subject {
     void (*finish)(tl_import *im, void *state); /* after the last event */
     void (*destroy)(void *state);               /* as for tl_new */
 
-    int index; /* these two are set when it is added */
+    int index; /* this and the rest are set when it is added */
     struct tl_subject *next;
+    uint64_t event_names[16]; /* a bit for the hash of each */
+    bool has_patterns;        /* some row of `events` takes events of several names */
 } tl_subject;
 
 #define TL_TABLES(...) ((tl_table_def *const[]){__VA_ARGS__, NULL})

@@ -34,11 +34,11 @@ typedef struct {
     int args_from;      /* if not 0, slots from here on are filled only when args are wanted */
     /* The handler works out the emitter and calls tl_event_keep itself, for early events too. */
     bool keeps_itself;
+    bool always_fires; /* on any running machine, so a recording without it did not record it */
     /* If it is set, a pass that builds none of these tables skips the handler, which must then make
      * no thread or process. With "track" the handler may only add to tracks, slices and counters.
      */
     tl_table_set only_for;
-    bool always_fires; /* on any running machine, so a recording without it did not record it */
     /* If it is set, the handler takes any event without one of its own whose fields this accepts.
      */
     bool (*matches)(const struct tl_event_type *type);

@@ -95,6 +95,14 @@ static int core_schema(lua_State *L) {
     return 1;
 }
 
+/* core.table_names() -> the same tables' names alone, in the same order. */
+static int core_table_names(lua_State *L) {
+    lua_newtable(L);
+    TL_EACH_TABLE (id)
+        if (!id->hidden) tl_lua_append(L, id->name);
+    return 1;
+}
+
 static void push_recipe(lua_State *L, const tl_recipe *recipe) {
     lua_newtable(L);
     set_text(L, "name", recipe->name);
@@ -147,6 +155,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"take_reads", tl_lua_take_reads},
         {"quality", tl_lua_quality},
         {"schema", core_schema},
+        {"table_names", core_table_names},
         {"recipes", core_recipes},
         {"try", tl_lua_try},
         {"on_warning", tl_lua_on_warning},

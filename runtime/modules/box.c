@@ -7,6 +7,7 @@
 #include <lualib.h>
 
 #include "runtime/bind/bind.h"
+#include "runtime/bind/object.h"
 #include "runtime/modules/embedded.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/copy.h"
@@ -92,12 +93,37 @@ static int inside_expose(lua_State *L) {
     return 1;
 }
 
+/* box.compile(text, chunk_name, globals) -> as `load` for text. The text of an embedded file was
+ * compiled when the program was built, which takes a fifth off a short run. */
+static int inside_compile(lua_State *L) {
+    tl_str text;
+    text.at = luaL_checklstring(L, 1, &text.len);
+    const char *name = luaL_checkstring(L, 2);
+    luaL_checktype(L, 3, LUA_TTABLE);
+    const char *mode = "t";
+    for (const tl_embedded_file *file = tl_embedded_files; *name == '@' && file->name; file++) {
+        if (!tl_str_equal(file->text, text) || strcmp(file->name, name + 1) != 0) continue;
+        text = file->code;
+        mode = "bt";
+        break;
+    }
+    if (luaL_loadbufferx(L, text.at, text.len, name, mode) != LUA_OK) {
+        lua_pushnil(L);
+        lua_insert(L, -2);
+        return 2;
+    }
+    lua_pushvalue(L, 3);
+    lua_setupvalue(L, -2, 1);
+    return 1;
+}
+
 static int open_inside(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"ask", inside_ask},
         {"stopped", inside_stopped},
         {"position", inside_position},
         {"expose", inside_expose},
+        {"compile", inside_compile},
         {0},
     };
     luaL_newlib(L, functions);
@@ -139,6 +165,7 @@ static void open_libraries(lua_State *L, bool trusted) {
 static int enter(lua_State *L) {
     box *b = box_of(L);
     if (!b->prepared) {
+        tl_lua_defer_collection(L);
         open_libraries(L, b->trusted);
         b->prepared = true;
     }

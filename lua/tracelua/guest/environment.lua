@@ -69,7 +69,7 @@ local function shared_module(name, trusted)
   if modules[name] == nil then
     local source, chunk_name = box.ask("module", name)
     if not source then return nil end
-    local chunk, problem = load(source, chunk_name, "t", environment.new(trusted))
+    local chunk, problem = box.compile(source, chunk_name, environment.new(trusted))
     if not chunk then error(problem, 0) end
     local value = chunk(name)
     modules[name] = value == nil or value

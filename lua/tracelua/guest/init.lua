@@ -35,7 +35,7 @@ end
 function guest.compile(script, globals)
   local chunk = script.expression and load("return " .. script.source, script.chunk, "t", globals)
   if chunk then return chunk end
-  return load(script.source, script.chunk, "t", globals)
+  return box.compile(script.source, script.chunk, globals)
 end
 
 local run -- of the metric that `start` found

@@ -89,8 +89,8 @@ function Reads:declare(declared)
 end
 
 local function is_table(name)
-  for _, known in ipairs(core.schema()) do
-    if known.name == name then return true end
+  for _, known in ipairs(core.table_names()) do
+    if known == name then return true end
   end
   return false
 end
