@@ -45,23 +45,31 @@ local function cpu_plot(trace)
   return plot.line(points, { x = "ts", y = "busy", title = "CPU use" })
 end
 
--- A metric may have its tables and still find no answer in them, which only running it shows.
-local function try(entry, trace, gathered)
-  local found, problem = tracelua.findings(entry.name, trace, { details = true })
-  if not found then return problem end
-  for _, finding in ipairs(found) do
-    finding.metric = entry.name
-    gathered[#gathered + 1] = finding
+-- Gathers the findings of the metrics that have what they need. One may still find no answer in its
+-- tables, which only running it shows; this returns those reasons by name.
+local function try(entries, trace, gathered)
+  local names = {}
+  for _, entry in ipairs(entries) do
+    if entry.available and entry.name ~= "summary" then names[#names + 1] = entry.name end
   end
+  local found, problems = tracelua.findings(names, trace, { details = true })
+  for _, name in ipairs(names) do
+    for _, finding in ipairs(found[name] or {}) do
+      finding.metric = name
+      gathered[#gathered + 1] = finding
+    end
+  end
+  return problems
 end
 
 -- Each other metric, with why it has no answer if it has none.
 local function survey(trace, gathered)
-  local metrics = {}
-  for _, entry in ipairs(tracelua.metrics(trace)) do
+  local entries, metrics = tracelua.metrics(trace), {}
+  local problems = gathered and try(entries, trace, gathered) or {}
+  for _, entry in ipairs(entries) do
     if entry.name ~= "summary" then
       local obstacle = entry.error or entry.missing and "needs " .. entry.missing
-        or gathered and try(entry, trace, gathered)
+        or problems[entry.name]
       metrics[#metrics + 1] =
         { metric = entry.name, runs = not obstacle, note = obstacle or entry.summary }
     end

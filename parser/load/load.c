@@ -105,13 +105,12 @@ static tl_table_set tables_to_build(tl_ctx *ctx, tl_trace *trace, tl_table_id id
 
 /* The pass that builds a table meets the drops that harm it, and the one for `stats` meets all. */
 static tl_table *known_loss(tl_ctx *ctx, tl_trace *trace, tl_table_set tables) {
-    const loaded *file = trace->state;
-    tl_recording *recording = file->recording;
+    tl_recording *recording = ((loaded *)trace->state)->recording;
     if (tl_table_set_is_all(tables)) tables = "stats";
     TL_EACH_TABLE_IN (id, tables) {
         if (recording->all_drops_known) break;
         if (id == &tl_loss_table || id->built == TL_ONLY_IF_ASKED) continue;
-        if (file->beginnings.at[id->index]) continue;
+        if (id->checked_in_every_pass) continue;
         TL_AUTO tl_table *built = tl_trace_table(ctx, trace, id);
         if (!built) return NULL;
     }

@@ -95,11 +95,15 @@ static int core_schema(lua_State *L) {
     return 1;
 }
 
-/* core.table_names() -> the same tables' names alone, in the same order. */
+/* core.table_names(["guessable"]) -> the same tables' names, in the same order; or only those that
+ * are cheap enough to build on a guess. */
 static int core_table_names(lua_State *L) {
+    bool only_guessable = lua_toboolean(L, 1);
     lua_newtable(L);
-    TL_EACH_TABLE (id)
-        if (!id->hidden) tl_lua_append(L, id->name);
+    TL_EACH_TABLE (id) {
+        if (id->hidden || (only_guessable && id->built == TL_ONLY_IF_ASKED)) continue;
+        tl_lua_append(L, id->name);
+    }
     return 1;
 }
 
@@ -128,12 +132,14 @@ static void push_recipe(lua_State *L, const tl_recipe *recipe) {
     lua_setfield(L, -2, "config");
 }
 
-/* core.recipes() -> every subject's, with the members of tl_recipe */
+/* core.recipes([name]) -> every subject's, or those of that name, with the members of tl_recipe */
 static int core_recipes(lua_State *L) {
+    const char *only = luaL_optstring(L, 1, NULL);
     lua_newtable(L);
     lua_Integer count = 0;
     TL_EACH_SUBJECT (subject) {
         for (const tl_recipe *recipe = subject->recipes; recipe && recipe->name; recipe++) {
+            if (only && strcmp(only, recipe->name) != 0) continue;
             push_recipe(L, recipe);
             lua_rawseti(L, -2, ++count);
         }
@@ -160,6 +166,7 @@ int luaopen_tracelua_core(lua_State *L) {
         {"try", tl_lua_try},
         {"on_warning", tl_lua_on_warning},
         {"extend", tl_lua_extend},
+        {"footprint", tl_lua_footprint},
         {"origin", tl_lua_origin},
         {"other_machines", tl_lua_other_machines},
         {0},

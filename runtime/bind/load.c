@@ -108,3 +108,12 @@ int tl_lua_load(lua_State *L) {
     tl_lua_note_growth(L, weight_of(call.result->object));
     return 1;
 }
+
+/* core.footprint(trace) -> roughly the bytes that its tables take, and whether memory is short. */
+int tl_lua_footprint(lua_State *L) {
+    tl_trace *trace = tl_lua_to_trace(L, 1);
+    luaL_argexpected(L, trace, 1, "a trace");
+    lua_pushinteger(L, (lua_Integer)weight_of(tl_trace_origin(trace)));
+    lua_pushboolean(L, tl_memory_is_short());
+    return 2;
+}

@@ -19,7 +19,7 @@ typedef struct {
 static const char registry_key;
 
 /* A negative step is a credit. */
-void tl_lua_defer_collection(lua_State *L) { lua_gc(L, LUA_GCSTEP, -1024); }
+void tl_lua_defer_collection(lua_State *L) { lua_gc(L, LUA_GCSTEP, -2048); }
 
 static void collect(void *arg) { lua_gc(((state *)arg)->main, LUA_GCCOLLECT); }
 

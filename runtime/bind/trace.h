@@ -24,6 +24,7 @@ int tl_lua_take_reads(lua_State *L);
 int tl_lua_quality(lua_State *L);
 
 int tl_lua_load(lua_State *L);
+int tl_lua_footprint(lua_State *L);
 int tl_lua_with(lua_State *L);
 int tl_lua_extend(lua_State *L);
 int tl_lua_origin(lua_State *L);

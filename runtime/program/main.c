@@ -3,6 +3,7 @@
 #include <lualib.h>
 #include <stdlib.h>
 
+#include "runtime/bind/object.h"
 #include "runtime/modules/embedded.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/ending.h"
@@ -19,6 +20,7 @@ static const luaL_Reg c_modules[] = {
 
 static int run(lua_State *L) {
     char **arguments = lua_touserdata(L, 1);
+    tl_lua_defer_collection(L);
     luaL_openlibs(L);
     tl_embedded_install(L, true);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
@@ -39,7 +41,8 @@ static int run(lua_State *L) {
 int main(int count, char **arguments) {
     (void)count;
     tl_ending_install();
-    lua_State *L = luaL_newstate();
+    static lua_State *L; /* never closed, since the process's end frees it faster */
+    L = luaL_newstate();
     if (!L) {
         fputs("traceLua: out of memory\n", stderr);
         return TL_EXIT_FAILED;
@@ -52,6 +55,5 @@ int main(int count, char **arguments) {
         status = (int)lua_tointeger(L, -1);
     else
         fprintf(stderr, "traceLua: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed");
-    lua_close(L);
     return status;
 }

@@ -68,7 +68,7 @@ describe("config", function()
   end
 
   it("knows which release of Android has each field that a recipe uses", function()
-    for _, recipe in ipairs(recipes.all) do
+    for _, recipe in ipairs(recipes.all()) do
       for _, source in ipairs(recipe.config) do
         local lines = { source.source, source.block or "", table.unpack(source.lines) }
         for name in android.names_in(table.concat(lines, " ")) do

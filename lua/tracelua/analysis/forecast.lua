@@ -2,21 +2,24 @@
 -- replay. A wrong forecast costs only time: whatever it misses is built on first use.
 
 local core = require "tracelua.core"
+local embedded = require "tracelua.embedded"
 local recipes = require "tracelua.record.recipes"
 
 local forecast = {}
 
+local function table_of(name) return (recipes.declared(name) or {}).within or name end
+
 local function add_declared(declared, tables)
   for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
     for _, name in ipairs(names) do
-      tables[(recipes.declared(name) or {}).within or name] = true
+      tables[table_of(name)] = true
     end
   end
 end
 
 local function add_all(tables)
-  for _, known in ipairs(core.schema()) do
-    tables[known.name] = tables[known.name] or known.name ~= "ftrace_event"
+  for _, name in ipairs(core.table_names("guessable")) do
+    tables[name] = true
   end
 end
 
@@ -39,6 +42,19 @@ local function add_events(source, events)
   end
 end
 
+-- For a script that runs every other metric, as `summary` does. The names in a metric's `needs` and
+-- `uses` are read from its text, which is far quicker than running it for its declaration.
+local function add_built_ins(tables, events)
+  for _, metric in ipairs(embedded.modules("metrics")) do
+    local source = embedded.read("metrics/" .. metric .. ".lua")
+    local lists = (source:match("needs = %b{}") or "") .. (source:match("uses = %b{}") or "")
+    for name in lists:gmatch('"([%w_]+)"') do
+      tables[table_of(name)] = true
+    end
+    add_events(source, events)
+  end
+end
+
 -- The scripts of --with, and the search for slices, see more than the window. How far
 -- into the trace a timestamp lies is not known before the load.
 local function horizon_of(options)
@@ -57,11 +73,12 @@ function forecast.of(plans)
     else
       add_named(plan.script.source, read)
     end
+    if plan.script.source:find("tracelua%.findings") then add_built_ins(read, wanted.events) end
     wanted.horizon = horizon_of(plan.options)
     add_events(plan.script.source, wanted.events)
   end
-  for _, known in ipairs(next(read) and core.schema() or {}) do
-    if read[known.name] then table.insert(wanted.tables, known.name) end
+  for _, name in ipairs(core.table_names()) do
+    if read[name] then table.insert(wanted.tables, name) end
   end
   return wanted
 end

@@ -29,12 +29,20 @@ local analysis = {}
 
 local WINDOW_KIB = 1024 -- what a used window weighs; the collector sees only its handle
 
+-- Nil stands for one on each core.
+local function threads_for(options)
+  local asked = math.tointeger(tonumber(os.getenv("TRACELUA_THREADS") or ""))
+  if asked and asked >= 1 then return asked end
+  return options.threads
+end
+
 --- The settings that tracelua.run.runner takes, from the command line's options.
 function analysis.settings(options)
   return {
     trust = options.trust,
     timeout = options.timeout,
     max_memory = options.max_memory,
+    cores = threads_for(options),
     print = console.say,
   }
 end
@@ -75,13 +83,6 @@ function analysis.plan(script, options, settings)
   if options.check then require("tracelua.analysis.checks").validate(options.check) end
   plan.declaration = declared
   return plan
-end
-
--- Nil leaves the choice to the loader, which takes one for each core.
-local function threads_for(options)
-  local asked = math.tointeger(tonumber(os.getenv("TRACELUA_THREADS") or ""))
-  if asked and asked >= 1 then return asked end
-  return options.threads
 end
 
 --- Loads a trace as the options ask, showing progress, and adds the rows of --with. Else nil, the
@@ -223,6 +224,7 @@ function analysis.map(plan, paths, reduce, take)
   -- -j is all the cores that may be used, so the traces share them.
   local cores = plan.options.jobs or system.cores()
   plan.options.threads = math.max(cores // jobs, 1)
+  plan.settings.cores = threads_for(plan.options)
   local function work(path)
     local list = {}
     analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)

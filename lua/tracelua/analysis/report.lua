@@ -8,7 +8,9 @@
 --   records    of the metrics that ran or failed: { metric, status, error, findings, text }
 --   left_out   a list of { metric, reason }
 
+local abreast = require "tracelua.run.abreast"
 local analysis = require "tracelua.analysis"
+local declaration = require "tracelua.script.declaration"
 local fail = require "tracelua.base.fail"
 local forecast = require "tracelua.analysis.forecast"
 local names = require "tracelua.base.names"
@@ -186,16 +188,39 @@ local function run(plan, path, trace, window, reduce)
   return entry or failed(failure.message)
 end
 
+-- What `run` gives for each plan, in their order.
+local function run_all(plans, path, trace, window, reduce)
+  local busy = {}
+  for _, plan in ipairs(plans) do
+    local declared = not share.is_packed(plan.name) and not plan.reason and plan.declaration
+    if declared and not declaration.unmet(declared, trace)[1] then table.insert(busy, plan) end
+  end
+  local done = abreast.map(busy, trace, plans[1].settings.cores,
+    function(plan) return run(plan, path, trace, window, reduce) end)
+  local entries = {}
+  for i, plan in ipairs(plans) do
+    local answer = done[plan]
+    if not answer then
+      entries[i] = run(plan, path, trace, window, reduce)
+    elseif answer.failure then
+      local failure = answer.failure
+      entries[i] = reduce(plan, analysis.failure(plan, path, failure.status, failure.message))
+    else
+      entries[i] = answer.value
+    end
+  end
+  return entries
+end
+
 --- A report's findings on a loaded trace or window, and the { metric, error } of those that failed.
 function report.findings(path, trace, options)
   local function reduce(plan, record)
     local has_failed = record.error and record.status ~= fail.INCONCLUSIVE
     return { metric = plan.name, findings = record.findings, error = has_failed and record.error }
   end
-  local entries, failures = {}, {}
-  for i, plan in ipairs(plans_of(options)) do
-    entries[i] = run(plan, path, trace, {}, reduce)
-    if entries[i].error then failures[#failures + 1] = entries[i] end
+  local entries, failures = run_all(plans_of(options), path, trace, {}, reduce), {}
+  for _, entry in ipairs(entries) do
+    if entry.error then failures[#failures + 1] = entry end
   end
   return findings_of(entries), failures
 end
@@ -214,8 +239,7 @@ function report.make(path, options, draw)
   end
 
   local function reduce(plan, record) return entry_of(plan, record, reported, draw) end
-  for _, plan in ipairs(plans) do
-    local entry = run(plan, path, trace, window, reduce)
+  for _, entry in ipairs(run_all(plans, path, trace, window, reduce)) do
     table.insert(entry.reason and made.left_out or made.records, entry)
   end
   made.findings = findings_of(made.records)

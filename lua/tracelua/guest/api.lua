@@ -51,15 +51,27 @@ function functions.run(name, trace, params)
   return outcome.result
 end
 
-function functions.findings(name, trace, options)
-  local answer = box.ask("findings", name, trace)
-  if answer.error then return nil, answer.error end
-  if options and options.details then return answer.found end
+local function as_asked(found, options)
+  if not found or options and options.details then return found end
   local sentences = {}
-  for i, finding in ipairs(answer.found) do
+  for i, finding in ipairs(found) do
     sentences[i] = finding.text
   end
   return sentences
+end
+
+function functions.findings(names, trace, options)
+  if type(names) ~= "table" then
+    local answer = box.ask("findings", { names or false }, trace)[1]
+    if answer.error then return nil, answer.error end
+    return as_asked(answer.found, options)
+  end
+  local found, problems = {}, {}
+  for i, answer in ipairs(box.ask("findings", names, trace)) do
+    problems[names[i]] = answer.error
+    found[names[i]] = not answer.error and as_asked(answer.found, options) or nil
+  end
+  return found, problems
 end
 
 function functions.metrics(trace) return box.ask("metrics", trace) end

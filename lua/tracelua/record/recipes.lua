@@ -87,21 +87,36 @@ local function from_subject(declared)
   return recipe
 end
 
---- The subjects' recipes, as a list and by name.
-recipes.all = {}
-for i, declared in ipairs(core.recipes()) do
-  recipes.all[i] = from_subject(declared)
-  recipes.all[declared.name] = recipes.all[i]
+local known = {} -- by name, as they are asked for; false if no subject has one
+
+local function of_subject(name)
+  if known[name] == nil then
+    local declared = core.recipes(name)[1]
+    known[name] = declared and from_subject(declared) or false
+  end
+  return known[name] or nil
+end
+
+local all
+
+--- The subjects' recipes.
+function recipes.all()
+  if all then return all end
+  all = {}
+  for i, declared in ipairs(core.recipes()) do
+    all[i] = of_subject(declared.name)
+  end
+  return all
 end
 
 --- The recipe that is declared for a name, or nil. `metric` is a declaration, and optional.
 function recipes.declared(name, metric)
   local own = metric and metric.recipes and metric.recipes[name]
-  return own or recipes.all[name] or recipes.all["atrace_" .. name]
+  return own or of_subject(name) or of_subject("atrace_" .. name)
 end
 
 local function event_recipe(name)
-  for _, recipe in ipairs(recipes.all) do
+  for _, recipe in ipairs(recipes.all()) do
     for _, event in ipairs(recipe.events) do
       if event == name or event:match("/(.*)") == name then
         return recipes.new(name, { events = { event }, rare = { [event] = recipe.rare[event] } })

@@ -75,7 +75,7 @@ return {
     {
       name = "findings",
       in_scripts = true,
-      params = { { "name", "string" }, { "trace", "tracelua.Trace" } },
+      params = { { "name", "string|string[]" }, { "trace", "tracelua.Trace" } },
       options = {
         { "details", "boolean", "Gives each finding as `{ text, weight }`, with the `ts`, `dur`, "
           .. "`utid` and `tid` that it is about, as far as it has them" },
@@ -84,7 +84,8 @@ return {
       doc = "Runs a metric with its default parameters, and gives the sentences of its `findings`, "
         .. "or nil and why it has no result. A metric named `PACK/NAME` runs in a process of its "
         .. "own, within its share of the time limit, so one that loops or fills its memory does "
-        .. "not stop the caller.",
+        .. "not stop the caller. For a list of names it gives two tables by name, the findings and "
+        .. "the reasons, and on a large trace it runs the built-in metrics side by side.",
       example = 'tracelua.findings("cpu", trace)',
     },
     {

@@ -1,6 +1,6 @@
 -- Running one script on one trace, in a box of its own.
 --
--- `settings` may have trust, timeout (ns), max_memory (bytes), print (a function that takes each
+-- `settings` may have trust, timeout (ns), max_memory (bytes), cores, print (a function that takes each
 -- printed line) and exit_texts (a function from a message to the text for stdout and for stderr,
 -- should a script that will not stop make the process end).
 
@@ -83,15 +83,16 @@ local function findings_of(run, name, trace)
   return { error = outcome.error, found = outcome.findings }
 end
 
--- In a process of its own, from which what the metric added to the run has to come back.
-local function findings_apart(run, name, trace)
-  local function work(settings)
-    run.settings = settings
-    local answer = findings_of(run, name, trace)
-    answer.warnings, answer.loaded, answer.counted = run.warnings, run.loaded, run.reads.counted
-    return answer
-  end
-  local answer, failure = share.call(share.time(run.settings), run.settings, work)
+-- For a process of its own, from which what the metric added to the run has to come back.
+local function findings_to_send(run, name, trace)
+  local answer = findings_of(run, name, trace)
+  answer.warnings, answer.loaded = run.warnings, run.loaded
+  answer.counted, answer.read = run.reads.counted, run.reads.names
+  answer.unreadable = run.unreadable and run.unreadable.error
+  return answer
+end
+
+local function findings_received(run, name, answer, failure)
   if not answer then return { error = failure.message } end
   for _, warning in ipairs(answer.warnings) do
     add_warning(run, name, warning)
@@ -102,15 +103,45 @@ local function findings_apart(run, name, trace)
   for counted in pairs(answer.counted) do
     run.reads:count(counted)
   end
+  for _, read in ipairs(answer.read) do
+    run.reads:add(read)
+  end
+  if answer.unreadable then run.unreadable = { status = fail.TRACE, error = answer.unreadable } end
   return { error = answer.error, found = answer.found }
 end
 
-function services.findings(run, name, trace)
-  if type(name) ~= "string" or core.type(trace) ~= "trace" then
-    fail.usage("tracelua.findings takes a metric's name and a trace")
+local function findings_of_packed(run, name, trace)
+  local function work(settings)
+    run.settings = settings
+    return findings_to_send(run, name, trace)
   end
-  if share.is_packed(name) then return findings_apart(run, name, trace) end
-  return findings_of(run, name, trace)
+  return findings_received(run, name, share.call(share.time(run.settings), run.settings, work))
+end
+
+-- Answers with a list that has { found } or { error } for each name.
+function services.findings(run, names, trace)
+  local is_valid, built_in = type(names) == "table" and core.type(trace) == "trace", {}
+  for _, name in ipairs(is_valid and names or {}) do
+    is_valid = is_valid and type(name) == "string"
+    if is_valid and not share.is_packed(name) then table.insert(built_in, name) end
+  end
+  if not is_valid then
+    fail.usage("tracelua.findings takes a metric's name, or a list of names, and a trace")
+  end
+  run.reads:gather()
+  local done = require("tracelua.run.abreast").map(built_in, trace, run.settings.cores,
+    function(name) return findings_to_send(run, name, trace) end)
+  local answers = {}
+  for i, name in ipairs(names) do
+    if done[name] then
+      answers[i] = findings_received(run, name, done[name].value, done[name].failure)
+    elseif share.is_packed(name) then
+      answers[i] = findings_of_packed(run, name, trace)
+    else
+      answers[i] = findings_of(run, name, trace)
+    end
+  end
+  return answers
 end
 
 function services.metrics(run, trace)

@@ -103,7 +103,9 @@ end
 --- Whether the recording holds any wakeup.
 -- Asking for wakeups is not enough: old kernels lack sched_waking.
 function states.has_wakeups(trace)
-  return trace:has("wakeup") and (#trace.wakeup > 0 or #trace.whole.wakeup > 0)
+  if not trace:has("wakeup") then return false end
+  -- These two count only if they were seen, so they answer without building the table.
+  return trace:has("sched_waking") or trace:has("sched_wakeup") or #trace.whole.wakeup > 0
 end
 
 --- Warns that waits for a CPU count as sleep, if the recording holds no wakeup.

@@ -41,6 +41,7 @@ static tl_table_def tl_sched_table = {
     .must_be_seen = true,
     .packed = true,
     .ends_at_horizon = true,
+    .checked_in_every_pass = true,
 };
 
 enum { NEXT_PID, NEXT_PRIO, END_STATE, NEXT_COMM, PREV_PID, PREV_COMM, PREV_PRIO };

@@ -50,6 +50,7 @@ tl_table_def tl_thread_state_table = {
     .rows_from = "ftrace_event",
     .packed = true,
     .ends_at_horizon = true,
+    .checked_in_every_pass = true,
 };
 
 /* A thread's latest row. The row may be packed by the time that it ends, so what is needed of it

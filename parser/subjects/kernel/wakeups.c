@@ -31,6 +31,7 @@ static tl_table_def tl_wakeup_table = {
     .must_be_seen = true,
     .packed = true,
     .ends_at_horizon = true,
+    .checked_in_every_pass = true,
 };
 
 enum { WOKEN_PID, TARGET_CPU, WOKEN_COMM };
