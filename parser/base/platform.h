@@ -58,6 +58,16 @@ int tl_platform_open_signals(const int *numbers, size_t count);
 /* Takes the next pending signal from such a descriptor, and returns its number, or -1. */
 int tl_platform_read_signal(int fd);
 
+/* Compiles a function twice, and lets the C library choose by the processor when the program
+ * starts. Only AVX2 compares 64-bit integers side by side. A sanitizer is not yet ready at that
+ * point. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
+    !defined(__SANITIZE_ADDRESS__)
+#define TL_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define TL_ALSO_FOR_AVX2
+#endif
+
 /* The value of a system call, which is repeated for as long as a signal interrupts it. */
 #define TL_RETRY(call)                                                                             \
     __extension__({                                                                                \

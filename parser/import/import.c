@@ -138,6 +138,11 @@ static inline void import_event(tl_import *im, const tl_event *ev) {
     type->handle(im, ev);
 }
 
+static inline void prefetch(const tl_event *ev) {
+    __builtin_prefetch(ev);
+    __builtin_prefetch((const char *)ev + 64);
+}
+
 static inline void import_one(tl_import *im, const tl_event *ev) {
     if (ev->type) {
         import_event(im, ev);
@@ -154,7 +159,7 @@ static size_t import_sifted(tl_import *im, const tl_event_block *block) {
     const uint32_t *kept = tl_sieve_kept(block->note, &count);
     im->sieve = block->note;
     for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count) __builtin_prefetch(block->events[kept[i + AHEAD]]);
+        if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
         import_one(im, block->events[kept[i]]);
         if (TL_UNLIKELY(!im->sieve)) return kept[i] + 1;
     }
@@ -170,7 +175,7 @@ static void import_block(void *arg, const tl_event_block *block) {
     tl_import *im = arg;
     size_t first = block->note ? import_sifted(im, block) : 0;
     for (size_t i = first; i < block->count; i++) {
-        if (i + AHEAD < block->count) __builtin_prefetch(block->events[i + AHEAD]);
+        if (i + AHEAD < block->count) prefetch(block->events[i + AHEAD]);
         import_one(im, block->events[i]);
     }
     report(im, scan_share + (1 - scan_share) * block->share_done);

@@ -1,6 +1,8 @@
 /* Packing and reading chunks. */
 #include "parser/model/chunk.h"
 
+#include "parser/base/platform.h"
+
 /* The loops below are inlined once for each narrow type. */
 #define FOR_NARROW_WIDTH(width, statement)                                                         \
     switch (width) {                                                                               \
@@ -44,7 +46,7 @@ typedef struct {
     bool has_nil;
 } range;
 
-static range range_of(const tl_cell *cells) {
+TL_ALSO_FOR_AVX2 static range range_of(const tl_cell *cells) {
     range all = {INT64_MAX, INT64_MIN, false};
     for (size_t i = 0; i < TL_CHUNK_ROWS; i++) {
         all.least = TL_MIN(all.least, cells[i]);
@@ -62,6 +64,14 @@ static range range_of(const tl_cell *cells) {
     return known;
 }
 
+TL_ALSO_FOR_AVX2 static void narrow(void *restrict data, const tl_cell *restrict cells,
+                                    uint64_t least, uint32_t width) {
+#define PACK(type, nil)                                                                            \
+    for (size_t i = 0; i < TL_CHUNK_ROWS; i++)                                                     \
+    ((type *)data)[i] = (type)TL_MIN((uint64_t)cells[i] - least, (uint64_t)(nil))
+    FOR_NARROW_WIDTH(width, PACK)
+}
+
 bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl_cell *cells) {
     range found = range_of(cells);
     if (found.least > found.greatest) found = (range){TL_NIL, TL_NIL, false};
@@ -73,15 +83,10 @@ bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl
     chunk->least = found.least;
     chunk->greatest = found.greatest;
 
-#define PACK(type, nil)                                                                            \
-    for (size_t i = 0; i < TL_CHUNK_ROWS; i++)                                                     \
-    ((type *)data)[i] = (type)TL_MIN((uint64_t)cells[i] - least, (uint64_t)(nil))
-    void *restrict data = chunk->data;
-    const uint64_t least = (uint64_t)found.least;
     if (width == sizeof(tl_cell))
-        memcpy(data, cells, TL_CHUNK_ROWS * sizeof(tl_cell));
+        memcpy(chunk->data, cells, TL_CHUNK_ROWS * sizeof(tl_cell));
     else if (width)
-        FOR_NARROW_WIDTH(width, PACK)
+        narrow(chunk->data, cells, (uint64_t)found.least, width);
     return true;
 }
 

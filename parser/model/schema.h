@@ -88,7 +88,7 @@ typedef struct tl_table_def {
 
     bool packed;                     /* it may have millions of rows; see rows.h */
     bool ends_at_horizon;            /* its subject heeds tl_import_is_past_horizon */
-    bool checked_in_every_pass; /* what harms it is found even where it is not built */
+    bool checked_in_every_pass;      /* what harms it is found even where it is not built */
     bool hidden;                     /* scripts do not see it as a table */
     const struct tl_table_def *args; /* the hidden table that :args() reads, if any */
 

@@ -171,36 +171,51 @@ static void import_aside(tl_import *im, int64_t ts, const tl_payload *payload) {
         tl_import_reach_aside(im, ts);
 }
 
+static const void *unpack(tl_ctx *ctx, tl_arena *arena, const tl_payload *payload) {
+    const tl_payload_def *def = payload->timed->def;
+    return tl_unpack(ctx, arena, def->part ? def->part : field_of(def->number)->descriptor,
+                     payload->bytes);
+}
+
+static void import_payload(tl_import *im, int64_t ts, const void *data) {
+    const tl_payload *payload = data;
+    const tl_payload_def *def = payload->timed->def;
+    if (!payload->message)
+        tl_damage(im, ts, "skipped a malformed %s packet at byte %" PRIu64,
+                  field_of(def->number)->name, payload->timed->place);
+    else if (def->aside)
+        import_aside(im, ts, payload);
+    else
+        def->in_time(im, ts, payload);
+}
+
 static void free_arena(void *arena) { tl_arena_free(arena); }
 
-/* The importers' thread unpacks, so that one small arena serves every payload. */
-static void import_payload(tl_import *im, int64_t ts, const void *data) {
+static void unpack_and_import_payload(tl_import *im, int64_t ts, const void *data) {
     static const tl_module scratch = {sizeof(tl_arena), NULL, free_arena};
     tl_arena *arena = tl_import_state(im, &scratch);
     if (!arena) return;
     tl_arena_reset(arena);
     tl_payload payload = *(const tl_payload *)data;
-    const tl_payload_def *def = payload.timed->def;
-    const ProtobufCFieldDescriptor *field = field_of(def->number);
-    payload.message =
-        tl_unpack(im->ctx, arena, def->part ? def->part : field->descriptor, payload.bytes);
-    if (!payload.message)
-        tl_damage(im, ts, "skipped a malformed %s packet at byte %" PRIu64, field->name,
-                  payload.timed->place);
-    else if (def->aside)
-        import_aside(im, ts, &payload);
-    else
-        def->in_time(im, ts, &payload);
+    payload.message = unpack(im->ctx, arena, &payload);
+    import_payload(im, ts, &payload);
 }
 
+/* Unpacking here spares the importers' thread. But a message can be a hundred times its bytes, and
+ * many batches are under way at once, so a large payload waits for its turn. */
 static void decode_run(const tl_packets *packets, tl_payload_cursor cursor, tl_batch *batch) {
     typedef struct {
         tl_payload payload;
         tl_timed_payload timed;
     } record;
+    enum { SMALL_BYTES = 32 << 10 };
     do {
-        record *data = tl_batch_record(batch, cursor.timed.ts, import_payload, sizeof *data);
-        if (data) *data = (record){{packets, &data->timed, NULL, cursor.bytes}, cursor.timed};
+        bool is_small = cursor.bytes.end - cursor.bytes.at <= SMALL_BYTES;
+        tl_record_fn *import = is_small ? import_payload : unpack_and_import_payload;
+        record *data = tl_batch_record(batch, cursor.timed.ts, import, sizeof *data);
+        if (!data) continue;
+        *data = (record){{packets, &data->timed, NULL, cursor.bytes}, cursor.timed};
+        if (is_small) data->payload.message = unpack(batch->ctx, &batch->arena, &data->payload);
     } while (tl_payload_next(&cursor));
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     tl_merge merge;
     bool ordered; /* false if its first tie had to wait for the stretch before */
     void *note;
+    TL_VEC(tl_batch *) spent; /* those that end in this stretch; its next decoder gives them back */
 } slot;
 
 typedef struct {
@@ -53,6 +54,7 @@ static void destroy(void *block) {
     TL_EACH (each, &p->slots) {
         tl_merge_free(&each->merge);
         tl_unref(each->note);
+        tl_unref(each->spent.at);
     }
     tl_unref(p->workers.at);
     tl_unref(p->slots.at);
@@ -106,6 +108,8 @@ static void decode(pipeline *p, worker *self) {
     p->decoding++;
     if (can_decode(p)) pthread_cond_signal(&p->work_is_ready);
     pthread_mutex_unlock(&p->lock);
+    slot *own = slot_of(p, parcel);
+    while (own->spent.len) tl_decoder_give_back(own->spent.at[--own->spent.len]);
     tl_run *run = tl_decoder_decode(self->decoder, parcel);
     pthread_mutex_lock(&p->lock);
     p->decoding--;
@@ -123,20 +127,14 @@ static void merge(pipeline *p, worker *self) {
     slot *own = slot_of(p, parcel);
     if (can_merge(p) || can_decode(p)) pthread_cond_signal(&p->work_is_ready);
     pthread_mutex_unlock(&p->lock);
+    for (const tl_run *run = p->runs[parcel]; run; run = run->next)
+        if (run->ends_batch) TL_PUSH(&self->ctx, &own->spent, run->batch);
     if (tl_merge_sort(&self->ctx, &own->merge, p->runs[parcel])) {
         own->ordered = tl_merge_finish(&own->merge, p->plan->stream->sticky, TL_QUEUE_UNKNOWN);
         if (own->ordered) prepare_block(&self->ctx, p, parcel);
     }
     pthread_mutex_lock(&p->lock);
     note_progress(p, parcel, self, MERGED);
-}
-
-static void give_back_batches(const tl_run *run) {
-    while (run) {
-        const tl_run *next = run->next; /* the run goes with its batch */
-        if (run->ends_batch) tl_decoder_give_back(run->batch);
-        run = next;
-    }
 }
 
 static void consume(pipeline *p) {
@@ -150,7 +148,6 @@ static void consume(pipeline *p) {
     if (own->merge.last_queue != TL_QUEUE_UNKNOWN) p->last_queue = own->merge.last_queue;
     tl_event_block block = block_of(p, parcel);
     if (p->ctx->status == TL_OK) p->consumer.consume(p->consumer.arg, &block);
-    give_back_batches(p->runs[parcel]);
     pthread_mutex_lock(&p->lock);
     own->progress = WAITING;
     p->next_consume++;

@@ -71,7 +71,8 @@ int tl_lua_on_warning(lua_State *L);
 /* core.try: a protected call in which the failures of the native core are typed values. */
 int tl_lua_try(lua_State *L);
 
-/* Lets a new state grow by two megabytes before it first collects, which a short run never needs. */
+/* Lets a new state grow by two megabytes before it first collects, which a short run never needs.
+ */
 void tl_lua_defer_collection(lua_State *L);
 
 /* Runs the collector once native memory has grown enough to be worth it. `uncounted` is for bytes

@@ -119,12 +119,8 @@ static int inside_compile(lua_State *L) {
 
 static int open_inside(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"ask", inside_ask},
-        {"stopped", inside_stopped},
-        {"position", inside_position},
-        {"expose", inside_expose},
-        {"compile", inside_compile},
-        {0},
+        {"ask", inside_ask},       {"stopped", inside_stopped}, {"position", inside_position},
+        {"expose", inside_expose}, {"compile", inside_compile}, {0},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -1,8 +1,8 @@
 -- Running one script on one trace, in a box of its own.
 --
--- `settings` may have trust, timeout (ns), max_memory (bytes), cores, print (a function that takes each
--- printed line) and exit_texts (a function from a message to the text for stdout and for stderr,
--- should a script that will not stop make the process end).
+-- `settings` may have trust, timeout (ns), max_memory (bytes), cores, print (a function that takes
+-- each printed line) and exit_texts (a function from a message to the text for stdout and for
+-- stderr, should a script that will not stop make the process end).
 
 local boxes = require "tracelua.script.boxes"
 local core = require "tracelua.core"

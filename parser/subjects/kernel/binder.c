@@ -68,7 +68,7 @@ typedef struct {
     TL_VEC(send) sends;
     TL_VEC(int32_t) unused; /* places in `sends` */
     tl_map pending;         /* from a debug_id to its place */
-    tl_map rows;            /* from a client's or a server's slice to its row */
+    tl_map rows;            /* from a client's or a server's open slice to its row */
     tl_map one_way;         /* by utid: the row of the last call that it received, if one-way */
     tl_map lock_steps;      /* by utid: how far it has come with the lock of old drivers */
 } binder_state;
@@ -147,7 +147,7 @@ static int32_t add_row(tl_import *im, binder_state *state, int64_t ts, const sen
                            .server_slice_id = TL_NIL32,
                            .oneway = sent->flags & ONE_WAY};
     int32_t index = (int32_t)tl_import_len(im, &tl_binder_table) - 1;
-    tl_map_put(im->ctx, &state->rows, sent->slice, index);
+    if (!row->oneway) tl_map_put(im->ctx, &state->rows, sent->slice, index);
     return index;
 }
 
@@ -179,6 +179,7 @@ static void on_binder_transaction(tl_import *im, const tl_event *ev) {
         if (row) row->answered = true;
         add_destination_args(im, served, client);
         sent.slice = tl_slice_end(im, track, ev->ts, NULL);
+        tl_map_remove(&state->rows, sent.slice);
     } else if (sent.flags & ONE_WAY) {
         sent.slice = tl_slice_instant(im, track, ev->ts, named(im, "binder transaction async"));
     } else {
@@ -212,7 +213,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     tl_map_remove(&state->pending, sent->id);
     TL_PUSH(im->ctx, &state->unused, place);
     if (sent->is_reply) {
-        tl_slice_end(im, own_track(im), ev->ts, NULL);
+        tl_map_remove(&state->rows, tl_slice_end(im, own_track(im), ev->ts, NULL));
         return;
     }
     tl_slice_id slice = serve(im, ev->ts, sent);
@@ -225,7 +226,7 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     row->server_utid = im->emitter;
     if (slice == TL_NO_SLICE) return;
     row->server_slice_id = slice;
-    tl_map_put(im->ctx, &state->rows, slice, sent->row);
+    if (!row->oneway) tl_map_put(im->ctx, &state->rows, slice, sent->row);
 }
 
 /* Takes the text after the last `::` off the end; all of it if there is none. */

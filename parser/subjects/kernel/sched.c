@@ -92,7 +92,7 @@ tl_utid tl_sched_running(const tl_import *im, int cpu) {
     return own->has_switched ? own->running : -1;
 }
 
-static void note_switched(tl_import *im, tl_utid utid) {
+static inline void note_switched(tl_import *im, tl_utid utid) {
     sched_state *state = tl_state(im, &tl_sched_subject);
     if (TL_EXTEND(im->ctx, &state->switched, (size_t)utid + 1)) state->switched.at[utid] = true;
 }

@@ -9,7 +9,8 @@
 #include <ctype.h>
 
 enum { UNTRIED, FAILS, PASSES };
-enum { FEW = 8 }; /* so many keys are quicker to scan than to hash */
+enum { SMALL_KEYS = 1 << 18 }; /* most ids, and those of most strings, are below this */
+enum { FEW = 8 };              /* so many keys are quicker to scan than to hash */
 
 /* A cell that is not nil passes if it is in the range, in the set or matches, unless `negated`. */
 struct tl_test {
@@ -22,6 +23,8 @@ struct tl_test {
     size_t key_count; /* SET: its first keys are in `few`, and the rest in `many` */
     int64_t few[FEW];
     tl_map many;
+    bool has_large_key;
+    TL_VEC(bool) small_keys; /* by key, up to one that is false; whole unless has_large_key */
 
     TL_VEC(tl_str) texts; /* TEXT: the patterns, or the one bound of an ordering */
     TL_VEC(uint8_t) memo; /* by string id, as each is first met */
@@ -32,6 +35,7 @@ static void destroy(void *block) {
     tl_test *t = block;
     tl_unref(t->kind.pool);
     tl_map_free(&t->many);
+    tl_unref(t->small_keys.at);
     tl_unref(t->texts.at);
     tl_unref(t->memo.at);
 }
@@ -108,6 +112,10 @@ static bool add_key(tl_ctx *ctx, tl_test *t, int64_t key) {
     else if (!tl_map_put(ctx, &t->many, key, true))
         return false;
     t->key_count++;
+    t->has_large_key |= (uint64_t)key >= SMALL_KEYS;
+    if (t->has_large_key) return true;
+    if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key + 2)) return false;
+    t->small_keys.at[key] = true;
     return true;
 }
 
@@ -173,12 +181,29 @@ static size_t keep_integer_range(const tl_test *t, const tl_cell *cells, const i
     return len;
 }
 
+/* Nil and every other large cell look at the last entry. */
+static size_t keep_small_keys(const tl_test *t, const tl_cell *cells, const int32_t *rows,
+                              size_t count, int32_t *kept) {
+    const bool *is_key = t->small_keys.at, negated = t->negated;
+    const bool nil_differs = t->nil_passes != negated;
+    const uint64_t last = t->small_keys.len - 1;
+    size_t len = 0;
+    for (size_t i = 0; i < count; i++) {
+        kept[len] = rows[i];
+        len += is_key[TL_MIN((uint64_t)cells[i], last)] ^ negated ^
+               (nil_differs & (cells[i] == TL_NIL));
+    }
+    return len;
+}
+
 size_t tl_test_keep(tl_ctx *ctx, tl_test *t, const tl_cell *cells, const int32_t *rows,
                     size_t count, int32_t *kept) {
     bool real = tl_type_is_real(t->kind.type);
     if (t->form == TEXT) return keep_texts(ctx, t, cells, rows, count, kept);
     if (t->form == RANGE && !real && t->low <= t->high)
         return keep_integer_range(t, cells, rows, count, kept);
+    if (t->form == SET && !real && !t->has_large_key)
+        return keep_small_keys(t, cells, rows, count, kept);
     size_t len = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t key = real ? tl_key_of_real(tl_cell_to_real(cells[i])) : cells[i];
