@@ -74,10 +74,11 @@ static void note_request(int number) {
 
 void tl_ending_defer(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction deferring = {.sa_handler = note_request, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < TL_COUNT(numbers); i++) {
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == tl_ending_die)
-            signal(numbers[i], note_request);
+            sigaction(numbers[i], &deferring, NULL);
     }
 }
 

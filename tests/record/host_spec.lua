@@ -180,6 +180,22 @@ describe("record", function()
   end
 end)
 
+describe("the marker by which record says that an event was on", function()
+  local function oom(marker)
+    local path = cli.write(cli.folder() .. "/t.txt", table.concat {
+      "  sh-7 [000] ..... 1.000000: tracing_mark_write: ", marker, "\n",
+      "  sh-7 [000] ..... 2.000000: tracing_mark_write: B|7|work\n",
+    })
+    return cli.run { "-f", "json", "oom", path }
+  end
+
+  it("turns an event that never fired into a count of zero", function()
+    local line = cli.decode(oom("traceLua enabled oom/mark_victim").out)[1]
+    assert.same({ 0, "complete" }, { line.result.count, line.quality.status })
+    assert.equal(5, oom("traceLua enabled power/suspend_resume").status)
+  end)
+end)
+
 describe("record, with the real perf, #slow", function()
   local perf, dir = path_of("perf"), cli.folder()
   if not perf or cli.shell("perf record -o - -e cpu-clock true >/dev/null").status ~= 0 then

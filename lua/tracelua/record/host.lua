@@ -14,10 +14,15 @@ local NEEDS_ROOT = "To record a whole machine, run traceLua as root."
 local TOKEN = "traceLua is recording\n"
 local WARM_UP = 2 -- seconds, in which Perfetto's data sources start
 
+local function open_tracefs(name, mode)
+  return io.open("/sys/kernel/tracing/" .. name, mode)
+    or io.open("/sys/kernel/debug/tracing/" .. name, mode)
+end
+
 -- trace-cmd and perf record for as long as a program of their own runs. That is `cat` here. Its
 -- echo shows that the recording has begun, and it ends with its input, so the recorder finishes and
--- resets the kernel however we end.
-local function hold(words, request)
+-- resets the kernel however we end. `has_begun`, if given, is called before the command starts.
+local function hold(words, request, has_begun)
   words = shell.flatten { words, request.passed, { "cat" } }
   local recorder = jobs.detach(words, request.folder, true)
   recorder:send(TOKEN)
@@ -25,6 +30,7 @@ local function hold(words, request)
     if recorder:status() then recorder:fail("record", NEEDS_ROOT) end
     program.sleep(jobs.POLL_MS // 10)
   end
+  if has_begun then has_begun() end
   local running = { command = request.program[1] and jobs.start(request.program) }
   function running.has_ended() return recorder:status() end
   function running.finish()
@@ -42,8 +48,20 @@ function with_trace_cmd.ask_kernel(target, request)
   target.tracers = jobs.set_of(jobs.run({ "trace-cmd", "list", "-t" }, request.folder), "%S+")
 end
 
+-- A trace.dat does not say which events were on, so one that never fired would pass for unrecorded.
+-- The kernel does say, and these markers put that into the trace.
+local function mark_enabled(events)
+  local listed <close> = open_tracefs("set_event")
+  local enabled = jobs.events_in(listed and listed:read("a"))
+  for _, event in ipairs(events) do
+    local marker <close> = enabled[event] and open_tracefs("trace_marker", "w")
+    if marker then marker:write("traceLua enabled ", event, "\n") end
+  end
+end
+
 function with_trace_cmd.start(plan, request)
-  return hold(shell.flatten(trace_cmd.command(plan, request.path)), request)
+  local words = shell.flatten(trace_cmd.command(plan, request.path))
+  return hold(words, request, function() mark_enabled(plan.events) end)
 end
 
 local with_perf = { name = "perf", target = { recorder = perf, linux = true } }
@@ -79,8 +97,7 @@ end
 
 -- The services of `perfetto` may have rights that we lack.
 function with_perfetto.ask_kernel(target)
-  local file <close> = io.open("/sys/kernel/tracing/available_events")
-    or io.open("/sys/kernel/debug/tracing/available_events")
+  local file <close> = open_tracefs("available_events")
   if file then target.events = jobs.events_in(file:read("a")) end
   if not file and jobs.exists("tracebox") then target.events = {} end
 end

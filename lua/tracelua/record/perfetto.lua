@@ -6,7 +6,7 @@ local names = require "tracelua.base.names"
 
 local perfetto = { name = "Perfetto", risks = { android = true, any = true } } -- it skips those
 
-local FTRACE = "linux.ftrace"
+local FTRACE, PROCESSES = "linux.ftrace", "linux.process_stats"
 local BUFFER_KB = 128 * 1024
 local FITS_IN_BUFFER = 30e9 -- nanoseconds; a longer recording is streamed to its file
 
@@ -26,6 +26,13 @@ local function accepted_source(target, config)
   return { source = config.source, block = config.block, lines = lines }
 end
 
+-- Some sources only serve another: ftrace's lines tune its events, and a scan names processes.
+local function adds_data(recipe, source)
+  if source.source == FTRACE then return recipe.tracer or not recipe.events[1] end
+  if source.source ~= PROCESSES or not recipe.config[2] then return true end
+  return table.concat(source.lines):find("proc_stats_poll_ms")
+end
+
 function perfetto.part(recipe, events, target)
   if next(recipe.stacks) then return nil end
   local part = { events = {}, atrace = {}, config = {} }
@@ -33,9 +40,7 @@ function perfetto.part(recipe, events, target)
   for _, config in ipairs(recipe.config) do
     local source = accepted_source(target, config)
     table.insert(part.config, source)
-    -- Lines for ftrace mostly tune how its events are recorded.
-    local adds_data = config.source ~= FTRACE or recipe.tracer or not recipe.events[1]
-    if source and adds_data then has_source = true end
+    if source and adds_data(recipe, source) then has_source = true end
   end
   if recipe.tracer and not has_source then return nil end
   for _, event in ipairs(events) do

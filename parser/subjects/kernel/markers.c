@@ -229,6 +229,15 @@ static bool print_mentions(const tl_event *ev, tl_mention *mention) {
     return true;
 }
 
+/* A trace.dat does not say which events were on, so `traceLua record` writes a marker for each. */
+static bool note_enabled_event(tl_import *im, tl_str text) {
+    const tl_str prefix = TL_STR("traceLua enabled ");
+    if (!tl_str_starts(text, prefix)) return false;
+    tl_str event = {text.at + prefix.len, text.len - prefix.len};
+    if (im->first) tl_recording_vouch(im->ctx, im->recording, event);
+    return true;
+}
+
 static void on_print(tl_import *im, const tl_event *ev) {
     tl_syscall_cut_write(im, ev->ts);
     tl_str text = tl_event_str(ev, 0);
@@ -241,7 +250,7 @@ static void on_print(tl_import *im, const tl_event *ev) {
     tl_marker marker;
     if (parse(text, &marker))
         tl_marker_import(im, ev, &marker);
-    else if (!add_devlib_frequency(im, ev->ts, text) &&
+    else if (!add_devlib_frequency(im, ev->ts, text) && !note_enabled_event(im, text) &&
              !tl_str_starts(text, TL_STR("trace_event_clock_sync:")))
         tl_discard(im, ev->ts, "systrace_parse_failure", harm_of_unread(text));
 }
