@@ -4,8 +4,6 @@
 
 #include "parser/import/import.h"
 
-extern tl_table_def tl_stats_table;
-
 /* A named integer, double or string: an arg of row `owner`, or an entry of a dictionary. */
 typedef struct {
     int64_t integer;
@@ -15,10 +13,6 @@ typedef struct {
 } tl_entry_row;
 
 extern const tl_column_def tl_entry_columns[];
-
-extern tl_table_def tl_metadata_table;
-
-extern tl_table_def tl_notes_table;
 
 typedef enum { TL_INFO, TL_ERROR, TL_DATA_LOSS } tl_severity;
 

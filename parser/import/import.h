@@ -15,6 +15,7 @@
 #include "parser/base/map.h"
 #include "parser/import/recording.h"
 #include "parser/import/subject.h"
+#include "parser/model/known_tables.h"
 #include "parser/model/rows.h"
 
 /* What a pass has of one table. */

@@ -11,8 +11,6 @@ typedef struct tl_loss_row {
     bool flags_no_rows; /* no column: rows are not `lossy` merely for overlapping it */
 } tl_loss_row;
 
-extern tl_table_def tl_loss_table;
-
 typedef enum { TL_LAYER_KERNEL, TL_LAYER_BUFFER, TL_LAYER_FILE, TL_LAYER_IMPORT } tl_layer;
 
 enum { TL_ALL_CPUS = TL_NIL16 };

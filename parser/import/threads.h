@@ -11,16 +11,12 @@ typedef struct {
     tl_upid parent_upid;
 } tl_process_row;
 
-extern tl_table_def tl_process_table;
-
 typedef struct {
     int64_t tid, start_ts, end_ts;
     tl_string_id name;
     tl_upid upid;
     int8_t is_main_thread;
 } tl_thread_row;
-
-extern tl_table_def tl_thread_table;
 
 /* A name replaces one of the same or a lower rank. */
 typedef enum {

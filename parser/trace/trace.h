@@ -3,7 +3,7 @@
 #ifndef TL_TRACE_TRACE_H
 #define TL_TRACE_TRACE_H
 
-#include "parser/trace/tables.h"
+#include "parser/model/known_tables.h"
 
 /* Tables come back as new references that belong to no trace, so that a trace may keep them. */
 typedef struct {

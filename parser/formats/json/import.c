@@ -208,8 +208,10 @@ void tl_json_import_event(tl_import *im, int64_t ts, const void *data) {
     /* The batch's next events, and their names, are in another core's cache. */
     __builtin_prefetch(event + 2);
     __builtin_prefetch((const char *)(event + 2) + 64);
-    if (event->name.at) __builtin_prefetch(event->name.at + 192);
-    if (event->name.at) __builtin_prefetch(event->name.at + 256);
+    if (event->name.len) {
+        __builtin_prefetch(event->name.at + 192);
+        __builtin_prefetch(event->name.at + 256);
+    }
     if (event->phase == 'M') return add_metadata(im, event);
     tl_import_reach_aside(im, ts);
     switch (event->phase) {

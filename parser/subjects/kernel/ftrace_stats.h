@@ -11,6 +11,4 @@ typedef struct {
     int16_t cpu;
 } tl_ftrace_stats_row;
 
-extern tl_table_def tl_ftrace_stats_table;
-
 #endif

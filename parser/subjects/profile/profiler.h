@@ -4,8 +4,6 @@
 
 #include "parser/import/import.h"
 
-extern tl_table_def tl_perf_stats_table;
-
 typedef struct {
     int64_t count;
     tl_string_id type;

@@ -4,8 +4,6 @@
 
 #include "parser/subjects/timeline/tracks.h"
 
-extern tl_table_def tl_counter_table;
-
 /* For counters only: the track of the thread's process, which may become known only later. If it
  * never does, the readings go to a track of the thread. `def` is TL_OF_PROCESS. */
 tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_string_id name,

@@ -4,10 +4,6 @@
 
 #include "parser/subjects/timeline/tracks.h"
 
-extern tl_table_def tl_slice_table;
-
-extern tl_table_def tl_slice_args_table;
-
 typedef int32_t tl_slice_id;
 enum { TL_NO_SLICE = -1 }; /* everything that takes a slice ignores it */
 

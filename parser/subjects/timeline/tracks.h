@@ -11,8 +11,6 @@ typedef struct {
     int16_t cpu;
 } tl_track_row;
 
-extern tl_table_def tl_track_table;
-
 typedef enum { TL_GLOBAL, TL_OF_THREAD, TL_OF_PROCESS, TL_OF_CPU } tl_scope;
 
 /* A family of tracks. Its address is part of their identity, so define each once. */

@@ -14,16 +14,16 @@ typedef struct {
 /* False unless the packet has a time, one event, and otherwise only fields without an effect. */
 static inline bool read_plain(tl_wire packet, uint64_t trusted_pid, plain_packet *out) {
     enum { NEEDS_STATE = 2, MOST_FIELDS = 8 };
-    bool has_timestamp = false;
+    bool has_timestamp = false, has_event = false;
     *out = (plain_packet){0};
     for (int count = 0; count < MOST_FIELDS && !tl_wire_done(packet); count++) {
         uint64_t value;
         if (tl_wire_take_tag(&packet, TL_VARINT_TAG(PB_TracePacket_timestamp))) {
             if (!tl_wire_number(&packet, &out->timestamp)) return false;
             has_timestamp = true;
-        } else if (!out->event.at &&
+        } else if (!has_event &&
                    tl_wire_take_bytes(&packet, PB_TracePacket_track_event, &out->event)) {
-            continue;
+            has_event = true;
         } else if (tl_wire_take_tag(&packet, TL_VARINT_TAG(PB_TracePacket_sequence_flags))) {
             if (!tl_wire_varint(&packet, &value) || value & ~(uint64_t)NEEDS_STATE) return false;
             out->needs_state |= value;
@@ -38,7 +38,7 @@ static inline bool read_plain(tl_wire packet, uint64_t trusted_pid, plain_packet
             if (!is_same_pid && f.tag != TL_VARINT_TAG(PB_TracePacket_trusted_uid)) return false;
         }
     }
-    return tl_wire_done(packet) && has_timestamp && out->event.at;
+    return tl_wire_done(packet) && has_timestamp && has_event;
 }
 
 /* Whether the payload queued last is a track event of that packet, on the sequence's own clock. */

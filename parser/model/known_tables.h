@@ -1,6 +1,6 @@
 /* The few tables that traces, queries and bindings know by name. Their subjects define them. */
-#ifndef TL_TRACE_TABLES_H
-#define TL_TRACE_TABLES_H
+#ifndef TL_MODEL_KNOWN_TABLES_H
+#define TL_MODEL_KNOWN_TABLES_H
 
 #include "parser/model/schema.h"
 
