@@ -25,7 +25,9 @@ libraries = $(shell $(PKG_CONFIG) --libs $(1))
 
 PARSER_PACKAGES := libprotobuf-c $(DEFLATE_PACKAGE_$(DEFLATE)) libzstd libdw libelf liblzma \
 	libutf8proc yajl
-PARSER_LIBS = $(call libraries,$(PARSER_PACKAGES)) -liberty -pthread -lm
+# The shared libarchive needs libxml2 and ICU, which would slow the start of every run.
+ARCHIVE_LIBS ?= -l:libarchive.a -l:libnettle.a -Wl,--exclude-libs,libarchive.a:libnettle.a -lbz2 -lz
+PARSER_LIBS = $(ARCHIVE_LIBS) $(call libraries,$(PARSER_PACKAGES)) -liberty -pthread -lm
 LUA_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags lua5.4))
 
 PREPROCESS = -std=c11 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 -DTL_VERSION='"$(VERSION)"' \

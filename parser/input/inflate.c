@@ -80,8 +80,8 @@ static bool zstd_step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in, ZST
     return !ZSTD_isError(result);
 }
 
-static bool within_limit(tl_ctx *ctx, const tl_inflater *inflater) {
-    return inflater->given <= TL_FREE_GROWTH + inflater->taken * TL_MAX_GROWTH ||
+bool tl_check_growth(tl_ctx *ctx, uint64_t packed, uint64_t unpacked) {
+    return unpacked <= TL_FREE_GROWTH + packed * TL_MAX_GROWTH ||
            tl_fail(ctx, TL_BAD_TRACE,
                    "its compressed data grows more than %d times, the limit for decompression; "
                    "if it is a real trace, unpack it first",
@@ -98,7 +98,7 @@ tl_inflated tl_inflater_feed(tl_ctx *ctx, tl_inflater *inflater, const void *byt
             (inflater->codec == TL_ZSTD ? zstd_step : deflate_step)(ctx, inflater, &in, &out);
         inflater->taken += in.pos - before;
         inflater->given += out.pos;
-        if (!tl_ctx_ok(ctx) || !within_limit(ctx, inflater) ||
+        if (!tl_ctx_ok(ctx) || !tl_check_growth(ctx, inflater->taken, inflater->given) ||
             !tl_spool_append(ctx, inflater->spool, out.dst, out.pos))
             return TL_INFLATE_FAILED;
         bool stuck = in.pos == before && !out.pos && in.pos < in.size;

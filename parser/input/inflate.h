@@ -30,4 +30,7 @@ tl_inflated tl_inflate_range(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec,
                              const tl_input *input, uint64_t offset, uint64_t len,
                              uint64_t *reached);
 
+/* Fails unless `packed` bytes may grow to `unpacked`. */
+bool tl_check_growth(tl_ctx *ctx, uint64_t packed, uint64_t unpacked);
+
 #endif

@@ -3,23 +3,13 @@
 
 #include "parser/formats/stacks/stacks.h"
 #include "parser/import/recording.h"
-#include "parser/import/repair.h"
 #include "parser/load/load.h"
 #include "parser/load/readers.h"
 #include "parser/load/unwrap.h"
 
-enum { HEAD = 64 << 10, TAR_MAGIC_AT = 257 };
+enum { HEAD = 64 << 10 };
 
-static bool is_archive(tl_str head) {
-    static const tl_str magics[] = {
-        TL_MAGIC("PK\3\4"),   TL_MAGIC("\3757zXZ"),         TL_MAGIC("BZh"),
-        TL_MAGIC("\x1F\x8B"), TL_MAGIC("\x28\xB5\x2F\xFD"), TL_MAGIC("\x04\x22\x4D\x18"), /* LZ4 */
-    };
-    for (size_t i = 0; i < TL_COUNT(magics); i++)
-        if (tl_str_starts(head, magics[i])) return true;
-    if (head.len < TAR_MAGIC_AT + 5 || !memchr(head.at, '\0', TAR_MAGIC_AT)) return false;
-    return memcmp(head.at + TAR_MAGIC_AT, "ustar", 5) == 0;
-}
+static bool is_lz4(tl_str head) { return tl_str_starts(head, TL_STR("\x04\x22\x4D\x18")); }
 
 /* Whether what a reader would try is a trace even if it then fails to load. A reader also tries any
  * web page, any UTF-16, and text that only quotes a trace further down. */
@@ -34,6 +24,10 @@ static bool is_certain(const tl_reader *reader, tl_str head) {
 }
 
 static bool identify_input(tl_ctx *ctx, const tl_input *input, tl_file_kind *kind) {
+    if (tl_packing_of(ctx, input) != TL_NO_PACKING) {
+        *kind = TL_FILE_ARCHIVE;
+        return true;
+    }
     size_t len = TL_MIN(input->size, HEAD);
     TL_AUTO char *bytes = tl_array(ctx, len + TL_SLACK, 1);
     if (!bytes || !tl_input_read(ctx, input, 0, len, bytes)) return false;
@@ -52,7 +46,7 @@ static bool identify_input(tl_ctx *ctx, const tl_input *input, tl_file_kind *kin
         return true;
     }
     if (choice.status != TL_BAD_TRACE) return tl_fail(ctx, choice.status, "%s", choice.message);
-    *kind = is_archive(head) ? TL_FILE_ARCHIVE : TL_FILE_OTHER;
+    *kind = is_lz4(head) ? TL_FILE_ARCHIVE : TL_FILE_OTHER;
     return true;
 }
 
@@ -62,6 +56,7 @@ bool tl_identify(tl_ctx *ctx, const char *path, tl_file_kind *kind) {
     if (!recording) return false;
     TL_AUTO tl_import *im = tl_import_new(ctx, recording, &options, NULL);
     if (!im) return false;
-    recording->input = tl_open_unwrapped(im, path);
+    int layers = 0;
+    recording->input = tl_open_unwrapped(im, path, &layers);
     return recording->input && identify_input(ctx, recording->input, kind);
 }

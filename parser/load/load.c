@@ -4,9 +4,9 @@
 #include "parser/import/drops.h"
 #include "parser/import/loss.h"
 #include "parser/import/machines.h"
+#include "parser/load/archives.h"
 #include "parser/load/event_cache.h"
 #include "parser/load/readers.h"
-#include "parser/load/unwrap.h"
 #include "parser/subjects/timeline/tracks.h"
 
 typedef struct {
@@ -226,7 +226,7 @@ static bool open_input(tl_import *im, loaded *file, const char *path, const load
         if (same_file->unwrapping_damage) tl_damage(im, TL_NIL, "%s", same_file->unwrapping_damage);
         return tl_input_unchanged(im->ctx, file->recording->input);
     }
-    file->recording->input = tl_open_unwrapped(im, path);
+    file->recording->input = tl_open_trace(im, path);
     const char *damage = file->recording->input ? tl_first_damage(im) : NULL;
     if (damage) file->unwrapping_damage = tl_format(im->ctx, "%s", damage);
     return file->recording->input != NULL;

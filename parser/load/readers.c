@@ -12,6 +12,7 @@
 #include "parser/formats/text/text.h"
 #include "parser/import/recording.h"
 #include "parser/import/repair.h"
+#include "parser/input/archive.h"
 
 /* Of those that are equally sure, the first is taken. */
 static const tl_reader *const readers[] = {
@@ -26,12 +27,8 @@ static const struct {
     tl_str magic;
     const char *what;
 } foreign_files[] = {
-    {TL_MAGIC("PK\3\4"), "a zip archive, such as a bug report; unzip it and give the trace inside"},
-    {TL_MAGIC("\xFD"
-              "7zXZ"),
-     "compressed with xz; unpack it, or pipe `xz -dc` to `traceLua SCRIPT -`"},
-    {TL_MAGIC("BZh"), "compressed with bzip2; unpack it first"},
-    {TL_MAGIC("\x1F\x8B"), "compressed more than twice over; unpack it first"},
+    {TL_MAGIC("7z\xBC\xAF"), "a 7-Zip archive; unpack it first"},
+    {TL_MAGIC("Rar!"), "a RAR archive; unpack it first"},
     {TL_MAGIC("\x89PNG"), "a PNG image, not a trace"},
     {TL_MAGIC("\xFF\xD8\xFF"), "a JPEG image, not a trace"},
     {TL_MAGIC("%PDF"), "a PDF document, not a trace"},
@@ -47,8 +44,6 @@ static bool contains(tl_str text, const char *word) {
 static const char *foreign_kind(tl_str head) {
     for (size_t i = 0; i < TL_COUNT(foreign_files); i++)
         if (tl_str_starts(head, foreign_files[i].magic)) return foreign_files[i].what;
-    if (head.len > 262 && memcmp(head.at + 257, "ustar", 5) == 0)
-        return "a tar archive; unpack it and give the trace inside";
     if (memchr(head.at, '\0', head.len)) return NULL;
     head = tl_utf8_without_bom(head);
     size_t blanks = strspn(head.at, " \t\r\n");
@@ -76,14 +71,33 @@ static const tl_reader *choose(tl_ctx *ctx, tl_str head) {
     return kind ? NULL : perhaps;
 }
 
-const tl_reader *tl_reader_for(tl_ctx *ctx, const tl_input *input) {
-    if (!input->size) {
-        tl_fail(ctx, TL_BAD_TRACE, "it is empty");
-        return NULL;
-    }
+/* A new block, which `head` then points into. */
+static char *read_head(tl_ctx *ctx, const tl_input *input, tl_str *head) {
     size_t len = TL_MIN(input->size, 256 << 10);
-    TL_AUTO char *head = tl_array(ctx, len + TL_SLACK, 1);
-    if (!head || !tl_input_read(ctx, input, 0, len, head)) return NULL;
-    memset(head + len, 0, TL_SLACK);
-    return choose(ctx, (tl_str){head, len});
+    TL_AUTO char *bytes = tl_array(ctx, len + TL_SLACK, 1);
+    if (!bytes || !tl_input_read(ctx, input, 0, len, bytes)) return NULL;
+    memset(bytes + len, 0, TL_SLACK);
+    *head = (tl_str){bytes, len};
+    return tl_ref(bytes);
+}
+
+const tl_reader *tl_reader_for(tl_ctx *ctx, const tl_input *input) {
+    tl_packing packing = tl_packing_of(ctx, input);
+    if (!input->size)
+        tl_fail(ctx, TL_BAD_TRACE, "it is empty");
+    else if (tl_packing_has_members(packing))
+        tl_fail(ctx, TL_BAD_TRACE, "it is an archive within an archive; unpack it first");
+    else if (packing != TL_NO_PACKING)
+        tl_fail(ctx, TL_BAD_TRACE, "it is compressed more than twice over; unpack it first");
+    tl_str head;
+    TL_AUTO char *bytes = tl_ctx_ok(ctx) ? read_head(ctx, input, &head) : NULL;
+    return bytes ? choose(ctx, head) : NULL;
+}
+
+bool tl_reader_is_sure(tl_ctx *ctx, const tl_reader *reader, const tl_input *input) {
+    tl_str head;
+    TL_AUTO char *bytes = read_head(ctx, input, &head);
+    if (!bytes) return false;
+    if (reader == &tl_text_reader) return tl_str_starts(head, TL_STR("# tracer:"));
+    return reader->recognise(head) == TL_MINE;
 }

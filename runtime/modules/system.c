@@ -12,8 +12,10 @@
 
 #include "parser/base/hash.h"
 #include "parser/base/platform.h"
+#include "parser/load/archives.h"
 #include "parser/load/identify.h"
 #include "parser/load/load.h"
+#include "runtime/bind/object.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/ending.h"
 
@@ -170,6 +172,21 @@ static int system_identify(lua_State *L) {
     return 3;
 }
 
+/* system.archived(path) -> the labels of the traces in an archive. There are none for any other
+ * file, or for one that cannot be read, whose load will say why. */
+static int system_archived(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    tl_call call = tl_lua_begin(L, &tl_block_class);
+    tl_ctx uncounted = {.cancel = call.ctx.cancel};
+    const tl_archive *archive = call.result->object = tl_archive_keep(&uncounted, path);
+    lua_newtable(L);
+    for (size_t i = 0; archive && i < archive->traces.len; i++) {
+        lua_pushstring(L, archive->traces.at[i].label);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
 /* system.hash(text) -> a fast 64-bit hash, which holds only in this process and its forks. */
 static int system_hash(lua_State *L) {
     size_t len;
@@ -234,6 +251,7 @@ int tl_open_system(lua_State *L) {
         {"temporary_folder", system_temporary_folder},
         {"lock", system_lock},
         {"identify", system_identify},
+        {"archived", system_archived},
         {"hash", system_hash},
         {"sha256", system_sha256},
         {"watch_replays", system_watch_replays},

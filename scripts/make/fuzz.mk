@@ -2,12 +2,12 @@
 # `make fuzz-quick` is the same for a few seconds each, and fails each allocation in turn.
 # `make coverage` gives the line coverage of parser/ from the specs and the corpus together.
 
-TARGET ?= perfetto text dat perf kmsg json profiles bundle expr
+TARGET ?= perfetto text dat perf kmsg json profiles archive bundle expr
 SECONDS ?= 60
 CORPUS ?= build/corpus
 FUZZ_FLAGS ?=
 STARVED ?= perfetto/generic.pftrace text/atrace-z.atrace dat/v7-zstd.dat perf/zstd.perf.data \
-	json/phases.json profiles/report.trace profiles/script.txt
+	json/phases.json profiles/report.trace profiles/script.txt archive/report.zip
 
 SANITIZE_fuzz := $(SANITIZE_asan) -gline-tables-only -fsanitize=fuzzer-no-link
 SANITIZE_coverage := -O1 -g0 -fprofile-instr-generate -fcoverage-mapping

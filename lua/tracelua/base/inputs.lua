@@ -2,6 +2,7 @@
 
 local fail = require "tracelua.base.fail"
 local lfs = require "lfs"
+local system = require "tracelua.system"
 
 local inputs = {}
 
@@ -68,6 +69,20 @@ function inputs.expand(paths, options)
     end
   end
   return files, any_folder
+end
+
+--- The files with, in place of each archive of several traces, a path for each of those.
+function inputs.open_archives(files)
+  local paths = {}
+  for _, file in ipairs(files) do
+    local labels = system.archived(file)
+    if labels[2] then
+      for _, label in ipairs(labels) do table.insert(paths, file .. "/" .. label) end
+    else
+      table.insert(paths, file)
+    end
+  end
+  return paths
 end
 
 return inputs

@@ -161,6 +161,7 @@ function Survey:gather(words, name)
   end
   -- Traces come first, so that a run which is also saved counts with its whole tables.
   if trace_paths[1] then
+    trace_paths = inputs.open_archives(trace_paths)
     traces.each(self.plan, self.declaration, trace_paths, function(run) take(self, side, run) end)
   end
   for _, path in ipairs(saved_paths) do

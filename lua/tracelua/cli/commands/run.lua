@@ -87,7 +87,8 @@ function command.main(options, words)
   if options.bundle and name then protect.input(name, "the bundle") end
   local find = options.bundle and require("tracelua.fleet.bundle").open or scripts.find
   local script = name and find(name) or scripts.inline(options.eval)
-  local paths, any_folder = inputs.expand(words, options)
+  local files, any_folder = inputs.expand(words, options)
+  local paths = inputs.open_archives(files)
   local many = any_folder or #paths > 1 or options.each ~= nil
 
   local shown <close> = session.open(options, many)
