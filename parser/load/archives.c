@@ -1,20 +1,14 @@
-/* Finding the traces among an archive's members, and taking one out. */
+/* Listing an archive's traces, and taking one out. */
 #include "parser/load/archives.h"
 
-#include "parser/formats/kmsg/kmsg.h"
-#include "parser/formats/stacks/stacks.h"
 #include "parser/import/loss.h"
-#include "parser/load/readers.h"
 #include "parser/load/unwrap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { HEAD = 256 << 10, LONGEST_LABEL = 1024 };
-
-/* Only the members of the highest rank count. */
-enum { NO_TRACE, DOUBTFUL, SECONDARY, TRACE };
+enum { LONGEST_LABEL = 1024 };
 
 static void destroy(void *block) {
     tl_archive *archive = block;
@@ -25,80 +19,7 @@ static void destroy(void *block) {
     tl_unref(archive->harms_rest);
 }
 
-/* An import of no tables, for what unwrapping and scanning have to report. */
-static tl_import *trial_import(tl_ctx *ctx) {
-    static const tl_load_options options = {.threads = 1};
-    TL_AUTO tl_recording *recording = tl_recording_new(ctx, &options);
-    return recording ? tl_import_new(ctx, recording, &options, NULL) : NULL;
-}
-
-/* A trial may find that its input is no good, but any other failure is the caller's too. */
-static void end_trial(tl_ctx *ctx, tl_ctx *trial) {
-    if (trial->status != TL_BAD_TRACE) tl_ctx_adopt(ctx, trial);
-}
-
-/* What the start of an input holds under its compression, without decompressing the rest. */
-static tl_input *plain_head(tl_ctx *ctx, tl_input *input, uint64_t len) {
-    enum { BZIP2_BLOCK = 1 << 20 };
-    TL_AUTO tl_input *head = tl_ref(input);
-    for (int layer = 0; layer < TL_MOST_LAYERS; layer++) {
-        tl_packing packing = tl_packing_of(ctx, head);
-        if (packing == TL_NO_PACKING || tl_packing_has_members(packing)) break;
-        TL_AUTO tl_unpacker *unpacker = tl_unpacker_new(ctx, head, packing);
-        TL_AUTO tl_input *inner = unpacker ? tl_spool_new(ctx) : NULL;
-        if (!inner) return NULL;
-        if (tl_unpacker_next(ctx, unpacker, &(tl_member){0})) {
-            tl_unpacker_read(ctx, unpacker, inner, len);
-            if (tl_packing_of(ctx, inner) == TL_PACKED_BZIP2)
-                tl_unpacker_read(ctx, unpacker, inner, BZIP2_BLOCK);
-        }
-        tl_unref(head);
-        head = tl_ref(inner);
-    }
-    return tl_ctx_ok(ctx) ? tl_ref(head) : NULL;
-}
-
-/* --- Which members are traces --- */
-
-/* A bug report has a kernel log beside its trace, and a profile often its folded stacks. */
-static int rank_of_reader(const tl_reader *reader) {
-    return reader == &tl_kmsg_reader || reader == &tl_folded_reader ? SECONDARY : TRACE;
-}
-
-/* Readers also try any web page, and any protobuf message. Only a scan tells those from a trace. */
-static int rank_by_scan(tl_ctx *ctx, tl_archive *archive, tl_input *whole) {
-    tl_ctx trial = {.cancel = ctx->cancel};
-    int rank = NO_TRACE, layers = archive->layers;
-    TL_AUTO tl_import *im = trial_import(&trial);
-    tl_input *input = im ? tl_unwrap(im, whole, &layers) : NULL;
-    if (input) im->recording->input = input;
-    if (input != whole) archive->inflated += input ? input->size : TL_FREE_GROWTH;
-    const tl_reader *reader = input ? tl_reader_for(&trial, input) : NULL;
-    if (reader && reader->scan(im) && im->recording->stream.segments.len)
-        rank = tl_first_damage(im) ? DOUBTFUL : rank_of_reader(reader);
-    end_trial(ctx, &trial);
-    return rank;
-}
-
-/* Reads no more of the current member than it must. */
-static int rank_of_member(tl_ctx *ctx, tl_archive *archive, tl_unpacker *unpacker) {
-    TL_AUTO tl_input *bytes = tl_spool_new(ctx);
-    if (!bytes) return NO_TRACE;
-    tl_unpacker_read(ctx, unpacker, bytes, HEAD);
-    if (tl_packing_of(ctx, bytes) != TL_NO_PACKING)
-        tl_unpacker_read(ctx, unpacker, bytes, 8 * HEAD);
-
-    tl_ctx trial = {.cancel = ctx->cancel};
-    TL_AUTO tl_input *head = plain_head(&trial, bytes, HEAD);
-    const tl_reader *reader = head ? tl_reader_for(&trial, head) : NULL;
-    bool is_sure = reader && tl_reader_is_sure(&trial, reader, head);
-    if (head && head != bytes) archive->inflated += head->size;
-    end_trial(ctx, &trial);
-    if (!reader) return NO_TRACE;
-    if (is_sure) return rank_of_reader(reader);
-    tl_unpacker_read(ctx, unpacker, bytes, UINT64_MAX);
-    return tl_ctx_ok(ctx) ? rank_by_scan(ctx, archive, bytes) : NO_TRACE;
-}
+/* --- Listing --- */
 
 /* The name without empty parts and `.`, with `__` for `..`, and with its place after a repeat. */
 static const char *label_of(tl_ctx *ctx, tl_archive *archive, const char *name, size_t position) {
@@ -145,7 +66,7 @@ static int compare_labels(const void *first, const void *second) {
 }
 
 static void keep_best(tl_archive *archive) {
-    int best = NO_TRACE;
+    tl_member_rank best = TL_NO_TRACE;
     TL_EACH (trace, &archive->traces) best = TL_MAX(best, trace->rank);
     size_t kept = 0;
     TL_EACH (trace, &archive->traces)
@@ -158,14 +79,15 @@ static void keep_best(tl_archive *archive) {
 static bool list_traces(tl_ctx *ctx, tl_archive *archive, tl_packing packing) {
     TL_AUTO tl_unpacker *unpacker = tl_unpacker_new(ctx, archive->input, packing);
     if (!unpacker) return false;
-    uint64_t stated = 0;
+    uint64_t stated = 0, inflated = 0;
     tl_member member;
     for (size_t position = 0; tl_unpacker_next(ctx, unpacker, &member); position++) {
         if (!member.is_file) continue;
         TL_AUTO char *name = tl_format(ctx, "%s", member.name ? member.name : "");
-        int rank = name ? rank_of_member(ctx, archive, unpacker) : NO_TRACE;
-        if (!tl_check_growth(ctx, archive->input->size, archive->inflated)) return false;
-        if (rank == NO_TRACE) {
+        if (!name) return false;
+        tl_member_rank rank = tl_member_rank_of(ctx, unpacker, archive->layers, &inflated);
+        if (!tl_check_growth(ctx, archive->input->size, inflated)) return false;
+        if (rank == TL_NO_TRACE) {
             note_fault(ctx, archive, unpacker);
             continue;
         }
@@ -229,7 +151,7 @@ static tl_archive *kept_for(const char *path) {
 }
 
 static tl_archive *read_archive(tl_ctx *ctx, tl_input *file) {
-    TL_AUTO tl_import *im = trial_import(ctx);
+    TL_AUTO tl_import *im = tl_trial_import(ctx);
     int layers = 0;
     TL_AUTO tl_input *input = im ? tl_unwrap(im, file, &layers) : NULL;
     if (!input || !tl_packing_has_members(tl_packing_of(ctx, input))) return NULL;
@@ -245,7 +167,7 @@ tl_archive *tl_archive_keep(tl_ctx *ctx, const char *path) {
     if (archive) return archive;
 
     TL_AUTO tl_input *file = tl_input_open(ctx, path);
-    TL_AUTO tl_input *head = file ? plain_head(ctx, file, TAR_HEADER) : NULL;
+    TL_AUTO tl_input *head = file ? tl_plain_head(ctx, file, TAR_HEADER) : NULL;
     if (!head || !tl_packing_has_members(tl_packing_of(ctx, head))) return NULL;
     archive = read_archive(ctx, file);
     if (archive && kept_len < MOST_KEPT) {

@@ -5,12 +5,12 @@
 #ifndef TL_LOAD_ARCHIVES_H
 #define TL_LOAD_ARCHIVES_H
 
-#include "parser/import/import.h"
+#include "parser/load/members.h"
 
 typedef struct {
     const char *label;
     size_t position; /* among all of the archive's entries */
-    int rank;        /* only for the listing */
+    tl_member_rank rank;
 } tl_archived_trace;
 
 /* Reference-counted. */
@@ -19,7 +19,6 @@ typedef struct {
     int layers;                       /* of compression, around the archive and of its members */
     TL_VEC(tl_archived_trace) traces; /* by their labels */
     tl_pool *labels;
-    uint64_t inflated; /* of compressed members, to tell whether they are traces */
 
     /* Damage that is not to one trace's own bytes; either may be NULL. The second may have cost
      * other traces, and is reported with the last. */

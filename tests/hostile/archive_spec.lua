@@ -20,8 +20,8 @@ end
 local TEXT = "  app-7 [000] ...1  5.000000: tracing_mark_write: C|7|level|1\n"
 local LONG = 4000
 local FILES = {
-  five = switches(5), six = switches(6), long = switches(LONG), text = TEXT,
-  notes = "== dumpstate: 2026-01-05 10:00:00\n",
+  five = switches(5), six = switches(6), long = switches(LONG), text = TEXT .. "  app-7 [0",
+  notes = "== dumpstate: 2026-01-05 10:00:00\n" .. TEXT,
   page = "<!DOCTYPE html>\n<html><body>Results</body></html>\n",
   message = "\n\4\n\2ab\18\3xyz", -- a protobuf message that starts as a trace does
   log = cli.read "tests/fuzz/seeds/kmsg/dmesg.txt",
@@ -87,7 +87,7 @@ describe("an archive", function()
     assert.equal("kernel log",
       runs(PACK .. others .. "&& traceLua -f json -e trace.format a.zip")[1][2])
     assert_refused("holds no trace", PACK .. "in.zip f=five && "
-      .. PACK .. "a.zip n=notes m=message z=in.zip && " .. COUNT .. "a.zip")
+      .. PACK .. "a.zip p=page m=message z=in.zip && " .. COUNT .. "a.zip")
   end)
 
   it("never takes a member's name for a path #slow", function()

@@ -93,7 +93,8 @@ describe("a file that is taken for a trace is named:", function()
     ["JSON, but no trace"] = '\xEF\xBB\xBF\r\n[{"name":"X","ts":1},\r\n',
     ["a Perfetto config"] = "\nbuffers {\n  size_kb: 1024\n}\n",
     ["a zip archive that holds no trace"] = "PK\3\4\20\0\0\0" .. samples.perfetto.bytes,
-    ["a tar archive that holds no trace"] = ("<c257c255"):pack("t.pb", "ustar") .. samples.perfetto.bytes,
+    ["a tar archive that holds no trace"] =
+      ("<c257c255"):pack("t.pb", "ustar") .. samples.perfetto.bytes,
     ["a 7-Zip archive"] = "7z\xBC\xAF\x27\x1C\0\4",
     ["compressed more than twice"] = ftrace.output("gzip | gzip | gzip", samples.dat.bytes),
     ["Git LFS"] = "version https://git-lfs.github.com/spec/v1\n",

@@ -1,0 +1,27 @@
+/* Telling which members of an archive are traces. */
+#ifndef TL_LOAD_MEMBERS_H
+#define TL_LOAD_MEMBERS_H
+
+#include "parser/import/import.h"
+#include "parser/input/archive.h"
+
+/* Only an archive's members of the highest rank count. */
+typedef enum {
+    TL_NO_TRACE,
+    TL_DOUBTFUL_TRACE,
+    TL_SECONDARY_TRACE,
+    TL_PRIMARY_TRACE,
+} tl_member_rank;
+
+/* Reads no more of the unpacker's current member than it must. The member is within `layers` of
+ * compression, and what its own compression gives is added to `inflated`. */
+tl_member_rank tl_member_rank_of(tl_ctx *ctx, tl_unpacker *unpacker, int layers,
+                                 uint64_t *inflated);
+
+/* At least `len` bytes of what an input holds under its compression, if it holds so many. */
+tl_input *tl_plain_head(tl_ctx *ctx, tl_input *input, uint64_t len);
+
+/* An import that builds next to nothing, for what unwrapping and scanning have to report. */
+tl_import *tl_trial_import(tl_ctx *ctx);
+
+#endif
