@@ -113,9 +113,10 @@ static bool join_stretch(tl_scan *scan, tl_sequence *sequence, const header *h) 
     } else {
         sequence->after_drop = false;
     }
+    if (!TL_PUSH(scan->ctx, &reader->packets.stretches, next)) return false;
     sequence->session = session;
-    sequence->stretch = (uint32_t)reader->packets.stretches.len;
-    return TL_PUSH(scan->ctx, &reader->packets.stretches, next);
+    sequence->stretch = (uint32_t)reader->packets.stretches.len - 1;
+    return true;
 }
 
 static void update_sequence(tl_scan *scan, tl_sequence *sequence, const header *h) {
