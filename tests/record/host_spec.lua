@@ -207,9 +207,9 @@ describe("record, with the real perf, #slow", function()
   local guard = '#!/bin/sh\ncase " $* " in *" -a "* | " list "*) exit 1 ;; esac\nexec %s "$@"\n'
   cli.shell("chmod +x " .. cli.quote(cli.write(bin .. "/perf", guard:format(cli.quote(perf)))))
 
-  local function profile(name, ending)
+  local function profile(name, ending, metric)
     local script = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; " .. ending
-    local line = cli.line { "record", "hotspots", "-o", name, "--", "sh", "-c", script }
+    local line = cli.line { "record", metric or "hotspots", "-o", name, "--", "sh", "-c", script }
     local options = { dir = dir, env = { HOME = cli.folder() } }
     return cli.shell(IN_GROUP:format(cli.quote(bin), line), options)
   end
@@ -222,6 +222,13 @@ describe("record, with the real perf, #slow", function()
     local result = cli.json { "hotspots", "a b.perf", dir = dir }.result
     assert.same({ true, samples }, { samples > 0, result.events[1].nr_samples })
     assert.equal(0, cli.run({ "flamegraph", "a b.perf", dir = dir }).status)
+  end)
+
+  it("gives cpu the switches of the command, if no kernel event can be listed", function()
+    local ran = profile("switches.perf", "sleep 0.01", "cpu")
+    assert.equal(0, ran.status, ran.err)
+    local busiest = cli.json { "cpu", "switches.perf", dir = dir }.result.by_thread[1]
+    assert.same({ "sh", true }, { busiest.thread_name, busiest.cpu_time > 0 })
   end)
 
   it("stops cleanly on Ctrl-C", function()

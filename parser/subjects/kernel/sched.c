@@ -369,7 +369,8 @@ static const tl_recipe recipes[] = {
      "sched/sched_process_free "
      "task/task_newtask "
      "task/task_rename",
-     .config = {TL_FTRACE_CONFIG("compact_sched { enabled: true }")}},
+     .config = {TL_FTRACE_CONFIG("compact_sched { enabled: true }")},
+     .perf = "-e dummy --switch-events"},
     {0},
 };
 
