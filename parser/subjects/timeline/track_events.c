@@ -110,6 +110,7 @@ tl_track_id tl_writer_track(tl_import *im, tl_writer writer) {
 }
 
 static tl_track_id track_of(tl_import *im, const tl_track_event *event) {
+    tl_import_offer(im, &tl_slice_table); /* even an end alone shows that slices were recorded */
     if (event->destination == TL_ON_TRACK) return event->track;
     if (event->destination == TL_ON_THREAD) return tl_writer_track(im, event->writer);
     return tl_track(im, shared_track(im, event->writer.pid, TL_NO_STRING));
