@@ -37,14 +37,15 @@ static bool begin_run(tl_ctx *ctx, tl_payload_queue *queue, const tl_timed_paylo
 
 void tl_payload_queue_add(tl_ctx *ctx, tl_payload_queue *queue, tl_stream *stream,
                           uint32_t stream_queue, const tl_timed_payload *payload) {
-    tl_segment *segment = queue->segment ? &stream->segments.at[queue->segment - 1] : NULL;
-    if (!segment || !extends(segment, &queue->last, payload)) {
+    if (!queue->segment ||
+        !extends(&stream->segments.at[queue->segment - 1], &queue->last, payload)) {
         tl_segment fresh = {payload->ts, stream_queue, payload->len, payload->offset,
                             queue->runs.len * TL_SEGMENT_KINDS + TL_PACKETS};
         if (begin_run(ctx, queue, payload) && TL_PUSH(ctx, &stream->segments, fresh))
             queue->segment = stream->segments.len;
         return;
     }
+    tl_segment *segment = &stream->segments.at[queue->segment - 1];
     segment->first_ts = TL_MIN(segment->first_ts, payload->ts);
     if (continues_run(&queue->last, payload) &&
         tl_payload_queue_step(ctx, queue, segment, payload->ts, payload->place, payload->offset,
