@@ -88,11 +88,11 @@ function protect.output(path, kind)
   local inode, destination = inode_of(path), protect.destination(path)
   if not inode then return claim(destination, path) end
   if inputs[inode] then refuse(path, "it is %s", inputs[inode]) end
-  if inode == inode_of("/dev/stdin") then refuse(path, "it is standard input") end
   if kind ~= "script" and (is_lua(path) or is_lua(destination)) then
     refuse(path, "it is a Lua file, which no output replaces")
   end
   if kind ~= "export" or not require("tracelua.base.seal").is_on(path) then check_content(path) end
+  if inode == inode_of("/dev/stdin") then refuse(path, "it is standard input") end
   return claim(inode, path)
 end
 
