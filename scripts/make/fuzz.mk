@@ -7,7 +7,7 @@ SECONDS ?= 60
 CORPUS ?= build/corpus
 FUZZ_FLAGS ?=
 STARVED ?= perfetto/generic.pftrace text/atrace-z.atrace dat/v7-zstd.dat perf/zstd.perf.data \
-	json/phases.json profiles/report.trace profiles/script.txt perfetto/java-heap.pftrace
+	json/phases.json profiles/report.trace profiles/script.txt
 
 SANITIZE_fuzz := $(SANITIZE_asan) -gline-tables-only -fsanitize=fuzzer-no-link
 SANITIZE_coverage := -O1 -g0 -fprofile-instr-generate -fcoverage-mapping

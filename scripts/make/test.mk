@@ -4,7 +4,8 @@
 SPEC ?= tests
 BUSTED = $(shell command -v busted)
 CONFORMANCE := ../shared/conformance/check
-SUITES ?= core events query text perf files sandbox honest reports gates expr linux android profiles
+SUITES ?= core events query text perf files sandbox honest reports gates expr linux android profiles \
+	peer
 
 # A sanitizer's runtime must be loaded before the stock interpreter loads tracelua.so. A shell
 # that inherits ThreadSanitizer's crashes, so that one does not go through the environment.
