@@ -63,7 +63,8 @@ int tl_platform_read_signal(int fd);
  * point. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
     !defined(__SANITIZE_ADDRESS__)
-#define TL_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#define TL_ALSO_FOR_AVX2                                                                           \
+    __attribute__((target_clones("avx2", "default"), optimize("vect-cost-model=dynamic")))
 #else
 #define TL_ALSO_FOR_AVX2
 #endif

@@ -116,7 +116,8 @@ bool tl_chunk_set(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, size_t at
     return true;
 }
 
-void tl_chunk_read(const tl_chunk *chunk, size_t start, size_t count, tl_cell *restrict out) {
+TL_ALSO_FOR_AVX2 void tl_chunk_read(const tl_chunk *chunk, size_t start, size_t count,
+                                    tl_cell *restrict out) {
     const tl_chunk own = *chunk;
 #define READ(type, nil)                                                                            \
     for (size_t i = 0; i < count; i++)                                                             \

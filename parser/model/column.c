@@ -1,6 +1,8 @@
 /* Making columns, and the loops that read them. */
 #include "parser/model/column.h"
 
+#include "parser/base/platform.h"
+
 #include <stdio.h>
 
 static void destroy(void *block) {
@@ -98,6 +100,26 @@ static inline void read_stored(const tl_column *column, size_t width, size_t sta
     }
 }
 
+/* The same where the cells lie side by side, which lets the compiler read several at once. */
+static inline void read_dense(const tl_column *column, size_t width, size_t start, size_t count,
+                              tl_cell *restrict out) {
+    const tl_cell nil = column->nil;
+    const char *at = column->data + start * width;
+    for (size_t i = 0; i < count; i++) {
+        tl_cell cell = tl_cell_load(at + i * width, width);
+        out[i] = cell == nil ? TL_NIL : cell;
+    }
+}
+
+TL_ALSO_FOR_AVX2 static void read_array(const tl_column *column, size_t start, size_t count,
+                                        tl_cell *restrict out) {
+    if (column->stride == column->width) {
+        FOR_WIDTH(read_dense, column, start, count, out)
+    } else {
+        FOR_WIDTH(read_stored, column, start, count, out)
+    }
+}
+
 static inline void gather_stored(const tl_column *column, size_t width, tl_cell *restrict rows,
                                  size_t count) {
     const size_t stride = column->stride, len = column->len;
@@ -138,7 +160,7 @@ static void gather_chunks(const tl_column *column, tl_cell *rows, size_t count) 
 
 void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell *out) {
     if (column->data) {
-        FOR_WIDTH(read_stored, column, start, count, out)
+        read_array(column, start, count, out);
     } else if (column->chunks) {
         read_chunks(column, start, count, out);
     } else if (column->base) {
@@ -173,29 +195,42 @@ tl_cell *tl_column_cells(tl_ctx *ctx, const tl_column *column) {
 }
 
 /* The fewest bytes that hold every cell and still leave the least value free to mean nil. */
-static size_t narrowest_width(const tl_column *column) {
+TL_ALSO_FOR_AVX2 static size_t narrowest_width(const tl_column *column) {
     uint64_t bits = 0;
     tl_cell cells[TL_BLOCK];
     for (size_t at = 0; at < column->len; at += TL_BLOCK) {
         size_t count = TL_MIN(TL_BLOCK, column->len - at);
         tl_column_read(column, at, count, cells);
-        for (size_t i = 0; i < count; i++)
-            if (cells[i] != TL_NIL) bits |= cells[i] < 0 ? -(uint64_t)cells[i] : (uint64_t)cells[i];
+        for (size_t i = 0; i < count; i++) {
+            uint64_t size = cells[i] < 0 ? -(uint64_t)cells[i] : (uint64_t)cells[i];
+            bits |= cells[i] == TL_NIL ? 0 : size;
+        }
     }
     return bits <= INT8_MAX ? 1 : bits <= INT16_MAX ? 2 : bits <= INT32_MAX ? 4 : 8;
 }
 
+static inline void store_dense(const tl_column *column, size_t width, char *restrict at,
+                               const tl_cell *restrict cells, size_t count) {
+    const tl_cell nil = column->nil;
+    for (size_t i = 0; i < count; i++)
+        tl_cell_store(at + i * width, width, cells[i] == TL_NIL ? nil : cells[i]);
+}
+
+TL_ALSO_FOR_AVX2 static void store_array(const tl_column *column, char *at, const tl_cell *cells,
+                                         size_t count){
+    FOR_WIDTH(store_dense, column, at, cells, count)}
+
 tl_column *tl_column_pack(tl_ctx *ctx, const tl_column *column) {
     size_t width = narrowest_width(column);
-    tl_cell nil = tl_stored_nil(column->kind.type, width), cells[TL_BLOCK];
+    const tl_column layout = {.width = width, .nil = tl_stored_nil(column->kind.type, width)};
+    tl_cell cells[TL_BLOCK];
     TL_AUTO char *data = tl_array(ctx, column->len, width);
     if (!data) return NULL;
     for (size_t at = 0; at < column->len; at += TL_BLOCK) {
         if (!tl_ctx_ok(ctx)) return NULL;
         size_t count = TL_MIN(TL_BLOCK, column->len - at);
         tl_column_read(column, at, count, cells);
-        for (size_t i = 0; i < count; i++)
-            tl_cell_store(data + (at + i) * width, width, cells[i] == TL_NIL ? nil : cells[i]);
+        store_array(&layout, data + at * width, cells, count);
     }
     return tl_column_wrap(ctx, column->kind, column->len, data, 0, width, width);
 }

@@ -34,7 +34,7 @@ tl_grouper *tl_grouper_new(tl_ctx *ctx, const tl_table *table, tl_names keys) {
         tl_new(ctx, sizeof *grouper + keys.len * sizeof(key), destroy_grouper);
     if (!grouper) return NULL;
     grouper->table = table;
-    tl_numbering empty = {.direct_limit = 4096 + 2 * table->len};
+    tl_numbering empty = {.direct_limit = 4096 + 4 * table->len};
     for (size_t i = 0; i < keys.len; i++) {
         tl_column *column = tl_query_column(ctx, table, keys.at[i]);
         if (!column) return NULL;

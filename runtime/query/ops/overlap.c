@@ -4,6 +4,7 @@
  * The sweep runs twice. The first run counts each left row's pieces, so that the second can write
  * them straight to their places in the left's order. */
 #include "runtime/query/ops/combine.h"
+#include "runtime/query/ops/nearby.h"
 #include "runtime/query/ops/pieces.h"
 
 typedef struct {
@@ -97,7 +98,7 @@ tl_table *tl_query_subtract(tl_ctx *ctx, const tl_sides *sides) {
     return ok ? tl_pieces_table(ctx, pieces, sides->left) : NULL;
 }
 
-tl_table *tl_query_intersect(tl_ctx *ctx, const tl_sides *sides, tl_how how) {
+static tl_table *intersect(tl_ctx *ctx, const tl_sides *sides, tl_how how) {
     static const char *const times[] = {"ts", "dur", NULL};
     sweep s = {.overlaps = true, .gaps = how == TL_LEFT};
     bool ok = run(ctx, &s, sides);
@@ -112,4 +113,11 @@ tl_table *tl_query_intersect(tl_ctx *ctx, const tl_sides *sides, tl_how how) {
             return NULL;
     return tl_combine_right(ctx, result, sides, matches, tl_names_of(times)) ? tl_ref(result)
                                                                              : NULL;
+}
+
+tl_table *tl_query_intersect(tl_ctx *ctx, const tl_sides *sides, tl_how how) {
+    TL_AUTO tl_table *left =
+        how == TL_LEFT ? tl_ref(sides->left) : tl_rows_nearby(ctx, sides->left, sides->right);
+    TL_AUTO tl_table *right = left ? tl_rows_nearby(ctx, sides->right, sides->left) : NULL;
+    return right ? intersect(ctx, &(tl_sides){left, right, sides->by, sides->prefix}, how) : NULL;
 }
