@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <link.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -61,6 +62,8 @@ uint64_t tl_platform_memory(void) {
 void tl_platform_prefer_huge_pages(void *start, size_t len) { madvise(start, len, MADV_HUGEPAGE); }
 
 /* Its section headers come last. */
+void tl_platform_release_free_memory(void) { malloc_trim(0); }
+
 const void *tl_platform_vdso(size_t *len) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as an integer */
     const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);

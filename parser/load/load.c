@@ -1,6 +1,7 @@
 /* Loading a file, and building its large tables by replay. */
 #include "parser/load/load.h"
 
+#include "parser/base/platform.h"
 #include "parser/import/drops.h"
 #include "parser/import/loss.h"
 #include "parser/import/machines.h"
@@ -283,6 +284,10 @@ static tl_trace *other_machine(tl_ctx *ctx, tl_trace *trace, uint32_t id) {
         other = NULL;
     }
     tl_ctx_adopt(ctx, &uncounted);
+    /* The decoding threads' buffers lie in heaps of their own, which the queries cannot reuse. */
+    enum { LARGE_FILE = 32 << 20 };
+    if (trace && ((loaded *)trace->state)->recording->input->size > LARGE_FILE)
+        tl_platform_release_free_memory();
     return tl_ref(other);
 }
 

@@ -7,19 +7,28 @@ local recipes = require "tracelua.record.recipes"
 
 local forecast = {}
 
-local function table_of(name) return (recipes.declared(name) or {}).within or name end
+local GUESSABLE = {}
+for _, name in ipairs(core.table_names("guessable")) do
+  GUESSABLE[name] = true
+end
 
-local function add_declared(declared, tables)
+-- A metric may list a costly table only to say what must have been recorded.
+local function add_listed(name, source, tables)
+  name = (recipes.declared(name) or {}).within or name
+  if GUESSABLE[name] or source:find("%." .. name:gsub("%p", "%%%0") .. "%f[^%w_]") then tables[name] = true end
+end
+
+local function add_declared(declared, source, tables)
   for _, names in ipairs { declared.uses or {}, table.unpack(declared.needs) } do
     for _, name in ipairs(names) do
-      tables[table_of(name)] = true
+      add_listed(name, source, tables)
     end
   end
 end
 
 local function add_all(tables)
-  for _, name in ipairs(core.table_names("guessable")) do
-    tables[name] = true
+  for _, name in ipairs(core.table_names()) do
+    tables[name] = tables[name] or name ~= "ftrace_event"
   end
 end
 
@@ -49,7 +58,7 @@ local function add_built_ins(tables, events)
     local source = embedded.read("metrics/" .. metric .. ".lua")
     local lists = (source:match("needs = %b{}") or "") .. (source:match("uses = %b{}") or "")
     for name in lists:gmatch('"([%w_]+)"') do
-      tables[table_of(name)] = true
+      add_listed(name, source, tables)
     end
     add_events(source, events)
   end
@@ -69,7 +78,7 @@ function forecast.of(plans)
   for _, plan in ipairs(plans) do
     if plan.options.during or plan.options.each then read.slice = true end
     if plan.declaration then
-      add_declared(plan.declaration, read)
+      add_declared(plan.declaration, plan.script.source, read)
     else
       add_named(plan.script.source, read)
     end

@@ -29,6 +29,7 @@ static tl_table_def tl_wakeup_table = {
     .columns = wakeup_columns,
     .sources = "ftrace_event",
     .must_be_seen = true,
+    .built = TL_ONLY_IF_ASKED,
     .packed = true,
     .ends_at_horizon = true,
     .checked_in_every_pass = true,
