@@ -61,9 +61,24 @@ uint64_t tl_platform_memory(void) {
 
 void tl_platform_prefer_huge_pages(void *start, size_t len) { madvise(start, len, MADV_HUGEPAGE); }
 
-/* Its section headers come last. */
+/* A short run would else spend a fifth of its time in a thousand page faults. Once malloc has
+ * unmapped a large block, it takes smaller ones from its heap, and keeps them there. */
+void tl_platform_prepare_heap(void) {
+    enum { HUGE_PAGE = 2 << 20, BYTES = 3 * HUGE_PAGE };
+    static char *volatile block; /* in the end it holds what lies before the first huge page */
+    block = malloc(BYTES + HUGE_PAGE);
+    free(block);
+    block = malloc(BYTES);
+    if (!block) return;
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    tl_platform_prefer_huge_pages(block + lead, BYTES - HUGE_PAGE);
+    char *before = realloc(block, lead + 1);
+    if (before) block = before;
+}
+
 void tl_platform_release_free_memory(void) { malloc_trim(0); }
 
+/* Its section headers come last. */
 const void *tl_platform_vdso(size_t *len) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as an integer */
     const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);

@@ -7,7 +7,7 @@
 #include <signal.h>
 
 enum {
-    BYTES_FOR_A_THREAD = 512 << 10,
+    BYTES_FOR_A_THREAD = 192 << 10,
     STACK_BYTES = 2 << 20, /* the default is four times that, and counts against `ulimit -d` */
 };
 

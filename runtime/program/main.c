@@ -3,6 +3,7 @@
 #include <lualib.h>
 #include <stdlib.h>
 
+#include "parser/base/platform.h"
 #include "runtime/bind/object.h"
 #include "runtime/modules/embedded.h"
 #include "runtime/modules/modules.h"
@@ -40,6 +41,7 @@ static int run(lua_State *L) {
 
 int main(int count, char **arguments) {
     (void)count;
+    tl_platform_prepare_heap();
     tl_ending_install();
     static lua_State *L; /* never closed, since the process's end frees it faster */
     L = luaL_newstate();

@@ -15,12 +15,15 @@ end
 -- Exact for nearby integers, however large, and never overflowing.
 local function distance(from, to)
   local rough = to / 2 - from / 2
-  return math.abs(rough) < 2 ^ 61 and (to - from) / 2 or rough
+  if rough > -2 ^ 61 and rough < 2 ^ 61 then return (to - from) / 2 end
+  return rough
 end
 
 --- How far along a value is: from 0 to 1, and at an end if it lies beyond it.
 function Axis:share(value)
-  return math.min(math.max(distance(self.lo, value) / distance(self.lo, self.hi), 0), 1)
+  if value <= self.lo then return 0 end
+  if value >= self.hi then return 1 end
+  return distance(self.lo, value) / distance(self.lo, self.hi)
 end
 
 --- The value at a share.
