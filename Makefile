@@ -22,6 +22,8 @@ DEFLATE_PACKAGE_zlib := zlib
 
 PKG_CONFIG ?= pkg-config
 libraries = $(shell $(PKG_CONFIG) --libs $(1))
+# The static yajl has a name of its own.
+static_libraries = $(patsubst -lyajl,-lyajl_s,$(shell $(PKG_CONFIG) --static --libs $(1)))
 
 PARSER_PACKAGES := libprotobuf-c $(DEFLATE_PACKAGE_$(DEFLATE)) libzstd libdw libelf liblzma \
 	libutf8proc yajl

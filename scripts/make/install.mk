@@ -49,12 +49,14 @@ uninstall:
 	@for file in $(DOCUMENTS); do rm -f "$(DESTDIR)$(DOCDIR)/$$file" || exit; done
 	[ ! -d "$(DESTDIR)$(DOCDIR)" ] || find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete
 
+# The package's command is linked anew, with the distribution's shared libraries.
 deb: all
-	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/tracelua PREFIX=/usr \
+	rm -rf $(BUILD)/deb $(BUILD)/traceLua
+	$(MAKE) install SHARED_LIBS=1 DESTDIR=$(BUILD)/deb/debian/tracelua PREFIX=/usr \
 		LUA_CMOD=$(shell pkg-config --variable=INSTALL_CMOD lua5.4) \
 		ZSHDIR=/usr/share/zsh/vendor-completions
 	scripts/install/deb $(BUILD)/deb $(VERSION) $(BUILD)
+	@rm $(BUILD)/traceLua && $(MAKE) -s all
 
 rockspec:
 	@mkdir -p build

@@ -8,8 +8,7 @@ QEMU_amd64 := qemu-x86_64
 QEMU_arm64 := qemu-aarch64
 
 ifneq ($(filter static static-%,$(FLAVOR)),)
-# The static yajl has a name of its own.
-libraries = $(patsubst -lyajl,-lyajl_s,$(shell $(PKG_CONFIG) --static --libs $(1)))
+libraries = $(static_libraries)
 override LDFLAGS += -static
 endif
 

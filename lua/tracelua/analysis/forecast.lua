@@ -15,7 +15,7 @@ end
 -- A metric may list a costly table only to say what must have been recorded.
 local function add_listed(name, source, tables)
   name = (recipes.declared(name) or {}).within or name
-  if GUESSABLE[name] or source:find("%." .. name:gsub("%p", "%%%0") .. "%f[^%w_]") then tables[name] = true end
+  tables[name] = tables[name] or GUESSABLE[name] or source:find("." .. name, 1, true) ~= nil
 end
 
 local function add_declared(declared, source, tables)

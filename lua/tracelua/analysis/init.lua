@@ -10,8 +10,6 @@
 --   findings                             those of a result; see tracelua.run.findings
 --   quality, checks, status              `status` is an exit status
 
-local advice = require "tracelua.record.advice"
-local batch = require "tracelua.base.batch"
 local console = require "tracelua.base.console"
 local core = require "tracelua.core"
 local extend = require "tracelua.analysis.extend"
@@ -46,6 +44,9 @@ function analysis.settings(options)
     print = console.say,
   }
 end
+
+-- Few runs need the recorders' modules, and loading them would slow the start of all.
+local function advice_of(...) return require("tracelua.record.advice").of(...) end
 
 --- The declaration of the metric that `name` means on the command line. Raises if there is none.
 function analysis.declaration(name, options)
@@ -163,7 +164,7 @@ local function run_in(plan, path, trace, window)
   record.declaration, record.quality = declared, quality_of(outcome)
   record.status, record.result, record.findings = outcome.status, outcome.result, outcome.findings
   record.error, record.missing = outcome.error, outcome.missing
-  record.advice = outcome.missing and advice.of(outcome.missing, trace, declared)
+  record.advice = outcome.missing and advice_of(outcome.missing, trace, declared)
   local is_valid, problem = pcall(check_plots, record.result)
   if not is_valid then
     record.result = nil
@@ -195,7 +196,7 @@ local function find_windows(plan, path, trace)
   local selected, reason, missing = windows.select(trace, plan.options)
   if selected then return selected end
   local record = analysis.failure(plan, path, fail.INCONCLUSIVE, reason)
-  record.missing, record.advice = missing, missing and advice.of(missing, trace)
+  record.missing, record.advice = missing, missing and advice_of(missing, trace)
   local searched = reads.new(trace)
   if plan.options.during or plan.options.each then searched:count("slice") end
   record.quality = quality_of { reads = searched, missing = missing, warnings = {} }
@@ -220,6 +221,7 @@ end
 --- record into plain Lua data; here `take(data)` gets them all, in the order of `paths`. A process
 --- that dies gives one record, with an error.
 function analysis.map(plan, paths, reduce, take)
+  local batch = require "tracelua.base.batch"
   local jobs = math.min(plan.options.jobs or batch.default_jobs(paths), #paths)
   -- -j is all the cores that may be used, so the traces share them.
   local cores = plan.options.jobs or system.cores()

@@ -2,7 +2,6 @@
 -- its memory, must cost only its own answer. So each runs in a process of its own, which can be
 -- ended even inside Lua's C library, and has a share of the time limit.
 
-local batch = require "tracelua.base.batch"
 local core = require "tracelua.core"
 local scripts = require "tracelua.run.scripts"
 local units = require "tracelua.base.units"
@@ -32,6 +31,7 @@ end
 --- What `work(settings)` returns, as for batch.map, if it takes no more than `time` ns. Else nil
 --- and { status, message }. The settings that it gets have no time limit, and do not print.
 function share.call(time, settings, work)
+  local batch = require "tracelua.base.batch"
   local own = setmetatable({ timeout = 0, print = false }, { __index = settings })
   local value, failure = batch.one(function() return work(own) end, time and time / 1e9)
   if failure and failure.late then

@@ -1,7 +1,6 @@
 -- Checking what a metric says of itself. It comes out of the sandbox, so nothing in it is trusted.
 
 local names = require "tracelua.base.names"
-local own_recipes = require "tracelua.record.own"
 local params = require "tracelua.script.params"
 local recipes = require "tracelua.record.recipes"
 
@@ -181,7 +180,7 @@ local function check(declared)
   declared.needs = check_needs(declared.needs or {})
   declared.params = check_each(declared.params or {}, PARAM, "metric.params", finish_param)
   declared.uses = declared.uses or {}
-  declared.recipes = declared.recipes and own_recipes.check(declared.recipes)
+  declared.recipes = declared.recipes and require("tracelua.record.own").check(declared.recipes)
   check_outputs(declared)
   return declared
 end

@@ -16,8 +16,10 @@ static size_t count_listed(const tl_catalog *catalog) {
 }
 
 static bool is_listed(const tl_catalog *catalog, tl_str name) {
-    for (size_t i = 0; i < count_listed(catalog); i++)
-        if (tl_str_equal(name, tl_str_of(catalog->types.at[i]->name))) return true;
+    for (size_t i = 0; name.len && i < count_listed(catalog); i++) {
+        const char *known = catalog->types.at[i]->name;
+        if (known[0] == name.at[0] && tl_str_equal(name, tl_str_of(known))) return true;
+    }
     return false;
 }
 
