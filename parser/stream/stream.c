@@ -165,6 +165,12 @@ static bool take_a_step(pipeline *p, worker *self) {
     return true;
 }
 
+/* The caller's own last step may have made work ready while every other thread sleeps. */
+static void wait_for_block(pipeline *p) {
+    if (can_merge(p) || can_decode(p)) pthread_cond_signal(&p->work_is_ready);
+    pthread_cond_wait(&p->block_is_ready, &p->lock);
+}
+
 static void lead(pipeline *p, worker *self) {
     while (p->next_consume < p->plan->parcels.len && tl_ctx_ok(p->ctx)) {
         slot *next = slot_of(p, p->next_consume);
@@ -174,7 +180,7 @@ static void lead(pipeline *p, worker *self) {
         else if (next->progress == MERGED)
             consume(p);
         else if (only_consumes || !take_a_step(p, self))
-            pthread_cond_wait(&p->block_is_ready, &p->lock);
+            wait_for_block(p);
     }
     p->ended = true;
     pthread_cond_broadcast(&p->work_is_ready);
