@@ -80,7 +80,7 @@ describe("config", function()
 
   it("takes an event that one recipe calls Android's for that in every recipe", function()
     local kinds = {}
-    for _, recipe in ipairs(recipes.all) do
+    for _, recipe in ipairs(recipes.all()) do
       for _, event in ipairs(recipe.events) do
         local kind = recipe.rare[event] or "common"
         kinds[event] = kinds[event] or kind
