@@ -15,6 +15,7 @@ static void destroy(void *block) {
     tl_unref(archive->input);
     tl_unref(archive->traces.at);
     tl_unref(archive->labels);
+    tl_unref(archive->refusal);
     tl_unref(archive->harms_all);
     tl_unref(archive->harms_rest);
 }
@@ -79,16 +80,21 @@ static void keep_best(tl_archive *archive) {
 static bool list_traces(tl_ctx *ctx, tl_archive *archive, tl_packing packing) {
     TL_AUTO tl_unpacker *unpacker = tl_unpacker_new(ctx, archive->input, packing);
     if (!unpacker) return false;
-    uint64_t stated = 0, inflated = 0;
+    tl_member_survey survey = {archive->layers};
+    uint64_t stated = 0, largest_refused = 0;
     tl_member member;
     for (size_t position = 0; tl_unpacker_next(ctx, unpacker, &member); position++) {
         if (!member.is_file) continue;
         TL_AUTO char *name = tl_format(ctx, "%s", member.name ? member.name : "");
         if (!name) return false;
-        tl_member_rank rank = tl_member_rank_of(ctx, unpacker, archive->layers, &inflated);
-        if (!tl_check_growth(ctx, archive->input->size, inflated)) return false;
+        tl_member_rank rank = tl_member_rank_of(ctx, unpacker, &survey);
+        if (!tl_check_growth(ctx, archive->input->size, survey.inflated)) return false;
         if (rank == TL_NO_TRACE) {
             note_fault(ctx, archive, unpacker);
+            if (!survey.refusal.status || member.size < largest_refused) continue;
+            largest_refused = member.size;
+            tl_unref(archive->refusal);
+            archive->refusal = tl_format(ctx, "%.80s: %s", name, survey.refusal.message);
             continue;
         }
         if (packing == TL_PACKED_ZIP) stated += TL_MIN(member.size, UINT64_C(1) << 60);
@@ -185,6 +191,7 @@ static const tl_archived_trace *choose(tl_ctx *ctx, const tl_archive *archive, c
     size_t count = archive->traces.len;
     const char *fault = archive->harms_all ? archive->harms_all : archive->harms_rest;
     if (!count) {
+        if (!fault) fault = archive->refusal;
         tl_fail(ctx, TL_BAD_TRACE, "it is a %s archive that holds no trace%s%s",
                 tl_packing_name(tl_packing_of(ctx, archive->input)), fault ? ": " : "",
                 fault ? fault : "");

@@ -19,6 +19,7 @@ typedef struct {
     int layers;                       /* of compression, around the archive and of its members */
     TL_VEC(tl_archived_trace) traces; /* by their labels */
     tl_pool *labels;
+    char *refusal; /* why its largest other member is no trace; may be NULL */
 
     /* Damage that is not to one trace's own bytes; either may be NULL. The second may have cost
      * other traces, and is reported with the last. */

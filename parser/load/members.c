@@ -19,7 +19,8 @@ tl_import *tl_trial_import(tl_ctx *ctx) {
 }
 
 /* A trial may find that its input is no good, but any other failure is the caller's too. */
-static void end_trial(tl_ctx *ctx, tl_ctx *trial) {
+static void end_trial(tl_ctx *ctx, const tl_ctx *trial, tl_member_survey *survey) {
+    survey->refusal = *trial;
     if (trial->status != TL_BAD_TRACE) tl_ctx_adopt(ctx, trial);
 }
 
@@ -60,16 +61,17 @@ static tl_member_rank rank_of_scanned(const tl_import *im, const tl_reader *read
     return tl_first_damage(im) ? TL_DOUBTFUL_TRACE : TL_PRIMARY_TRACE;
 }
 
-static tl_member_rank rank_by_scan(tl_ctx *ctx, tl_input *whole, int layers, uint64_t *inflated) {
+static tl_member_rank rank_by_scan(tl_ctx *ctx, tl_input *whole, tl_member_survey *survey) {
     tl_ctx trial = {.cancel = ctx->cancel};
     tl_member_rank rank = TL_NO_TRACE;
+    int layers = survey->layers;
     TL_AUTO tl_import *im = tl_trial_import(&trial);
     tl_input *input = im ? tl_unwrap(im, whole, &layers) : NULL;
     if (input) im->recording->input = input;
-    if (input != whole) *inflated += input ? input->size : TL_FREE_GROWTH;
+    if (input != whole) survey->inflated += input ? input->size : TL_FREE_GROWTH;
     const tl_reader *reader = input ? tl_reader_for(&trial, input) : NULL;
     if (reader && reader->scan(im)) rank = rank_of_scanned(im, reader);
-    end_trial(ctx, &trial);
+    end_trial(ctx, &trial, survey);
     return rank;
 }
 
@@ -81,8 +83,7 @@ static bool is_dumpstate(tl_ctx *ctx, const tl_input *head) {
            tl_contains((tl_str){start, len}, TL_STR("== dumpstate: "));
 }
 
-tl_member_rank tl_member_rank_of(tl_ctx *ctx, tl_unpacker *unpacker, int layers,
-                                 uint64_t *inflated) {
+tl_member_rank tl_member_rank_of(tl_ctx *ctx, tl_unpacker *unpacker, tl_member_survey *survey) {
     TL_AUTO tl_input *bytes = tl_spool_new(ctx);
     if (!bytes) return TL_NO_TRACE;
     tl_unpacker_read(ctx, unpacker, bytes, HEAD);
@@ -93,11 +94,11 @@ tl_member_rank tl_member_rank_of(tl_ctx *ctx, tl_unpacker *unpacker, int layers,
     TL_AUTO tl_input *head = tl_plain_head(&trial, bytes, HEAD);
     const tl_reader *reader = head ? tl_reader_for(&trial, head) : NULL;
     bool is_sure = reader && tl_reader_is_sure(&trial, reader, head);
-    if (head && head != bytes) *inflated += head->size;
-    end_trial(ctx, &trial);
+    if (head && head != bytes) survey->inflated += head->size;
+    end_trial(ctx, &trial, survey);
     if (!reader) return TL_NO_TRACE;
     if (is_dumpstate(ctx, head)) return TL_DOUBTFUL_TRACE;
     if (is_sure) return rank_of_reader(reader);
     tl_unpacker_read(ctx, unpacker, bytes, UINT64_MAX);
-    return tl_ctx_ok(ctx) ? rank_by_scan(ctx, bytes, layers, inflated) : TL_NO_TRACE;
+    return tl_ctx_ok(ctx) ? rank_by_scan(ctx, bytes, survey) : TL_NO_TRACE;
 }

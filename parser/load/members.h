@@ -13,10 +13,15 @@ typedef enum {
     TL_PRIMARY_TRACE,
 } tl_member_rank;
 
-/* Reads no more of the unpacker's current member than it must. The member is within `layers` of
- * compression, and what its own compression gives is added to `inflated`. */
-tl_member_rank tl_member_rank_of(tl_ctx *ctx, tl_unpacker *unpacker, int layers,
-                                 uint64_t *inflated);
+/* What is carried from one member of an archive to the next. */
+typedef struct {
+    int layers;        /* of compression that its members are within */
+    uint64_t inflated; /* all that their own compression has given */
+    tl_ctx refusal;    /* why the latest is no trace, if a reader said so */
+} tl_member_survey;
+
+/* Reads no more of the unpacker's current member than it must. */
+tl_member_rank tl_member_rank_of(tl_ctx *ctx, tl_unpacker *unpacker, tl_member_survey *survey);
 
 /* At least `len` bytes of what an input holds under its compression, if it holds so many. */
 tl_input *tl_plain_head(tl_ctx *ctx, tl_input *input, uint64_t len);

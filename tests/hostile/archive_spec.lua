@@ -86,7 +86,7 @@ describe("an archive", function()
       (runs(PACK .. others .. "f=five t=text && " .. COUNT .. "a.zip")))
     assert.equal("kernel log",
       runs(PACK .. others .. "&& traceLua -f json -e trace.format a.zip")[1][2])
-    assert_refused("holds no trace", PACK .. "in.zip f=five && "
+    assert_refused("holds no trace: z: it is an archive within", PACK .. "in.zip f=five && "
       .. PACK .. "a.zip p=page m=message z=in.zip && " .. COUNT .. "a.zip")
   end)
 
