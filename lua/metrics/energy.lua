@@ -100,7 +100,7 @@ end
 local LESS = { { "total", "power", better = "lower" } }
 
 return metric {
-  name = "energy", version = "1.0.0", api = 1,
+  name = "energy", version = "1.1.0", api = 1,
   summary = "The energy that each power rail used, and the battery's drain",
   needs = { any = { "power_rails", "battery" } },
   params = { top = { default = 0, min = 0, help = "rails to show; 0 for all" } },
