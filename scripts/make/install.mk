@@ -16,7 +16,7 @@ GENERATE = LUA_PATH_5_4='./?.lua;;' LUA_CPATH_5_4='$(BUILD)/?.so;;' $(LUA)
 GENERATOR := scripts/install/commands.lua $(BUILD)/tracelua.so
 SCRIPTS := $(wildcard scripts/tracelua-*)
 FLEET_MODULES := $(wildcard scripts/tracelua_fleet/*.py)
-DOCUMENTS = $(wildcard README.md) $(sort $(shell find docs examples -type f ! -path '*/.*'))
+DOCUMENTS = $(wildcard README.md CHANGELOG.md CONTRIBUTING.md) $(sort $(shell find docs examples -type f ! -path '*/.*'))
 
 .PHONY: install install-programs uninstall deb rockspec
 
