@@ -14,7 +14,8 @@ char *tl_spec_split(tl_ctx *ctx, const tl_spec *spec, const char *example, tl_sp
     size_t before = sign ? (size_t)(sign - spec->text) : 0;
     TL_AUTO char *name = tl_spec_trim(ctx, (tl_str){spec->text, before});
     if (!name) return NULL;
-    if (!sign || sign[1] == '=') {
+    /* The = of "a >= b" or "a == b" names nothing. */
+    if (!sign || sign[1] == '=' || (before > 0 && strchr("<>~!", sign[-1]))) {
         tl_fail(ctx, TL_MISUSE, "'%.200s' is not of the form \"%s\"", spec->text, example);
         return NULL;
     }

@@ -36,10 +36,6 @@ static bool select_spec(tl_ctx *ctx, tl_table *result, const tl_table *table, co
     const char *sign = strchr(spec->text, '=');
     if (!sign || tl_trace_has_column(table, spec->text))
         return select_name(ctx, result, table, spec->text);
-    /* The = of "a >= b" names nothing. */
-    if (sign > spec->text + 1 && strchr("<>~!", sign[-1]) && sign[-2] == ' ')
-        return tl_fail(ctx, TL_MISUSE, "'%.200s' is not of the form \"name = expression\"",
-                       spec->text);
     tl_spec body;
     TL_AUTO char *name = tl_spec_split(ctx, spec, "name = expression", &body);
     return name && tl_query_add(ctx, result, name, tl_expr_column(ctx, table, &body, NULL));
