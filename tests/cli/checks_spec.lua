@@ -53,6 +53,11 @@ describe("--check", function()
     end
   end)
 
+  it("offers the nearest of all the keys of quality", function()
+    local run = cli.run { "-e", "{ n = 1 }", "--check", "quality.statu == 1", scripts.TINY }
+    cli.assert_says("did you mean 'status'", run.err)
+  end)
+
   it("follows the same rules in rollup", function()
     for text, status in pairs {
       ["runs > 0,9"] = 2, ["result.rusn ~= 0"] = 2, ["measures[1].mdian ~= 0"] = 2,

@@ -56,7 +56,13 @@ local function copy_of(value, path, declared, nullable, copies)
     if declared[key] then
       fail.with(fail.INCONCLUSIVE, "this trace gives no '%s'", path_to(path, key))
     end
-    refuse(path, key, next(nullable) and nullable or value)
+    local known = {}
+    for _, keys in ipairs { value, nullable } do
+      for name in pairs(keys) do
+        known[name] = true
+      end
+    end
+    refuse(path, key, known)
   end
   return setmetatable(copy, { __index = absent })
 end
