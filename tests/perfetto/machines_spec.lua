@@ -70,6 +70,7 @@ describe("a trace of several machines", function()
   it("runs on the one that --machine picks, and records that in the settings", function()
     local line = cli.json { "-e", "#trace.slice", "--machine", "7", path }
     assert.same({ 2, 7 }, { line.result, line.settings.machine })
+    assert.equal(4, #cli.json({ "events", "--machine", "7", path }).result)
   end)
 
   it("counts another machine's losses only for a script that reads it", function()

@@ -16,7 +16,8 @@ local command = {
       name = "param", short = "p", value = "NAME=VALUE", many = "pairs",
       help = "keep only event=GLOB, thread=GLOB, process=GLOB, tid=N or cpu=N; or stacks=false",
     },
-    "format", "output", "from", "to", "during", "absolute", "strict", "symfs", "kallsyms",
+    "format", "output", "from", "to", "during", "absolute", "strict", "machine", "symfs",
+    "kallsyms",
   },
   examples = {
     { "traceLua events --from 1s --to 1.01s trace.dat", "ten milliseconds of everything" },
