@@ -1,4 +1,4 @@
-/* Loads a file and reads every cell of every table. The four readers' targets are this program with
+/* Loads a file and reads every cell of every table. The readers' targets are this program with
  * different seeds. A table must be the same whether the first pass built it or a replay.
  *
  * With REFUSE_EACH set, it then fails each allocation in turn, which must give "out of memory" or
