@@ -74,6 +74,36 @@ describe("a binder call", function()
   end)
 end)
 
+describe("binder with system calls", function()
+  local function enter(ts, tid) return { ts, "sys_enter", { id = 29 }, tid = tid } end
+  local function exit(ts, tid) return { ts, "sys_exit", { id = 29, ret = 0 }, tid = tid } end
+
+  it("keeps every slice whole, though a server's work spans two ioctls", function()
+    local trace = load {
+      enter(1, 8), enter(9, 5), send(10, 5, { debug_id = 1 }), receive(20, 8, 1), exit(21, 8),
+      perfetto.marker(25, 8, "B|8|AIDL::cpp::ICart::add::server"), perfetto.marker(45, 8, "E|8"),
+      enter(49, 8), send(50, 8, { debug_id = 2, reply = 1, to_thread = 5 }),
+      receive(60, 5, 2), exit(61, 5), exit(90, 8),
+    }
+    assert.same({ { 1, 20, 8 }, { 9, 52, 5 }, { 49, 41, 8 } },
+      rows(trace.slice:where("kind == 'syscall' and not open"), "ts dur tid"))
+    assert.same({ { 10, 50, 0 }, { 20, 30, 0 }, { 25, 20, 1 } },
+      rows(trace.slice:where("kind ~= 'syscall'"), "ts dur depth"))
+    assert.same({ { 50, 30, "add", true } }, rows(trace.binder, "dur server_dur method answered"))
+    assert.equal(0, #trace.loss)
+  end)
+
+  it("keeps a call whole whose client leaves its ioctl and enters it again", function()
+    local trace = load {
+      enter(9, 5), send(10, 5, { debug_id = 1 }), exit(11, 5), enter(12, 5),
+      { 40, "binder_return", { cmd = 0x7205 }, tid = 5 }, exit(41, 5),
+    }
+    assert.same({ { 9, 2, false }, { 10, 30, false }, { 12, 29, false } },
+      rows(trace.slice, "ts dur open"))
+    assert.equal(0, #trace.loss)
+  end)
+end)
+
 describe("binder_transaction_received", function()
   it("is ignored for an unknown call, which stays open", function()
     local trace = load { send(10, 5, { debug_id = 1 }), receive(20, 8, 9) }

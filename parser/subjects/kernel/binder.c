@@ -4,6 +4,7 @@
 
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
+#include "parser/subjects/kernel/syscalls.h"
 #include "parser/subjects/timeline/flows.h"
 
 #include <inttypes.h>
@@ -165,6 +166,7 @@ static void on_binder_transaction(tl_import *im, const tl_event *ev) {
     tl_utid client = is_reply ? tl_thread(im, (int32_t)tl_event_int(ev, TO_THREAD)) : 0;
     if (!tl_import_has_tracks(im)) return;
     binder_state *state = tl_state(im, &tl_binder_subject);
+    tl_syscall_set_aside(im, ev->ts);
     tl_track_id track = own_track(im);
     send sent = {.is_reply = is_reply,
                  .sender_tid = ev->tid,
@@ -202,6 +204,7 @@ static tl_slice_id serve(tl_import *im, int64_t ts, const send *sent) {
 
 static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     binder_state *state = tl_state(im, &tl_binder_subject);
+    tl_syscall_set_aside(im, ev->ts);
     int32_t place = tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1);
     if (place < 0) {
         /* It was sent before the recording began, or in a gap that is a loss of its own. */
@@ -277,6 +280,7 @@ static void on_binder_return(tl_import *im, const tl_event *ev) {
     int64_t command = tl_event_int(ev, 0);
     if (command != DEAD && command != FAILED && command != FROZEN && command != PENDING_FROZEN)
         return;
+    tl_syscall_set_aside(im, ev->ts);
     tl_track_id track = own_track(im);
     tl_slice_id call = tl_slice_find(im, track, call_name);
     if (call == TL_NO_SLICE || call != tl_slice_find(im, track, NULL)) return;
@@ -297,6 +301,7 @@ static tl_map *lock_steps(const tl_import *im) {
 
 static void on_binder_lock(tl_import *im, const tl_event *ev) {
     tl_map_put(im->ctx, lock_steps(im), im->emitter, WAITING);
+    tl_syscall_set_aside(im, ev->ts);
     tl_slice_begin(im, own_track(im), ev->ts, named(im, "binder lock waiting"));
 }
 

@@ -26,7 +26,9 @@ typedef enum { RAW, NAMED } family;
 
 /* A thread's latest call. */
 typedef struct {
-    const void *open; /* its tag, until an exit is seen */
+    const void *open;  /* its tag, until an exit is seen */
+    tl_track_id track; /* of its slice */
+    bool aside;        /* that is not the thread's own track */
     family entered_by;
     bool twice; /* the other family reported its entry too */
     bool never_returns;
@@ -93,8 +95,8 @@ static tl_slice_id enter(tl_import *im, int64_t ts, family from, const call *c) 
     }
     /* Calls do not nest, though they would seem to where only their entries were recorded. */
     tl_track_id track = tl_thread_track(im, im->emitter);
-    if (thread->open) tl_slice_abandon(im, track, ts, thread->open);
-    *thread = (thread_calls){c->tag, .entered_by = from, .never_returns = c->never_returns};
+    if (thread->open) tl_slice_abandon(im, thread->track, ts, thread->open);
+    *thread = (thread_calls){c->tag, track, .entered_by = from, .never_returns = c->never_returns};
     thread->writing = c->is_write;
     tl_slice slice = {c->slice_name, .tag = c->tag, .kind = "syscall"};
     if (c->never_returns) return tl_slice_instant(im, track, ts, slice);
@@ -110,10 +112,12 @@ static void leave(tl_import *im, const tl_event *ev, const call *c) {
     const void *tag = thread->twice ? thread->open : c->tag;
     bool was_cut = c->is_write && !thread->writing;
     bool never_returns = thread->open && thread->never_returns;
+    tl_track_id track = thread->aside ? thread->track : TL_NO_TRACK;
     thread->open = NULL;
-    thread->writing = false;
+    thread->writing = thread->aside = false;
     if (!tag || was_cut || never_returns) return;
-    tl_slice_id id = tl_slice_end(im, tl_thread_track(im, im->emitter), ev->ts, tag);
+    if (track == TL_NO_TRACK) track = tl_thread_track(im, im->emitter);
+    tl_slice_id id = tl_slice_end(im, track, ev->ts, tag);
     if (tl_event_has(ev, FIRST_VALUE)) tl_slice_arg(im, id, "ret", tl_event_int(ev, FIRST_VALUE));
 }
 
@@ -197,8 +201,19 @@ void tl_syscall_cut_write(tl_import *im, int64_t ts) {
     thread_calls *thread = &table->threads.at[im->emitter];
     if (!thread->writing) return;
     thread->writing = false;
-    tl_slice_end(im, tl_thread_track(im, im->emitter), ts, thread->open);
+    tl_slice_end(im, thread->track, ts, thread->open);
     tl_tally(im, "truncated_sys_write_duration", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+}
+
+void tl_syscall_set_aside(tl_import *im, int64_t ts) {
+    static const tl_track_def def = {"thread_syscalls", TL_OF_THREAD};
+    call_table *table = tl_state(im, &tl_syscalls_subject);
+    if ((size_t)im->emitter >= table->threads.len) return;
+    thread_calls *thread = &table->threads.at[im->emitter];
+    if (!thread->open || thread->aside) return;
+    tl_track_id side = tl_track_named(im, &def, TL_STR("system calls"), im->emitter);
+    thread->aside = tl_slice_move(im, thread->track, side, ts, thread->open);
+    if (thread->aside) thread->track = side;
 }
 
 static const tl_event_def events[] = {

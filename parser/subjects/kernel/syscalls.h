@@ -17,4 +17,8 @@ extern const tl_syscall tl_syscalls[]; /* up to one without a name */
  * This ends the emitter's open write, whose real exit is then ignored. */
 void tl_syscall_cut_write(tl_import *im, int64_t ts);
 
+/* A binder call is received in one ioctl() and answered in another, so its slices cannot nest with
+ * theirs. This moves the emitter's open system call to a second track of the thread. */
+void tl_syscall_set_aside(tl_import *im, int64_t ts);
+
 #endif

@@ -321,6 +321,23 @@ void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *
     pop(im, s);
 }
 
+bool tl_slice_move(tl_import *im, tl_track_id from, tl_track_id to, int64_t ts, const void *tag) {
+    stack *target = stack_at(im, to, ts, false);
+    if (!target || target->frames.len || !stack_at(im, from, ts, false)) return false;
+    stack *source = &slices_of(im)->stacks.at[from];
+    target = &slices_of(im)->stacks.at[to]; /* the stacks may have grown */
+    if (!source->frames.len || source->dropped) return false;
+    frame slice = source->frames.at[source->frames.len - 1];
+    if (slice.end != OPEN || slice.tag != tag || !TL_PUSH(im->ctx, &target->frames, slice))
+        return false;
+    source->frames.len--;
+    if (!has_row(im, slice.id)) return true;
+    SET(im, slice.id, track_id, to);
+    SET(im, slice.id, parent_id, TL_NIL32);
+    SET(im, slice.id, depth, 0);
+    return true;
+}
+
 void tl_slice_arg(tl_import *im, tl_slice_id slice, const char *key, int64_t value) {
     if (slice != TL_NO_SLICE && tl_slice_args_wanted(im))
         tl_entry_int(im, &tl_slice_args_table, slice, tl_str_of(key), value);

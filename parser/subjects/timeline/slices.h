@@ -54,6 +54,10 @@ tl_slice_id tl_slice_end_named(tl_import *im, tl_track_id track, int64_t ts, con
  * not seen. Its row stays `open`, and reaches `ts`. */
 void tl_slice_abandon(tl_import *im, tl_track_id track, int64_t ts, const void *tag);
 
+/* If the innermost slice of `from` is open and has that tag, and `to` holds no slice at `ts`, the
+ * slice is put on `to` as if it had begun there. False if it stays. */
+bool tl_slice_move(tl_import *im, tl_track_id from, tl_track_id to, int64_t ts, const void *tag);
+
 /* For a pass that builds the rows. */
 int64_t tl_slice_ts(const tl_import *im, tl_slice_id slice);
 
