@@ -118,6 +118,18 @@ describe("lines that cannot be read", function()
     end)
   end
 
+  it("include a first event that is mangled or cut, but not a prompt", function()
+    local first = switch(1, 15, 4, 9)
+    local spoiled = { (first:gsub("%[", "")), (first:gsub("100%.", "1x0.")), first:sub(-40) }
+    for _, text in ipairs(spoiled) do
+      local trace = ftrace.load("$ cat trace\n" .. text .. AFTER)
+      assert.equal("damaged", trace.quality.status)
+      ftrace.assert_warns("line 2 cannot be read", trace)
+    end
+    local prompts = "[root@board 6.1.0]# trace-cmd report -i 2.dat\n[   12.345678] Dumping:\n"
+    assert.equal("complete", ftrace.load(prompts .. BEFORE).quality.status)
+  end)
+
   it("are all counted, though not all are listed", function()
     local trace = ftrace.load((line("a", 1, 0, 0, "tick:") .. "noise\n"):rep(1500))
     ftrace.assert_warns("1500 lines cannot be read; the first is line 2", trace)

@@ -99,11 +99,11 @@ static void read_comment(scanner *s, tl_str text) {
     tl_tracer_header_read(s->im, text);
 }
 
-/* Whatever precedes the first event, such as a prompt, is not damage. */
+/* What precedes the first event, such as a prompt, is damage only if it was an event itself. */
 static void add_unreadable(scanner *s, tl_str text) {
     if (!s->totals.read) {
         s->preamble++;
-        return;
+        if (!tl_unread_was_event(text)) return;
     }
     s->unreadable++;
     tl_unread_add(s->im, s->lines.number, s->last_ts, text);

@@ -49,6 +49,27 @@ void tl_unread_add(tl_import *im, uint64_t number, int64_t ts, tl_str text) {
     if (all->count < MOST_RUNS) all->runs[all->count++] = other;
 }
 
+/* Whether `shape` is anywhere in the text. A 9 in it stands for any digit. */
+static bool has_shape(tl_str text, tl_str shape) {
+    for (; text.len >= shape.len; tl_advance(&text, 1)) {
+        size_t i = 0;
+        while (i < shape.len &&
+               (shape.at[i] == '9' ? tl_is_digit(text.at[i]) : shape.at[i] == text.at[i]))
+            i++;
+        if (i == shape.len) return true;
+    }
+    return false;
+}
+
+bool tl_unread_was_event(tl_str text) {
+    static const char *const shapes[] = {
+        " [999] ", ".999999: ", ".999999999: ", "pid=9", "prio=9", "cpu=999", "cpu_id=9",
+    };
+    for (size_t i = 0; i < TL_COUNT(shapes); i++)
+        if (has_shape(text, tl_str_of(shapes[i]))) return true;
+    return false;
+}
+
 typedef struct {
     uint64_t number;
     tl_str text;

@@ -13,4 +13,7 @@ void tl_batch_unread(tl_batch *batch, uint64_t number, int64_t ts, tl_str text);
 /* Makes a row of `loss` for each run of such lines, the first with their total. */
 void tl_unread_report(tl_import *im);
 
+/* Whether a line that cannot be read has an event's CPU, time or commonest fields in it. */
+bool tl_unread_was_event(tl_str text);
+
 #endif
