@@ -13,6 +13,14 @@ describe("--check", function()
     assert.same({ "passed", "passed" }, { line.checks[1].verdict, line.checks[2].verdict })
   end)
 
+  it("takes durations and sizes as expressions do, and leaves strings alone", function()
+    check { "--check", "16.6ms == 16600000 and 1min == 60e9 and n < 3ns and 1.5KiB == 1536",
+      "--check", [=[#'1s' + #"\"2ms" + #[[3us]] == 9 and ({ p1s = 1 }).p1s == 0x1]=] }
+    local ran = cli.run { "-e", "{ n = 2 }", "--check", "n < 5MB", scripts.TINY }
+    assert.equal(2, ran.status)
+    cli.assert_says("MiB", ran.err)
+  end)
+
   it("fails if any does, and shows the values and the result", function()
     local line, ran = check { "--check", "n > 5", "--check", "n > 0", status = 1 }
     assert.equal("traceLua: check failed: n > 5 (n = 2)\n", ran.err)

@@ -2,6 +2,7 @@
 
 local fail = require "tracelua.base.fail"
 local hints = require "tracelua.script.hints"
+local literals = require "tracelua.analysis.literals"
 local names = require "tracelua.base.names"
 local shape = require "tracelua.base.shape"
 local strict = require "tracelua.analysis.strict"
@@ -11,11 +12,15 @@ local checks = {}
 
 -- `return` takes a list, and brackets alone take "a) or (b". Only one expression suits both.
 local function compile(text, globals)
-  local listed, problem = load("return " .. text, "=check", "t", globals)
-  if not listed then
+  local source = literals.expand(text)
+  local listed, problem = load("return " .. source, "=check", "t", globals)
+  if not listed and problem:find("malformed number near '[%d.]+%a") then
+    fail.usage("--check '%s': a duration ends in ns, us, ms, s, min or h, and a size in KiB, MiB, "
+      .. "GiB or TiB", text)
+  elseif not listed then
     fail.usage("--check '%s': %s", text, hints.syntax(problem:gsub("^check:%d+: ", ""), text))
   end
-  local chunk = load("return (" .. text .. "\n)", "=check", "t", globals)
+  local chunk = load("return (" .. source .. "\n)", "=check", "t", globals)
   if chunk then return chunk end
   local advice = "join conditions with 'and'"
   if text:find("%d,%d") then advice = "write numbers without commas, as in 0.9 or 1000000" end
