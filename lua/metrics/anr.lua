@@ -21,6 +21,16 @@ local function reported(trace)
     :select("ts", "pid", "process_name = gsub(process, ' %d+$', '')", "subject"):sort("ts")
 end
 
+-- Android 12 writes those counters only on a debuggable build.
+local function require_marks(trace)
+  local release = android.release(trace)
+  local is_user_build = (trace.metadata.android_build_fingerprint or ""):find(":user/")
+  if release and (release < 12 or release == 12 and is_user_build) then
+    tracelua.inconclusive("Android %d does not mark ANRs in a trace%s; 13 and later do, and "
+      .. "userdebug builds of 12", release, release == 12 and " of a user build" or "")
+  end
+end
+
 -- Older releases leave out the pid, and the process is then found by its name.
 local function with_main_threads(trace, anrs)
   local mains = trace.thread:where("is_main_thread")
@@ -75,10 +85,7 @@ return metric {
   },
   run = function(trace, params)
     local anrs = android.starting_in(trace, reported(trace.whole))
-    local release = android.release(trace.whole)
-    if #anrs == 0 and release and release < 12 then
-      tracelua.inconclusive("Android %d does not mark ANRs in a trace; 12 and later do", release)
-    end
+    if #anrs == 0 then require_marks(trace.whole) end
     if params.process then
       -- A process that was killed for its ANR may have no other mention in the trace.
       local named = anrs:where("process_name glob $1", params.process)

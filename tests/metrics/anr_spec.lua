@@ -49,5 +49,11 @@ describe("the anr metric", function()
     assert.matches("atrace_am", m.refusal("anr", m.load()))
     assert.matches("Android 11 does not mark",
       m.refusal("anr", recorded { metadata = { android_sdk_version = 30 } }))
+    local function twelve(build)
+      local fingerprint = "google/oriole/oriole:12/SQ1D.220205.004/8151327:" .. build .. "/keys"
+      return recorded { metadata = { android_build_fingerprint = fingerprint } }
+    end
+    assert.matches("of a user build", m.refusal("anr", twelve("user")))
+    assert.equal(0, m.run("anr", twelve("userdebug")).count)
   end)
 end)
