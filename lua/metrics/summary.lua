@@ -37,7 +37,9 @@ local function other_machines(trace)
   return #trace.machines > 1 and trace.machines:sort("id") or nil
 end
 
+-- A recording of chosen tasks does not tell what the CPUs did between their runs.
 local function cpu_plot(trace)
+  if trace.metadata.sched_scope == "tasks" then return nil end
   local points = sched.runs(trace):bucket(charts.step(trace)):group_by("ts = bucket")
     :agg("busy = 1 - (sum(dur) where utid == 0) / sum(dur)"):sort("ts")
     :derive("busy", "busy", { unit = "ratio" })

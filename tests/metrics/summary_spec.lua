@@ -35,4 +35,13 @@ describe("the summary metric", function()
     assert.near(m.run("cpu", m.load()).utilization, m.sum(points, "busy") / #points, 0.02)
     assert.is_nil(result.findings)
   end)
+
+  it("plots no CPU use where only some tasks' switches were recorded", function()
+    local function plotted(scope)
+      local runs = { { ts = 0, dur = 5000, cpu = 0, utid = m.MAIN } }
+      local trace = m.trace { sched = runs, metadata = { sched_scope = scope } }
+      return m.run("summary", trace, { findings = false }).cpu_use ~= nil
+    end
+    assert.same({ true, false }, { plotted(nil), plotted("tasks") })
+  end)
 end)
