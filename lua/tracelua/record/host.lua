@@ -2,6 +2,7 @@
 -- tracelua.record.session describes.
 
 local jobs = require "tracelua.record.jobs"
+local lfs = require "lfs"
 local perf = require "tracelua.record.perf"
 local perfetto = require "tracelua.record.perfetto"
 local program = require "tracelua.program"
@@ -73,12 +74,19 @@ function with_perf.ask_kernel(target, request)
   target.events = jobs.events_in(listed)
 end
 
+local function may_profile_kernel()
+  local setting <close> = io.open("/proc/sys/kernel/perf_event_paranoid")
+  return lfs.attributes("/proc/self", "uid") == 0 or (setting and setting:read("n") or 2) < 2
+end
+
 -- Kernel events tell of a program's wakers and rivals too, so they are taken from every task.
 -- Without any, perf follows just the program, which takes no privileges.
 function with_perf.start(plan, request)
   local everything = plan.events[1] ~= nil or not request.program[1]
   local words = shell.flatten(perf.command(plan, request.path, everything))
   if everything then return hold(words, request) end
+  -- perf gives up the kernel's samples by itself, but not its stacks, which some kernels refuse.
+  if not may_profile_kernel() then table.insert(words, "--user-callchains") end
   local recorder = jobs.start(shell.flatten { words, request.passed, { "--" }, request.program })
   local running = { command = recorder, has_ended = function() end }
   function running.finish()
