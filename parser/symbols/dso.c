@@ -78,7 +78,10 @@ static bool has_checksum(tl_ctx *ctx, const char *path, uint32_t expected) {
 
 /* Without build ids, only the checksum in the link shows that the two files belong together. */
 static void try_linked(search *s, char *path) {
-    if (s->build_id.len) return try_path(s, path);
+    if (s->build_id.len) {
+        try_path(s, path);
+        return;
+    }
     tl_elf *elf = open_path(s, path);
     if (elf && has_checksum(s->ctx, elf->path, s->found.image->debuglink_crc)) take(&s->found, elf);
 }

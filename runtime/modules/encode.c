@@ -79,8 +79,10 @@ static bool is_whole(double real) { return fabs(real) < 0x1p63 && real == floor(
 
 static void add_packed_number(luaL_Buffer *out, tl_type type, tl_cell cell) {
     double real = tl_cell_to_real(cell);
-    if (type == TL_FLOAT || (type == TL_NUMBER && !is_whole(real)))
-        return add_packed(out, TL_PACKED_REAL, &real, sizeof real);
+    if (type == TL_FLOAT || (type == TL_NUMBER && !is_whole(real))) {
+        add_packed(out, TL_PACKED_REAL, &real, sizeof real);
+        return;
+    }
     int64_t integer = type == TL_NUMBER ? (int64_t)real : cell;
     add_packed(out, TL_PACKED_INTEGER, &integer, sizeof integer);
 }
@@ -107,8 +109,10 @@ static void add_real(luaL_Buffer *out, const syntax *as, double value) {
 static void add_cell(luaL_Buffer *out, const syntax *as, const tl_kind *kind, tl_cell cell) {
     double real = tl_cell_to_real(cell);
     tl_type type = cell == TL_NIL ? TL_NONE : kind->type;
-    if (as == &packed && type != TL_NONE && type != TL_STRING)
-        return add_packed_number(out, type, cell);
+    if (as == &packed && type != TL_NONE && type != TL_STRING) {
+        add_packed_number(out, type, cell);
+        return;
+    }
     switch (type) {
     case TL_NONE: luaL_addstring(out, as->nil); break;
     case TL_BOOL: luaL_addstring(out, cell ? "true" : "false"); break;

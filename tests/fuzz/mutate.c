@@ -69,8 +69,14 @@ static void mutate_field(buffer *out, tl_wire_field field, int depth) {
     if (!below(12)) field.tag = (1 + below(below(2) ? 16 : 600)) << 3 | (field.tag & 7);
     put_varint(out, field.tag);
     uint64_t number = other_number(field.value);
-    if ((field.tag & 7) == TL_WIRE_VARINT) return put_varint(out, number);
-    if (!field.bytes) return put(out, &number, (field.tag & 7) == TL_WIRE_FIXED64 ? 8 : 4);
+    if ((field.tag & 7) == TL_WIRE_VARINT) {
+        put_varint(out, number);
+        return;
+    }
+    if (!field.bytes) {
+        put(out, &number, (field.tag & 7) == TL_WIRE_FIXED64 ? 8 : 4);
+        return;
+    }
 
     content->len = 0;
     if (depth < DEEPEST && count_fields(tl_wire_inside(&field))) {

@@ -21,9 +21,11 @@ static void pour_chunks(tl_dat_scan *scan, tl_input *spool) {
         bool whole = tl_dat_inflate(scan, &size);
         tl_cursor_seek(&scan->pages, inflated, inflated->size - size, size);
         pour(&scan->pages, spool);
-        if (!whole)
-            return tl_damage(scan->im, TL_NIL,
-                             "the compressed chunk at byte %" PRIu64 " is cut or corrupt", chunk);
+        if (!whole) {
+            tl_damage(scan->im, TL_NIL,
+                      "the compressed chunk at byte %" PRIu64 " is cut or corrupt", chunk);
+            return;
+        }
     }
 }
 

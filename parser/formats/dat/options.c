@@ -72,11 +72,11 @@ void tl_dat_read_option(tl_dat_scan *scan, int id, tl_str data) {
     if (!data.at) return;
     tl_str text = {data.at, strnlen(data.at, data.len)};
     switch (id) {
-    case DATE: return add_time_offset(dat, text, 1000);
-    case OFFSET: return add_time_offset(dat, text, 1);
-    case CPUSTAT: return read_stats(scan, text);
-    case TRACECLOCK: return tl_dat_read_clock(scan, text);
-    case UNAME: return read_uname(scan->im, text);
+    case DATE: add_time_offset(dat, text, 1000); break;
+    case OFFSET: add_time_offset(dat, text, 1); break;
+    case CPUSTAT: read_stats(scan, text); break;
+    case TRACECLOCK: tl_dat_read_clock(scan, text); break;
+    case UNAME: read_uname(scan->im, text); break;
     case CPUCOUNT:
         if (data.len == 4 && !scan->cpu_count)
             scan->cpu_count = (int)TL_MIN(tl_load(data.at, 4, big_endian), TL_MAX_CPUS);

@@ -212,31 +212,36 @@ void tl_json_import_event(tl_import *im, int64_t ts, const void *data) {
         __builtin_prefetch(event->name.at + 192);
         __builtin_prefetch(event->name.at + 256);
     }
-    if (event->phase == 'M') return add_metadata(im, event);
+    if (event->phase == 'M') {
+        add_metadata(im, event);
+        return;
+    }
     tl_import_reach_aside(im, ts);
     switch (event->phase) {
-    case 'B': return add_slice(im, ts, event, TL_PHASE_BEGIN, TL_ON_THREAD);
-    case 'E': return add_slice(im, ts, event, TL_PHASE_END, TL_ON_THREAD);
+    case 'B': add_slice(im, ts, event, TL_PHASE_BEGIN, TL_ON_THREAD); break;
+    case 'E': add_slice(im, ts, event, TL_PHASE_END, TL_ON_THREAD); break;
     case 'X': /* without a length, it had not ended when it was written */
-        return add_slice(im, ts, event, event->dur < 0 ? TL_PHASE_BEGIN : TL_PHASE_COMPLETE,
-                         TL_ON_THREAD);
+        add_slice(im, ts, event, event->dur < 0 ? TL_PHASE_BEGIN : TL_PHASE_COMPLETE, TL_ON_THREAD);
+        break;
     case 'I':
     case 'i':
     case 'R':
-        return add_slice(im, ts, event, TL_PHASE_INSTANT,
-                         event->scope == 'p' || event->scope == 'g' ? TL_ON_PROCESS : TL_ON_THREAD);
+        add_slice(im, ts, event, TL_PHASE_INSTANT,
+                  event->scope == 'p' || event->scope == 'g' ? TL_ON_PROCESS : TL_ON_THREAD);
+        break;
     case 'b':
-    case 'S': return add_slice(im, ts, event, TL_PHASE_BEGIN, TL_ON_LANES);
+    case 'S': add_slice(im, ts, event, TL_PHASE_BEGIN, TL_ON_LANES); break;
     case 'e':
-    case 'F': return add_slice(im, ts, event, TL_PHASE_END, TL_ON_LANES);
+    case 'F': add_slice(im, ts, event, TL_PHASE_END, TL_ON_LANES); break;
     case 'n':
     case 'T':
-    case 'p': return add_slice(im, ts, event, TL_PHASE_INSTANT, TL_ON_LANES);
-    case 's': return add_flow_event(im, ts, event, TL_FLOW_START);
-    case 't': return add_flow_event(im, ts, event, TL_FLOW_STEP);
-    case 'f': return add_flow_event(im, ts, event, TL_FLOW_ARRIVE);
-    case 'C': return add_readings(im, ts, event);
+    case 'p': add_slice(im, ts, event, TL_PHASE_INSTANT, TL_ON_LANES); break;
+    case 's': add_flow_event(im, ts, event, TL_FLOW_START); break;
+    case 't': add_flow_event(im, ts, event, TL_FLOW_STEP); break;
+    case 'f': add_flow_event(im, ts, event, TL_FLOW_ARRIVE); break;
+    case 'C': add_readings(im, ts, event); break;
     default: /* samples, objects, memory dumps and the like, which no table holds */
-        return tl_tally(im, "json_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        tl_tally(im, "json_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        break;
     }
 }

@@ -105,11 +105,13 @@ static void recover(scanner *s, tl_json_outline fault) {
     s->place = s->at < s->size ? IN_EVENTS : AT_TOP;
     if (s->faults == MOST_LISTED) return;
     s->faults++;
-    if (is_cut)
-        return tl_damage(s->im, TL_NIL,
-                         "the file is cut short: its last value, at byte %" PRIu64
-                         ", ends after %" PRIu64 " bytes",
-                         from, s->size - from);
+    if (is_cut) {
+        tl_damage(s->im, TL_NIL,
+                  "the file is cut short: its last value, at byte %" PRIu64 ", ends after %" PRIu64
+                  " bytes",
+                  from, s->size - from);
+        return;
+    }
     const char *why = "they are not valid JSON";
     if (fault.verdict == TL_JSON_TOO_DEEP) why = "a value there passes the limit of 64 levels";
     if (fault.verdict == TL_JSON_UNFINISHED) why = "a value there passes the limit of 256 MiB";
@@ -125,7 +127,10 @@ static void step_in_events(scanner *s, int c) {
         s->at++;
     } else if (c == '{') {
         tl_json_outline event = outline_here(s);
-        if (event.verdict != TL_JSON_WHOLE) return recover(s, event);
+        if (event.verdict != TL_JSON_WHOLE) {
+            recover(s, event);
+            return;
+        }
         add_event(s, &event);
     } else if (c == ']') {
         end_segment(s);
@@ -145,14 +150,20 @@ static void take_system_text(scanner *s) {
 
 static void take_member(scanner *s) {
     tl_json_outline key = outline_here(s);
-    if (key.verdict != TL_JSON_WHOLE) return recover(s, key);
+    if (key.verdict != TL_JSON_WHOLE) {
+        recover(s, key);
+        return;
+    }
     tl_str name = {window(s, key.len).at, key.len};
     bool is_events = tl_str_equal(name, TL_STR("\"traceEvents\""));
     bool is_system = tl_str_equal(name, TL_STR("\"systemTraceEvents\""));
     s->at += key.len;
     int c = next_character(s);
     if (c == END) return;
-    if (c != ':') return recover_here(s);
+    if (c != ':') {
+        recover_here(s);
+        return;
+    }
     s->at++;
 
     c = next_character(s);
@@ -164,21 +175,33 @@ static void take_member(scanner *s) {
         take_system_text(s);
     } else if (c != END) {
         tl_json_outline value = outline_here(s);
-        if (value.verdict != TL_JSON_WHOLE) return recover(s, value);
+        if (value.verdict != TL_JSON_WHOLE) {
+            recover(s, value);
+            return;
+        }
         s->at += value.len;
     }
 }
 
 static void step_in_members(scanner *s, int c) {
-    if (c == '"') return take_member(s);
-    if (c != ',' && c != '}') return recover_here(s);
+    if (c == '"') {
+        take_member(s);
+        return;
+    }
+    if (c != ',' && c != '}') {
+        recover_here(s);
+        return;
+    }
     if (c == '}') s->place = AT_TOP;
     s->at++;
 }
 
 /* Files that were joined end to end have several documents. */
 static void step_at_top(scanner *s, int c) {
-    if (c != '{' && c != '[') return recover_here(s);
+    if (c != '{' && c != '[') {
+        recover_here(s);
+        return;
+    }
     s->in_object = c == '{';
     s->place = s->in_object ? IN_MEMBERS : IN_EVENTS;
     s->at++;

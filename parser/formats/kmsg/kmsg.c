@@ -99,7 +99,10 @@ static void add_record(scanner *s, const tl_kmsg_line *line) {
 }
 
 static void continue_record(scanner *s) {
-    if (s->lines.end - s->record_offset <= TL_MAX_LINE) return extend_segment(s);
+    if (s->lines.end - s->record_offset <= TL_MAX_LINE) {
+        extend_segment(s);
+        return;
+    }
     end_segment(s);
     tl_damage(s->im, last_ts(s), "line %" PRIu64 " takes a record past the limit of %d bytes",
               s->lines.number, TL_MAX_LINE);
@@ -129,8 +132,14 @@ static void read_line(scanner *s) {
         tl_damage(s->im, last_ts(s), "line %" PRIu64 ", the last, has no newline and may be cut",
                   s->lines.number);
 
-    if (kind == TL_KMSG_RECORD) return add_record(s, &line);
-    if (kind == TL_KMSG_CONTINUED && s->in_record) return continue_record(s);
+    if (kind == TL_KMSG_RECORD) {
+        add_record(s, &line);
+        return;
+    }
+    if (kind == TL_KMSG_CONTINUED && s->in_record) {
+        continue_record(s);
+        return;
+    }
     s->in_record = false;
     s->program_lines += kind == TL_KMSG_PROGRAM;
     if (kind != TL_KMSG_CONTINUED && tells_of_loss(kind, line.message)) {

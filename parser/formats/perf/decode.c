@@ -25,16 +25,20 @@ static void decode_sample(const tl_perf *perf, const tl_perf_record *record, uin
     tl_perf_sample sample;
     if (tl_perf_parse_sample(perf, record, &sample) != TL_PERF_SOUND) return;
     if (sample.origin.is_total) sample.origin.ts = perf->end_ts;
-    if (sample.origin.event->is_off_cpu && !tl_perf_parse_off_cpu(&sample))
-        return tl_batch_damage(batch, sample.origin.ts,
-                               "skipped the SAMPLE record at byte %" PRIu64
-                               "%s: its off-CPU data is malformed",
-                               offset, tl_perf_place(perf, segment->detail));
-    if (sample.origin.ts < perf->earliest || sample.origin.ts > perf->latest)
-        return tl_batch_damage(batch, sample.origin.ts,
-                               "skipped the SAMPLE record at byte %" PRIu64
-                               "%s: its time is over a week from the others'",
-                               offset, tl_perf_place(perf, segment->detail));
+    if (sample.origin.event->is_off_cpu && !tl_perf_parse_off_cpu(&sample)) {
+        tl_batch_damage(batch, sample.origin.ts,
+                        "skipped the SAMPLE record at byte %" PRIu64
+                        "%s: its off-CPU data is malformed",
+                        offset, tl_perf_place(perf, segment->detail));
+        return;
+    }
+    if (sample.origin.ts < perf->earliest || sample.origin.ts > perf->latest) {
+        tl_batch_damage(batch, sample.origin.ts,
+                        "skipped the SAMPLE record at byte %" PRIu64
+                        "%s: its time is over a week from the others'",
+                        offset, tl_perf_place(perf, segment->detail));
+        return;
+    }
     void *data = tl_batch_record(batch, sample.origin.ts, tl_perf_import_sample, sizeof sample);
     if (data) memcpy(data, &sample, sizeof sample);
     if (sample.origin.event->is_kernel_event) decode_tracepoint(perf, &sample, batch);

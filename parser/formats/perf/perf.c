@@ -54,8 +54,10 @@ static bool has_something(const tl_perf_scan *scan) {
 
 /* How much a wrapped ring lost is not known, so there is then no total. */
 static void report_total_loss(const tl_perf_scan *scan) {
-    if (!tl_perf_rings_wrapped(&scan->rings))
-        return tl_metadata_int(scan->im, "lost_events", scan->lost);
+    if (!tl_perf_rings_wrapped(&scan->rings)) {
+        tl_metadata_int(scan->im, "lost_events", scan->lost);
+        return;
+    }
     tl_loss loss = {TL_LAYER_KERNEL, TL_ALL_CPUS, TL_NIL,
                     "a ring buffer of `perf record --overwrite` wrapped, and only its newest "
                     "records are kept; record with a larger -m",

@@ -67,7 +67,10 @@ static void note_deferred_chain(const survey *s, const tl_perf_record *record) {
     tl_perf *perf = s->scan->perf;
     tl_perf_cursor body = record->body;
     uint64_t cookie = tl_perf_u64(&body), depth = tl_perf_u64(&body);
-    if (depth > body.left / 8) return reject(s, record, "its call chain is longer than the record");
+    if (depth > body.left / 8) {
+        reject(s, record, "its call chain is longer than the record");
+        return;
+    }
     tl_perf_deferred chain = {.offset = s->offset + TL_PERF_HEADER_SIZE + 16,
                               .part = (uint32_t)s->segment->detail,
                               .size = (uint32_t)depth * 8};

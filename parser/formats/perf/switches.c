@@ -90,13 +90,20 @@ void tl_perf_import_switch(tl_import *im, int64_t ts, const void *data) {
     if (perf->has_sched_switch || !placed->origin.event || !ts) return;
     switches *state = tl_import_state(im, &module);
     if (!state || (placed->record.type == TL_PERF_EXIT && !state->of_tasks)) return;
-    if (ts < perf->earliest || ts > perf->latest)
-        return tl_discard(im, TL_NIL, "perf_stray_switch",
-                          TL_HARMS("sched", "switches were dropped, as their time is over a week "
-                                            "from the samples'"));
-    if (placed->record.type == TL_PERF_EXIT) return import_exit(im, ts, placed->record.body);
+    if (ts < perf->earliest || ts > perf->latest) {
+        tl_discard(im, TL_NIL, "perf_stray_switch",
+                   TL_HARMS("sched", "switches were dropped, as their time is over a week "
+                                     "from the samples'"));
+        return;
+    }
+    if (placed->record.type == TL_PERF_EXIT) {
+        import_exit(im, ts, placed->record.body);
+        return;
+    }
     tl_import_reach(im, ts);
     note_kind(im, state, placed->record.type == TL_PERF_SWITCH);
-    if (placed->record.type == TL_PERF_SWITCH_CPU_WIDE) return import_of_cpu(im, ts, placed);
-    import_of_task(im, ts, placed);
+    if (placed->record.type == TL_PERF_SWITCH_CPU_WIDE)
+        import_of_cpu(im, ts, placed);
+    else
+        import_of_task(im, ts, placed);
 }

@@ -151,11 +151,13 @@ static uint64_t search(tl_scan *scan, const run *r) {
 }
 
 static void report(tl_scan *scan, finding fault, uint64_t from, uint64_t to, uint64_t end) {
-    if (fault == CUT && to == end)
-        return tl_scan_damage(scan,
-                              "the file is cut short: its last packet, at byte %" PRIu64
-                              ", ends after %" PRIu64 " bytes",
-                              from, to - from);
+    if (fault == CUT && to == end) {
+        tl_scan_damage(scan,
+                       "the file is cut short: its last packet, at byte %" PRIu64
+                       ", ends after %" PRIu64 " bytes",
+                       from, to - from);
+        return;
+    }
     const char *what = fault == TOO_LARGE ? "a packet there passes the limit of 256 MiB"
                        : from == 0 ? "they are no packets; a recorder's messages may have been "
                                      "saved with the trace"

@@ -64,10 +64,12 @@ void tl_scan_finish_ftrace_stats(tl_scan *scan) {
 }
 
 static void take_reading(tl_scan *scan, int phase, const Pb__FtraceCpuStats *stats) {
-    if (stats->cpu >= TL_MAX_CPUS)
-        return tl_discard(
+    if (stats->cpu >= TL_MAX_CPUS) {
+        tl_discard(
             scan->im, TL_NIL, "impossible_cpu",
             TL_HARMS("ftrace_stats", "The kernel's counters were dropped for CPUs past the limit"));
+        return;
+    }
     tl_scanned_cpu *cpu = tl_scan_cpu(scan, stats->cpu);
     if (!cpu) return;
     uint32_t session = (uint32_t)scan->packets->sessions.len;
@@ -164,12 +166,14 @@ static void on_ftrace_stats(tl_scan *scan, const tl_packet *packet, const void *
     const Pb__FtraceStats *stats = message;
     tl_scan_session(scan)->has_ftrace_stats = true;
     note_failures(scan, stats);
-    if (stats->phase != 1 && stats->phase != 2)
-        return tl_discard(
+    if (stats->phase != 1 && stats->phase != 2) {
+        tl_discard(
             scan->im, TL_NIL, "ftrace_stats_unknown_phase",
             TL_HARMS(
                 "ftrace_stats",
                 "Readings of the kernel's counters were dropped, as they are of an unknown phase"));
+        return;
+    }
     int phase = stats->phase - 1;
     for (size_t i = 0; i < stats->n_cpu_stats; i++) take_reading(scan, phase, stats->cpu_stats[i]);
     report_parse_errors(scan, stats);

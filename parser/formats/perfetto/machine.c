@@ -56,10 +56,12 @@ static void list_frequencies(tl_scan *scan, const Pb__CpuInfo *info) {
 static void on_cpu_info(tl_scan *scan, const tl_packet *packet, const void *message) {
     (void)packet;
     const Pb__CpuInfo *info = message;
-    if (info->n_cpus > TL_MAX_CPUS)
-        return tl_discard(scan->im, TL_NIL, "impossible_cpu",
-                          TL_HARMS("cpu cpu_available_frequencies",
-                                   "The list of CPUs was dropped, as it passes the limit of CPUs"));
+    if (info->n_cpus > TL_MAX_CPUS) {
+        tl_discard(scan->im, TL_NIL, "impossible_cpu",
+                   TL_HARMS("cpu cpu_available_frequencies",
+                            "The list of CPUs was dropped, as it passes the limit of CPUs"));
+        return;
+    }
     TL_AUTO tl_cpu_description *cpus = tl_array(scan->ctx, info->n_cpus, sizeof *cpus);
     if (!cpus) return;
     for (size_t i = 0; i < info->n_cpus; i++) {

@@ -57,7 +57,10 @@ static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
         tl_batch_read(batch, input, segment->offset & ~TL_INFLATED, segment->len);
     tl_segment_kind kind = segment->detail % TL_SEGMENT_KINDS;
     if (!bytes) return;
-    if (kind == TL_PACKETS) return tl_decode_payloads(&reader->packets, segment, bytes, batch);
+    if (kind == TL_PACKETS) {
+        tl_decode_payloads(&reader->packets, segment, bytes, batch);
+        return;
+    }
 
     const tl_bundle *bundle = &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS];
     const tl_session *session = &reader->packets.sessions.at[bundle->session];

@@ -231,10 +231,15 @@ static void on_perf_sample(tl_import *im, int64_t ts, const void *data) {
     profile *p = tl_import_state(im, &module);
     int32_t event = p ? event_of(im, p, data, base) : -1;
     if (event < 0) return;
-    if (s->cpu >= TL_MAX_CPUS)
-        return tl_discard(im, ts, "impossible_cpu",
-                          TL_HARMS("sample", "Samples were dropped for CPUs past the limit"));
-    if (s->kernel_records_lost) return count_lost(im, p, ts, event, s);
+    if (s->cpu >= TL_MAX_CPUS) {
+        tl_discard(im, ts, "impossible_cpu",
+                   TL_HARMS("sample", "Samples were dropped for CPUs past the limit"));
+        return;
+    }
+    if (s->kernel_records_lost) {
+        count_lost(im, p, ts, event, s);
+        return;
+    }
     if (s->producer_event && s->producer_event->source_stop_reason && im->first)
         tl_loss_add(im, loss_of_samples(TL_LAYER_BUFFER, TL_ALL_CPUS, TL_NIL, stopped), ts,
                     TL_MAX_TS);

@@ -13,9 +13,10 @@ static void on_clock_snapshot(tl_scan *scan, const tl_packet *packet, const void
     tl_clocks *clocks = &scan->packets->clocks;
     if (snapshot->n_clocks > TL_MAX_SNAPSHOT_CLOCKS) {
         tl_discard(scan->im, TL_NIL, "invalid_clock_snapshots", TL_HARMLESS);
-        return tl_scan_damage(
-            scan, "skipped the snapshot at byte %" PRIu64 ": it passes the limit of %d clocks",
-            packet->place, TL_MAX_SNAPSHOT_CLOCKS);
+        tl_scan_damage(scan,
+                       "skipped the snapshot at byte %" PRIu64 ": it passes the limit of %d clocks",
+                       packet->place, TL_MAX_SNAPSHOT_CLOCKS);
+        return;
     }
     tl_clock_reading readings[TL_MAX_SNAPSHOT_CLOCKS];
     for (size_t i = 0; i < snapshot->n_clocks; i++) {
@@ -37,7 +38,10 @@ void tl_scan_next_session(tl_scan *scan) {
 static void on_service_event(tl_scan *scan, const tl_packet *packet, const void *message) {
     const Pb__ServiceEvent *event = message;
     if (event->tracing_disabled) tl_scan_session(scan)->disabled = true;
-    if (packet->ts < 0) return tl_discard(scan->im, TL_NIL, "clock_sync_failure", TL_HARMLESS);
+    if (packet->ts < 0) {
+        tl_discard(scan->im, TL_NIL, "clock_sync_failure", TL_HARMLESS);
+        return;
+    }
     if (event->tracing_started) {
         if (tl_scan_session(scan)->started) tl_scan_next_session(scan);
         tl_scan_session(scan)->started = packet->ts;

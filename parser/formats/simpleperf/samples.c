@@ -101,7 +101,10 @@ static void import_sample(tl_import *im, int64_t ts, const void *data) {
     if (!row.event)
         row.event = tl_import_format(im, "event %llu", (unsigned long long)sample->event);
     tl_perf_event_seen(im, row.event);
-    if (!tl_stacks_wanted(im)) return tl_sample_add(im, &row);
+    if (!tl_stacks_wanted(im)) {
+        tl_sample_add(im, &row);
+        return;
+    }
 
     tl_str event = tl_pool_get(im->recording->pool, row.event);
     if (report->traces_off_cpu && tl_str_equal(event, TL_STR(TL_SWITCH_EVENT)))

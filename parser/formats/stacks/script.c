@@ -50,7 +50,10 @@ static void read_remark(tl_import *im, tl_str text) {
         {"# cpudesc : ", "cpu_model"},         {"# cmdline : ", "perf_cmdline"},
     };
     for (size_t i = 0; i < TL_COUNT(keys); i++)
-        if (tl_take(&text, tl_str_of(keys[i][0]))) return tl_metadata_text(im, keys[i][1], text);
+        if (tl_take(&text, tl_str_of(keys[i][0]))) {
+            tl_metadata_text(im, keys[i][1], text);
+            return;
+        }
 }
 
 static void read_record(scanner *s, const tl_script_heading *heading) {
@@ -76,11 +79,15 @@ static bool is_tracepoint(tl_str event) {
 }
 
 static void extend_sample(scanner *s, tl_script_kind kind) {
-    if (!s->in_sample || !s->text->segment.len) return damage(s, "is a frame outside any sample");
+    if (!s->in_sample || !s->text->segment.len) {
+        damage(s, "is a frame outside any sample");
+        return;
+    }
     if (s->text->lines.end - s->sample_offset > TL_MAX_LINE) {
         s->in_sample = s->in_stack = false;
         tl_stacks_end_segment(s->text);
-        return damage(s, "takes a sample past the limit of 1 MiB");
+        damage(s, "takes a sample past the limit of 1 MiB");
+        return;
     }
     tl_stacks_extend_sample(s->text);
     if (kind != TL_SCRIPT_FRAME || s->in_stack) return;
@@ -94,7 +101,10 @@ static void read_line(scanner *s) {
     tl_script_kind kind = tl_script_line_read(text->line, &heading);
     if (text->lines.unended && text->line.len && text->line.at[text->line.len - 1] != ')')
         damage(s, "is the last, has no newline and may be cut");
-    if (kind == TL_SCRIPT_FRAME || kind == TL_SCRIPT_SOURCE) return extend_sample(s, kind);
+    if (kind == TL_SCRIPT_FRAME || kind == TL_SCRIPT_SOURCE) {
+        extend_sample(s, kind);
+        return;
+    }
 
     s->in_sample = kind == TL_SCRIPT_SAMPLE;
     s->in_stack = false;

@@ -84,10 +84,12 @@ static void pour_zlib(tl_import *im, tl_input *spool, tl_str head, uint64_t offs
         size_t kept = added ? restore_newlines(piece, len, added) : len;
         result = tl_inflater_feed(im->ctx, inflater, piece, kept);
         /* Old atrace writes stale bytes after its stream, and a shell its prompt. */
-        if (result == TL_INFLATE_WHOLE && tl_contains((tl_str){piece, kept}, TL_STR("TRACE:\n")))
-            return tl_damage(im, TL_NIL,
-                             "a second recording follows atrace's compressed stream, and was left "
-                             "out; split the file");
+        if (result == TL_INFLATE_WHOLE && tl_contains((tl_str){piece, kept}, TL_STR("TRACE:\n"))) {
+            tl_damage(im, TL_NIL,
+                      "a second recording follows atrace's compressed stream, and was left "
+                      "out; split the file");
+            return;
+        }
     }
     if (result != TL_INFLATE_WHOLE)
         tl_damage(im, TL_NIL, "atrace's compressed stream is %s byte %" PRIu64,

@@ -96,7 +96,10 @@ static void add_padded(tl_text *out, const specifier *spec, tl_str text) {
 
 static void add_string(tl_text *out, const specifier *spec, tl_argument value) {
     tl_str text = value.bytes;
-    if (!text.at) return tl_text_format(out, "%" PRIx64, (uint64_t)value.number);
+    if (!text.at) {
+        tl_text_format(out, "%" PRIx64, (uint64_t)value.number);
+        return;
+    }
     text.len = strnlen(text.at, text.len);
     if (spec->precision != NO_PRECISION) text.len = TL_MIN(text.len, (size_t)spec->precision);
     add_padded(out, spec, text);
@@ -181,7 +184,10 @@ static void add_pointer(const tl_printf *printer, tl_text *out, const specifier 
     bool is_function = extension.len && strchr("sSfFB", *extension.at);
     const tl_kernel_symbol *symbol =
         is_function ? tl_kallsyms_find(printer->kallsyms, address) : NULL;
-    if (!symbol) return tl_text_format(out, "0x%" PRIx64, address);
+    if (!symbol) {
+        tl_text_format(out, "0x%" PRIx64, address);
+        return;
+    }
     tl_text_add(out, tl_str_of(symbol->name));
     if (isupper((unsigned char)*extension.at))
         tl_text_format(out, "+0x%" PRIx64, address - symbol->address);

@@ -138,13 +138,18 @@ static void expect(tl_import *im, timeline *t, int64_t ts, int64_t cookie, frame
 
 static void start(tl_import *im, int64_t ts, const Pb__SurfaceFrameStart *f, const char *kind,
                   bool actual) {
-    if (!f->has_cookie || !f->has_token || !f->has_pid)
-        return tl_discard(im, ts, "frame_timeline_event_parser_errors", LOST_FRAMES);
+    if (!f->has_cookie || !f->has_token || !f->has_pid) {
+        tl_discard(im, ts, "frame_timeline_event_parser_errors", LOST_FRAMES);
+        return;
+    }
     tl_upid upid = f->pid >= 0 ? tl_process(im, f->pid) : TL_NIL32;
     timeline *t = timeline_of(im);
     if (!t) return;
     frame_key key = {f->token, upid, tl_import_text(im, tl_str_of(kind))};
-    if (!actual) return expect(im, t, ts, f->cookie, key);
+    if (!actual) {
+        expect(im, t, ts, f->cookie, key);
+        return;
+    }
     tl_frame_row *row = tl_import_row(im, &tl_frame_table);
     if (!row) return;
     *row = (tl_frame_row){

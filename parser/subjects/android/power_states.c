@@ -23,8 +23,10 @@ static void on_estimate(tl_import *im, int64_t ts, const void *data) {
         tl_lookup(im, tl_payload_descriptor(data, ESTIMATES, (uint32_t)id),
                   &pb__energy_consumer__descriptor, 0)
             .message;
-    if (!consumer || !estimate->has_energy_uws)
-        return tl_discard(im, ts, "energy_breakdown_missing_values", unnamed);
+    if (!consumer || !estimate->has_energy_uws) {
+        tl_discard(im, ts, "energy_breakdown_missing_values", unnamed);
+        return;
+    }
 
     tl_string_id name = tl_track_text(im, tl_pb_text(consumer->name));
     tl_track_id track = tl_track(im, (tl_track_key){&total, name, id});

@@ -32,9 +32,11 @@ typedef struct {
 
 static void add_burst(tl_import *im, const tl_payload *payload, const Pb__NetworkPacket *kind,
                       burst b) {
-    if (b.ts < 0 || b.dur > (uint64_t)(TL_MAX_TS - b.ts))
-        return tl_discard(im, TL_NIL, "network_trace_parse_errors",
-                          TL_HARMS("slice", "Network packets were dropped for an impossible time"));
+    if (b.ts < 0 || b.dur > (uint64_t)(TL_MAX_TS - b.ts)) {
+        tl_discard(im, TL_NIL, "network_trace_parse_errors",
+                   TL_HARMS("slice", "Network packets were dropped for an impossible time"));
+        return;
+    }
     tl_import_reach_aside(im, b.ts + (int64_t)b.dur);
     tl_slice slice = {owner_of(im, payload, kind->uid), .kind = "network"};
     tl_slice_id id = tl_async_complete(im, lanes_of(im, kind), b.ts, (int64_t)b.dur, slice);
@@ -68,14 +70,16 @@ static const Pb__NetworkPacket *kind_of(tl_import *im, const tl_payload *payload
 static void on_bundle(tl_import *im, int64_t ts, const void *data) {
     const Pb__NetworkPackets *bundle = ((const tl_payload *)data)->message;
     const Pb__NetworkPacket *kind = kind_of(im, data);
-    if (!kind)
-        return tl_discard(
-            im, ts, "network_trace_intern_errors",
-            TL_HARMS("slice", "Network packets were dropped for lack of an interface"));
-    if (bundle->has_total_length)
-        return add_burst(
-            im, data, kind,
-            (burst){ts, bundle->total_duration, bundle->total_length, bundle->total_packets});
+    if (!kind) {
+        tl_discard(im, ts, "network_trace_intern_errors",
+                   TL_HARMS("slice", "Network packets were dropped for lack of an interface"));
+        return;
+    }
+    if (bundle->has_total_length) {
+        add_burst(im, data, kind,
+                  (burst){ts, bundle->total_duration, bundle->total_length, bundle->total_packets});
+        return;
+    }
     for (size_t i = 0; i < TL_MIN(bundle->n_packet_timestamps, bundle->n_packet_lengths); i++) {
         uint64_t after = bundle->packet_timestamps[i];
         int64_t own_ts = after <= (uint64_t)(TL_MAX_TS - ts) ? ts + (int64_t)after : -1;

@@ -68,10 +68,12 @@ static void on_poll(tl_import *im, int64_t ts, const void *data) {
     tl_memo_key count_key = {&cluster_counts, payload->timed->generation};
     if (times->has_cluster_count) tl_memo_swap(im, count_key, times->cluster_count);
     uint64_t clusters = tl_memo_add(im, count_key, 0);
-    if (!clusters && times->n_uid)
-        return tl_discard(im, ts, "cpu_per_uid_without_clusters",
-                          TL_HARMS("counter", "Polls of each uid's CPU time were dropped, because "
-                                              "the count of clusters is unknown"));
+    if (!clusters && times->n_uid) {
+        tl_discard(im, ts, "cpu_per_uid_without_clusters",
+                   TL_HARMS("counter", "Polls of each uid's CPU time were dropped, because "
+                                       "the count of clusters is unknown"));
+        return;
+    }
 
     uid_poll poll = {im, ts, tl_memo_swap(im, (tl_memo_key){&last_poll}, ts),
                      payload->timed->generation};

@@ -60,8 +60,10 @@ static void on_batch_retired(tl_import *im, const tl_event *ev) {
     int64_t before = ns_between(start_ticks, sync_ticks);
     int64_t dur = ns_between(start_ticks, tl_event_int(ev, END_TICKS));
     /* The first batches of a trace were submitted before it, and some never reach the GPU. */
-    if (sync_ts == TL_NIL || dur < 0 || (after < 0 && (before < 0 || before > sync_ts)))
-        return tl_tally(im, "adreno_cmdbatch_without_time", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (sync_ts == TL_NIL || dur < 0 || (after < 0 && (before < 0 || before > sync_ts))) {
+        tl_tally(im, "adreno_cmdbatch_without_time", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return;
+    }
     tl_str user = user_of(im, tl_event_int(ev, CONTEXT));
     tl_string_id name =
         tl_track_format(im, "GPU %.*s%s(Ctx=%" PRId64 ", Prio=%" PRId64 ")", TL_STR_ARGS(user),
@@ -103,10 +105,11 @@ static void add_acpm_sample(tl_import *im, const tl_event *ev, int64_t ts) {
     static const tl_track_def temperature = {"acpm_thermal_temperature", TL_GLOBAL, "C"};
     static const tl_track_def cooling = {"acpm_cooling_device_counter", TL_GLOBAL};
     uint64_t zone = tl_event_int(ev, ZONE);
-    if (zone >= TL_COUNT(zones) || ts < 0 || ts > TL_MAX_TS)
-        return tl_discard(
-            im, ev->ts, "thermal_exynos_acpm_invalid_sample",
-            TL_HARMS("counter", "Temperatures were dropped for an unknown zone or time"));
+    if (zone >= TL_COUNT(zones) || ts < 0 || ts > TL_MAX_TS) {
+        tl_discard(im, ev->ts, "thermal_exynos_acpm_invalid_sample",
+                   TL_HARMS("counter", "Temperatures were dropped for an unknown zone or time"));
+        return;
+    }
     tl_track_key key = {&temperature, tl_track_format(im, "%s Temperature", zones[zone])};
     tl_counter_add(im, tl_track(im, key), ts, (double)tl_event_int(ev, TEMPERATURE));
     key = (tl_track_key){&cooling, tl_track_format(im, "Tj-%s Cooling Device", zones[zone])};

@@ -75,7 +75,10 @@ static void add_loss(tl_import *im, const Pb__ExportedLoss *row) {
                     .reason = terminated(im, row->reason),
                     .affects = affected && !affected->hidden ? affected->name : NULL,
                     .flags_no_rows = row->flags_no_rows};
-    if (!row->has_ts) return tl_loss_add(im, loss, TL_NIL, 0);
+    if (!row->has_ts) {
+        tl_loss_add(im, loss, TL_NIL, 0);
+        return;
+    }
     int64_t from = TL_MIN(TL_MAX(row->ts, 0), TL_MAX_TS);
     tl_loss_add(im, loss, from, from + TL_MIN(TL_MAX(row->dur, 0), TL_MAX_TS - from));
 }

@@ -271,8 +271,10 @@ static void on_funcgraph_exit(tl_import *im, const tl_event *ev) {
     frame call = *top_of(s);
     int64_t dur = duration_of(ev);
     bool is_timed = dur != TL_NIL || !im->recording->is_untimed;
-    if (call.name && (!name || name == call.name) && is_timed)
-        return end_top(im, s, ev->ts, dur == TL_NIL ? ev->ts - call.ts : dur);
+    if (call.name && (!name || name == call.name) && is_timed) {
+        end_top(im, s, ev->ts, dur == TL_NIL ? ev->ts - call.ts : dur);
+        return;
+    }
     move_to(im, s, ev->ts, depth);
     add_row(im, s, ev, name, true);
     frame *caller = top_of(s);

@@ -42,7 +42,8 @@ static void schedule(tl_import *im, int64_t ts, tl_utid utid, const Pb__TaskStat
         int64_t other = tl_memo_swap(im, (tl_memo_key){&runners, task->cpu}, utid);
         if (other != TL_NIL) displace(im, ts, (tl_utid)other);
         tl_memo_swap(im, run_key, task->cpu);
-        return tl_sched_enter(im, ts, task->cpu, scheduled_as(im, utid), task->prio);
+        tl_sched_enter(im, ts, task->cpu, scheduled_as(im, utid), task->prio);
+        return;
     }
     int64_t cpu = tl_memo_swap(im, run_key, TL_NIL);
     if (cpu == TL_NIL) return;
@@ -58,11 +59,12 @@ static void on_task_state(tl_import *im, int64_t ts, const void *data) {
     tl_import_reach(im, ts);
     tl_utid utid = tl_thread_find(im, task->tid);
     if (!task->state || task->state > DESTROYED || (uint32_t)task->cpu >= TL_MAX_CPUS ||
-        (utid >= 0 && !may_follow(tl_memo_get(im, (tl_memo_key){&states, utid}), task->state)))
-        return tl_discard(im, ts, "generic_task_state_invalid",
-                          TL_HARMS("sched thread_state",
-                                   "Changes of a thread's state were dropped, "
-                                   "as they cannot follow the one before"));
+        (utid >= 0 && !may_follow(tl_memo_get(im, (tl_memo_key){&states, utid}), task->state))) {
+        tl_discard(im, ts, "generic_task_state_invalid",
+                   TL_HARMS("sched thread_state", "Changes of a thread's state were dropped, "
+                                                  "as they cannot follow the one before"));
+        return;
+    }
     if (utid < 0) utid = tl_thread_start(im, task->tid, task->state == CREATED ? ts : TL_NIL);
     if (task->comm.len) tl_thread_name(im, utid, TL_NAME_KERNEL, tl_pb_text(task->comm));
 

@@ -102,8 +102,10 @@ static void add_gpu_memory(tl_import *im, int64_t ts, int32_t pid, int64_t gpu, 
 static void on_gpu_mem_total(tl_import *im, const tl_event *ev) {
     enum { SIZE, PID, GPU };
     int32_t pid = (int32_t)tl_event_int(ev, PID);
-    if (tl_thread_find(im, pid) < 0)
-        return tl_tally(im, "gpu_mem_total_unknown_process", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (tl_thread_find(im, pid) < 0) {
+        tl_tally(im, "gpu_mem_total_unknown_process", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return;
+    }
     add_gpu_memory(im, ev->ts, pid, tl_event_int(ev, GPU), (double)tl_event_int(ev, SIZE));
 }
 

@@ -109,7 +109,10 @@ static void discard(tl_import *im, int64_t ts) {
 /* `PID (NAME) total-vm:NkB, anon-rss:NkB, ...`. Red Hat's kernels put the UID beside the name. */
 static void read_kill(tl_import *im, reports *all, int64_t ts, tl_str text, bool may_be_cut) {
     int64_t pid;
-    if (!take_pid(&text, &pid)) return discard(im, ts);
+    if (!take_pid(&text, &pid)) {
+        discard(im, ts);
+        return;
+    }
     tl_str head = before_last(text, TL_STR("total-vm:"));
     tl_str sizes = after(text, head), name = before_last(head, TL_STR(")"));
     if (name.len == head.len || !tl_take_through(&name, TL_STR("("))) name = (tl_str){0};
@@ -126,9 +129,15 @@ static void read_kill(tl_import *im, reports *all, int64_t ts, tl_str text, bool
 static void read_lmk(tl_import *im, int64_t ts, tl_str text, bool may_be_cut) {
     tl_str name = text;
     int64_t pid;
-    if (!tl_take_through(&text, TL_STR("' ("))) return discard(im, ts);
+    if (!tl_take_through(&text, TL_STR("' ("))) {
+        discard(im, ts);
+        return;
+    }
     name.len = (size_t)(text.at - name.at) - strlen("' (");
-    if (!take_pid(&text, &pid)) return discard(im, ts);
+    if (!take_pid(&text, &pid)) {
+        discard(im, ts);
+        return;
+    }
     int64_t kib = kib_after(text, TL_STR("to free "));
     tl_logged_kill kill = {"lmk", victim_of(im, ts, pid, name), .rss = TL_NIL, .score = TL_NIL32};
     if (kib >= 0) kill.rss = kib * 1024;

@@ -66,13 +66,16 @@ static void add_async(tl_import *im, const tl_event *ev, const tl_marker *marker
     switch (marker->kind) {
     case 'S':
         id = tl_async_begin(im, lanes, marker->value, false, ev->ts, slice);
-        return tl_slice_arg(im, id, "cookie", marker->value);
+        tl_slice_arg(im, id, "cookie", marker->value);
+        break;
     case 'G':
         id = tl_async_begin(im, lanes, marker->value, true, ev->ts, slice);
-        return tl_slice_arg(im, id, "utid", im->emitter);
+        tl_slice_arg(im, id, "utid", im->emitter);
+        break;
     case 'N':
         if (tells_of_a_kill(marker)) tl_kill_by_marker(im, ev->ts, marker->name, false);
-        return tl_slice_arg(im, tl_async_instant(im, lanes, ev->ts, slice), "utid", im->emitter);
+        tl_slice_arg(im, tl_async_instant(im, lanes, ev->ts, slice), "utid", im->emitter);
+        break;
     default:
         id = tl_async_end(im, lanes, marker->value, ev->ts);
         if (marker->kind == 'H') tl_slice_arg(im, id, "end_utid", im->emitter);

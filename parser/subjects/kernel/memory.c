@@ -190,13 +190,20 @@ static tl_utid owner_of(tl_import *im, const tl_event *ev) {
 static void add_rss(tl_import *im, const tl_event *ev, bool names_owner) {
     int64_t size = tl_event_int(ev, SIZE), member = tl_event_int(ev, MEMBER);
     /* A negative size is the drift of the kernel's per-CPU counters, and no reading. */
-    if (size < 0) return tl_tally(im, "rss_stat_negative_size", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+    if (size < 0) {
+        tl_tally(im, "rss_stat_negative_size", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return;
+    }
     tl_utid utid = names_owner ? owner_of(im, ev) : im->emitter;
     /* Its owner is gone, or has no reading yet that this one would supersede. */
-    if (utid < 0)
-        return tl_tally(im, "rss_stat_unknown_thread_for_mm_id", TL_INFO, TL_NIL, 1, TL_HARMLESS);
-    if (member >= 0 && member <= TL_MEMORY_SHMEM)
-        return tl_memory_of_thread(im, ev->ts, utid, (tl_memory_part)member, size);
+    if (utid < 0) {
+        tl_tally(im, "rss_stat_unknown_thread_for_mm_id", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        return;
+    }
+    if (member >= 0 && member <= TL_MEMORY_SHMEM) {
+        tl_memory_of_thread(im, ev->ts, utid, (tl_memory_part)member, size);
+        return;
+    }
     if (member != 4) tl_discard(im, ev->ts, "rss_stat_unknown_keys", TL_HARMLESS);
     tl_str name = member == 4 ? TL_STR("mem.unreclaimable") : TL_STR("mem.unknown");
     add_for_thread(im, ev->ts, &bytes_track, tl_import_text(im, name), utid, size);
@@ -222,7 +229,10 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
                                         "reclaim", "swp_flt", "kern_alloc"};
     uint64_t type = tl_event_int(ev, TYPE);
     /* A vendor's own type has no track, and takes nothing from those of the others. */
-    if (type >= TL_COUNT(types)) return tl_discard(im, ev->ts, "mm_unknown_type", TL_HARMLESS);
+    if (type >= TL_COUNT(types)) {
+        tl_discard(im, ev->ts, "mm_unknown_type", TL_HARMLESS);
+        return;
+    }
     for (int slot = COUNT; slot <= AVG_LAT; slot++) {
         tl_string_id name =
             tl_track_format(im, "mem.mm.%s.%s", types[type], ev->type->def->fields[slot]);

@@ -126,7 +126,10 @@ static void note_contradiction(tl_import *im, const tl_event *ev, tl_utid prev) 
 
 /* A compact switch has no previous thread; its row gets that from the switch before it. */
 static void keep_compact_switch(tl_import *im, const tl_event *ev, const cpu_state *cpu) {
-    if (!ev->type->wanted) return tl_event_keep(im, ev, cpu->running);
+    if (!ev->type->wanted) {
+        tl_event_keep(im, ev, cpu->running);
+        return;
+    }
     sched_state *state = tl_state(im, &tl_sched_subject);
     if (!TL_RESERVE(im->ctx, &state->whole_switch, tl_event_size(ev->width))) return;
     tl_event *whole = (tl_event *)state->whole_switch.at;

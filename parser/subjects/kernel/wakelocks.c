@@ -37,8 +37,10 @@ static void name_lock(tl_import *im, tl_generation generation, const Pb__KernelW
     static const tl_track_def def = {"android_kernel_wakelock", TL_GLOBAL, "ns"};
     static const char *const types[] = {"unknown", "kernel", "native"};
     tl_memo_key key = {&lock_tracks, generation, lock->wakelock_id};
-    if (tl_memo_get(im, key) != TL_NIL) /* the first name stands */
-        return tl_discard(im, TL_NIL, "kernel_wakelock_reused_id", TL_HARMLESS);
+    if (tl_memo_get(im, key) != TL_NIL) { /* the first name stands */
+        tl_discard(im, TL_NIL, "kernel_wakelock_reused_id", TL_HARMLESS);
+        return;
+    }
     uint32_t type = lock->wakelock_type < TL_COUNT(types) ? lock->wakelock_type : 0;
     tl_track_id track = tl_track_named(im, &def, tl_pb_text(lock->wakelock_name), (int32_t)type);
     tl_track_describe(im, track, TL_NO_STRING, tl_import_text(im, tl_str_of(types[type])));

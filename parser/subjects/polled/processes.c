@@ -173,10 +173,12 @@ static void add_time_in_state(tl_import *im, int64_t ts, const tl_packets *packe
                               const Pb__PolledThread *thread) {
     size_t count = TL_MIN(thread->n_cpu_freq_indices, thread->n_cpu_freq_ticks);
     if (!count && !thread->cpu_freq_full) return;
-    if (packets->ticks_per_second <= 0 || !packets->frequencies.len)
-        return tl_discard(im, ts, "thread_time_in_state_out_of_order",
-                          TL_HARMS("time_in_state", "Threads' time in state was dropped for lack "
-                                                    "of the CPUs' frequencies or the tick"));
+    if (packets->ticks_per_second <= 0 || !packets->frequencies.len) {
+        tl_discard(im, ts, "thread_time_in_state_out_of_order",
+                   TL_HARMS("time_in_state", "Threads' time in state was dropped for lack "
+                                             "of the CPUs' frequencies or the tick"));
+        return;
+    }
     TL_AUTO uint64_t *ticks = tl_zeros(im->ctx, packets->frequencies.len, sizeof *ticks);
     if (!ticks) return;
     for (size_t i = 0; i < count; i++) {

@@ -95,10 +95,12 @@ static void add_cpu_times(const poll *p, const Pb__CpuTimes *t) {
                                         "cpu.times.system_mode_ns", "cpu.times.idle_ns",
                                         "cpu.times.io_wait_ns",     "cpu.times.irq_ns",
                                         "cpu.times.softirq_ns",     "cpu.times.steal_ns"};
-    if (!t->has_cpu_id || t->cpu_id >= TL_MAX_CPUS)
-        return tl_discard(p->im, p->ts, "invalid_cpu_times",
-                          TL_HARMS("cpu_times counter",
-                                   "Polls of CPU time were dropped for lack of a possible CPU"));
+    if (!t->has_cpu_id || t->cpu_id >= TL_MAX_CPUS) {
+        tl_discard(p->im, p->ts, "invalid_cpu_times",
+                   TL_HARMS("cpu_times counter",
+                            "Polls of CPU time were dropped for lack of a possible CPU"));
+        return;
+    }
     const int64_t ns[] = {(int64_t)t->user_ns,        (int64_t)t->user_nice_ns,
                           (int64_t)t->system_mode_ns, (int64_t)t->idle_ns,
                           (int64_t)t->io_wait_ns,     (int64_t)t->irq_ns,
@@ -268,10 +270,12 @@ static void read_thermal_zones(const poll *p) {
 
 static void add_idle_states(const poll *p, const Pb__CpuIdleState *cpu) {
     static const tl_track_def def = {"cpu_idle_state", TL_OF_CPU, "us"};
-    if (cpu->cpu_id >= TL_MAX_CPUS)
-        return tl_discard(
+    if (cpu->cpu_id >= TL_MAX_CPUS) {
+        tl_discard(
             p->im, p->ts, "impossible_cpu",
             TL_HARMS("counter", "Polls of idle states were dropped for CPUs past the limit"));
+        return;
+    }
     for (size_t i = 0; i < cpu->n_cpuidle_state_entry; i++) {
         const Pb__CpuIdleEntry *entry = cpu->cpuidle_state_entry[i];
         tl_string_id name = tl_track_format(p->im, "cpuidle%u.%.*s", cpu->cpu_id,

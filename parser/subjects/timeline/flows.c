@@ -87,7 +87,10 @@ static void add_gpu_link(tl_import *im, int64_t id, tl_flow_role role, tl_slice_
         return;
     }
     int64_t work = tl_memo_get(im, (tl_memo_key){&gpu_work, id});
-    if (work != TL_NIL) return connect_gpu(im, role, slice, work);
+    if (work != TL_NIL) {
+        connect_gpu(im, role, slice, work);
+        return;
+    }
     int64_t place = tl_memo_add(im, (tl_memo_key){&early_counts, id, role}, 1);
     tl_memo_swap(im, (tl_memo_key){&early_links, id, role, place}, slice);
 }
@@ -95,8 +98,10 @@ static void add_gpu_link(tl_import *im, int64_t id, tl_flow_role role, tl_slice_
 void tl_flow_add_link(tl_import *im, const tl_flow_link *link, tl_slice_id slice) {
     if (link->role != TL_FLOW_GPU_WORK) tl_import_offer(im, &tl_flow_table);
     if (!tl_import_has_tracks(im)) return;
-    if (link->role >= TL_FLOW_GPU_SUBMIT)
-        return add_gpu_link(im, (int64_t)link->id, link->role, slice);
+    if (link->role >= TL_FLOW_GPU_SUBMIT) {
+        add_gpu_link(im, (int64_t)link->id, link->role, slice);
+        return;
+    }
     flow_state *state = tl_state(im, &tl_flows_subject);
     tl_map *flows = &state->by_id;
     uint64_t key = link->id;

@@ -102,7 +102,10 @@ static void encode_scalar(tl_ctx *ctx, const node *field, size_t row, tl_bytes *
 /* NOLINTBEGIN(misc-no-recursion): a template is as deep as its message, and none contains itself */
 static void encode(tl_ctx *ctx, node *nodes, size_t at, size_t row, tl_bytes *out) {
     node *field = &nodes[at];
-    if (field->kind == SCALAR) return encode_scalar(ctx, field, row, out);
+    if (field->kind == SCALAR) {
+        encode_scalar(ctx, field, row, out);
+        return;
+    }
     if (field->kind == ITEMS) {
         tl_cell key = tl_column_get(field->column, (tl_cell)row);
         for (; field->next_item < field->owner->len; field->next_item++) {
@@ -172,9 +175,15 @@ static void compile_items(lua_State *L, tl_template *self, const ProtobufCFieldD
 }
 
 static void compile_field(lua_State *L, tl_template *self, const ProtobufCFieldDescriptor *field) {
-    if (field->label != PROTOBUF_C_LABEL_REPEATED) return compile_value(L, self, field);
+    if (field->label != PROTOBUF_C_LABEL_REPEATED) {
+        compile_value(L, self, field);
+        return;
+    }
     if (!lua_istable(L, -1)) tl_lua_fail(L, "%s must be a list", field->name);
-    if (column_under(L, "_owner")) return compile_items(L, self, field);
+    if (column_under(L, "_owner")) {
+        compile_items(L, self, field);
+        return;
+    }
     for (lua_Integer i = 1; lua_rawgeti(L, -1, i) != LUA_TNIL; i++) {
         compile_value(L, self, field);
         lua_pop(L, 1);
@@ -206,7 +215,8 @@ static void compile_value(lua_State *L, tl_template *self, const ProtobufCFieldD
                                                      ? field->descriptor
                                                      : message_named(L, lua_tostring(L, -1));
         lua_pop(L, 1);
-        return compile_message(L, self, field->id, type);
+        compile_message(L, self, field->id, type);
+        return;
     }
     node scalar = {SCALAR, field->id, field->type, .column = tl_lua_to_column(L, -1)};
     if (!scalar.column) scalar.constant = tl_lua_check_value(L, lua_gettop(L), field->name);

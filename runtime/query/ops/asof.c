@@ -63,7 +63,10 @@ typedef struct {
 
 static void load_block(walk *w) {
     size_t count = TL_MIN(TL_BLOCK, w->times->len - w->taken);
-    if (!w->from_end) return tl_column_read(w->times, w->taken, count, w->block);
+    if (!w->from_end) {
+        tl_column_read(w->times, w->taken, count, w->block);
+        return;
+    }
     tl_cell cells[TL_BLOCK];
     tl_column_read(w->times, w->times->len - w->taken - count, count, cells);
     for (size_t i = 0; i < count; i++) w->block[i] = ~cells[count - 1 - i];

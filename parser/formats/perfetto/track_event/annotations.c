@@ -40,8 +40,10 @@ static tl_str next_key(tl_wire *keys) {
 }
 
 static void walk_nested(walk *w, tl_arg_path at, tl_wire bytes) {
-    if (at.depth > TL_MAX_ARG_DEPTH)
-        return tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
+    if (at.depth > TL_MAX_ARG_DEPTH) {
+        tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
+        return;
+    }
     tl_wire keys = bytes;
     size_t index = 0;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
@@ -74,8 +76,10 @@ static tl_str name_of(walk *w, tl_wire annotation) {
 }
 
 static void walk_value(walk *w, tl_arg_path at, tl_wire bytes) {
-    if (at.depth > TL_MAX_ARG_DEPTH)
-        return tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
+    if (at.depth > TL_MAX_ARG_DEPTH) {
+        tl_discard(w->im, w->payload->timed->ts, "debug_annotation_too_deep", LOST_ARGS);
+        return;
+    }
     size_t index = 0;
     for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
         switch (f.tag) {

@@ -192,11 +192,13 @@ void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int6
                    double value) {
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
-    if (!track || !track->counter)
-        return tl_discard(
+    if (!track || !track->counter) {
+        tl_discard(
             im, ts, "track_event_unknown_counter",
             TL_HARMS("counter",
                      "Readings were dropped because the trace does not describe their counter"));
+        return;
+    }
     if (track->counter->unit_multiplier > 0) value *= (double)track->counter->unit_multiplier;
     tl_track_id id = track_of(im, payload, known);
     if (track->counter->is_incremental) value = accumulate(im, payload, id, value);

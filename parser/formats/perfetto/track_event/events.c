@@ -203,8 +203,10 @@ static void add_async(const event *e, tl_phase phase) {
 static void add_complete(const event *e) {
     const Pb__LegacyEvent *legacy = e->fields->legacy;
     if (!legacy->has_duration_us || legacy->duration_us < 0 ||
-        legacy->duration_us > (TL_MAX_TS - e->ts) / 1000)
-        return add_slice(e, TL_PHASE_BEGIN, 0);
+        legacy->duration_us > (TL_MAX_TS - e->ts) / 1000) {
+        add_slice(e, TL_PHASE_BEGIN, 0);
+        return;
+    }
     int64_t dur = legacy->duration_us * 1000;
     add_slice(e, TL_PHASE_COMPLETE, dur);
     if (e->ts + dur >= e->fields->run->started) tl_import_reach_aside(e->im, e->ts + dur);
@@ -212,28 +214,30 @@ static void add_complete(const event *e) {
 
 static void add_legacy(const event *e) {
     switch (e->fields->legacy ? e->fields->legacy->phase : 0) {
-    case 'B': return add_slice(e, TL_PHASE_BEGIN, 0);
-    case 'E': return add_slice(e, TL_PHASE_END, 0);
-    case 'X': return add_complete(e);
+    case 'B': add_slice(e, TL_PHASE_BEGIN, 0); break;
+    case 'E': add_slice(e, TL_PHASE_END, 0); break;
+    case 'X': add_complete(e); break;
     case 'I':
     case 'i':
-    case 'R': return add_slice(e, TL_PHASE_INSTANT, 0);
+    case 'R': add_slice(e, TL_PHASE_INSTANT, 0); break;
     case 'b':
-    case 'S': return add_async(e, TL_PHASE_BEGIN);
+    case 'S': add_async(e, TL_PHASE_BEGIN); break;
     case 'e':
-    case 'F': return add_async(e, TL_PHASE_END);
+    case 'F': add_async(e, TL_PHASE_END); break;
     case 'n':
     case 'T':
-    case 'p': return add_async(e, TL_PHASE_INSTANT);
-    case 's': return add_flow_event(e, TL_FLOW_START);
-    case 't': return add_flow_event(e, TL_FLOW_STEP);
-    case 'f': return add_flow_event(e, TL_FLOW_ARRIVE);
+    case 'p': add_async(e, TL_PHASE_INSTANT); break;
+    case 's': add_flow_event(e, TL_FLOW_START); break;
+    case 't': add_flow_event(e, TL_FLOW_STEP); break;
+    case 'f': add_flow_event(e, TL_FLOW_ARRIVE); break;
     case 'C':
-        return tl_discard_many(
+        tl_discard_many(
             e->im, e->ts, "track_event_of_unread_kind", TL_INFO, 1,
             TL_HARMS("counter", "Counters in the older form of track events are not read"));
+        break;
     default: /* metadata and the like, which no table holds */
-        return tl_tally(e->im, "track_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        tl_tally(e->im, "track_event_of_unread_kind", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        break;
     }
 }
 
