@@ -208,7 +208,7 @@ static void decode_run(const tl_packets *packets, tl_payload_cursor cursor, tl_b
         tl_payload payload;
         tl_timed_payload timed;
     } record;
-    enum { SMALL_BYTES = 32 << 10 };
+    enum { SMALL_BYTES = 256 << 10 };
     do {
         bool is_small = cursor.bytes.end - cursor.bytes.at <= SMALL_BYTES;
         tl_record_fn *import = is_small ? import_payload : unpack_and_import_payload;
