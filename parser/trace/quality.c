@@ -155,7 +155,10 @@ static void spell_time(char *out, size_t size, double ns) {
     static const char *const units[] = {"ns", "\u00b5s", "ms", "s"};
     size_t unit = 0;
     for (; ns >= 999.5 && unit + 1 < TL_COUNT(units); unit++) ns /= 1000;
-    snprintf(out, size, "%.*f %s", !unit || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2, ns, units[unit]);
+    int decimals = 2;
+    if (ns >= 9.995) decimals = 1;
+    if (ns >= 99.95 || unit == 0) decimals = 0;
+    snprintf(out, size, "%.*f %s", decimals, ns, units[unit]);
 }
 
 /* One sentence for all that a CPU lost. */

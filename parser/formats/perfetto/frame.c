@@ -33,7 +33,8 @@ static likeness likeness_of(tl_wire packet) {
                    field.tag == TL_BYTES_TAG(PB_TracePacket_zstd_compressed_packets);
     }
     if (!tl_wire_done(packet)) return MALFORMED;
-    return !payload ? WELL_FORMED : stamped ? STAMPED : HAS_PAYLOAD;
+    if (!payload) return WELL_FORMED;
+    return stamped ? STAMPED : HAS_PAYLOAD;
 }
 
 /* Whether a packet that is at least so like one starts here, with another or the end after it. */
@@ -158,10 +159,11 @@ static void report(tl_scan *scan, finding fault, uint64_t from, uint64_t to, uin
                        from, to - from);
         return;
     }
-    const char *what = fault == TOO_LARGE ? "a packet there passes the limit of 256 MiB"
-                       : from == 0 ? "they are no packets; a recorder's messages may have been "
-                                     "saved with the trace"
-                                   : "they are not sound packets";
+    const char *what = "they are not sound packets";
+    if (fault == TOO_LARGE)
+        what = "a packet there passes the limit of 256 MiB";
+    else if (from == 0)
+        what = "they are no packets; a recorder's messages may have been saved with the trace";
     tl_scan_damage(scan, "skipped %" PRIu64 " bytes at byte %" PRIu64 ": %s", to - from, from,
                    what);
 }

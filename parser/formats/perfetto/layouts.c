@@ -21,9 +21,9 @@ typedef struct {
 
 static void add_field(outline *event, const char *name, uint32_t number, tl_field_reading reading) {
     if (number >= TL_FIELD_TAGS / 8 || event->count == MOST_FIELDS) return;
-    tl_field_kind kind = reading == TL_READ_TEXT     ? TL_FIELD_STRING
-                         : reading == TL_READ_SYMBOL ? TL_FIELD_SYMBOL
-                                                     : TL_FIELD_INT;
+    tl_field_kind kind = TL_FIELD_INT;
+    if (reading == TL_READ_TEXT) kind = TL_FIELD_STRING;
+    if (reading == TL_READ_SYMBOL) kind = TL_FIELD_SYMBOL;
     event->tags[event->count] = number << 3 | (reading == TL_READ_TEXT ? TL_WIRE_BYTES : 0);
     event->readings[event->count] = reading;
     event->fields[event->count++] = (tl_event_field){name, kind};

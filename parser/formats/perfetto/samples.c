@@ -103,9 +103,11 @@ static uint64_t advance(tl_import *im, profile *p, int32_t event, const Pb__Perf
 static int64_t period_of(const Pb__Timebase *base, uint64_t growth) {
     bool clock = !base->tracepoint && !base->raw_event &&
                  (base->counter <= CPU_CLOCK || base->counter == TASK_CLOCK);
-    uint64_t period = base->period               ? base->period
-                      : clock && base->frequency ? 1000000000 / base->frequency
-                                                 : growth;
+    uint64_t period = growth;
+    if (base->period)
+        period = base->period;
+    else if (clock && base->frequency)
+        period = 1000000000 / base->frequency;
     return (int64_t)TL_MAX(TL_MIN(period, UINT64_C(1) << 40), 1);
 }
 

@@ -66,16 +66,14 @@ static bool is_event(tl_str word) { return word.len > 1 && word.at[word.len - 1]
 /* With no event after it, only its width tells a period from an address. */
 static bool read_after_time(tl_str text, tl_script_heading *heading) {
     tl_str rest = text;
-    uint64_t period = 1;
-    if (is_number(take_first_word(&rest), 10, &period)) {
+    uint64_t period = 1, number;
+    if (is_number(take_first_word(&rest), 10, &number)) {
         tl_str ahead = rest;
         bool is_narrow = text.len - rest.len < ADDRESS_WIDTH;
-        if (is_narrow || is_event(take_first_word(&ahead)))
+        if (is_narrow || is_event(take_first_word(&ahead))) {
+            period = number;
             text = rest;
-        else
-            period = 1;
-    } else {
-        period = 1;
+        }
     }
     heading->period = (int64_t)period;
     heading->event = (tl_str){0};

@@ -71,8 +71,10 @@ static uint32_t state_of(tl_str text, bool by_trace_cmd) {
     /* trace-cmd's letters are older than I and K, and it prints both as W. */
     char letters[32];
     size_t len = TL_MIN(text.len, sizeof letters);
-    for (size_t i = 0; i < len; i++)
-        letters[i] = (char)(text.at[i] != 'W' ? text.at[i] : len == 1 ? 'I' : 'K');
+    for (size_t i = 0; i < len; i++) {
+        letters[i] = text.at[i];
+        if (letters[i] == 'W') letters[i] = len == 1 ? 'I' : 'K';
+    }
     return tl_state_of_letters((tl_str){letters, len});
 }
 

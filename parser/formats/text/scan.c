@@ -112,10 +112,12 @@ static void add_unreadable(scanner *s, tl_str text) {
 /* The frames of a stack follow its line without a break. */
 static void add_frame(scanner *s, const char *end) {
     if (!s->segment.len || s->last_line + 1 != s->lines.number) return;
-    if (s->segment.len > SEGMENT + LONGEST_STACK)
-        return tl_damage(s->im, s->last_ts,
-                         "the stack at line %" PRIu64 " is longer than the limit of %d bytes",
-                         s->lines.number, LONGEST_STACK);
+    if (s->segment.len > SEGMENT + LONGEST_STACK) {
+        tl_damage(s->im, s->last_ts,
+                  "the stack at line %" PRIu64 " is longer than the limit of %d bytes",
+                  s->lines.number, LONGEST_STACK);
+        return;
+    }
     extend_segment(s, end);
     s->has_frames = true;
 }
@@ -125,25 +127,31 @@ static void read_line(scanner *s, tl_str raw) {
     tl_str text = tl_line_stripped(raw);
     switch (tl_line_read(text, s->lines.has_holes, &line)) {
     case TL_LINE_EVENT:
-        if (s->totals.read && line.clock != s->style.clock) return add_unreadable(s, text);
+        if (s->totals.read && line.clock != s->style.clock) {
+            add_unreadable(s, text);
+            return;
+        }
         if (line.clock == TL_UNTIMED) line.ts = (int64_t)s->lines.number;
-        return add_event(s, &line, raw.at + raw.len);
+        add_event(s, &line, raw.at + raw.len);
+        break;
     case TL_LINE_STACK:
         s->stacks++;
         if (line.clock == TL_UNTIMED) line.ts = (int64_t)s->lines.number;
-        return add_to_segment(s, &line, raw.at + raw.len);
-    case TL_LINE_FRAME: return add_frame(s, raw.at + raw.len);
-    case TL_LINE_SWITCH: return tl_running_switch(s->im->ctx, s->running, s->lines.number, &line);
+        add_to_segment(s, &line, raw.at + raw.len);
+        break;
+    case TL_LINE_FRAME: add_frame(s, raw.at + raw.len); break;
+    case TL_LINE_SWITCH: tl_running_switch(s->im->ctx, s->running, s->lines.number, &line); break;
     case TL_LINE_HEAD_ONLY: s->head_only++; return;
     case TL_LINE_LOST:
         s->totals.lost_by_marks = tl_count_sum(s->totals.lost_by_marks, line.lost);
-        return tl_buffer_miss(&s->cpus[line.cpu], line.lost);
+        tl_buffer_miss(&s->cpus[line.cpu], line.lost);
+        break;
     case TL_LINE_FAR_CPU:
         tl_fail(s->im->ctx, TL_BAD_TRACE, "line %" PRIu64 " has a CPU beyond the limit of %d CPUs",
                 s->lines.number, TL_MAX_CPUS);
         return;
-    case TL_LINE_COMMENT: return read_comment(s, text);
-    case TL_LINE_BANNER: return begin_header(s);
+    case TL_LINE_COMMENT: read_comment(s, text); break;
+    case TL_LINE_BANNER: begin_header(s); break;
     case TL_LINE_FILLER: return;
     default: add_unreadable(s, text);
     }

@@ -101,7 +101,10 @@ void tl_unread_report(tl_import *im) {
     const run *first = all->runs;
     uint64_t placed = first->last - first->first + 1;
     for (size_t i = 1; i < all->count; i++) placed += all->runs[i].last - all->runs[i].first + 1;
-    if (all->total == 1) return report_run(im, first);
+    if (all->total == 1) {
+        report_run(im, first);
+        return;
+    }
     tl_damage(im, first->ts, "%" PRIu64 " lines cannot be read; the first is line %" PRIu64 ": %s",
               all->total, first->first, first->text);
     for (size_t i = 1; i < all->count; i++) report_run(im, &all->runs[i]);

@@ -127,19 +127,27 @@ static tl_print_node *parse_named(parser *p) {
     return parse_list(p, ")", &call.operands) ? make(p, call) : NULL;
 }
 
-/* As for TL_NODE_CAST; 0 for a type that changes no number. */
-static int size_of_type(const parser *p, tl_str type) {
-    static const struct {
+/* The first name in the list that the type holds decides; 0 if it holds none. */
+static int bytes_of_type(const parser *p, tl_str type) {
+    const struct {
         const char *part;
         int size;
-    } sizes[] = {{"long long", 8}, {"64", 8}, {"32", 4},  {"16", 2},   {"short", 2},
-                 {"char", 1},      {"8", 1},  {"int", 4}, {"gfp_t", 4}};
+    } sizes[] = {{"long long", 8}, {"long", p->word_size},
+                 {"64", 8},        {"32", 4},
+                 {"16", 2},        {"short", 2},
+                 {"char", 1},      {"8", 1},
+                 {"int", 4},       {"gfp_t", 4}};
+    for (size_t i = 0; i < TL_COUNT(sizes); i++)
+        if (tl_contains(type, tl_str_of(sizes[i].part))) return sizes[i].size;
+    return 0;
+}
+
+/* As for TL_NODE_CAST; 0 for a type that changes no number. */
+static int size_of_type(const parser *p, tl_str type) {
     if (tl_contains(type, TL_STR("*"))) return 0;
     bool is_unsigned = tl_contains(type, TL_STR("unsigned")) || *type.at == 'u' ||
                        tl_str_starts(type, TL_STR("__u")) || tl_contains(type, TL_STR("gfp_t"));
-    int size = tl_contains(type, TL_STR("long")) ? p->word_size : 0;
-    for (size_t i = 0; i < TL_COUNT(sizes) && (!size || !i); i++)
-        if (tl_contains(type, tl_str_of(sizes[i].part))) size = sizes[i].size;
+    int size = bytes_of_type(p, type);
     return is_unsigned ? size : -size;
 }
 

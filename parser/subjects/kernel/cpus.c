@@ -59,8 +59,12 @@ static void measure(const tl_cpu_description *cpus, size_t count, int64_t *sizes
         capacities &= cpus[i].capacity != TL_NIL;
         frequencies &= cpus[i].frequency_count > 0;
     }
-    for (size_t i = 0; i < count; i++)
-        sizes[i] = capacities ? cpus[i].capacity : frequencies ? top_frequency(&cpus[i]) : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (capacities)
+            sizes[i] = cpus[i].capacity;
+        else
+            sizes[i] = frequencies ? top_frequency(&cpus[i]) : 0;
+    }
 }
 
 static void rank(const int64_t *sizes, size_t count, int16_t *ranks) {

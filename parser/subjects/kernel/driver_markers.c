@@ -17,9 +17,15 @@ static void add_marker(tl_import *im, const tl_event *ev, int64_t kind, bool tru
     tl_marker_import(im, ev, &marker);
 }
 
+static char phase_of_flags(int64_t flags) {
+    if (flags & 1) return 'B';
+    if (flags & 2) return 'E';
+    if (flags & 4) return 'C';
+    return 0;
+}
+
 static void on_zero(tl_import *im, const tl_event *ev) {
-    int64_t flag = tl_event_int(ev, TYPE);
-    add_marker(im, ev, flag & 1 ? 'B' : flag & 2 ? 'E' : flag & 4 ? 'C' : 0, true);
+    add_marker(im, ev, phase_of_flags(tl_event_int(ev, TYPE)), true);
 }
 
 /* This driver's pid is often not the emitter's process. */

@@ -112,7 +112,10 @@ static void apply(tl_memory_row *row, history *past, const reading *r) {
             sum += (uint64_t)resident[i];
             known++;
         }
-    row->rss = known ? (int64_t)sum : past->polled ? past->total : TL_NIL;
+    if (known)
+        row->rss = (int64_t)sum;
+    else
+        row->rss = past->polled ? past->total : TL_NIL;
 }
 
 static void finish(tl_import *im, void *block) {

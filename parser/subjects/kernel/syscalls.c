@@ -168,7 +168,10 @@ static call numbered_call(tl_import *im, uint32_t number) {
 
 static void on_sys_enter(tl_import *im, const tl_event *ev) {
     int32_t number = (int32_t)tl_event_int(ev, ID);
-    if (!is_call(number)) return tl_discard(im, ev->ts, "syscall_number_out_of_range", TL_HARMLESS);
+    if (!is_call(number)) {
+        tl_discard(im, ev->ts, "syscall_number_out_of_range", TL_HARMLESS);
+        return;
+    }
     call c = numbered_call(im, number);
     if (c.tag) add_arguments(im, enter(im, ev->ts, RAW, &c), ev);
 }

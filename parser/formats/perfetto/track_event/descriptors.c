@@ -92,7 +92,8 @@ static tl_str name_of(const Pb__TrackDescriptor *track) {
 static tl_str unit_of(const Pb__CounterDescriptor *counter) {
     static const char *const units[] = {NULL, "ns", "count", "bytes"};
     if (!counter) return (tl_str){0};
-    uint32_t unit = counter->unit ? counter->unit : counter->type <= 2 ? counter->type : 0;
+    uint32_t unit = counter->unit;
+    if (!unit && counter->type <= 2) unit = counter->type;
     return unit && unit < TL_COUNT(units) ? tl_str_of(units[unit]) : TL_PB_TEXT(counter, unit_name);
 }
 
