@@ -10,10 +10,6 @@ static tl_str record_of(const tl_page *page) {
     return (tl_str){(const char *)page->record, page->len};
 }
 
-static const tl_raw_field *field_of(const tl_tracepoint *format, const char *name) {
-    return tl_tracepoint_field(format, tl_event_slot(format->type, name));
-}
-
 static tl_event *decode(const tl_tracepoint *format, tl_batch *batch, const tl_page *page,
                         int cpu) {
     return tl_tracing_decode(page->dat->tracing, format, batch, page->ts, cpu, page->record,
@@ -23,8 +19,9 @@ static tl_event *decode(const tl_tracepoint *format, tl_batch *batch, const tl_p
 /* The addresses run to the record's end, or as far as its `size` says. */
 static tl_str addresses_of(const tl_tracepoint *format, const tl_page *page) {
     const tl_tracing *tracing = page->dat->tracing;
-    const tl_raw_field *first = field_of(format, "caller[0]"), *size = field_of(format, "size");
-    if (!first) first = field_of(format, "caller");
+    const tl_raw_field *first = tl_tracepoint_named_field(format, "caller[0]"),
+                       *size = tl_tracepoint_named_field(format, "size");
+    if (!first) first = tl_tracepoint_named_field(format, "caller");
     if (!first || first->offset > page->len) return (tl_str){0};
     tl_str addresses = {(const char *)page->record + first->offset, page->len - first->offset};
     if (size && size->kind == TL_RAW_INT && size->offset + size->int_size <= page->len) {

@@ -26,11 +26,6 @@ static inline const uint8_t *tl_perf_take(tl_perf_cursor *c, uint64_t len) {
     return c->at - len;
 }
 
-/* The next `count` elements of `size` bytes, or NULL. */
-static inline const uint8_t *tl_perf_take_array(tl_perf_cursor *c, uint64_t count, size_t size) {
-    return tl_perf_take(c, count > c->left ? UINT64_MAX : count * size);
-}
-
 /* A cursor over the next `len` bytes. */
 static inline tl_perf_cursor tl_perf_part(tl_perf_cursor *c, uint64_t len) {
     const uint8_t *at = tl_perf_take(c, len);

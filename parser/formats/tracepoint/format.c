@@ -235,3 +235,7 @@ const tl_raw_field *tl_tracepoint_field(const tl_tracepoint *format, int slot) {
         if (format->fields[i].slot == slot) return &format->fields[i];
     return NULL;
 }
+
+const tl_raw_field *tl_tracepoint_named_field(const tl_tracepoint *format, const char *name) {
+    return tl_tracepoint_field(format, tl_event_slot(format->type, name));
+}

@@ -68,7 +68,8 @@ typedef struct {
 /* Parses a format and registers its type. NULL if the text is not a format, and on failure. */
 const tl_tracepoint *tl_tracepoint_parse(tl_ctx *ctx, tl_format_home home, tl_str text);
 
-/* The field in that slot, or NULL. */
+/* The field in that slot or of that name, or NULL. */
 const tl_raw_field *tl_tracepoint_field(const tl_tracepoint *format, int slot);
+const tl_raw_field *tl_tracepoint_named_field(const tl_tracepoint *format, const char *name);
 
 #endif

@@ -263,14 +263,11 @@ static bool next_packed(tl_printf *base, const tl_conversion *conversion, tl_arg
     return true;
 }
 
-static const tl_raw_field *field_of(const tl_tracepoint *format, const char *name) {
-    return tl_tracepoint_field(format, tl_event_slot(format->type, name));
-}
-
 /* "CALLER: MESSAGE", of bprint or bputs. */
 static bool print_message(printer *p, const tl_tracepoint *format, tl_text *out) {
-    const tl_raw_field *ip = field_of(format, "ip"), *packed = field_of(format, "buf");
-    const tl_raw_field *text = field_of(format, packed ? "fmt" : "str");
+    const tl_raw_field *ip = tl_tracepoint_named_field(format, "ip"),
+                       *packed = tl_tracepoint_named_field(format, "buf");
+    const tl_raw_field *text = tl_tracepoint_named_field(format, packed ? "fmt" : "str");
     tl_argument caller = {0}, address = {0};
     if (!ip || !text || !read_field(p, ip, &caller) || !read_field(p, text, &address)) return false;
     tl_str message = tl_tracing_string(p->tracing, (uint64_t)address.number);

@@ -155,8 +155,9 @@ static void add_reading(tl_import *im, reading r) {
         TL_PUSH(im->ctx, &state->readings, r);
 }
 
-void tl_memory_of_thread(tl_import *im, int64_t ts, tl_utid utid, tl_memory_part part,
-                         int64_t value) {
+/* Of a thread's process, which may become known only later. */
+static void add_of_thread(tl_import *im, int64_t ts, tl_utid utid, tl_memory_part part,
+                          int64_t value) {
     add_reading(im, (reading){ts, value, utid, part, true});
 }
 
@@ -204,7 +205,7 @@ static void add_rss(tl_import *im, const tl_event *ev, bool names_owner) {
         return;
     }
     if (member >= 0 && member <= TL_MEMORY_SHMEM) {
-        tl_memory_of_thread(im, ev->ts, utid, (tl_memory_part)member, size);
+        add_of_thread(im, ev->ts, utid, (tl_memory_part)member, size);
         return;
     }
     if (member != 4) tl_discard(im, ev->ts, "rss_stat_unknown_keys", TL_HARMLESS);
@@ -222,7 +223,7 @@ static void on_rss_stat_throttled(tl_import *im, const tl_event *ev) { add_rss(i
 static void on_oom_score_adj_update(tl_import *im, const tl_event *ev) {
     enum { PID, SCORE };
     tl_utid utid = tl_thread(im, (int32_t)tl_event_int(ev, PID));
-    tl_memory_of_thread(im, ev->ts, utid, TL_MEMORY_SCORE, (int16_t)tl_event_int(ev, SCORE));
+    add_of_thread(im, ev->ts, utid, TL_MEMORY_SCORE, (int16_t)tl_event_int(ev, SCORE));
 }
 
 static void on_mm_event_record(tl_import *im, const tl_event *ev) {

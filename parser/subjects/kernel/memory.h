@@ -13,9 +13,6 @@ typedef enum {
     TL_MEMORY_SCORE,
 } tl_memory_part;
 
-/* Of a thread's process, which may become known only later. */
-void tl_memory_of_thread(tl_import *im, int64_t ts, tl_utid utid, tl_memory_part part,
-                         int64_t value);
 void tl_memory_of_process(tl_import *im, int64_t ts, tl_upid upid, tl_memory_part part,
                           int64_t value);
 
