@@ -32,6 +32,13 @@ function shape.scalar(value)
   return value ~= core.null and tostring(value) or nil
 end
 
+function shape.all_scalars(list)
+  for _, item in ipairs(list) do
+    if shape.kind(item) ~= "scalar" then return false end
+  end
+  return true
+end
+
 local TYPE_RANKS = { number = 1, string = 2, boolean = 3 }
 
 --- An object's keys: those in the list `order` as they are there, then scalars, then by name.

@@ -11,17 +11,12 @@ local function column_of(list, output)
   return { rows = #list, { name = "value", unit = output.unit, cell = cell } }
 end
 
-local function all_scalars(list)
-  for _, item in ipairs(list) do
-    if shape.kind(item) ~= "scalar" then return false end
-  end
-  return true
-end
-
 local function gather(found, value, path, output, order)
   if shape.kind(value) == "plot" then value = require("tracelua.plot.export")(value).data end
   local kind, grid = shape.kind(value), shape.grid(value, output, order)
-  if kind == "list" and not grid and all_scalars(value) then grid = column_of(value, output) end
+  if kind == "list" and not grid and shape.all_scalars(value) then
+    grid = column_of(value, output)
+  end
   if grid then
     grid.path, grid.declared = path, output.columns or {}
     table.insert(found.grids, grid)

@@ -11,13 +11,6 @@ local units = require "tracelua.base.units"
 
 local show = {}
 
-local function is_flat(list)
-  for _, item in ipairs(list) do
-    if shape.kind(item) ~= "scalar" then return false end
-  end
-  return true
-end
-
 -- A list of names or numbers reads best as it would be typed.
 local function draw_flat(out, list, context)
   local items, most = {}, context.terminal and context.rows * 4 or #list
@@ -34,7 +27,7 @@ local function draw(repl, value, metric)
   local out, context = repl.out, repl:context()
   if core.type(value) == "trace" then
     overview.trace(out, { trace = value, origin = value.origin }, context)
-  elseif shape.kind(value) == "list" and is_flat(value) and not metric then
+  elseif shape.kind(value) == "list" and shape.all_scalars(value) and not metric then
     draw_flat(out, value, context)
   else
     render.get("table").value(out, value, context, repl:declaration(metric))

@@ -73,17 +73,10 @@ end
 --- rows of its tables, and of those the greatest change.
 function changes.rows(base, head, declaration, min_runs)
   local rows, measure_of = {}, {}
-  local function add(before, after)
-    local known = after or before
-    local hidden = base:hidden_runs(known) + head:hidden_runs(known)
-    rows[#rows + 1] = changes.row(before, after, min_runs, hidden)
-    measure_of[rows[#rows]] = known
-  end
-  for _, measure in ipairs(head) do
-    add(base.by_name[measure.name], measure)
-  end
-  for _, measure in ipairs(base) do
-    if not head.by_name[measure.name] then add(measure, nil) end
+  for i, match in ipairs(measures.matched(base, head)) do
+    local hidden = base:hidden_runs(match.known) + head:hidden_runs(match.known)
+    rows[i] = changes.row(match.base, match.head, min_runs, hidden)
+    measure_of[rows[i]] = match.known
   end
   local in_order = measures.order(declaration)
   table.sort(rows, function(a, b)

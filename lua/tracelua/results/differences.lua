@@ -45,15 +45,11 @@ end
 --- measure that only one side has gets no delta, and is placed by its value.
 function differences.rows(base, head, declaration)
   local rows, sizes, measure_of = {}, {}, {}
-  local function add(before, after)
-    local row, size = row_of(before, after)
-    rows[#rows + 1], sizes[row], measure_of[row] = row, size, after or before
-  end
-  for _, measure in ipairs(head) do
-    add(base.by_name[measure.name], measure)
-  end
-  for _, measure in ipairs(base) do
-    if not head.by_name[measure.name] then add(measure, nil) end
+  for i, match in ipairs(measures.matched(base, head)) do
+    local row, size = row_of(match.base, match.head)
+    rows[i] = row
+    sizes[row] = size
+    measure_of[row] = match.known
   end
   local in_order = measures.order(declaration)
   table.sort(rows, function(a, b)

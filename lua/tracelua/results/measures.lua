@@ -215,6 +215,21 @@ function Set:count_cut()
   return count
 end
 
+--- The measures of two sets, matched by name, as a list of { base, head, known }. One of the first
+--- two is nil if only one set has the measure, and `known` is the head's or else the base's.
+function measures.matched(base, head)
+  local matches = {}
+  for _, measure in ipairs(head) do
+    table.insert(matches, { base = base.by_name[measure.name], head = measure, known = measure })
+  end
+  for _, measure in ipairs(base) do
+    if not head.by_name[measure.name] then
+      table.insert(matches, { base = measure, known = measure })
+    end
+  end
+  return matches
+end
+
 --- A function for table.sort that puts measures in the metric's order: its own numbers, then table
 --- by table, where the rows that most runs have come first.
 function measures.order(declaration)

@@ -53,7 +53,9 @@ end
 
 local function describe_change(frame, node, unit)
   local base, head = node.base, node.value - node.base
-  local sign = head > base and "+" or head < base and "-" or "±"
+  local sign = "±"
+  if head > base then sign = "+" end
+  if head < base then sign = "-" end
   frame.growth = (head - base) / node.value
   frame.delta = sign .. units.format(math.abs(head - base), unit)
   frame.text = ("%s → %s"):format(units.format(base, unit), units.format(head, unit))
