@@ -8,12 +8,12 @@
 --   records    of the metrics that ran or failed: { metric, status, error, findings, text }
 --   left_out   a list of { metric, reason }
 
-local abreast = require "tracelua.run.abreast"
 local analysis = require "tracelua.analysis"
 local declaration = require "tracelua.script.declaration"
 local fail = require "tracelua.base.fail"
 local forecast = require "tracelua.analysis.forecast"
 local names = require "tracelua.base.names"
+local parallel = require "tracelua.run.parallel"
 local plot = require "tracelua.plot"
 local runner = require "tracelua.run.runner"
 local scripts = require "tracelua.run.scripts"
@@ -195,7 +195,7 @@ local function run_all(plans, path, trace, window, reduce)
     local declared = not share.is_packed(plan.name) and not plan.reason and plan.declaration
     if declared and not declaration.unmet(declared, trace)[1] then table.insert(busy, plan) end
   end
-  local done = abreast.map(busy, trace, plans[1].settings.cores,
+  local done = parallel.map(busy, trace, plans[1].settings.cores,
     function(plan) return run(plan, path, trace, window, reduce) end)
   local entries = {}
   for i, plan in ipairs(plans) do

@@ -129,7 +129,7 @@ function services.findings(run, names, trace)
     fail.usage("tracelua.findings takes a metric's name, or a list of names, and a trace")
   end
   run.reads:gather()
-  local done = require("tracelua.run.abreast").map(built_in, trace, run.settings.cores,
+  local done = require("tracelua.run.parallel").map(built_in, trace, run.settings.cores,
     function(name) return findings_to_send(run, name, trace) end)
   local answers = {}
   for i, name in ipairs(names) do

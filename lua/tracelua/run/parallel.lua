@@ -1,11 +1,11 @@
--- Running the built-in metrics side by side on one large trace, as `summary` and `report` do. Each
+-- Running the built-in metrics in parallel on one large trace, as `summary` and `report` do. Each
 -- gets a forked process, which shares the trace's tables without a copy.
 
 local batch = require "tracelua.base.batch"
 local core = require "tracelua.core"
 local system = require "tracelua.system"
 
-local abreast = {}
+local parallel = {}
 
 local WORTH_A_PROCESS = 16 << 20 -- bytes of tables
 
@@ -20,7 +20,7 @@ end
 --- Calls `work(item)` for each item in a process of its own, and gives a table from each item to
 --- { value } or { failure }, as batch.map has them. It is empty if the trace is too small to gain,
 --- or too large to share; the caller then does the work itself. `cores` is nil for all.
-function abreast.map(items, trace, cores, work)
+function parallel.map(items, trace, cores, work)
   local answers, jobs = {}, math.min(jobs_for(trace, cores), #items)
   if jobs < 2 then return answers end
   batch.map(items, jobs, work, function(item, value, failure)
@@ -29,4 +29,4 @@ function abreast.map(items, trace, cores, work)
   return answers
 end
 
-return abreast
+return parallel

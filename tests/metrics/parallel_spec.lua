@@ -2,7 +2,7 @@
 
 local cli = require "tests.support.cli"
 
-describe("metrics that run side by side #slow", function()
+describe("metrics that run in parallel #slow", function()
   local path = cli.folder() .. "/long.pb"
   lazy_setup(function()
     local make = ("%s/scripts/bench/make-replay %s 25 %s"):format(cli.ROOT, cli.TRACE, path)
