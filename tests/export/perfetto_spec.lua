@@ -3,6 +3,7 @@
 local cli = require "tests.support.cli"
 local perf = require "tests.support.perf"
 local perfetto = require "tests.support.perfetto"
+local protobuf = require "tests.support.protobuf"
 
 local TRACES = cli.ROOT .. "/tests/traces/"
 local TINY, LOSSY = TRACES .. "two-switches.pftrace", TRACES .. "lost-events.pftrace"
@@ -23,25 +24,16 @@ local function assert_loads_alike(trace, ...)
   return result.rows
 end
 
-local function varint(bytes, at)
-  local value, shift = 0, 0
-  repeat
-    local byte = bytes:byte(at)
-    value, shift, at = value | (byte & 127) << shift, shift + 7, at + 1
-  until byte < 128
-  return value, at
-end
-
 -- The values of a message's fields, as a list for each number.
 local function fields(bytes)
   local found, at = setmetatable({}, { __index = function() return {} end }), 1
   while at <= #bytes do
     local tag, value
-    tag, at = varint(bytes, at)
+    tag, at = protobuf.read_varint(bytes, at)
     if tag & 7 == 1 then
       value, at = string.unpack("<d", bytes, at)
     else
-      value, at = varint(bytes, at)
+      value, at = protobuf.read_varint(bytes, at)
     end
     if tag & 7 == 2 then value, at = bytes:sub(at, at + value - 1), at + value end
     found[tag >> 3] = found[tag >> 3]
@@ -170,7 +162,7 @@ describe("an export to Perfetto", function()
     local bytes, last = cli.read(path), nil
     local at = 1
     while at <= #bytes do
-      local size, body = varint(bytes, at + 1)
+      local size, body = protobuf.read_varint(bytes, at + 1)
       last, at = at, body + size
     end
     cli.write(path, bytes:sub(1, last - 1))

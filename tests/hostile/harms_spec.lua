@@ -5,6 +5,7 @@
 local cli = require "tests.support.cli"
 local dkjson = require "dkjson"
 local ftrace = require "tests.support.ftrace"
+local protobuf = require "tests.support.protobuf"
 
 local SEED, ROUNDS = 20240607, 3
 
@@ -92,19 +93,10 @@ local function text_recording()
   return text, harms
 end
 
-local function varint(bytes, at)
-  local value, shift = 0, 0
-  repeat
-    local byte = bytes:byte(at)
-    value, shift, at = value | (byte & 127) << shift, shift + 7, at + 1
-  until byte < 128
-  return value, at
-end
-
 -- The number of the field at `at`, where its content starts, and where the next field does.
 local function field_at(bytes, at)
-  local tag, start = varint(bytes, at)
-  local value, after = varint(bytes, start)
+  local tag, start = protobuf.read_varint(bytes, at)
+  local value, after = protobuf.read_varint(bytes, start)
   if tag & 7 == 0 then return tag >> 3, start, after end
   assert(tag & 7 == 2, "a packet's own fields are varints and messages")
   return tag >> 3, after, after + value

@@ -3,21 +3,13 @@
 
 local cli = require "tests.support.cli"
 local ftrace = require "tests.support.ftrace"
+local protobuf = require "tests.support.protobuf"
 local writer = require "tests.dat.writer"
-
-local function varint(bytes, at)
-  local value, shift = 0, 0
-  repeat
-    local byte = bytes:byte(at)
-    value, shift, at = value | (byte & 0x7F) << shift, shift + 7, at + 1
-  until byte < 0x80
-  return value, at
-end
 
 local function perfetto()
   local bytes, whole, at = cli.read(cli.TRACE), {}, 1
   while at < 60000 do
-    local len, body = varint(bytes, at + 1)
+    local len, body = protobuf.read_varint(bytes, at + 1)
     at = body + len
     whole[at - 1] = true
   end

@@ -1,5 +1,6 @@
 -- A pass that is to build few tables leaves out events and rows. Nothing may show that it did.
 
+local cells = require "tests.support.cells"
 local perfetto = require "tests.support.perfetto"
 local tracelua = require "tracelua"
 
@@ -60,16 +61,7 @@ local function restless_trace()
   return perfetto.file(items)
 end
 
-local function text_of(t)
-  local lines = {}
-  for i, cells in ipairs(perfetto.rows(t, table.concat(t:columns(), " "))) do
-    for k, cell in ipairs(cells) do
-      cells[k] = tostring(cell)
-    end
-    lines[i] = table.concat(cells, " ")
-  end
-  return table.concat(lines, "\n")
-end
+local function text_of(t) return table.concat(cells.lines(t, t:columns(), "nil"), "\n") end
 
 describe("a pass without tracks", function()
   it("finds the threads, processes, kills and gaps that a full pass finds", function()

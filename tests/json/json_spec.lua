@@ -1,5 +1,6 @@
 -- Chrome's JSON trace format.
 
+local cells = require "tests.support.cells"
 local cli = require "tests.support.cli"
 local dkjson = require "dkjson"
 local ftrace = require "tests.support.ftrace"
@@ -7,6 +8,7 @@ local perfetto = require "tests.support.perfetto"
 local tracelua = require "tracelua"
 
 local NIL, rows, stat = perfetto.NIL, perfetto.rows, perfetto.stat
+local arrows = cells.arrows
 
 -- `more` is the text of further members.
 local function event(phase, ts, name, more)
@@ -16,14 +18,6 @@ end
 
 local function array(events) return "[" .. table.concat(events, ",\n") .. "]" end
 local function load(events) return ftrace.load(array(events)) end
-
-local function arrows(trace)
-  local list = {}
-  for i, out, into in trace.flow:each("slice_out", "slice_in") do
-    list[i] = trace.slice[out + 1].name .. " > " .. trace.slice[into + 1].name
-  end
-  return list
-end
 
 describe("JSON events", function()
   it("make slices and instants on their thread, process or neither, in any order", function()

@@ -1,29 +1,17 @@
 -- Flows of track events and of binder, and the walks along them.
 
+local cells = require "tests.support.cells"
 local perfetto = require "tests.support.perfetto"
 
 local load, rows, stat = perfetto.load, perfetto.rows, perfetto.stat
+local arrows, event = cells.arrows, perfetto.track_event
 
 local BEGIN, END, INSTANT = 1, 2, 3
 local FLOW_IN, FLOW_OUT, FLOW_INOUT = 1, 2, 3
 
-local function event(ts, type, uuid, name, fields)
-  fields = fields or {}
-  fields.type, fields.track_uuid, fields.name = type, uuid, name
-  return { timestamp = ts, track_event = fields }
-end
-
 local function old(us, phase, uuid, name, legacy)
   legacy.phase = phase:byte()
   return event(us * 1000, nil, uuid, name, { legacy_event = legacy })
-end
-
-local function arrows(trace)
-  local list = {}
-  for i, out, into in trace.flow:each("slice_out", "slice_in") do
-    list[i] = trace.slice[out + 1].name .. " > " .. trace.slice[into + 1].name
-  end
-  return list
 end
 
 describe("a flow", function()

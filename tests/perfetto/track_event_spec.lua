@@ -5,18 +5,13 @@ local perfetto = require "tests.support.perfetto"
 local protobuf = require "tests.support.protobuf"
 
 local NIL, load, rows, stat = perfetto.NIL, perfetto.load, perfetto.rows, perfetto.stat
+local event = perfetto.track_event
 
 local BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 
 local function track(uuid, fields)
   fields.uuid = uuid
   return { track_descriptor = fields }
-end
-
-local function event(ts, type, uuid, name, fields)
-  fields = fields or {}
-  fields.type, fields.track_uuid, fields.name = type, uuid, name
-  return { timestamp = ts, track_event = fields }
 end
 
 local PROCESS = track(1, { process = { pid = 10, process_name = "app" } })

@@ -1,15 +1,8 @@
+local cells = require "tests.support.cells"
 local tracelua = require "tracelua"
 
 -- Each row as one string, such as "10 5 nil".
-local function lines(t, ...)
-  local names, list = { ... }, {}
-  for row in t:rows() do
-    local cells = {}
-    for i, name in ipairs(names) do cells[i] = tostring(row[name]) end
-    list[#list + 1] = table.concat(cells, " ")
-  end
-  return list
-end
+local function lines(t, ...) return cells.lines(t, { ... }, "nil") end
 
 local function recording()
   return tracelua.trace {

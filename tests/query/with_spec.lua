@@ -1,3 +1,4 @@
+local cells = require "tests.support.cells"
 local tracelua = require "tracelua"
 
 local function base()
@@ -13,17 +14,7 @@ local function base()
 end
 
 -- Each row as one string, such as "10 5 nil".
-local function lines(t, ...)
-  local list = {}
-  for row in t:rows() do
-    local cells = {}
-    for i, name in ipairs { ... } do
-      cells[i] = tostring(row[name])
-    end
-    list[#list + 1] = table.concat(cells, " ")
-  end
-  return list
-end
+local function lines(t, ...) return cells.lines(t, { ... }, "nil") end
 
 describe("trace:with", function()
   it("puts slices among the trace's own in time order, and keeps the ids of those", function()

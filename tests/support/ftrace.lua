@@ -1,6 +1,7 @@
 -- What the specs of ftrace text and trace.dat share.
 
 local assert = require "luassert"
+local cells = require "tests.support.cells"
 local cli = require "tests.support.cli"
 local tracelua = require "tracelua"
 
@@ -36,27 +37,10 @@ function ftrace.assert_warns(part, trace)
 end
 
 --- The named cells of each row as a list, with "-" for nil.
-function ftrace.rows(rows, ...)
-  local names, lists = { ... }, {}
-  for row in rows:rows() do
-    local cells = {}
-    for i, name in ipairs(names) do
-      cells[i] = row[name] == nil and "-" or row[name]
-    end
-    lists[#lists + 1] = cells
-  end
-  return lists
-end
+function ftrace.rows(rows, ...) return cells.rows(rows, { ... }, "-") end
 
 --- One string for each row, which is quicker to compare than a list.
-function ftrace.lines(rows, ...)
-  local lines = ftrace.rows(rows, ...)
-  for i, cells in ipairs(lines) do
-    for j, cell in ipairs(cells) do cells[j] = tostring(cell) end
-    lines[i] = table.concat(cells, " ")
-  end
-  return lines
-end
+function ftrace.lines(rows, ...) return cells.lines(rows, { ... }, "-") end
 
 --- Compares long lists of strings, and shows only the first that differs.
 function ftrace.assert_lines(expected, actual)

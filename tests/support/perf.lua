@@ -4,6 +4,7 @@
 --   w:comm { pid = 5, name = "app" }:sample { ts = 10, pid = 5, ip = 0x1000 }
 --   perf.load(w:file()).sample[1].thread_name   -- "app"; w:pipe() is the same in pipe mode
 
+local cells = require "tests.support.cells"
 local cli = require "tests.support.cli"
 local tracelua = require "tracelua"
 
@@ -210,15 +211,7 @@ end
 function perf.load(bytes, options) return tracelua.load(perf.save(bytes), options) end
 
 --- The rows of a table as lists of the named cells, with false for nil.
-function perf.cells(t, ...)
-  local list = {}
-  for row in t:rows() do
-    local cells = {}
-    for i, name in ipairs { ... } do cells[i] = row[name] or false end
-    list[#list + 1] = cells
-  end
-  return list
-end
+function perf.cells(t, ...) return cells.rows(t, { ... }, false) end
 
 function perf.warnings(trace) return table.concat(trace.quality.warnings, "\n") end
 

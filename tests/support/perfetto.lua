@@ -10,6 +10,7 @@
 -- Fields are named as in protos/. An event's CPU is 0 and its thread 1 unless they are given, and
 -- a run of events on one CPU makes a bundle. A packet is on sequence 1 unless it says otherwise.
 
+local cells = require "tests.support.cells"
 local cli = require "tests.support.cli"
 local protobuf = require "tests.support.protobuf"
 local tracelua = require "tracelua"
@@ -82,18 +83,20 @@ function perfetto.marker(ts, tid, text)
   return { ts, "print", { buf = text .. "\n" }, tid = tid }
 end
 
+--- The packet of a track event on the track `uuid`, with any further `fields`.
+function perfetto.track_event(ts, type, uuid, name, fields)
+  fields = fields or {}
+  fields.type, fields.track_uuid, fields.name = type, uuid, name
+  return { timestamp = ts, track_event = fields }
+end
+
 --- Each row as a list of the cells that `columns` names, between spaces.
 function perfetto.rows(t, columns)
-  local rows = {}
-  for row in t:rows() do
-    local cells = {}
-    for name in columns:gmatch("%S+") do
-      local cell = row[name]
-      cells[#cells + 1] = cell == nil and perfetto.NIL or cell
-    end
-    rows[#rows + 1] = cells
+  local names = {}
+  for name in columns:gmatch("%S+") do
+    table.insert(names, name)
   end
-  return rows
+  return cells.rows(t, names, perfetto.NIL)
 end
 
 --- The sum of a stat, which is 0 if it was never counted.

@@ -44,6 +44,18 @@ end
 
 local varint = protobuf.varint
 
+--- The varint that starts at byte `at`, and where what follows it starts.
+function protobuf.read_varint(bytes, at)
+  local value, shift = 0, 0
+  repeat
+    local byte = bytes:byte(at)
+    value = value | (byte & 0x7F) << shift
+    shift = shift + 7
+    at = at + 1
+  until byte < 0x80
+  return value, at
+end
+
 --- A field with its tag: an integer or boolean as a varint, a string as bytes.
 function protobuf.field(number, value)
   if type(value) == "string" then return varint(number << 3 | 2) .. varint(#value) .. value end
