@@ -16,6 +16,7 @@ local encode = require "tracelua.encode"
 local json = require "tracelua.render.json"
 local layers = require "tracelua.timeline.layers"
 local output = require "tracelua.base.output"
+local ranking = require "tracelua.std.ranking"
 local stretches = require "tracelua.timeline.stretches"
 local thin = require "tracelua.thin"
 local unicode = require "tracelua.unicode"
@@ -60,11 +61,7 @@ end
 -- The rows with a column `name` that numbers their keys from 0, and a table of those keys.
 local function numbered(rows, keys, name)
   local distinct = rows:distinct(keys)
-  local count = -1
-  local numbers = distinct:derive(name, function()
-    count = count + 1
-    return count
-  end)
+  local numbers = ranking.numbered(distinct, name):derive(name, name .. " - 1")
   return rows:join(numbers, { by = keys, how = "left" }), with_shown_names(distinct)
 end
 

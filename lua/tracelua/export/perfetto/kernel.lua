@@ -1,6 +1,7 @@
 -- Scheduling, as the kernel events that give its rows; and suspends.
 
 local core = require "tracelua.core"
+local ranking = require "tracelua.std.ranking"
 local streams = require "tracelua.export.perfetto.streams"
 
 local kernel = {}
@@ -97,7 +98,7 @@ local function add_blocked_reasons(list, trace)
   rows = rows:select("ts", "utid", "io_wait", "name = blocked_function")
     :join(ends:head(1, { by = { "ts", "utid" } }), { by = { "ts", "utid" }, how = "left" })
     :derive("cpu", core.expr("coalesce(cpu, $1)", trace.sched[1].cpu))
-  local names = streams.numbered(rows:where("name ~= nil"):distinct("name"), "iid")
+  local names = ranking.numbered(rows:where("name ~= nil"):distinct("name"), "iid")
   streams.definitions(list, names, function(columns)
     return { interned_data = { kernel_symbols = { { iid = columns.iid, str = columns.name } } } }
   end)

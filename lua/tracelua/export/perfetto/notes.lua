@@ -2,6 +2,7 @@
 -- and the losses are also written as rows for traceLua itself.
 
 local core = require "tracelua.core"
+local ranking = require "tracelua.std.ranking"
 local streams = require "tracelua.export.perfetto.streams"
 local tracks = require "tracelua.export.perfetto.tracks"
 local tracelua = require "tracelua"
@@ -56,7 +57,7 @@ end
 
 -- A row that overlaps a loss and is not lossy shows that the loss flags only some rows.
 local function with_flagging(trace)
-  local losses = streams.numbered(trace.loss, "number")
+  local losses = ranking.numbered(trace.loss, "number")
   local gaps = losses:where("dur > 0"):select("number", "ts", "dur", "gap_cpu = cpu", "affects")
   local runs = trace.sched:where("dur > 0 and not lossy"):select("ts", "dur", "cpu")
   local slices = trace.slice:where("dur > 0 and not lossy"):select("ts", "dur")

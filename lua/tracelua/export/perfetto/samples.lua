@@ -1,5 +1,6 @@
 -- Samples and their stacks, as Perfetto's own profiler writes them: a sequence for each event.
 
+local ranking = require "tracelua.std.ranking"
 local streams = require "tracelua.export.perfetto.streams"
 
 local samples = {}
@@ -20,7 +21,7 @@ end
 
 local function add_interned(list, frames, sequence)
   local function interned(keys, id, entries_of)
-    local rows = streams.numbered(frames:distinct(keys), id)
+    local rows = ranking.numbered(frames:distinct(keys), id)
     streams.definitions(list, rows, function(columns)
       return { trusted_packet_sequence_id = sequence, interned_data = entries_of(columns) }
     end)

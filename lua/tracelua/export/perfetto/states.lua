@@ -2,6 +2,7 @@
 -- ftrace. Its runs may leave holes or lack a CPU, which switches cannot say. Viewers get Perfetto's
 -- events for the state of one thread, and traceLua gets what those leave out beside them.
 
+local ranking = require "tracelua.std.ranking"
 local streams = require "tracelua.export.perfetto.streams"
 
 local states = {}
@@ -11,7 +12,7 @@ local NUMBER = "case(state == 'Created', 1, state == 'Running', 3, state glob 'R
   .. "state == 'D', 5, state == 'T', 6, state == 'Z', 7, state == 'X', 8, 4)"
 
 function states.add(list, trace)
-  local runs = streams.numbered(trace.sched, "run")
+  local runs = ranking.numbered(trace.sched, "run")
   local waits = trace.thread_state:where("state ~= 'Running'"):select("ts", "utid", "state")
   local ends = runs:where("not open")
     :select("ts = ts + dur", "order = 2 * run + 1", "utid", "cpu", "end_state", "leaves = true")

@@ -41,10 +41,4 @@ function streams.events(list, rows, template_of)
   list[#list + 1] = { ts = rows:col("ts"), cpu = rows:col("cpu"), message = message }
 end
 
---- The rows with a column that counts them from 1.
-function streams.numbered(rows, name)
-  local ones = rows:select("ts = 0", "one = 1")
-  return rows:derive(name, ones:cumsum("one", { by = {} }):col("one_cumsum"))
-end
-
 return streams

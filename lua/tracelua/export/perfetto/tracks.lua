@@ -3,6 +3,7 @@
 
 local args = require "tracelua.args"
 local core = require "tracelua.core"
+local ranking = require "tracelua.std.ranking"
 local streams = require "tracelua.export.perfetto.streams"
 local tasks = require "tracelua.export.perfetto.tasks"
 
@@ -37,7 +38,7 @@ end
 local function add_descriptors(list, trace, used)
   local rows = trace.track:join(used, { by = { id = "track_id" } }):derive("track_id", "id")
   if #rows == 0 then return end
-  local groups = streams.numbered(rows:where("not (pid > 0)"):distinct("type"), "group")
+  local groups = ranking.numbered(rows:where("not (pid > 0)"):distinct("type"), "group")
     :derive("group", core.expr("group + $1", GROUP_UUIDS))
   streams.definitions(list, groups, function(columns)
     return { track_descriptor = { uuid = columns.group, name = columns.type } }
@@ -91,7 +92,7 @@ end
 -- began earlier, as a binder reply's does, arrives at that slice's end.
 local function flows_of(trace, slices)
   if #trace.flow == 0 then return nil end
-  return streams.numbered(trace.flow, "flow_id")
+  return ranking.numbered(trace.flow, "flow_id")
     :join(slices:select("slice_out = id", "from = order"), { by = "slice_out" })
     :join(slices:select("slice_in = id", "to = order"), { by = "slice_in" })
 end
@@ -104,7 +105,7 @@ end
 
 local function add_slices(list, trace, own)
   local uuid = ("iif(track_id in $1, %s, %s)"):format(tasks.THREAD_UUID, UUID)
-  local slices = streams.numbered(trace.slice:sort("ts"), "order")
+  local slices = ranking.numbered(trace.slice:sort("ts"), "order")
     :derive("uuid", core.expr(uuid, own))
     :derive("other_kind", "iif(kind == 'marker', nil, kind)")
     :derive("has_more", "other_kind ~= nil or open or lossy")
@@ -125,7 +126,7 @@ local function add_slices(list, trace, own)
     }
   end)
   local ends = ends_of(trace, slices)
-  if flows then ends = streams.numbered(ends, "position") end
+  if flows then ends = ranking.numbered(ends, "position") end
   streams.packets(list, ends, function(columns)
     local event = { type = tracks.END, track_uuid = columns.uuid }
     if flows then
