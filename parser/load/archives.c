@@ -14,6 +14,7 @@ static void destroy(void *block) {
     tl_archive *archive = block;
     tl_unref(archive->input);
     tl_unref(archive->traces.at);
+    tl_unref(archive->others.at);
     tl_unref(archive->labels);
     tl_unref(archive->refusal);
     tl_unref(archive->harms_all);
@@ -66,12 +67,16 @@ static int compare_labels(const void *first, const void *second) {
                   ((const tl_archived_trace *)second)->label);
 }
 
-static void keep_best(tl_archive *archive) {
+static void keep_best(tl_ctx *ctx, tl_archive *archive) {
     tl_member_rank best = TL_NO_TRACE;
     TL_EACH (trace, &archive->traces) best = TL_MAX(best, trace->rank);
     size_t kept = 0;
-    TL_EACH (trace, &archive->traces)
-        if (trace->rank == best) archive->traces.at[kept++] = *trace;
+    TL_EACH (trace, &archive->traces) {
+        if (trace->rank == best)
+            archive->traces.at[kept++] = *trace;
+        else
+            TL_PUSH(ctx, &archive->others, *trace);
+    }
     archive->traces.len = kept;
     if (kept) qsort(archive->traces.at, kept, sizeof *archive->traces.at, compare_labels);
 }
@@ -103,7 +108,7 @@ static bool list_traces(tl_ctx *ctx, tl_archive *archive, tl_packing packing) {
         TL_PUSH(ctx, &archive->traces, (tl_archived_trace){label, position, rank});
     }
     note_fault(ctx, archive, unpacker);
-    keep_best(archive);
+    keep_best(ctx, archive);
     return tl_ctx_ok(ctx);
 }
 
@@ -200,6 +205,8 @@ static const tl_archived_trace *choose(tl_ctx *ctx, const tl_archive *archive, c
     if (!label && count == 1) return traces;
     for (size_t i = 0; label && i < count; i++)
         if (strcmp(traces[i].label, label) == 0) return &traces[i];
+    TL_EACH (other, &archive->others)
+        if (label && strcmp(other->label, label) == 0) return other;
     if (label)
         tl_fail(ctx, TL_BAD_TRACE, "the archive holds no such trace; its first is %s/%s", path,
                 traces->label);

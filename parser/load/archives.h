@@ -18,6 +18,7 @@ typedef struct {
     tl_input *input;                  /* freed of any compression around it */
     int layers;                       /* of compression, around the archive and of its members */
     TL_VEC(tl_archived_trace) traces; /* by their labels */
+    TL_VEC(tl_archived_trace) others; /* of a lower rank, which are read only if they are named */
     tl_pool *labels;
     char *refusal; /* why its largest other member is no trace; may be NULL */
 

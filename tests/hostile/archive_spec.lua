@@ -90,6 +90,11 @@ describe("an archive", function()
       .. PACK .. "a.zip p=page m=message z=in.zip && " .. COUNT .. "a.zip")
   end)
 
+  it("opens a kernel log beside a trace by its name #slow", function()
+    local line = PACK .. "a.zip l=log f=five && traceLua -f json -e trace.format a.zip/l"
+    assert.same({ { "a.zip/l", "kernel log", "complete" } }, (runs(line)))
+  end)
+
   it("never takes a member's name for a path #slow", function()
     for _, name in ipairs { "a.zip", "a.tar" } do
       local found, ran = runs("mkdir -p in/here && cd in/here && export TMPDIR=$PWD && " .. PACK
