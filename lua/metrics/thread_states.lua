@@ -38,6 +38,14 @@ local function woken_by(rows, top)
   return ranking.or_nil(ranking.of(wakers, "wakeups", top))
 end
 
+-- perf's switch records tell only whether a thread was preempted.
+local function recorded_kinds(trace)
+  if trace.metadata.kinds_of_sleep ~= "unknown" then return states.KINDS end
+  tracelua.warn("perf's switch records do not tell blocking or I/O from sleep, so all count as "
+    .. "sleep; the event sched_switch does")
+  return { "running", "runnable", "sleeping", "other", "unknown" }
+end
+
 local function notable(trace, threads)
   local found = findings.new(trace)
   if #threads == 0 or trace.dur == 0 then return found end
@@ -81,7 +89,7 @@ return metric {
     local threads, result = by_thread(sums, params.top), {}
     local all = states.split(sums:derive("all", 0), "all")[1]
     local columns = { "tid", "thread_name", "total" }
-    for _, kind in ipairs(states.KINDS) do
+    for _, kind in ipairs(recorded_kinds(trace)) do
       result[kind] = all and all[kind]
       -- The rare kinds get a column only where they occur, to leave room for the names.
       local is_rare = kind == "other" or kind == "unknown"

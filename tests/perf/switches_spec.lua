@@ -41,6 +41,12 @@ describe("the switches of some threads", function()
     assert.same({ 27 }, { result.cpu_time, result.by_cpu, result.utilization })
   end)
 
+  it("give no time blocked or in I/O, which they cannot tell from sleep", function()
+    local result = m.run("thread_states", load(recording()))
+    assert.same({ 27, 10 }, { result.running, result.runnable, result.io, result.blocked })
+    assert.is_nil(result.by_thread[1].blocked)
+  end)
+
   it("are harmed by lost records", function()
     local w = writer():timed(SWITCH, "", { ts = 10, pid = 5 }):lost { ts = 50, count = 2, pid = 5 }
     local trace = load(w:timed(SWITCH, "", { ts = 60, pid = 5, misc = OUT }))

@@ -77,6 +77,7 @@ static void import_of_cpu(tl_import *im, int64_t ts, const tl_perf_placed_record
 
 static void note_kind(tl_import *im, switches *state, bool of_task) {
     if (!state->any) tl_recording_mark(im->recording, "sched thread_state");
+    if (!state->any && im->first) tl_metadata_text(im, "kinds_of_sleep", TL_STR("unknown"));
     if (of_task && !state->of_tasks && im->first)
         tl_metadata_text(im, "sched_scope", TL_STR("tasks"));
     state->any = true;
