@@ -42,6 +42,14 @@ local function left_out_of(trace)
   return list
 end
 
+-- Other kernel events may have given slices or counters, but they are not written themselves.
+local function has_other_events(trace)
+  for _, name in ipairs(trace:event_names()) do
+    if not (name == "print" or name:find("^sched_") or name:find("^task_")) then return true end
+  end
+  return false
+end
+
 local function system_of(metadata)
   return {
     utsname = metadata.system_release and {
@@ -150,6 +158,7 @@ function perfetto.write(out, trace, job)
   protobuf.merge(streams_of(trace, findings), write)
   write_packet { exported_bound = {}, timestamp = trace.end_ts }
   out:write(seal.after(size))
+  if has_other_events(trace) then table.insert(left_out, "ftrace_event") end
   if left_out[1] then
     console.warn(("the export has the trace's timeline, but not these tables: %s; -o FILE.db keeps "
       .. "them all"):format(names.join(left_out)))
