@@ -120,7 +120,7 @@ return metric {
       metrics = survey(trace, gathered),
       findings = gathered and ranked(trace, gathered),
       format = trace.format,
-      duration = trace.dur,
+      duration = trace.metadata.timestamps ~= "none" and trace.dur or nil,
       cpus = trace.cpu_count > 0 and trace.cpu_count or nil,
       processes = #trace.process:where("upid ~= 0"),
       threads = #trace.thread:where("utid ~= 0"),

@@ -124,6 +124,12 @@ end)
 describe("folded stacks", function()
   local SUMS = "idle 1\nmain;parse;read 7\nmain;worker 38 7\n"
 
+  it("have no duration, and take no window", function()
+    local path = perf.save(samples.folded)
+    assert.is_nil(cli.json({ "summary", path }).result.duration)
+    cli.assert_says("no timestamps", cli.run({ "hotspots", "--to", "1s", path }).err)
+  end)
+
   it("add up, however they were saved", function()
     assert.equal(SUMS, folded(samples.folded).out)
     for _, text in ipairs(as_saved(samples.folded)) do

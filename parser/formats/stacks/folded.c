@@ -140,6 +140,7 @@ static bool scan(tl_import *im) {
     if (rounded) tl_note(im, "%" PRId64 " counts were rounded to whole numbers", rounded);
     tl_perf_event_seen(im, tl_import_text(im, TL_STR(TL_UNNAMED_EVENT)));
     im->recording->is_untimed = true;
+    tl_metadata_text(im, "timestamps", TL_STR("none"));
     im->recording->stream.decode = decode;
     tl_recording_mark(im->recording, "sample stack_frame");
     return tl_ctx_ok(im->ctx);
