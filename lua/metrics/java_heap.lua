@@ -36,7 +36,12 @@ local function notable(trace, processes, classes, path)
   local heap = processes:where("upid", "==", holder.upid or tracelua.null)[1]
   local share = holder.retained_self_size / math.max(heap.size, 1)
   if share >= LARGE then
-    local how = holder.root_type and "It is a root ({root})." or "{field} holds it."
+    local how = "{field} holds it."
+    if holder.root_type then
+      how = "It is a root ({root})."
+    elseif #path > 1 and holder.dominator_id ~= path[#path - 1].id then
+      how = "{field} holds it, and so does another object."
+    end
     local text = "One {class} retains {size:bytes}, {share:ratio} of the Java heap of {process}. "
     found:add(text .. how, {
       class = holder.type_name or "object", size = holder.retained_self_size, share = share,

@@ -31,8 +31,10 @@ describe("the java_heap metric", function()
       m.cells(result.path, "type_name", "held_by"))
     assert.same({ { "Node", 1, 1200 } },
       m.cells(result.held, "type_name", "objects", "retained_size"))
-    assert.matches("^One Cache retains 1.20 KiB, 95.0%% .* com.app. View.cache holds it",
+    assert.matches("^One Cache retains 1.20 KiB, 95.0%% .* com.app. View.cache holds it, and so",
       result.findings[1])
+    local sole = m.run("java_heap", load(dump(5)), { class = "byte*" })
+    assert.matches("Node.data holds it%.$", sole.findings[1])
   end)
 
   it("leads to a class that is asked for, by strong references only", function()
