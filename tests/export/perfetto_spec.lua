@@ -157,6 +157,12 @@ describe("an export to Perfetto", function()
     assert.equal(5, cli.run({ "oom", path }).status)
   end)
 
+  it("warns that kernel events are left out, unless they are all of scheduling", function()
+    assert.matches("not these tables: ftrace_event",
+      select(2, export(TRACES .. "linux/io.txt.gz")).err)
+    assert.not_matches("ftrace_event", select(2, export(TINY)).err)
+  end)
+
   it("is not complete once it is cut, even between two packets", function()
     local path = export(TINY)
     local bytes, last = cli.read(path), nil
