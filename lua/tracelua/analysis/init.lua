@@ -109,6 +109,16 @@ function analysis.load(path, options, wanted)
   return nil, problem, fail.status_of(cause)
 end
 
+--- The same for a command that reads one trace: gives it, and the first window that the options
+--- select. Raises if it cannot be loaded, or if they select none.
+function analysis.load_with_window(path, options, wanted)
+  local trace, problem, status = analysis.load(path, options, wanted)
+  if not trace then fail.with(status, "%s: %s", path, problem) end
+  local selected, reason = windows.select(trace, options)
+  if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
+  return trace, selected[1]
+end
+
 --- A record of the plan for a file, with no outcome yet.
 function analysis.record(plan, path)
   local script, declared = plan.script, plan.declaration or {}

@@ -137,11 +137,7 @@ local function open(path, options, plans)
   end
   local wanted = forecast.of(to_run)
   table.move(DRAWN, 1, #DRAWN, #wanted.tables + 1, wanted.tables)
-  local trace, problem, status = analysis.load(path, options, wanted)
-  if not trace then fail.with(status, "%s: %s", path, problem) end
-  local selected, reason = windows.select(trace, options)
-  if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
-  return trace, selected[1]
+  return analysis.load_with_window(path, options, wanted)
 end
 
 -- All that the report keeps of a record, as plain data. Drawing it may give it an error.
@@ -231,7 +227,7 @@ function report.make(path, options, draw)
   local plans = plans_of(options)
   local trace, window = open(path, options, plans)
   local made = { facts = facts_of(trace), records = {}, left_out = {} }
-  made.trace = window.from and trace:window(window.from, window.to) or trace
+  made.trace = windows.cut(trace, window)
   made.overview = overview_of(path, trace, window, made.trace)
   local reported = {}
   for _, warning in ipairs(made.overview.quality.warnings) do

@@ -70,4 +70,10 @@ function windows.select(trace, options)
   return nil, ("no slice matches '%s'%s"):format(glob, hint or "")
 end
 
+--- The part of a trace that lies in one of those windows.
+function windows.cut(trace, window)
+  if not window.from then return trace end
+  return trace:window(window.from, window.to)
+end
+
 return windows

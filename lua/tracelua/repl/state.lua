@@ -49,8 +49,7 @@ function state.load(path, options)
   if not trace then fail.with(status, "%s: %s", path, problem) end
   local selected, reason = windows.select(trace, options)
   if not selected then fail.with(fail.INCONCLUSIVE, "%s: %s", path, reason) end
-  local window = selected[1]
-  local part = window.from and trace:window(window.from, window.to) or trace
+  local part = windows.cut(trace, selected[1])
   local unbuilt = {}
   for _, name in ipairs(small and {} or BUILT_ON_FIRST_USE) do
     unbuilt[name] = true

@@ -35,23 +35,14 @@ local DECLARATION = {
   },
 }
 
-local function load_part(path, options)
-  protect.input(path, "the trace")
-  local trace, problem, status = analysis.load(path, options, listing.WANTED)
-  if not trace then fail.with(status, "%s: %s", path, problem) end
-  local selected, reason = windows.select(trace, options)
-  if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
-  local window = selected[1]
-  return window.from and trace:window(window.from, window.to) or trace
-end
-
 function command.main(options, words)
   if #words ~= 1 then fail.usage("name one trace; traceLua events --help shows how") end
   analysis.check_window(options)
   local filters, problem = params.bind(DECLARATION, options.param or {})
   if not filters then fail.usage("%s", problem) end
 
-  local trace = load_part(words[1], options)
+  protect.input(words[1], "the trace")
+  local trace = windows.cut(analysis.load_with_window(words[1], options, listing.WANTED))
   local events, reason = listing.of(trace, filters)
   if not events then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
   local record = {

@@ -62,12 +62,7 @@ function command.main(options, words)
   exporter.check(out.context)
 
   local wanted = forecast.of_tables(exporter.wanted(options), options)
-  local whole, problem, status = analysis.load(path, options, wanted)
-  if not whole then fail.with(status, "%s: %s", path, problem) end
-  local selected, reason = windows.select(whole, options)
-  if not selected then fail.with(fail.INCONCLUSIVE, "inconclusive: %s", reason) end
-  local window = selected[1]
-  local trace = window.from and whole:window(window.from, window.to) or whole
+  local trace = windows.cut(analysis.load_with_window(path, options, wanted))
   local progress = console.progress() or function() end
   exporter.write(out, trace, { path = path, options = options, progress = progress })
   out:commit()
