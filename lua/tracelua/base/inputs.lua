@@ -2,19 +2,15 @@
 
 local fail = require "tracelua.base.fail"
 local lfs = require "lfs"
+local protect = require "tracelua.base.protect"
 local system = require "tracelua.system"
 
 local inputs = {}
 
-local function identity(path)
-  local file = path and lfs.attributes(path)
-  return file and file.mode == "file" and file.dev .. ":" .. file.ino or nil
-end
-
 -- `perf record --threads` writes one recording as a folder, and says so in the header of `data`.
 local function is_one_recording(folder)
   local FEATURES_AT, FOLDER_FEATURE = 73, 1 << 24
-  if not identity(folder .. "/data") then return false end
+  if not protect.inode_of(folder .. "/data") then return false end
   local file <close> = io.open(folder .. "/data", "rb")
   local header = file and file:read(FEATURES_AT + 7) or ""
   local order = ({ PERFILE2 = "<", ["2ELIFREP"] = ">" })[header:sub(1, 8)]
@@ -38,7 +34,7 @@ local function add_folder(files, folder, outputs)
       files[#files + 1] = path
     elseif mode == "directory" and lfs.symlinkattributes(path, "mode") ~= "link" then
       add_folder(files, path, outputs)
-    elseif (mode == "file" or not mode) and not outputs[identity(path)] then
+    elseif (mode == "file" or not mode) and not outputs[protect.inode_of(path)] then
       files[#files + 1] = path
     end
   end
@@ -49,7 +45,7 @@ end
 function inputs.expand(paths, options)
   local outputs, files, any_folder, reads_stdin = {}, {}, false, false
   for _, name in ipairs { "output", "junit" } do
-    local file = identity(options[name])
+    local file = options[name] and protect.inode_of(options[name])
     if file then outputs[file] = true end
   end
   for _, path in ipairs(paths) do
@@ -62,7 +58,7 @@ function inputs.expand(paths, options)
       any_folder = true
     elseif path:find("^[%a_]+=[^/]*$") and not lfs.attributes(path) then
       fail.usage("there is no file '%s'; to set a parameter, write -p %s", path, path)
-    elseif outputs[identity(path)] then
+    elseif outputs[protect.inode_of(path)] then
       fail.usage("%s is an input, so it cannot be the output too", path)
     else
       files[#files + 1], reads_stdin = path, reads_stdin or path == "-"

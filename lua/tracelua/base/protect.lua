@@ -17,7 +17,8 @@ local function refuse(path, reason, ...)
   fail.usage("cannot write %s: " .. reason, path, ...)
 end
 
-local function inode_of(path)
+--- The device and inode of a regular file, as text; nil for anything else.
+function protect.inode_of(path)
   local file = lfs.attributes(path)
   return file and file.mode == "file" and file.dev .. ":" .. file.ino or nil
 end
@@ -40,7 +41,7 @@ end
 
 --- Keeps outputs off a file that the command reads as `role`, such as "the script".
 function protect.input(path, role)
-  local identity = inode_of(path)
+  local identity = protect.inode_of(path)
   if not identity then return end
   if outputs[identity] then refuse(outputs[identity], "it is %s", role) end
   inputs[identity] = role
@@ -85,20 +86,20 @@ end
 --- file, and an "export" an earlier export. Returns a claim on the file, which lasts until
 --- protect.release.
 function protect.output(path, kind)
-  local inode, destination = inode_of(path), protect.destination(path)
+  local inode, destination = protect.inode_of(path), protect.destination(path)
   if not inode then return claim(destination, path) end
   if inputs[inode] then refuse(path, "it is %s", inputs[inode]) end
   if kind ~= "script" and (is_lua(path) or is_lua(destination)) then
     refuse(path, "it is a Lua file, which no output replaces")
   end
   if kind ~= "export" or not require("tracelua.base.seal").is_on(path) then check_content(path) end
-  if inode == inode_of("/dev/stdin") then refuse(path, "it is standard input") end
+  if inode == protect.inode_of("/dev/stdin") then refuse(path, "it is standard input") end
   return claim(inode, path)
 end
 
 --- The claim on the file that standard output was redirected to; nil if there is none to make.
 function protect.standard_output()
-  local inode = inode_of("/dev/stdout")
+  local inode = protect.inode_of("/dev/stdout")
   if not inode or outputs[inode] == "standard output" then return nil end
   return claim(inode, "standard output")
 end
