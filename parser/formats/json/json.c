@@ -57,11 +57,8 @@ static tl_recognition recognise_utf8(tl_str head) {
 /* PowerShell's > writes UTF-16. The low bytes of its start are enough to tell. */
 static tl_recognition recognise(tl_str head) {
     if (!tl_text_is_utf16(head)) return recognise_utf8(head);
-    char narrow[4096];
-    size_t len = 0;
-    for (size_t at = *head.at == '\xFF' ? 2 : 3; at < head.len && len < sizeof narrow; at += 2)
-        narrow[len++] = head.at[at];
-    return recognise_utf8((tl_str){narrow, len});
+    char low[4096];
+    return recognise_utf8(tl_text_low_bytes(head, low, sizeof low));
 }
 
 static void destroy(void *block) {

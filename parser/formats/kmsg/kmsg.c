@@ -28,10 +28,7 @@ static bool is_mostly_log(tl_str head) {
 /* A log's prefixes are ASCII, so the low bytes of its first characters are enough. */
 static bool is_utf16_log(tl_str head) {
     char low[4096];
-    size_t len = 0;
-    for (size_t at = head.at[0] == '\xFF' ? 2 : 3; at < head.len && len < sizeof low; at += 2)
-        low[len++] = head.at[at];
-    return is_mostly_log((tl_str){low, len});
+    return is_mostly_log(tl_text_low_bytes(head, low, sizeof low));
 }
 
 static tl_recognition recognise(tl_str head) {

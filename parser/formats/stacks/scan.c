@@ -18,12 +18,7 @@ static tl_str whole_lines(tl_str text) {
 /* What tells these formats apart is ASCII, so the low bytes of UTF-16 are enough. */
 tl_recognition tl_stacks_recognise(tl_str head, bool (*test)(tl_str lines)) {
     char low[UTF16_SAMPLE];
-    if (tl_text_is_utf16(head)) {
-        size_t len = 0;
-        for (size_t at = head.at[0] == '\xFF' ? 2 : 3; at < head.len && len < sizeof low; at += 2)
-            low[len++] = head.at[at];
-        head = (tl_str){low, len};
-    }
+    if (tl_text_is_utf16(head)) head = tl_text_low_bytes(head, low, sizeof low);
     if (!test(whole_lines(head))) return TL_NOT_MINE;
     return memchr(head.at, '\0', head.len) ? TL_PERHAPS_MINE : TL_MINE;
 }

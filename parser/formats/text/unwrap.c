@@ -18,6 +18,14 @@ bool tl_text_is_utf16(tl_str head) {
     return tl_str_starts(head, TL_STR("\xFF\xFE")) || tl_str_starts(head, TL_STR("\xFE\xFF"));
 }
 
+tl_str tl_text_low_bytes(tl_str head, char *out, size_t size) {
+    bool little_endian = head.at[0] == '\xFF';
+    size_t len = 0;
+    for (size_t at = little_endian ? 2 : 3; at < head.len && len < size; at += 2)
+        out[len++] = head.at[at];
+    return (tl_str){out, len};
+}
+
 size_t tl_text_zlib_start(tl_str head) {
     tl_str rest = {head.at, TL_MIN(head.len, LONGEST_BANNER)};
     if (!tl_take_through(&rest, TL_STR("TRACE:"))) return 0;

@@ -6,6 +6,10 @@
 
 bool tl_text_is_utf16(tl_str head);
 
+/* The low byte of each character of a UTF-16 `head`, up to `size` of them, written to `out`. That
+ * is enough to recognise a format by its ASCII. */
+tl_str tl_text_low_bytes(tl_str head, char *out, size_t size);
+
 /* Where the stream of `atrace -z` begins in `head`, or 0. */
 size_t tl_text_zlib_start(tl_str head);
 
