@@ -142,7 +142,7 @@ function command.main(options, words)
     fail.with(fail.SCRIPT, "%s wrote no trace", driver.name)
   end
   publish(out, request.path)
-  local trace, problem, status = analysis.load(options.output, options, { "loss" })
+  local trace, problem, status = analysis.load(options.output, options, { tables = { "loss" } })
   if not trace and outcome.complain then outcome.complain() end
   if not trace then fail.with(status, "%s: %s", options.output, problem) end
   warn_of_unmet(made, trace)
