@@ -127,6 +127,8 @@ describe("folded stacks", function()
   it("have no duration, and take no window", function()
     local path = perf.save(samples.folded)
     assert.is_nil(cli.json({ "summary", path }).result.duration)
+    assert.not_matches("duration", cli.run({ "report", "-f", "table", path }).out)
+    assert.matches("duration", cli.run({ "report", "-f", "table", perf.save(samples.script) }).out)
     cli.assert_says("no timestamps", cli.run({ "hotspots", "--to", "1s", path }).err)
   end)
 

@@ -70,7 +70,7 @@ local function facts_of(trace)
   local kernel = release and (metadata.system_name or "Linux") .. " " .. release
   for _, fact in ipairs {
     { name = "format", value = trace.format, noun = "trace" },
-    { name = "duration", value = trace.dur, unit = "ns" },
+    { name = "duration", value = metadata.timestamps ~= "none" and trace.dur or nil, unit = "ns" },
     { name = "cpus", value = trace.cpu_count > 0 and trace.cpu_count or nil,
       noun = trace.cpu_count == 1 and "CPU" or "CPUs" },
     { name = "device", value = metadata.android_build_fingerprint },
