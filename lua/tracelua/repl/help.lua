@@ -123,12 +123,23 @@ local function column_names(known)
   return table.concat(list, " ")
 end
 
+-- A column that is built on first use, such as a slice's stack_id, is there without being listed.
+local function is_known_table(rows, known)
+  local listed, matched = rows:columns(), 0
+  for _, column in ipairs(known.columns) do
+    if column.name == listed[matched + 1] then
+      matched = matched + 1
+    elseif not rows:has(column.name) then
+      return false
+    end
+  end
+  return matched == #listed
+end
+
 local function show_table(page, rows)
   local listed, columns = rows:columns(), {}
   for _, known in ipairs(core.schema()) do
-    if column_names(known) == table.concat(listed, " ") then
-      return show_known_table(page, known, true)
-    end
+    if is_known_table(rows, known) then return show_known_table(page, known, true) end
   end
   for i, name in ipairs(listed) do
     columns[i] = { name = name, type = rows:col(name):type(), unit = rows:col(name):unit() }
