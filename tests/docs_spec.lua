@@ -176,12 +176,21 @@ for _, page in ipairs(pages_in("docs", { lfs.attributes("README.md") and "README
 
     lazy_teardown(function() close_repl(place) end)
 
+    local unsaved = {} -- blocks that are not run here, but that the next one finds as files
     for _, block in ipairs(blocks_of(page)) do
       if block.settings.elsewhere then
         -- No spec is declared, since nothing is run here. A wrong path fails the whole page.
         assert(lfs.attributes(block.settings.elsewhere))
+        if block.settings.file then table.insert(unsaved, block) end
       elseif RUN[block.language] or block.settings.file then
-        it("runs the example at line " .. block.line, function() run_block(place, block) end)
+        local before = unsaved
+        unsaved = {}
+        it("runs the example at line " .. block.line, function()
+          for _, file in ipairs(before) do
+            cli.write(place.dir .. "/" .. file.settings.file, table.concat(file, "\n") .. "\n")
+          end
+          run_block(place, block)
+        end)
       end
     end
   end)

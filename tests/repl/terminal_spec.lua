@@ -168,7 +168,7 @@ describe("the REPL on a terminal", function()
     end
 
     it("lists the names that are possible", function()
-      assert.matches("\nsample +sched +slice +stack_frame .*\n> trace.s$", line_after("trace.s\t"))
+      assert.matches("\nsample +sched +slice .*stats .*\n> trace.s$", line_after("trace.s\t"))
     end)
 
     it("runs none of the user's code", function()

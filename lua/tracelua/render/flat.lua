@@ -11,9 +11,18 @@ local function column_of(list, output)
   return { rows = #list, { name = "value", unit = output.unit, cell = cell } }
 end
 
+-- A column is hidden only from people, who see its meaning in the other cells.
+local function with_nothing_hidden(output)
+  local columns = {}
+  for name, rule in pairs(output.columns or {}) do
+    columns[name] = not rule.hidden and rule or nil
+  end
+  return setmetatable({ columns = columns }, { __index = output })
+end
+
 local function gather(found, value, path, output, order)
   if shape.kind(value) == "plot" then value = require("tracelua.plot.export")(value).data end
-  local kind, grid = shape.kind(value), shape.grid(value, output, order)
+  local kind, grid = shape.kind(value), shape.grid(value, with_nothing_hidden(output), order)
   if kind == "list" and not grid and shape.all_scalars(value) then
     grid = column_of(value, output)
   end
