@@ -40,7 +40,10 @@ static void append(tl_ctx *ctx, line *text, tl_str more) {
 /* A number far below zero is an address in the kernel. */
 static void append_value(tl_ctx *ctx, line *text, const tl_event *ev, const tl_event_field *field) {
     tl_str string = tl_event_str(ev, field->slot);
-    if (string.at) return append(ctx, text, string);
+    if (string.at) {
+        append(ctx, text, string);
+        return;
+    }
     char digits[sizeof "-9223372036854775808"];
     int64_t number = tl_event_int(ev, field->slot);
     if (field->kind == TL_FIELD_SYMBOL || number < -(INT64_C(1) << 36))

@@ -170,11 +170,6 @@ void tl_entry_int(tl_import *im, tl_table_id table, int32_t owner, tl_str key, i
     if (row) row->integer = value;
 }
 
-void tl_entry_real(tl_import *im, tl_table_id table, int32_t owner, tl_str key, double value) {
-    tl_entry_row *row = entry(im, table, owner, key);
-    if (row) row->real = tl_cell_of_real(value);
-}
-
 void tl_entry_text(tl_import *im, tl_table_id table, int32_t owner, tl_str key, tl_str text) {
     tl_entry_row *row = text.at ? entry(im, table, owner, key) : NULL;
     if (row) row->text = tl_import_text(im, text);

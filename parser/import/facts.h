@@ -55,7 +55,6 @@ void tl_stats_finish(tl_import *im);
 /* Adds a value to one of the tables of entries: metadata, perf_stats, or the args of row `owner`
  * (TL_NIL32 otherwise). The last one of a key stands. An absent text adds nothing. */
 void tl_entry_int(tl_import *im, tl_table_id table, int32_t owner, tl_str key, int64_t value);
-void tl_entry_real(tl_import *im, tl_table_id table, int32_t owner, tl_str key, double value);
 void tl_entry_text(tl_import *im, tl_table_id table, int32_t owner, tl_str key, tl_str text);
 
 void tl_metadata_int(tl_import *im, const char *key, int64_t value);

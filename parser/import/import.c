@@ -69,8 +69,6 @@ tl_import *tl_import_new(tl_ctx *ctx, tl_recording *recording, const tl_load_opt
     im->horizon = first ? first->horizon : 0;
     im->start_ts = im->aside_start_ts = TL_MAX_TS;
     im->end_ts = im->aside_end_ts = -1;
-    for (int cpu = 0; cpu < TL_MAX_CPUS; cpu++)
-        im->cpus[cpu] = (tl_cpu){.last_ts = TL_NIL, .open_gap = -1};
     return begin_tables(im) && begin_subjects(im) ? tl_ref(im) : NULL;
 }
 
@@ -123,9 +121,7 @@ static void meet_type(tl_import *im, tl_event_type *type) {
 }
 
 static inline void import_event(tl_import *im, const tl_event *ev) {
-    tl_cpu *cpu = &im->cpus[ev->cpu];
-    if (TL_UNLIKELY(cpu->open_gap >= 0)) tl_gap_close(im, cpu, ev->ts);
-    cpu->last_ts = ev->ts;
+    im->cpus[ev->cpu].traced = true;
     tl_import_reach(im, ev->ts);
     if (TL_UNLIKELY(!ev->type->name_id)) meet_type(im, ev->type);
 

@@ -27,9 +27,7 @@ typedef struct {
 
 /* What every subject relies on about a CPU. */
 typedef struct {
-    int64_t last_ts;  /* of its latest kernel event, or TL_NIL */
-    int32_t open_gap; /* the row of `loss` that its next event ends, or -1 */
-    bool traced;      /* it counts as recorded even without kernel events */
+    bool traced; /* it has kernel events or samples, or lost some */
 } tl_cpu;
 
 /* State that a reader keeps for the length of a pass. A subject declares its own. */
@@ -147,9 +145,7 @@ static inline void tl_import_reach_aside(tl_import *im, int64_t ts) {
 /* The CPUs that have events or samples, or lost some. */
 int tl_import_cpu_count(const tl_import *im);
 
-static inline bool tl_cpu_is_traced(const tl_cpu *cpu) {
-    return cpu->last_ts != TL_NIL || cpu->traced;
-}
+static inline bool tl_cpu_is_traced(const tl_cpu *cpu) { return cpu->traced; }
 
 /* A module's state: zeros at first, and NULL on failure. Modules finish in the order of their first
  * use. */

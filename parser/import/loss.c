@@ -66,26 +66,6 @@ bool tl_loss_affects(const tl_recording *recording, const tl_loss_row *row, tl_t
     return harmed && tl_tables_are_made_of(tables, harmed);
 }
 
-void tl_gap_open(tl_import *im, tl_loss loss) {
-    tl_cpu *cpu = &im->cpus[loss.cpu];
-    if (cpu->open_gap >= 0) {
-        int64_t *events = &loss_rows(im)[cpu->open_gap].events;
-        if (*events == TL_NIL || loss.events == TL_NIL ||
-            __builtin_add_overflow(*events, loss.events, events))
-            *events = TL_NIL;
-        return;
-    }
-    size_t row = tl_import_len(im, &tl_loss_table);
-    tl_loss_add(im, loss, cpu->last_ts == TL_NIL ? 0 : cpu->last_ts, TL_MAX_TS);
-    if (tl_import_len(im, &tl_loss_table) > row) cpu->open_gap = (int32_t)row;
-}
-
-void tl_gap_close(tl_import *im, tl_cpu *cpu, int64_t ts) {
-    tl_loss_row *row = &loss_rows(im)[cpu->open_gap];
-    row->dur = ts - row->ts;
-    cpu->open_gap = -1;
-}
-
 static void add_damage(tl_import *im, int64_t ts, const void *message) {
     tl_loss_add(im, (tl_loss){TL_LAYER_FILE, TL_ALL_CPUS, TL_NIL, message}, ts, ts);
 }
@@ -110,16 +90,6 @@ void tl_batch_damage(tl_batch *batch, int64_t ts, const char *format, ...) {
     size_t size = strlen(message) + 1;
     char *copy = tl_batch_record(batch, ts, add_damage, size);
     if (copy) memcpy(copy, message, size);
-}
-
-static void import_gap(tl_import *im, int64_t ts, const void *loss) {
-    (void)ts;
-    tl_gap_open(im, *(const tl_loss *)loss);
-}
-
-void tl_batch_gap(tl_batch *batch, int64_t ts, tl_loss loss) {
-    tl_loss *copy = tl_batch_record(batch, ts, import_gap, sizeof *copy);
-    if (copy) *copy = loss;
 }
 
 const char *tl_first_damage(const tl_import *im) {

@@ -31,17 +31,11 @@ typedef struct {
  * it must not depend on which tables are wanted; a drop that does is told to tl_discard. */
 void tl_loss_add(tl_import *im, tl_loss loss, int64_t from, int64_t to);
 
-/* A gap from the latest kernel event of `loss.cpu` to its next; failing those, from the trace's
- * start or to its end. Gaps with no event between them become one. */
-void tl_gap_open(tl_import *im, tl_loss loss);
-void tl_gap_close(tl_import *im, tl_cpu *cpu, int64_t ts);
-
 /* Bytes that we could not use, which make the trace `damaged`. The message says what and where: by
  * byte offset, or by line. `ts` is about when they were written, or TL_NIL. */
 void tl_damage(tl_import *im, int64_t ts, const char *format, ...) TL_PRINTF(3);
 
-/* The same two from a reader's decode. A gap must come before the event that ends it. */
-void tl_batch_gap(tl_batch *batch, int64_t ts, tl_loss loss);
+/* The same from a reader's decode. */
 void tl_batch_damage(tl_batch *batch, int64_t ts, const char *format, ...) TL_PRINTF(3);
 
 /* The reason of the first damage, or NULL. */

@@ -16,32 +16,14 @@ typedef struct {
 
 struct tl_sieve {
     TL_VEC(uint32_t) kept;
-    TL_VEC(bool) keeps; /* by place */
     mention seen[1 << MENTION_BITS];
     bool mentioned[1 << ID_BITS]; /* by the low bits of a tid or pid */
-
-    /* A gap runs from a CPU's event before a record to its event after it, and the trace's bounds
-     * from the first event to the last. So each CPU keeps its first and last between records. */
-    uint32_t latest[TL_MAX_CPUS]; /* the place of its latest event, plus one */
-    uint16_t active[TL_MAX_CPUS]; /* the CPUs that have one */
-    size_t active_len;
+    bool has_cpu[TL_MAX_CPUS];
 };
 
-static void destroy(void *block) {
-    tl_sieve *sieve = block;
-    tl_unref(sieve->kept.at);
-    tl_unref(sieve->keeps.at);
-}
+static void destroy(void *block) { tl_unref(((tl_sieve *)block)->kept.at); }
 
 static size_t id_slot(int32_t id) { return (uint32_t)id & ((1U << ID_BITS) - 1); }
-
-static void keep_latest_of_each_cpu(tl_sieve *sieve) {
-    while (sieve->active_len) {
-        uint32_t *latest = &sieve->latest[sieve->active[--sieve->active_len]];
-        sieve->keeps.at[*latest - 1] = true;
-        *latest = 0;
-    }
-}
 
 static inline bool is_news(tl_sieve *sieve, const tl_event *ev) {
     const tl_event_type *type = ev->type;
@@ -62,33 +44,27 @@ static inline bool is_news(tl_sieve *sieve, const tl_event *ev) {
 void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note) {
     if (!*note) *note = tl_new(ctx, sizeof(tl_sieve), destroy);
     tl_sieve *sieve = *note;
-    if (!sieve || !TL_RESERVE(ctx, &sieve->kept, block->count + 1) ||
-        !TL_RESERVE(ctx, &sieve->keeps, block->count))
-        return;
+    if (!sieve || !TL_RESERVE(ctx, &sieve->kept, block->count + 1)) return;
     memset(sieve->seen, 0, sizeof sieve->seen);
     memset(sieve->mentioned, 0, sizeof sieve->mentioned);
+    memset(sieve->has_cpu, 0, sizeof sieve->has_cpu);
 
-    bool *keeps = sieve->keeps.at;
-    for (uint32_t place = 0; place < block->count; place++) {
-        const tl_event *ev = block->events[place];
-        if (TL_UNLIKELY(!ev->type)) {
-            keep_latest_of_each_cpu(sieve);
-            keeps[place] = true;
-            continue;
-        }
-        keeps[place] = is_news(sieve, ev);
-        if (TL_UNLIKELY(!sieve->latest[ev->cpu])) {
-            sieve->active[sieve->active_len++] = ev->cpu;
-            keeps[place] = true;
-        }
-        sieve->latest[ev->cpu] = place + 1;
-    }
-    keep_latest_of_each_cpu(sieve);
+    /* The last kernel event may be the trace's end. */
+    size_t last = block->count;
+    while (last && !block->events[--last]->type) continue;
 
+    uint32_t *kept = sieve->kept.at;
     size_t count = 0;
     for (uint32_t place = 0; place < block->count; place++) {
-        sieve->kept.at[count] = place;
-        count += keeps[place];
+        const tl_event *ev = block->events[place];
+        kept[count] = place;
+        if (TL_UNLIKELY(!ev->type)) {
+            count++;
+            continue;
+        }
+        bool is_first_of_cpu = !sieve->has_cpu[ev->cpu];
+        sieve->has_cpu[ev->cpu] = true;
+        count += is_news(sieve, ev) | is_first_of_cpu | (place == last);
     }
     sieve->kept.len = count;
 }

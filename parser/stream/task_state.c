@@ -27,9 +27,9 @@ int tl_kernel_of_release(tl_str release) {
 
 uint32_t tl_state_of_bits(int64_t bits, int kernel) {
     /* The character of each bit, from the lowest. */
-    const char *layout = kernel >= TL_KERNEL(4, 14)  ? "SDTtXZPI+"
-                         : kernel >= TL_KERNEL(4, 8) ? "SDTtXZxKWPN +"
-                                                     : "SDTtXZxKWPN+";
+    const char *layout = "SDTtXZxKWPN+";
+    if (kernel >= TL_KERNEL(4, 8)) layout = "SDTtXZxKWPN +";
+    if (kernel >= TL_KERNEL(4, 14)) layout = "SDTtXZPI+";
     if (kernel >= TL_KERNEL(4, 14) && (bits & 0xFE00)) return TL_STATE_INVALID;
     if (!(bits & ~3) && bits != 3) return (uint32_t) "RSD"[bits]; /* nearly every switch */
     char letters[16];
