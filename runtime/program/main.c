@@ -43,8 +43,7 @@ int main(int count, char **arguments) {
     (void)count;
     tl_platform_prepare_heap();
     tl_ending_install();
-    static lua_State *L; /* never closed, since the process's end frees it faster */
-    L = luaL_newstate();
+    lua_State *L = luaL_newstate();
     if (!L) {
         fputs("traceLua: out of memory\n", stderr);
         return TL_EXIT_FAILED;
@@ -57,5 +56,8 @@ int main(int count, char **arguments) {
         status = (int)lua_tointeger(L, -1);
     else
         fprintf(stderr, "traceLua: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed");
+#ifdef __SANITIZE_ADDRESS__
+    lua_close(L); /* only to find leaks; the end of the process frees it faster */
+#endif
     return status;
 }
