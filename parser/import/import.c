@@ -5,7 +5,6 @@
 #include "parser/import/event_table.h"
 #include "parser/import/facts.h"
 #include "parser/import/loss.h"
-#include "parser/import/sift.h"
 #include "parser/import/threads.h"
 
 #include <stdarg.h>
@@ -149,31 +148,45 @@ static inline void import_one(tl_import *im, const tl_event *ev) {
     record.import(im, ev->ts, record.data);
 }
 
-/* Returns the place in the block from which every event must still be imported. */
-static size_t import_sifted(tl_import *im, const tl_event_block *block) {
-    size_t count;
-    const uint32_t *kept = tl_sieve_kept(block->note, &count);
-    im->sieve = block->note;
+/* Imports those of the events that were left out in [from, to) which mention a changed id. */
+static void import_changed(tl_import *im, const tl_event_block *block, size_t from, size_t to) {
+    const tl_sieve_ids *ids = ((const tl_sieve *)block->note)->ids.at;
+    for (size_t place = from; place < to; place++)
+        if (im->changed_ids[ids[place].emitter] || im->changed_ids[ids[place].other])
+            import_one(im, block->events[place]);
+}
+
+static void import_sifted(tl_import *im, const tl_event_block *block) {
+    const tl_sieve *sieve = block->note;
+    const uint32_t *kept = sieve->kept.at;
+    const size_t count = sieve->kept.len;
+    if (im->has_changed_ids) memset(im->changed_ids, 0, sizeof im->changed_ids);
+    im->has_changed_ids = false;
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
         import_one(im, block->events[kept[i]]);
-        if (TL_UNLIKELY(!im->sieve)) return kept[i] + 1;
+        if (TL_UNLIKELY(im->has_changed_ids))
+            import_changed(im, block, kept[i] + 1, i + 1 < count ? kept[i + 1] : block->count);
     }
-    im->sieve = NULL;
-    return block->count;
 }
 
 void tl_import_id_changes(tl_import *im, int64_t id) {
-    if (im->sieve && tl_sieve_may_hide(im->sieve, (int32_t)id)) im->sieve = NULL;
+    im->changed_ids[tl_sieve_id(id)] = im->has_changed_ids = true;
+}
+
+static void import_whole(tl_import *im, const tl_event_block *block) {
+    for (size_t i = 0; i < block->count; i++) {
+        if (i + AHEAD < block->count) prefetch(block->events[i + AHEAD]);
+        import_one(im, block->events[i]);
+    }
 }
 
 static void import_block(void *arg, const tl_event_block *block) {
     tl_import *im = arg;
-    size_t first = block->note ? import_sifted(im, block) : 0;
-    for (size_t i = first; i < block->count; i++) {
-        if (i + AHEAD < block->count) prefetch(block->events[i + AHEAD]);
-        import_one(im, block->events[i]);
-    }
+    if (block->note)
+        import_sifted(im, block);
+    else
+        import_whole(im, block);
     report(im, scan_share + (1 - scan_share) * block->share_done);
     if (im->watch && block->share_done > 0 && block->share_done < 1) im->watch(block->share_done);
 }

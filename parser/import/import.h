@@ -14,6 +14,7 @@
 #include "parser/base/limits.h"
 #include "parser/base/map.h"
 #include "parser/import/recording.h"
+#include "parser/import/sift.h"
 #include "parser/import/subject.h"
 #include "parser/model/known_tables.h"
 #include "parser/model/rows.h"
@@ -58,9 +59,9 @@ struct tl_import {
 
     int64_t start_ts, end_ts; /* so far; start is above end until something has a time */
     int64_t aside_start_ts, aside_end_ts;
-    bool scheduled;               /* some CPU was seen to switch threads */
-    tl_utid emitter;              /* of the event being handled */
-    const struct tl_sieve *sieve; /* while events of this block are being left out */
+    bool scheduled;                                  /* some CPU was seen to switch threads */
+    tl_utid emitter;                                 /* of the event being handled */
+    bool has_changed_ids, changed_ids[TL_SIEVE_IDS]; /* since this block began; see sift.h */
     tl_cpu cpus[TL_MAX_CPUS];
 };
 

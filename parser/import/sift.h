@@ -5,22 +5,28 @@
  * block also list the events that are left without those, and the importers go through that list.
  *
  * This holds only while each tid and pid leads to the same thread and process. When one comes to
- * lead elsewhere, and the block left out a mention of it, the importers take the rest of the block
- * whole. So the result is always that of importing every event. */
+ * lead elsewhere, the importers also take every later event of the block that mentions it. So the
+ * result is always that of importing every event. */
 #ifndef TL_IMPORT_SIFT_H
 #define TL_IMPORT_SIFT_H
 
 #include "parser/stream/stream.h"
 
-typedef struct tl_sieve tl_sieve;
+/* Ids are told apart by their low bits, so now and then an event is imported needlessly. */
+enum { TL_SIEVE_IDS = 1 << 13 };
 
-/* A consumer's `prepare`, whose note is a tl_sieve. */
+static inline uint16_t tl_sieve_id(int64_t id) { return (uint64_t)id % TL_SIEVE_IDS; }
+
+typedef struct {
+    uint16_t emitter, other;
+} tl_sieve_ids;
+
+typedef struct {
+    TL_VEC(uint32_t) kept;    /* the places in the block of the events that are left, in order */
+    TL_VEC(tl_sieve_ids) ids; /* by place: what each of the others mentions */
+} tl_sieve;
+
+/* A consumer's `prepare`, whose note starts with a tl_sieve. */
 void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note);
-
-/* The places in the block of the events that are left, in order. */
-const uint32_t *tl_sieve_kept(const tl_sieve *sieve, size_t *count);
-
-/* False if no event that was left out mentions that tid or pid. */
-bool tl_sieve_may_hide(const tl_sieve *sieve, int32_t id);
 
 #endif

@@ -7,7 +7,7 @@
  * thread, and its events still fit a core's own cache. The build for ThreadSanitizer makes it tiny,
  * so that the specs' small traces have many parcels. */
 #ifndef TL_PARCEL_BYTES
-#define TL_PARCEL_BYTES (128 << 10)
+#define TL_PARCEL_BYTES (64 << 10)
 #endif
 
 enum { SEGMENT_OVERHEAD = 128 }; /* what a batch weighs, however small its segment */

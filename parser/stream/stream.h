@@ -1,6 +1,6 @@
 /* A recording's events in time order.
  *
- * The segments are sorted by their first time and cut into *parcels* of some hundred KiB. A parcel
+ * The segments are sorted by their first time and cut into *parcels* of about 64 KiB. A parcel
  * also stands for a stretch of time: from its first segment's start to the next parcel's. No later
  * parcel can hold an event of that stretch, so the stretch is complete once this parcel and the
  * earlier ones are decoded. Each parcel therefore goes through three steps:

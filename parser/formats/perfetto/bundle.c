@@ -43,16 +43,43 @@ static void see_event(survey *s, tl_wire event) {
         see_time(s, &s->parts[TL_EVENTS], field.value);
 }
 
+/* Passes over the events whose times ascend, without decoding them. Two varints of one length
+ * compare as their bytes do when those are read as one little-endian word. Returns what follows,
+ * and leaves the last of those times in `time`, which is at first the one before them. */
+static tl_wire skip_ascending(tl_wire bundle, tl_wire *time) {
+    const uint64_t tops = 0x8080808080808080U;
+    uint64_t latest = tl_load_le64(time->at), stops = ~latest & tops;
+    if (!stops) return bundle;
+    const uint64_t mask = stops ^ (stops - 1);
+    const ptrdiff_t size = __builtin_ctzll(stops) / 8 + 1;
+    latest &= mask;
+    for (tl_wire rest = bundle, event;
+         tl_wire_take_bytes(&rest, PB_FtraceEventBundle_event, &event) &&
+         tl_wire_take_tag(&event, TL_VARINT_TAG(PB_FtraceEvent_timestamp));
+         bundle = rest) {
+        uint64_t word = tl_load_le64(event.at) & mask;
+        if (event.end - event.at < size || (word ^ latest) & tops || word < latest) break;
+        latest = word;
+        *time = event;
+    }
+    return bundle;
+}
+
 /* The same for as many events as follow in the usual form, which is most of a scan's work. */
 static tl_wire see_usual_events(survey *s, tl_wire bundle) {
     part events = s->parts[TL_EVENTS];
     uint64_t ns;
     for (tl_wire rest = bundle, event;
          tl_wire_take_bytes(&rest, PB_FtraceEventBundle_event, &event) &&
-         tl_wire_take_tag(&event, TL_VARINT_TAG(PB_FtraceEvent_timestamp)) &&
-         tl_wire_number(&event, &ns);
-         bundle = rest)
+         tl_wire_take_tag(&event, TL_VARINT_TAG(PB_FtraceEvent_timestamp));
+         bundle = rest) {
+        tl_wire time = event;
+        if (!tl_wire_number(&event, &ns)) break;
         see_time(s, &events, ns);
+        if (s->route.hops) continue; /* converted times need not keep their order */
+        rest = skip_ascending(rest, &time);
+        if (tl_wire_number(&time, &ns)) see_time(s, &events, ns);
+    }
     s->parts[TL_EVENTS] = events;
     return bundle;
 }

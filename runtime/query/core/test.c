@@ -9,7 +9,7 @@
 #include <ctype.h>
 
 enum { UNTRIED, FAILS, PASSES };
-enum { SMALL_KEYS = 1 << 18 }; /* most ids, and those of most strings, are below this */
+enum { SMALL_KEYS = 1 << 23 }; /* most ids, and those of most strings, are below this */
 enum { FEW = 8 };              /* so many keys are quicker to scan than to hash */
 
 /* A cell that is not nil passes if it is in the range, in the set or matches, unless `negated`. */
@@ -24,7 +24,7 @@ struct tl_test {
     int64_t few[FEW];
     tl_map many;
     bool has_large_key;
-    TL_VEC(bool) small_keys; /* by key, up to one that is false; whole unless has_large_key */
+    TL_VEC(uint64_t) small_keys; /* a bit for each of the others, then a word of none */
 
     TL_VEC(tl_str) texts; /* TEXT: the patterns, or the one bound of an ordering */
     TL_VEC(uint8_t) memo; /* by string id, as each is first met */
@@ -114,8 +114,8 @@ static bool add_key(tl_ctx *ctx, tl_test *t, int64_t key) {
     t->key_count++;
     t->has_large_key |= (uint64_t)key >= SMALL_KEYS;
     if (t->has_large_key) return true;
-    if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key + 2)) return false;
-    t->small_keys.at[key] = true;
+    if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key / 64 + 2)) return false;
+    t->small_keys.at[key / 64] |= UINT64_C(1) << key % 64;
     return true;
 }
 
@@ -181,17 +181,17 @@ static size_t keep_integer_range(const tl_test *t, const tl_cell *cells, const i
     return len;
 }
 
-/* Nil and every other large cell look at the last entry. */
+/* Nil and every other large cell look at the last word. */
 static size_t keep_small_keys(const tl_test *t, const tl_cell *cells, const int32_t *rows,
                               size_t count, int32_t *kept) {
-    const bool *is_key = t->small_keys.at, negated = t->negated;
-    const bool nil_differs = t->nil_passes != negated;
-    const uint64_t last = t->small_keys.len - 1;
+    const uint64_t *bits = t->small_keys.at, last = (t->small_keys.len - 1) * 64;
+    const bool negated = t->negated, nil_differs = t->nil_passes != negated;
     size_t len = 0;
     for (size_t i = 0; i < count; i++) {
+        uint64_t key = TL_MIN((uint64_t)cells[i], last);
+        bool found = bits[key / 64] >> key % 64 & 1;
         kept[len] = rows[i];
-        len += is_key[TL_MIN((uint64_t)cells[i], last)] ^ negated ^
-               (nil_differs & (cells[i] == TL_NIL));
+        len += found ^ negated ^ (nil_differs & (cells[i] == TL_NIL));
     }
     return len;
 }

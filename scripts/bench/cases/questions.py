@@ -83,7 +83,7 @@ def slices(bench: Bench) -> None:
 
 @case
 def summary(bench: Bench) -> None:
-    report = ["report", "-o", str(bench.folder / "report.html")]
+    report = ["report", "-f", "html", "-o", str(bench.folder / "report.html")]
     for name, trace in both(bench):
         bench.against_md5(f"summary, {name}", trace, ["summary"], 5, 1.8)
         bench.against_md5(f"report, {name}", trace, report, 5, 1.8)
