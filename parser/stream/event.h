@@ -28,7 +28,8 @@ typedef struct {
     const char *name; /* one that ends in `*` stands for every event that starts so */
     void (*handle)(tl_import *im, const tl_event *ev);
     /* The fields that the handler reads; a name's place here is its slot in the event. A name that
-     * ends in `*` takes the first field left that starts so. */
+     * ends in `*` takes the first field left that starts so. A later slot may hold any other field,
+     * so the handler must not look at it. */
     const char *fields[TL_HANDLER_FIELDS];
     tl_table_set feeds; /* the tables that count as recorded if this event was */
     int args_from;      /* if not 0, slots from here on are filled only when args are wanted */

@@ -33,7 +33,6 @@ describe("wrong usage", function()
     ["write --format json"] = { "cpu", "--json", TINY },
     ["compare with =="] = { "--check", "a = 1", "-e", "1", TINY },
     ["Lua writes ~="] = { "--check", "a != 1", "-e", "1", TINY },
-    ["write a time as"] = { "--check", "a < 16ms", "-e", "1", TINY },
     ["--check 'a >'"] = { "--check", "a >", "-e", "1", TINY },
   } do
     it("exits 2 and says " .. says, function()

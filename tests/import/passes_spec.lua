@@ -48,8 +48,9 @@ describe("a trace's tables #threads", function()
   paths[#paths + 1] = cli.write(cli.folder() .. "/joined.pb", cli.read(cli.TRACE):rep(3))
   for _, path in ipairs(paths) do
     it("are the same however they are built, for " .. path:match("[^/]*$"), function()
-      local every = assert(tracelua.load(path)):tables()
-      local at_once = contents(path, { wanted = every, one_thread = true }, 0)
+      local plain = assert(tracelua.load(path))
+      local every = { wanted = plain:tables(), events = plain:event_names(), one_thread = true }
+      local at_once = contents(path, every, 0)
       for seed = 1, 3 do
         for name, text in pairs(contents(path, { one_thread = seed == 1 }, seed)) do
           assert(text == at_once[name], ("%s differs with seed %d"):format(name, seed))

@@ -154,3 +154,12 @@ describe("a table of many chunks", function()
     end
   end)
 end)
+
+describe("collecting an event's other fields", function()
+  it("does not show them to its handler", function()
+    local fields = { pid = 7, comm = "app", pagecache_size = 300, pagecache_limit = 4, free = 5 }
+    local path = perfetto.file { { 100, "lowmemory_kill", fields } }
+    assert.same({ { perfetto.NIL, perfetto.NIL } }, perfetto.rows(
+      tracelua.load(path, { events = { "lowmemory_kill" } }).kill, "oom_score_adj victim_rss"))
+  end)
+end)

@@ -143,6 +143,8 @@ void tl_kill_by_log(tl_import *im, int64_t ts, tl_logged_kill kill) {
 }
 
 enum { PID, COMM, SCORE, ANON_RSS, FILE_RSS, SHMEM_RSS };
+#define KILL_FIELDS                                                                                \
+    { "pid", "comm", "oom_score_adj", "anon_rss", "file_rss", "shmem_rss" }
 
 /* The event gives each part in KiB. */
 static int64_t rss_of(const tl_event *ev) {
@@ -178,11 +180,8 @@ static void on_mark_victim(tl_import *im, const tl_event *ev) {
 static void on_lowmemory_kill(tl_import *im, const tl_event *ev) { add_kernel_kill(im, ev, "lmk"); }
 
 static const tl_event_def events[] = {
-    {"mark_victim",
-     on_mark_victim,
-     {"pid", "comm", "oom_score_adj", "anon_rss", "file_rss", "shmem_rss"},
-     "kill"},
-    {"lowmemory_kill", on_lowmemory_kill, {"pid", "comm"}, "kill"},
+    {"mark_victim", on_mark_victim, KILL_FIELDS, "kill"},
+    {"lowmemory_kill", on_lowmemory_kill, KILL_FIELDS, "kill"},
     {0},
 };
 
