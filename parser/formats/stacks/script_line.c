@@ -108,7 +108,7 @@ static bool starts_with_address(tl_str text) {
 /* FILE:LINE, or DSO[ADDRESS] where there is no debug information. */
 static bool is_source(tl_str text) {
     tl_take_suffix(&text, TL_STR(" (inlined)"));
-    if (text.at[text.len - 1] == ']') return true;
+    if (text.len && text.at[text.len - 1] == ']') return true;
     while (text.len && (tl_is_digit(text.at[text.len - 1]) || text.at[text.len - 1] == '?'))
         text.len--;
     return text.len && text.at[text.len - 1] == ':';
