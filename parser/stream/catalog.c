@@ -97,6 +97,7 @@ static tl_event_type *make_type(tl_ctx *ctx, tl_catalog *catalog, const char *si
         signature += strlen(signature) + 2;
         own[i] = (tl_event_field){signature, fields[i].kind, fields[i].unread, -1};
     }
+    type->has_flags = catalog->all_have_flags;
     type->def = catalog->def_of(type);
     bind(type);
     prepare(catalog, type);

@@ -12,9 +12,10 @@ typedef struct {
     tl_pool *signatures; /* a type's id is its signature's, less one */
     TL_VEC(char) scratch;
     tl_arena arena;
-    tl_pool *wanted; /* the names whose fields this pass collects, for trace:events() */
-    char *tables;    /* the set that this pass builds */
-    bool with_args;  /* it builds the args of slices */
+    tl_pool *wanted;     /* the names whose fields this pass collects, for trace:events() */
+    char *tables;        /* the set that this pass builds */
+    bool with_args;      /* it builds the args of slices */
+    bool all_have_flags; /* for the types that are made from now on */
 } tl_catalog;
 
 /* The type with this name and these fields, made if it is new; the arguments are copied. Fields

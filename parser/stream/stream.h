@@ -26,8 +26,8 @@ typedef struct {
     void (*decode)(void *reader, const tl_segment *segment, tl_batch *batch);
     void *reader;
 
-    /* `decode` changes nothing in `reader`, so it may run on several threads at once. Otherwise it
-     * gets one segment at a time, in the order of their first times. */
+    /* `decode` guards what it changes in `reader`, so it may run on several threads at once.
+     * Otherwise it gets one segment at a time, in the order of their first times. */
     bool concurrent;
 } tl_stream;
 

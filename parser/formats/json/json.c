@@ -150,7 +150,7 @@ static bool scan(tl_import *im) {
     if (!tl_ctx_ok(im->ctx)) return false;
     if (!contents.events && !json->text_reader) return fail_for_no_events(im, &contents);
     settle_times(im, json, &contents);
-    if (!json->text_reader) recording->stream.concurrent = true;
+    recording->stream.concurrent = true;
     recording->stream.decode = decode;
     recording->stream.reader = tl_ref(json);
     return tl_ctx_ok(im->ctx);

@@ -1,5 +1,6 @@
 /* Turning a segment's lines into events. */
 #include "parser/base/words.h"
+#include "parser/base/workers.h"
 #include "parser/formats/text/payload.h"
 #include "parser/formats/text/stack.h"
 #include "parser/formats/text/text.h"
@@ -7,6 +8,7 @@
 #include "parser/import/threads.h"
 #include "parser/subjects/profile/event_stacks.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 enum { REMEMBERED_CPUS = 32 };
@@ -14,16 +16,33 @@ enum { REMEMBERED_CPUS = 32 };
 typedef struct {
     tl_input *input;
     tl_text_style style;
-    tl_payloads *payloads;
     tl_running *running;
-    const tl_catalog *catalog;
+    tl_catalog *catalog;
+
+    /* What reads payloads learns as it goes, so each thread borrows one for a segment. */
+    pthread_mutex_t lock;
+    tl_payloads *idle[TL_MAX_WORKERS];
+    int idle_count;
 } decoder;
 
 static void destroy(void *block) {
     decoder *d = block;
     tl_unref(d->input);
-    tl_unref(d->payloads);
     tl_unref(d->running);
+    while (d->idle_count) tl_unref(d->idle[--d->idle_count]);
+}
+
+static tl_payloads *borrow_payloads(tl_ctx *ctx, decoder *d) {
+    pthread_mutex_lock(&d->lock);
+    tl_payloads *payloads = d->idle_count ? d->idle[--d->idle_count] : NULL;
+    pthread_mutex_unlock(&d->lock);
+    return payloads ? payloads : tl_payloads_new(ctx, d->catalog);
+}
+
+static void return_payloads(decoder *d, tl_payloads *payloads) {
+    pthread_mutex_lock(&d->lock);
+    d->idle[d->idle_count++] = payloads;
+    pthread_mutex_unlock(&d->lock);
 }
 
 /* What a line's head says of its thread. */
@@ -76,22 +95,21 @@ static tl_field_value spelled_out(tl_batch *batch, tl_field_value value) {
 }
 
 /* A system call's line is the event that a trace.dat calls sys_enter_CALL or sys_exit_CALL. */
-static tl_payload payload_of(const decoder *d, tl_ctx *ctx, const tl_line *line) {
-    if (!line->call) return tl_payload_read(ctx, d->payloads, line->event, line->payload);
+static tl_payload payload_of(tl_payloads *payloads, tl_ctx *ctx, const tl_line *line) {
+    if (!line->call) return tl_payload_read(ctx, payloads, line->event, line->payload);
     char name[sizeof "sys_enter_" + TL_LONGEST_CALL];
     snprintf(name, sizeof name, "sys_%s_%.*s", line->call == TL_CALL_ENTRY ? "enter" : "exit",
              TL_STR_ARGS(line->event));
-    return tl_payload_read(ctx, d->payloads, tl_str_of(name), line->payload);
+    return tl_payload_read(ctx, payloads, tl_str_of(name), line->payload);
 }
 
 /* False if the event's handler would be misled by its payload. It then only gets a row. */
-static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line,
+static bool add_event(tl_payloads *payloads, tl_batch *batch, const tl_line *line,
                       const tl_traced_stack *stack) {
-    tl_payload payload = payload_of(d, batch->ctx, line);
+    tl_payload payload = payload_of(payloads, batch->ctx, line);
     tl_event_type *type = payload.type;
     tl_event *ev = type ? tl_batch_event(batch, type, line->ts, line->cpu, line->tid) : NULL;
     if (!ev) return true;
-    if (type->has_flags != d->style.has_flags) type->has_flags = d->style.has_flags;
     ev->flags = tl_line_flags(line);
     ev->early = !payload.understood;
     for (int i = 0; ev->width && i < type->field_count; i++) {
@@ -109,7 +127,9 @@ static bool add_event(const decoder *d, tl_batch *batch, const tl_line *line,
 }
 
 static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
-    const decoder *d = reader;
+    decoder *d = reader;
+    tl_payloads *payloads = borrow_payloads(batch->ctx, d);
+    if (!payloads) return;
     tl_str rest = {(char *)tl_batch_read(batch, d->input, segment->offset, segment->len),
                    segment->len};
     tl_line line;
@@ -127,16 +147,20 @@ static void decode(void *reader, const tl_segment *segment, tl_batch *batch) {
         if (kind == TL_LINE_STACK) continue;
         if (d->style.padded) line.payload = tl_trimmed(line.payload);
         add_emitter(batch, &line, &latest[line.cpu % REMEMBERED_CPUS]);
-        if (!add_event(d, batch, &line, stack)) tl_batch_unread(batch, number, line.ts, text);
+        if (!add_event(payloads, batch, &line, stack))
+            tl_batch_unread(batch, number, line.ts, text);
     }
+    return_payloads(d, payloads);
 }
 
 bool tl_text_decoder_begin(tl_ctx *ctx, tl_recording *recording, tl_text_style style,
                            tl_running *running) {
     decoder *d = recording->stream.reader = tl_new(ctx, sizeof *d, destroy);
     if (!d) return false;
-    *d = (decoder){tl_ref(recording->input), style, tl_payloads_new(ctx, &recording->catalog),
-                   tl_ref(running), &recording->catalog};
+    *d = (decoder){tl_ref(recording->input), style, tl_ref(running), &recording->catalog,
+                   PTHREAD_MUTEX_INITIALIZER};
+    recording->catalog.all_have_flags = style.has_flags;
     recording->stream.decode = decode;
-    return d->payloads;
+    recording->stream.concurrent = true;
+    return true;
 }

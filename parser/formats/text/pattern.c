@@ -30,8 +30,9 @@ static tl_str key_ending(tl_str literal) {
     return (tl_str){literal.at + start, literal.len - 1 - start};
 }
 
-tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_catalog *catalog, const tl_known_payload *known) {
-    tl_pattern *pattern = tl_arena_alloc(ctx, &catalog->arena, sizeof *pattern);
+tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_arena *arena, tl_catalog *catalog,
+                               const tl_known_payload *known) {
+    tl_pattern *pattern = tl_arena_alloc(ctx, arena, sizeof *pattern);
     if (!pattern) return NULL;
     *pattern = (tl_pattern){0};
     tl_event_field fields[TL_PATTERN_FIELDS];

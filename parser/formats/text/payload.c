@@ -33,12 +33,14 @@ struct tl_payloads {
     TL_VEC(event_name) events;         /* by the name's id, less one */
     tl_string_id recent[RECENT_NAMES]; /* by their length, which is quicker than their hash */
     tl_pairs pairs;
+    tl_arena patterns;
 };
 
 static void destroy(void *block) {
     tl_payloads *payloads = block;
     tl_unref(payloads->names);
     tl_unref(payloads->events.at);
+    tl_arena_free(&payloads->patterns);
 }
 
 tl_payloads *tl_payloads_new(tl_ctx *ctx, tl_catalog *catalog) {
@@ -66,7 +68,8 @@ static bool is_marker(payload_form form) {
     return form == AS_MARKER || form == AS_SYMBOL_AND_MARKER;
 }
 
-static bool learn(tl_ctx *ctx, tl_catalog *catalog, event_name *event, const char *name) {
+static bool learn(tl_ctx *ctx, tl_payloads *payloads, event_name *event, const char *name) {
+    tl_catalog *catalog = payloads->catalog;
     event_name learnt = {name, form_of(name), .handled = tl_event_def_named(name)};
     if (is_marker(learnt.form))
         learnt.latest = tl_catalog_type(ctx, catalog, TL_STR("print"),
@@ -76,7 +79,8 @@ static bool learn(tl_ctx *ctx, tl_catalog *catalog, event_name *event, const cha
             tl_catalog_type(ctx, catalog, tl_str_of(name), tl_graph_fields, TL_GRAPH_FIELDS);
     tl_pattern **last = &learnt.patterns;
     for (const tl_known_payload *known = tl_known_payloads; known->event; known++)
-        if (strcmp(known->event, name) == 0 && (*last = tl_pattern_compile(ctx, catalog, known)))
+        if (strcmp(known->event, name) == 0 &&
+            (*last = tl_pattern_compile(ctx, &payloads->patterns, catalog, known)))
             last = &(*last)->next;
     if (ctx->status == TL_OK) *event = learnt;
     return ctx->status == TL_OK;
@@ -89,8 +93,7 @@ static event_name *event_named(tl_ctx *ctx, tl_payloads *payloads, tl_str name) 
     size_t id = *recent;
     if (!id || !TL_EXTEND(ctx, &payloads->events, id)) return NULL;
     event_name *event = &payloads->events.at[id - 1];
-    bool known =
-        event->name || learn(ctx, payloads->catalog, event, tl_pool_get(payloads->names, id).at);
+    bool known = event->name || learn(ctx, payloads, event, tl_pool_get(payloads->names, id).at);
     return known ? event : NULL;
 }
 

@@ -33,7 +33,8 @@ typedef struct tl_pattern {
 } tl_pattern;
 
 /* Also registers the type. The pattern lasts as long as the catalog. */
-tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_catalog *catalog, const tl_known_payload *known);
+tl_pattern *tl_pattern_compile(tl_ctx *ctx, tl_arena *arena, tl_catalog *catalog,
+                               const tl_known_payload *known);
 
 /* On success `*text` becomes whatever the kernel printed after the pattern. `lenient` also steps
  * over key=value pairs that it has put between the pattern's. TL_SLACK bytes follow the text. */
