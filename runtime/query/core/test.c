@@ -20,11 +20,11 @@ struct tl_test {
     bool negated, nil_passes;
     int64_t low, high; /* RANGE: of sort keys, inclusive */
 
-    size_t key_count; /* SET: its first keys are in `few`, and the rest in `many` */
+    bool has_keys;               /* SET */
+    TL_VEC(uint64_t) small_keys; /* a bit for each, then a word of none */
+    size_t large_count;          /* the first of the others are in `few`, and the rest in `many` */
     int64_t few[FEW];
     tl_map many;
-    bool has_large_key;
-    TL_VEC(uint64_t) small_keys; /* a bit for each of the others, then a word of none */
 
     TL_VEC(tl_str) texts; /* TEXT: the patterns, or the one bound of an ordering */
     TL_VEC(uint8_t) memo; /* by string id, as each is first met */
@@ -97,25 +97,29 @@ static bool exact_key(const tl_kind *kind, tl_value value, int64_t *key) {
 }
 
 static bool in_set(const tl_test *t, int64_t key) {
+    if ((uint64_t)key < SMALL_KEYS)
+        return (size_t)key / 64 < t->small_keys.len && t->small_keys.at[key / 64] >> key % 64 & 1;
     bool found = false;
-    for (size_t i = 0; i < TL_MIN(t->key_count, FEW); i++) found |= t->few[i] == key;
-    if (t->key_count > FEW) found |= tl_map_get(&t->many, key, false);
+    for (size_t i = 0; i < TL_MIN(t->large_count, FEW); i++) found |= t->few[i] == key;
+    if (t->large_count > FEW) found |= tl_map_get(&t->many, key, false);
     return found;
 }
 
 static bool add_key(tl_ctx *ctx, tl_test *t, int64_t key) {
     if (in_set(t, key)) return true;
-    t->form = t->key_count ? SET : RANGE;
+    t->form = t->has_keys ? SET : RANGE;
+    t->has_keys = true;
     t->low = t->high = key;
-    if (t->key_count < FEW)
-        t->few[t->key_count] = key;
+    if ((uint64_t)key < SMALL_KEYS) {
+        if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key / 64 + 2)) return false;
+        t->small_keys.at[key / 64] |= UINT64_C(1) << key % 64;
+        return true;
+    }
+    if (t->large_count < FEW)
+        t->few[t->large_count] = key;
     else if (!tl_map_put(ctx, &t->many, key, true))
         return false;
-    t->key_count++;
-    t->has_large_key |= (uint64_t)key >= SMALL_KEYS;
-    if (t->has_large_key) return true;
-    if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key / 64 + 2)) return false;
-    t->small_keys.at[key / 64] |= UINT64_C(1) << key % 64;
+    t->large_count++;
     return true;
 }
 
@@ -202,7 +206,7 @@ size_t tl_test_keep(tl_ctx *ctx, tl_test *t, const tl_cell *cells, const int32_t
     if (t->form == TEXT) return keep_texts(ctx, t, cells, rows, count, kept);
     if (t->form == RANGE && !real && t->low <= t->high)
         return keep_integer_range(t, cells, rows, count, kept);
-    if (t->form == SET && !real && !t->has_large_key)
+    if (t->form == SET && !real && !t->large_count)
         return keep_small_keys(t, cells, rows, count, kept);
     size_t len = 0;
     for (size_t i = 0; i < count; i++) {
