@@ -93,7 +93,8 @@ def summary(bench: Bench) -> None:
 
 @case
 def export(bench: Bench) -> None:
-    second = ["export", "-f", "perfetto", "--from", "10s", "--to", "11s", "-o", str(bench.folder / "part.pftrace")]
+    second = ["export", "-f", "perfetto", "--from", "10s", "--to", "11s",
+              "-o", str(bench.folder / "part.pftrace")]
     bench.against_md5("export of one second, busy x10", bench.tiled("busy", 10), second)
 
 
