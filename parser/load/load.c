@@ -284,10 +284,6 @@ static tl_trace *other_machine(tl_ctx *ctx, tl_trace *trace, uint32_t id) {
         other = NULL;
     }
     tl_ctx_adopt(ctx, &uncounted);
-    /* The decoding threads' buffers lie in heaps of their own, which the queries cannot reuse. */
-    enum { LARGE_FILE = 32 << 20 };
-    if (trace && ((loaded *)trace->state)->recording->input->size > LARGE_FILE)
-        tl_platform_release_free_memory();
     return tl_ref(other);
 }
 
@@ -295,5 +291,9 @@ tl_trace *tl_trace_load(tl_ctx *ctx, const char *path, const tl_load_options *op
     tl_ctx uncounted = {.cancel = ctx->cancel};
     tl_trace *trace = load(&uncounted, path, NULL, options);
     tl_ctx_adopt(ctx, &uncounted);
+    /* The decoding threads' buffers lie in heaps of their own, which the queries cannot reuse. */
+    enum { LARGE_FILE = 32 << 20 };
+    if (trace && ((loaded *)trace->state)->recording->input->size > LARGE_FILE)
+        tl_platform_release_free_memory();
     return trace;
 }
