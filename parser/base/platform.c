@@ -27,6 +27,27 @@ int tl_platform_cores(void) {
     return online > 0 ? (int)online : 1;
 }
 
+/* Linux often queues a new thread behind its busy creator although another CPU is idle, and it then
+ * waits some 3 ms for its first turn. So that one CPU is ruled out until the thread is placed. */
+bool tl_platform_start_thread(pthread_t *thread, size_t stack_bytes, void *(*run)(void *),
+                              void *arg) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return false;
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    cpu_set_t allowed;
+    bool steers = sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1 &&
+                  sched_setaffinity(0, sizeof allowed, &allowed) == 0; /* a sandbox may forbid it */
+    if (steers) {
+        cpu_set_t others = allowed;
+        CPU_CLR(sched_getcpu(), &others);
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    }
+    bool started = pthread_create(thread, &attributes, run, arg) == 0;
+    if (started && steers) pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 /* The number after `label`, near the start of one of the kernel's files; 0 if there is none. */
 static uint64_t read_number(const char *path, tl_str label) {
     char text[512];

@@ -4,12 +4,17 @@
 #define TL_BASE_PLATFORM_H
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* The CPUs that this process may use; at least 1. */
 int tl_platform_cores(void);
+
+/* As pthread_create, but the thread starts on another CPU than the caller's. */
+bool tl_platform_start_thread(pthread_t *thread, size_t stack_bytes, void *(*run)(void *),
+                              void *arg);
 
 /* The most bytes that this process can keep in memory: the least of the machine's memory, its
  * control group's limit and `ulimit -d`. */

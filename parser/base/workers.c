@@ -7,7 +7,7 @@
 #include <signal.h>
 
 enum {
-    BYTES_FOR_A_THREAD = 192 << 10,
+    BYTES_FOR_A_THREAD = 512 << 10, /* with less, a second thread costs more than it saves */
     STACK_BYTES = 2 << 20, /* the default is four times that, and counts against `ulimit -d` */
 };
 
@@ -34,20 +34,17 @@ static void *start(void *arg) {
 /* Returns how many were started. They inherit a mask that blocks every signal, because a handler
  * may touch a Lua state. */
 static int start_all(worker *workers, int count) {
-    pthread_attr_t attributes;
-    if (count == 0 || pthread_attr_init(&attributes) != 0) return 0;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    if (count == 0) return 0;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     int started = 0;
     while (started < count) {
         worker *next = &workers[started];
-        if (pthread_create(&next->thread, &attributes, start, next) != 0) break;
+        if (!tl_platform_start_thread(&next->thread, STACK_BYTES, start, next)) break;
         started++;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
     return started;
 }
 
