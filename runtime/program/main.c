@@ -8,8 +8,11 @@
 #include "runtime/modules/embedded.h"
 #include "runtime/modules/modules.h"
 #include "runtime/sandbox/ending.h"
+#include "runtime/sandbox/heap.h"
 
 int luaopen_lfs(lua_State *L);
+
+enum { REGION_BYTES = 768 << 10 }; /* about what a short run takes of it */
 
 /* The C modules that tracelua.so does not have. */
 static const luaL_Reg c_modules[] = {
@@ -48,6 +51,10 @@ int main(int count, char **arguments) {
         fputs("traceLua: out of memory\n", stderr);
         return TL_EXIT_FAILED;
     }
+
+    static tl_heap heap;
+    tl_heap_open(&heap, REGION_BYTES);
+    lua_setallocf(L, tl_heap_resize, &heap);
 
     lua_pushcfunction(L, run);
     lua_pushlightuserdata(L, arguments);

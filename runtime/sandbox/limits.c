@@ -4,7 +4,6 @@
 
 #include <lauxlib.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/time.h>
 
 #include "runtime/bind/bind.h"
@@ -12,6 +11,8 @@
 
 /* How long a stopped script has to notice. Only a loop inside Lua's C library does not. */
 enum { GRACE_SECONDS = 1, INTERRUPT_GRACE_MICROS = 300000 };
+
+enum { REGION_BYTES = 256 << 10 }; /* about what a built-in metric takes of it on a small trace */
 
 static tl_limits *_Atomic running; /* the innermost */
 static atomic_int stop;            /* a tl_stop, and the operators' cancel flag */
@@ -109,15 +110,15 @@ static void *allocate(void *arg, void *block, size_t old_size, size_t size) {
     old_size = block ? old_size + sizeof *head : 0;
     if (!size) {
         budget->used -= old_size;
-        free(head);
-        return NULL;
+        return tl_heap_resize(&limits->heap, head, old_size, 0);
     }
 
     size = TL_MIN(size, (size_t)PTRDIFF_MAX) + sizeof *head;
     size_t used = budget->used - old_size + size;
     if (size > old_size && budget->limit && used > budget->limit)
         return refuse(limits, size, TL_STOP_MEMORY);
-    if (!(head = realloc(head, size))) return refuse(limits, size, TL_STOP_NO_MEMORY);
+    head = tl_heap_resize(&limits->heap, head, old_size, size);
+    if (!head) return refuse(limits, size, TL_STOP_NO_MEMORY);
     if (limits->refused == size) limits->refused = 0;
     if (!block) *head = limits->blocks++;
     if ((budget->used = used) >= limits->collect_at) arm(limits);
@@ -136,6 +137,7 @@ bool tl_limits_open(tl_limits *limits, size_t max_memory) {
     if (!outer) *limits->budget = (tl_budget){.limit = max_memory, .collect = collect_running};
     limits->max_memory = max_memory;
     plan_collection(limits);
+    tl_heap_open(&limits->heap, REGION_BYTES);
     limits->L = lua_newstate(allocate, limits);
     return limits->L != NULL;
 }
@@ -147,6 +149,7 @@ void tl_limits_close(tl_limits *limits) {
         lua_sethook(L, NULL, 0, 0);
         lua_close(L);
     }
+    tl_heap_close(&limits->heap);
     tl_unref(limits->budget);
     limits->budget = NULL;
 }

@@ -8,6 +8,7 @@
 #include <lua.h>
 
 #include "parser/trace/trace.h"
+#include "runtime/sandbox/heap.h"
 
 typedef enum {
     TL_RUNNING,
@@ -24,6 +25,7 @@ typedef struct tl_limits {
 
     lua_State *L;
     lua_State *volatile thread; /* the running one, once a coroutine has run */
+    tl_heap heap;
     tl_budget *budget;
     struct tl_limits *outer;
     char where[LUA_IDSIZE + 24]; /* "FILE:LINE: " at which it was stopped, if that is known */
