@@ -28,4 +28,4 @@ for _, file in ipairs(files) do
   print(("{%s, TL_EMBEDDED_TEXT(\n%s), TL_EMBEDDED_TEXT(\n%s)},")
     :format(literal(file.name), literal(file.text), literal(compiled(file))))
 end
-print("{0},\n};")
+print(("{0},\n};\nconst size_t tl_embedded_count = %d;"):format(#files))

@@ -101,11 +101,10 @@ static int inside_compile(lua_State *L) {
     const char *name = luaL_checkstring(L, 2);
     luaL_checktype(L, 3, LUA_TTABLE);
     const char *mode = "t";
-    for (const tl_embedded_file *file = tl_embedded_files; *name == '@' && file->name; file++) {
-        if (!tl_str_equal(file->text, text) || strcmp(file->name, name + 1) != 0) continue;
+    const tl_embedded_file *file = *name == '@' ? tl_embedded_find(name + 1) : NULL;
+    if (file && tl_str_equal(file->text, text)) {
         text = file->code;
         mode = "bt";
-        break;
     }
     if (luaL_loadbufferx(L, text.at, text.len, name, mode) != LUA_OK) {
         lua_pushnil(L);

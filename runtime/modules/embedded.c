@@ -1,20 +1,25 @@
 /* Finding embedded files and C modules: `require`, "tracelua.embedded" and the library's entry. */
 #include "runtime/modules/embedded.h"
 
+#include <stdlib.h>
+
 #include "runtime/bind/bind.h"
 #include "runtime/modules/modules.h"
 
-static const tl_embedded_file *find(const char *name) {
-    for (const tl_embedded_file *file = tl_embedded_files; file->name; file++)
-        if (strcmp(file->name, name) == 0) return file;
-    return NULL;
+static int compare_name(const void *name, const void *file) {
+    return strcmp(name, ((const tl_embedded_file *)file)->name);
+}
+
+const tl_embedded_file *tl_embedded_find(const char *name) {
+    return bsearch(name, tl_embedded_files, tl_embedded_count, sizeof *tl_embedded_files,
+                   compare_name);
 }
 
 bool tl_embedded_load(lua_State *L, const char *module) {
     const char *stem = luaL_gsub(L, module, ".", "/");
-    const tl_embedded_file *file = find(lua_pushfstring(L, "%s.lua", stem));
+    const tl_embedded_file *file = tl_embedded_find(lua_pushfstring(L, "%s.lua", stem));
     if (!file) {
-        file = find(lua_pushfstring(L, "%s/init.lua", stem));
+        file = tl_embedded_find(lua_pushfstring(L, "%s/init.lua", stem));
         lua_pop(L, 1);
     }
     lua_pop(L, 2);
@@ -27,7 +32,7 @@ bool tl_embedded_load(lua_State *L, const char *module) {
 
 /* embedded.read(name) -> the file's text, or nil. */
 static int embedded_read(lua_State *L) {
-    const tl_embedded_file *file = find(luaL_checkstring(L, 1));
+    const tl_embedded_file *file = tl_embedded_find(luaL_checkstring(L, 1));
     if (file) lua_pushlstring(L, file->text.at, file->text.len);
     return file != NULL;
 }

@@ -11,7 +11,7 @@ void tl_heap_open(tl_heap *heap, size_t region_size) {
 #ifdef __SANITIZE_ADDRESS__
     (void)region_size; /* the sanitizer can only watch blocks that come from malloc */
 #else
-    heap->region = malloc(region_size);
+    heap->region = aligned_alloc(TL_HEAP_GRAIN, region_size);
     if (heap->region) heap->size = region_size;
 #endif
 }

@@ -15,8 +15,8 @@ COMMAND_LIBS = $(PROGRAM_LIBS) $(RUNTIME_LIBS) $(PARSER_LIBS)
 # Loading fifteen shared libraries would be a tenth of a short run, so the command has them linked
 # in, and offers Lua's functions to C modules itself. SHARED_LIBS=1 is for a distribution's package.
 ifeq ($(SHARED_LIBS)$(FLAVOR),)
-LINKED_IN := edit ncurses tinfo bsd md lua5.4-filesystem lua5.4 yajl_s protobuf-c zstd dw elf lzma bz2 z \
-	utf8proc
+LINKED_IN := edit ncurses termcap tinfo bsd md lua5.4-filesystem lua5.4 yajl_s protobuf-c zstd dw elf \
+	lzma bz2 z utf8proc
 linked_in = $(foreach flag,$(1),$(if $(filter $(LINKED_IN:%=-l%),$(flag)),$(flag:-l%=-l:lib%.a),$(flag)))
 $(BUILD)/traceLua: private libraries = $(static_libraries)
 $(BUILD)/traceLua: private COMMAND_LIBS = -Wl,--export-dynamic-symbol='lua*' \

@@ -35,3 +35,12 @@ static bool refused(void) {
 void *malloc(size_t size) { return refused() ? NULL : __libc_malloc(size); }
 void *calloc(size_t items, size_t size) { return refused() ? NULL : __libc_calloc(items, size); }
 void *realloc(void *block, size_t size) { return refused() ? NULL : __libc_realloc(block, size); }
+
+/* A Lua state is never given its region (runtime/sandbox/heap.h), so each of its blocks can fail.
+ */
+void *aligned_alloc(size_t alignment, size_t size) {
+    (void)alignment;
+    (void)size;
+    errno = ENOMEM;
+    return NULL;
+}

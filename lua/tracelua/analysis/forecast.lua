@@ -45,6 +45,7 @@ end
 -- A script that passes `events` a computed name usually has the names somewhere in its text. A
 -- word that is no event's name costs nothing.
 local function add_events(source, events)
+  if not source:find(":events", 1, true) then return end
   local computes = source:find(":events%(%s*[%a_]")
   for name in source:gmatch((computes and "" or ":events[%s(]*") .. "[\"']([%w_/:]+)[\"']") do
     events[#events + 1] = name
@@ -82,7 +83,9 @@ function forecast.of(plans)
     else
       add_named(plan.script.source, read)
     end
-    if plan.script.source:find("tracelua%.findings") then add_built_ins(read, wanted.events) end
+    if plan.script.source:find("tracelua.findings", 1, true) then
+      add_built_ins(read, wanted.events)
+    end
     wanted.horizon = horizon_of(plan.options)
     add_events(plan.script.source, wanted.events)
   end

@@ -48,8 +48,13 @@ end
 
 --- The text in exactly `width` cells.
 function style.fit(text, width, to_right)
-  text = style.cut(text, width)
-  local padding = (" "):rep(width - unicode.width(text))
+  local room = width - unicode.width(text)
+  if room < 0 then
+    text = style.cut(text, width)
+    room = width - unicode.width(text)
+  end
+  if room == 0 then return text end
+  local padding = (" "):rep(room)
   return to_right and padding .. text or text .. padding
 end
 

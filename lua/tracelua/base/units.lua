@@ -4,7 +4,7 @@ local units = {}
 
 -- Three significant digits, and never an exponent for the sizes that matter.
 local function digits(number)
-  local size = math.abs(number)
+  local size = number < 0 and -number or number
   if size >= 1e15 or (size < 1e-3 and size > 0) then return ("%.2e"):format(number) end
   if size < 0.9995 then return ("%.3g"):format(number) end
   if size >= 99.95 then return ("%.0f"):format(number) end
@@ -13,6 +13,7 @@ local function digits(number)
 end
 
 local function grouped(text)
+  if #text < 5 then return text end
   local sign, whole = text:match("^(-?)(%d%d%d%d%d+)$")
   if not whole then return text end
   return sign .. whole:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "")
@@ -27,7 +28,7 @@ local function scaled(step, ...)
   local labels = { ... }
   return function(number)
     local at = 1
-    while labels[at + 1] and math.abs(number + 0.0) >= 999.5 do
+    while labels[at + 1] and (number >= 999.5 or number <= -999.5) do
       number, at = number / step, at + 1
     end
     return (at == 1 and plain(number) or grouped(digits(number))) .. " " .. labels[at]
@@ -68,7 +69,8 @@ function units.format(value, unit, origin)
   if value == nil then return "-" end
   if type(value) ~= "number" then return tostring(value) end
   if value ~= value then return "nan" end
-  if math.abs(value) == math.huge then return value > 0 and "inf" or "-inf" end
+  if value == math.huge then return "inf" end
+  if value == -math.huge then return "-inf" end
   local format = FORMATS[unit or ""]
   return format and format(value, origin) or plain(value) .. " " .. unit
 end

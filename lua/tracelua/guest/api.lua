@@ -76,13 +76,20 @@ end
 
 function functions.metrics(trace) return box.ask("metrics", trace) end
 
+-- As lists, which are quicker to copy: every module that a script requires gets its own `tracelua`.
+local names, values = {}, {}
+for _, part in ipairs { require "tracelua", functions } do
+  for name, value in pairs(part) do
+    names[#names + 1] = name
+    values[#names] = type(value) == "function" and box.expose(value) or value
+  end
+end
+
 --- A script's `tracelua`.
 function api.module(trusted)
   local module = {}
-  for _, part in ipairs { require "tracelua", functions } do
-    for name, value in pairs(part) do
-      module[name] = type(value) == "function" and box.expose(value) or value
-    end
+  for i = 1, #names do
+    module[names[i]] = values[i]
   end
   if not trusted then module.load = nil end
   return module

@@ -9,6 +9,8 @@ local grid = {}
 
 local GAP, BAR, SHORT_BAR, NARROWEST_TEXT, ROWS_ON_A_TERMINAL = 2, 12, 5, 12, 50
 local READABLE = 20 -- cells of text, which are worth more than bars or a column of one value
+local ROWS_KEPT = 1000 -- whose texts are made once; a long table's would fill the memory
+local SEPARATOR = (" "):rep(GAP)
 
 -- Sentences, which go on in further lines if they stand last, since a cut one says nothing.
 local PROSE = { summary = true, help = true, note = true, detail = true, holds = true }
@@ -18,16 +20,20 @@ local function text_of(column, row, value, context)
 end
 
 local function measure(column, rows, context)
-  local laid = { column = column, title = unicode.clean(column.name), bar = 0 }
-  laid.width = unicode.width(laid.title)
+  local title, first = unicode.clean(column.name), column.cell(1)
+  local laid = { column = column, title = title, width = unicode.width(title), bar = 0 }
+  local values, texts = { [0] = false }, { [0] = title }
   for row = 1, rows do
     local value = column.cell(row)
     local text = text_of(column, row, value, context)
-    laid.width = math.max(laid.width, unicode.width(text))
-    if type(value) == "number" then laid.numeric = true end
+    local width = unicode.width(text)
+    if row <= ROWS_KEPT then values[row], texts[row] = value, text end
+    if width > laid.width then laid.width = width end
+    laid.numeric = laid.numeric or type(value) == "number"
     if row == 1 and (rows > 1 or value == nil) then laid.constant = text end
-    if value ~= column.cell(1) then laid.constant = nil end
+    if value ~= first then laid.constant = nil end
   end
+  laid.values, laid.texts = values, texts
   if column.unit == "ratio" and laid.numeric then laid.bar = BAR end
   return laid
 end
@@ -118,8 +124,11 @@ end
 local function line_of(layout, row, context, indent)
   local cells = {}
   for i, laid in ipairs(layout) do
-    local value = row > 0 and laid.column.cell(row)
-    local text = row > 0 and text_of(laid.column, row, value, context) or laid.title
+    local value, text = laid.values[row], laid.texts[row]
+    if not text then
+      value = laid.column.cell(row)
+      text = text_of(laid.column, row, value, context)
+    end
     if laid.column.is_path then text = cut_path(text, laid.width) end
     local is_last = i == #layout
     if laid.wraps then
@@ -134,7 +143,7 @@ local function line_of(layout, row, context, indent)
     if laid.bar > 0 and not is_last then bar = style.fit(bar, laid.bar) end
     cells[i] = bar == "" and text or text .. " " .. style.paint(context, "cyan", bar)
   end
-  return table.concat(cells, (" "):rep(GAP))
+  return table.concat(cells, SEPARATOR)
 end
 
 local function footer(shown, all, context, indent)

@@ -23,34 +23,39 @@ end
 
 local function intervals(rows, options)
   local picked = columns.pick(rows, { ts = "ts", dur = "dur", label = options.label })
-  if not options.label then picked = picked:derive("label", true) end
   return rows:has("depth") and picked:flatten() or picked
 end
 
-local function cells_of(rows, axis, cells)
-  local width = time.width(axis, cells)
-  local parts = columns.in_floats(rows:bucket(width, { origin = axis.lo }), "dur")
-    :group_by("bucket", "label"):agg("dur = sum(dur)"):sort("bucket", "-dur")
-  local sums = parts:group_by("bucket"):agg("dur = sum(dur)")
-  local spans, labels = {}, parts:head(1, { by = "bucket" }):col("label")
+-- The time that rows cover in each bucket; and with `labelled`, the labels that cover most.
+local function sums_of(pieces, labelled)
+  if not labelled then return pieces:group_by("bucket"):agg("dur = sum(dur)"):sort("bucket"), {} end
+  local parts = pieces:group_by("bucket", "label"):agg("dur = sum(dur)"):sort("bucket", "-dur")
+  local labels = parts:head(1, { by = "bucket" }):col("label")
+  return parts:group_by("bucket"):agg("dur = sum(dur)"), labels
+end
+
+local function cells_of(rows, axis, cells, labelled)
+  local width, spans = time.width(axis, cells), {}
+  local pieces = columns.in_floats(rows:bucket(width, { origin = axis.lo }), "dur")
+  local sums, labels = sums_of(pieces, labelled)
   for i, ts, dur in sums:each("bucket", "dur") do
-    local span = math.max(math.min(width, axis.hi - ts), 1)
-    spans[i] = { ts = ts, dur = span, label = labels[i], busy = math.min(dur / span, 1) }
+    local span = axis.hi - ts >= width and width or math.max(axis.hi - ts, 1)
+    spans[i] = { ts = ts, dur = span, label = labels[i], busy = dur <= span and dur / span or 1 }
   end
   return spans
 end
 
-local function rows_of(rows)
-  local spans = {}
-  for i, ts, dur, label in rows:sort("ts"):each("ts", "dur", "label") do
-    spans[i] = { ts = ts, dur = dur, label = label, busy = 1 }
+local function rows_of(rows, labelled)
+  local spans, sorted = {}, rows:sort("ts")
+  local labels = labelled and sorted:col("label") or {}
+  for i, ts, dur in sorted:each("ts", "dur") do
+    spans[i] = { ts = ts, dur = dur, label = labels[i], busy = 1 }
   end
   return spans
 end
 
 -- A function from a cell of the column `label` to its text.
 local function namer(work, label)
-  if not label then return function() return nil end end
   local firsts, rows = work:head(1, { by = label }), {}
   for i, cell in firsts:each(label) do
     rows[cell == nil and core.null or cell] = i
@@ -87,18 +92,21 @@ return function(data, options, note, cells)
   if type(cells) == "function" then cells = math.max(cells(figure.lanes), 1) end
   figure.gaps, figure.thinned = time.gaps(loss, x, cells), #work > cells * ROWS_A_CELL
 
-  local name, totals = namer(work, options.label), nil
+  local name, totals = options.label and namer(work, options.label), nil
   for _, lane in ipairs(figure.lanes) do
     local rows = intervals(work:where(lane.filter), options)
     local cpu = options.lane == "cpu" and math.tointeger(lane.first.cpu)
     lane.gaps = cpu and time.gaps(loss:where { cpu = { cpu, core.null } }, x, cells) or figure.gaps
-    lane.count, lane.spans = #rows, figure.thinned and cells_of(rows, x, cells) or rows_of(rows)
-    for _, span in ipairs(lane.spans) do
-      span.label = name(span.label)
+    lane.count = #rows
+    lane.spans = figure.thinned and cells_of(rows, x, cells, name) or rows_of(rows, name)
+    if name then
+      for _, span in ipairs(lane.spans) do
+        span.label = name(span.label)
+      end
+      local sums = columns.in_floats(rows, "dur"):group_by("label"):agg("dur = sum(dur)")
+      totals = totals and totals:concat(sums) or sums
     end
-    local sums = columns.in_floats(rows, "dur"):group_by("label"):agg("dur = sum(dur)")
-    totals = totals and totals:concat(sums) or sums
   end
-  figure.legend = options.label and legend_of(totals, name) or {}
+  figure.legend = name and legend_of(totals, name) or {}
   return figure
 end

@@ -7,6 +7,8 @@ local units = require "tracelua.base.units"
 local Page = { COLOURS = { "cyan", "yellow", "magenta", "green", "blue", "red" } }
 Page.__index = Page
 
+local BLANK = { " " }
+
 function Page.new(out, context, indent, width)
   return setmetatable({ out = out, context = context, indent = indent, width = width }, Page)
 end
@@ -29,7 +31,7 @@ end
 function Page:cells(cells, count)
   local runs, run, colour = {}, {}, nil
   for i = 1, count + 1 do
-    local cell = cells[i] or { " " }
+    local cell = cells[i] or BLANK
     if cell[2] ~= colour or i > count then
       runs[#runs + 1], run, colour = self:paint(colour, table.concat(run)), {}, cell[2]
     end

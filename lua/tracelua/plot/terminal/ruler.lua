@@ -7,22 +7,25 @@ local ruler = { LOST = { "░", "dim" } }
 local MARK, TICK, PLAIN = { "▲", "red" }, { "┬" }, { "─" }
 local TICK_EVERY, MOST_NAMED_MARKS = 12, 8
 
---- Calls `visit(cell, share)` for each of `count` cells that an interval touches, with the share of
---- the cell that it covers.
-function ruler.cover(axis, interval, count, visit)
-  local from, to = axis:share(interval.ts) * count, axis:share(interval.ts + interval.dur) * count
-  local first = math.min(math.floor(from) + 1, count)
-  for cell = first, math.max(math.ceil(to - 1e-9), first) do
-    visit(cell, math.min(to, cell) - math.max(from, cell - 1))
+--- Calls `visit(cell, share, interval)` for each of `count` cells that each interval touches, with
+--- the share of the cell that it covers.
+function ruler.cover(axis, intervals, count, visit)
+  for i = 1, #intervals do
+    local interval = intervals[i]
+    local from, to = axis:share(interval.ts) * count, axis:share(interval.ts + interval.dur) * count
+    local cell = from < count and math.floor(from) + 1 or count
+    while cell < to - 1e-9 do
+      visit(cell, cell - from, interval)
+      from, cell = cell, cell + 1
+    end
+    visit(cell, (to < cell and to or cell) - from, interval)
   end
 end
 
 --- For each cell that gaps touch, the share of it that they cover.
 function ruler.lost(axis, gaps, count)
   local lost = {}
-  for _, gap in ipairs(gaps) do
-    ruler.cover(axis, gap, count, function(cell, share) lost[cell] = (lost[cell] or 0) + share end)
-  end
+  ruler.cover(axis, gaps, count, function(cell, share) lost[cell] = (lost[cell] or 0) + share end)
   return lost
 end
 

@@ -16,21 +16,27 @@ function timeline.cells(page)
   return function(lanes) return page.width - select(2, names_of(page, lanes)) - 2 end
 end
 
+-- For each cell that a lane's spans touch: how busy it is, and the label that covers most of it.
+local function sums_of(figure, lane, count)
+  local sums, labels, by_label = {}, {}, {}
+  ruler.cover(figure.x, lane.spans, count, function(cell, share, span)
+    if figure.thinned and share < SLIVER then return end
+    local busy, label = share * span.busy, span.label
+    sums[cell] = (sums[cell] or 0) + busy
+    if not label then return end
+    local by, leader = by_label[cell] or {}, labels[cell]
+    by[label], by_label[cell] = (by[label] or 0) + busy, by
+    if not leader or by[label] > by[leader] then labels[cell] = label end
+  end)
+  return sums, labels
+end
+
 local function cells_of(figure, lane, count, colours)
-  local sums, cells = {}, {}
-  for _, span in ipairs(lane.spans) do
-    ruler.cover(figure.x, span, count, function(cell, share)
-      if figure.thinned and share < SLIVER then return end
-      local sum, label = sums[cell] or { busy = 0, most = -1, by = {} }, span.label or ""
-      local busy = share * span.busy
-      sum.busy, sum.by[label] = sum.busy + busy, (sum.by[label] or 0) + busy
-      if sum.by[label] > sum.most then sum.most, sum.label = sum.by[label], label end
-      sums[cell] = sum
-    end)
-  end
-  for cell, sum in pairs(sums) do
-    local height = math.min(math.max(math.floor(sum.busy * #HEIGHTS + 0.5), 1), #HEIGHTS)
-    cells[cell] = { HEIGHTS[height], colours[sum.label] }
+  local cells, sums, labels = {}, sums_of(figure, lane, count)
+  for cell, busy in pairs(sums) do
+    local eighths = math.floor(busy * #HEIGHTS + 0.5)
+    local height = eighths < 1 and HEIGHTS[1] or HEIGHTS[eighths] or HEIGHTS[#HEIGHTS]
+    cells[cell] = { height, colours[labels[cell]] }
   end
   for cell, share in pairs(ruler.lost(figure.x, lane.gaps, count)) do
     if share >= 0.5 or not cells[cell] then cells[cell] = ruler.LOST end
