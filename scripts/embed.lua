@@ -23,9 +23,27 @@ local function compiled(file)
   return chunk and string.dump(chunk) or file.text
 end
 
-print('#include "runtime/modules/embedded.h"\n\nconst tl_embedded_file tl_embedded_files[] = {')
+-- Prints one array with a field of every file, and returns where each lies in it. A run reads some
+-- names and code and hardly any text, so keeping the three apart spares it page faults.
+local function gather(field)
+  local places, at = {}, 0
+  print(("static const char %ss[] ="):format(field))
+  for i, file in ipairs(files) do
+    print(literal(file[field] .. "\0"))
+    places[i], at = ("%ss + %d"):format(field, at), at + #file[field] + 1
+  end
+  print(";")
+  return places
+end
+
 for _, file in ipairs(files) do
-  print(("{%s, TL_EMBEDDED_TEXT(\n%s), TL_EMBEDDED_TEXT(\n%s)},")
-    :format(literal(file.name), literal(file.text), literal(compiled(file))))
+  file.code = compiled(file)
+end
+
+print('#include "runtime/modules/embedded.h"')
+local names, texts, codes = gather("name"), gather("text"), gather("code")
+print("const tl_embedded_file tl_embedded_files[] = {")
+for i, file in ipairs(files) do
+  print(("{%s, {%s, %d}, {%s, %d}},"):format(names[i], texts[i], #file.text, codes[i], #file.code))
 end
 print(("{0},\n};\nconst size_t tl_embedded_count = %d;"):format(#files))

@@ -187,6 +187,14 @@ static bool run(box *b, int count) {
     return status == LUA_OK && copied == LUA_OK;
 }
 
+/* Borrows a string from the table at the top. */
+static tl_str text_field(lua_State *L, const char *name) {
+    tl_str text = {0};
+    if (lua_getfield(L, -1, name) == LUA_TSTRING) text.at = lua_tolstring(L, -1, &text.len);
+    lua_pop(L, 1);
+    return text;
+}
+
 /* box:call(module, name, ...) calls a function of an embedded module inside the box.
  * -> its first result, or its error and "error". Either comes with "trace" if a trace could no
  * longer be read. A stop gives "FILE:LINE: " or "", and "time", "memory", "no memory" or
@@ -201,6 +209,8 @@ static int box_call(lua_State *host) {
     lua_getiuservalue(host, 1, 1);
     lua_getfield(host, -1, "serve");
     lua_insert(host, 2);
+    b->limits.last_out = text_field(host, "last_out");
+    b->limits.last_err = text_field(host, "last_err");
     lua_getfield(host, -1, "trace");
     b->trace = tl_lua_to_trace(host, -1);
     lua_pop(host, 2);
@@ -237,14 +247,9 @@ static int option(lua_State *L, const char *name) {
     return -1;
 }
 
-static tl_str text_option(lua_State *L, const char *name) {
-    tl_str text = {0};
-    if (lua_type(L, option(L, name)) == LUA_TSTRING) text.at = lua_tolstring(L, -1, &text.len);
-    return text;
-}
-
 /* sandbox.new{trusted, max_memory, timeout, interruptible, trace, serve, last_out, last_err}, each
- * optional, -> a box, or nil without the memory for one. Only `trace` may change later. */
+ * optional, -> a box, or nil without the memory for one. Only `trace`, `last_out` and `last_err`
+ * may change later, between calls. */
 static int sandbox_new(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_settop(L, 1);
@@ -256,8 +261,6 @@ static int sandbox_new(lua_State *L) {
     b->trusted = lua_toboolean(L, option(L, "trusted"));
     b->limits.timeout = lua_tointeger(L, option(L, "timeout"));
     b->limits.interruptible = lua_toboolean(L, option(L, "interruptible"));
-    b->limits.last_out = text_option(L, "last_out");
-    b->limits.last_err = text_option(L, "last_err");
     bool opened = tl_limits_open(&b->limits, lua_tointeger(L, option(L, "max_memory")));
     lua_settop(L, 2);
     return opened;

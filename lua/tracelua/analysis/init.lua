@@ -74,7 +74,7 @@ function analysis.plan(script, options, settings)
   settings = settings or analysis.settings(options)
   local plan = { script = script, options = options, settings = settings }
   plan.with = extend.scripts(options)
-  local declared, outcome = runner.describe(script, plan.settings)
+  local declared, outcome, prepared = runner.prepare(script, plan.settings)
   if declared then
     local values, problem = params.bind(declared, options.param or {})
     if not values then fail.usage("%s", problem) end
@@ -82,7 +82,7 @@ function analysis.plan(script, options, settings)
     plan.error = outcome.error
   end
   if options.check then require("tracelua.analysis.checks").validate(options.check) end
-  plan.declaration = declared
+  plan.declaration, plan.prepared = declared, prepared
   return plan
 end
 
@@ -162,8 +162,9 @@ local function run_in(plan, path, trace, window)
     trace = trace:window(window.from, window.to)
     record.window = { ts = window.from, dur = window.to - window.from }
   end
-  plan.current = record
-  local outcome = runner.run(plan.script, trace, options.param, plan.settings)
+  local prepared = plan.prepared
+  plan.current, plan.prepared = record, nil
+  local outcome = runner.run(plan.script, trace, options.param, plan.settings, prepared)
   if window.slice then outcome.reads:count("slice") end
   local declared = outcome.declaration
   if declared then record.metric, record.version = declared.name, declared.version end

@@ -204,6 +204,29 @@ function runner.describe(script, settings)
   return nil, outcome
 end
 
+--- As runner.describe. The top level of a built-in metric is the same with any trace, so its box is
+--- kept as a third result, with which one runner.run under the same settings can go on.
+function runner.prepare(script, settings)
+  if not script.built_in then return runner.describe(script, settings) end
+  local options = {}
+  local box, run = runner.open(is_trusted(script, settings), nil, settings, options)
+  local outcome = start(box, script, nil, {}, settings)
+  if not outcome.declaration then
+    box:close()
+    return nil, outcome
+  end
+  local prepared = { box = box, run = run, options = options, outcome = outcome }
+  return outcome.declaration, outcome, prepared
+end
+
+-- The box and the record of a run, as runner.open gives them.
+local function open_or_resume(script, trace, settings, prepared)
+  if not prepared then return runner.open(is_trusted(script, settings), trace, settings) end
+  prepared.options.trace, prepared.run.reads = trace, reads.new(trace)
+  boxes.set_exit_texts(settings, prepared.options)
+  return prepared.box, prepared.run
+end
+
 local function run_metric(box, declared, trace, given, settings)
   local values, problem = params.bind(declared, given)
   if not values then return { status = fail.USAGE, error = problem } end
@@ -224,11 +247,12 @@ end
 --- that were not met. `loaded` has the modules and metrics of packs that it used, by name, and
 --- `findings` are as tracelua.run.findings gives them, and
 --- `reads` has what it read of the trace (see tracelua.script.reads).
-function runner.run(script, trace, given, settings)
+function runner.run(script, trace, given, settings, prepared)
   given, settings = given or {}, settings or {}
-  local box <close>, run = runner.open(is_trusted(script, settings), trace, settings)
+  local box <close>, run = open_or_resume(script, trace, settings, prepared)
   run.reads:skip()
-  local outcome = start(box, script, trace, params.guess(given), settings)
+  local outcome = prepared and prepared.outcome
+    or start(box, script, trace, params.guess(given), settings)
   local declared = outcome.declaration
   if declared then run.reads:declare(declared) end
   if declared then outcome = run_metric(box, declared, trace, given, settings) end

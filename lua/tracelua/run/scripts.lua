@@ -1,7 +1,8 @@
 -- Finding scripts, metrics and the modules that they share.
 --
 -- A script is { name, source, chunk }, where `chunk` names it in errors. It may also have
--- `own` (the user typed it, so it is trusted), `expression` and `pack` ({ name, version }).
+-- `own` (the user typed it, so it is trusted), `expression`, `built_in` and
+-- `pack` ({ name, version }).
 
 local core = require "tracelua.core"
 local embedded = require "tracelua.embedded"
@@ -19,7 +20,7 @@ function builtin.metric(name)
   name = name:match("^metrics/([%w_-]+)%.lua$") or name:match("^[%w_-]+$")
   local path = name and ("metrics/%s.lua"):format(name)
   local source = path and embedded.read(path)
-  return source and { name = name, source = source, chunk = "@" .. path }
+  return source and { name = name, source = source, chunk = "@" .. path, built_in = true }
 end
 
 function builtin.module(name)

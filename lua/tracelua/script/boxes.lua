@@ -29,12 +29,17 @@ end
 
 local function default_exit_texts(text) return "", text .. "\n" end
 
+--- Gives a box's options the texts to write if the process has to end now.
+function boxes.set_exit_texts(settings, options)
+  local exit_texts = settings.exit_texts or default_exit_texts
+  options.last_out, options.last_err = exit_texts(stop_message("time", settings))
+end
+
 --- A new box. `options` are those of sandbox.new, and gain the limits in `settings`.
 function boxes.open(settings, options)
   if depth == MOST_NESTED then fail.usage("metrics call each other more than %d deep", depth) end
   options.timeout, options.max_memory = settings.timeout, settings.max_memory
-  local exit_texts = settings.exit_texts or default_exit_texts
-  options.last_out, options.last_err = exit_texts(stop_message("time", settings))
+  boxes.set_exit_texts(settings, options)
   local box = sandbox.new(options)
   if not box then fail.with(fail.SCRIPT, "out of memory") end
   return box
