@@ -1,18 +1,20 @@
 /* UTF-8, by utf8proc. */
 #include "parser/base/utf8.h"
 
+#include "parser/base/endian.h"
+
 #include <utf8proc.h>
 
+/* The words that it reads may overlap, which spares a loop over the last bytes. */
 bool tl_is_ascii(tl_str text) {
-    uint64_t bits = 0, word;
-    if (text.len < sizeof word) {
+    uint64_t bits = 0;
+    if (text.len >= 8) {
+        bits = tl_load_le64(text.at) | tl_load_le64(text.at + text.len - 8);
+        for (size_t i = 8; i + 8 < text.len; i += 8) bits |= tl_load_le64(text.at + i);
+    } else if (text.len >= 4) {
+        bits = tl_load_le32(text.at) | tl_load_le32(text.at + text.len - 4);
+    } else {
         for (size_t i = 0; i < text.len; i++) bits |= (uint8_t)text.at[i];
-        return bits < 0x80;
-    }
-    memcpy(&bits, text.at + text.len - sizeof word, sizeof word);
-    for (size_t i = 0; i + sizeof word < text.len; i += sizeof word) {
-        memcpy(&word, text.at + i, sizeof word);
-        bits |= word;
     }
     return !(bits & 0x8080808080808080U);
 }

@@ -148,30 +148,25 @@ static inline void import_one(tl_import *im, const tl_event *ev) {
     record.import(im, ev->ts, record.data);
 }
 
-/* Imports those of the events that were left out in [from, to) which mention a changed id. */
-static void import_changed(tl_import *im, const tl_event_block *block, size_t from, size_t to) {
-    const tl_sieve_ids *ids = ((const tl_sieve *)block->note)->ids.at;
-    for (size_t place = from; place < to; place++)
-        if (im->changed_ids[ids[place].emitter] || im->changed_ids[ids[place].other])
-            import_one(im, block->events[place]);
-}
-
 static void import_sifted(tl_import *im, const tl_event_block *block) {
-    const tl_sieve *sieve = block->note;
+    const tl_sieve *sieve = im->sieve = block->note;
     const uint32_t *kept = sieve->kept.at;
     const size_t count = sieve->kept.len;
-    if (im->has_changed_ids) memset(im->changed_ids, 0, sizeof im->changed_ids);
-    im->has_changed_ids = false;
+    im->unsifted_until = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
-        import_one(im, block->events[kept[i]]);
-        if (TL_UNLIKELY(im->has_changed_ids))
-            import_changed(im, block, kept[i] + 1, i + 1 < count ? kept[i + 1] : block->count);
+        size_t place = kept[i];
+        import_one(im, block->events[place]);
+        /* The last event is kept, so there is a next one. */
+        while (TL_UNLIKELY(place < im->unsifted_until) && ++place < kept[i + 1])
+            import_one(im, block->events[place]);
     }
+    im->sieve = NULL;
 }
 
 void tl_import_id_changes(tl_import *im, int64_t id) {
-    im->changed_ids[tl_sieve_id(id)] = im->has_changed_ids = true;
+    if (!im->sieve) return;
+    im->unsifted_until = TL_MAX(im->unsifted_until, im->sieve->last_mentions[tl_sieve_id(id)]);
 }
 
 static void import_whole(tl_import *im, const tl_event_block *block) {

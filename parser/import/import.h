@@ -59,9 +59,10 @@ struct tl_import {
 
     int64_t start_ts, end_ts; /* so far; start is above end until something has a time */
     int64_t aside_start_ts, aside_end_ts;
-    bool scheduled;                                  /* some CPU was seen to switch threads */
-    tl_utid emitter;                                 /* of the event being handled */
-    bool has_changed_ids, changed_ids[TL_SIEVE_IDS]; /* since this block began; see sift.h */
+    bool scheduled;          /* some CPU was seen to switch threads */
+    tl_utid emitter;         /* of the event being handled */
+    const tl_sieve *sieve;   /* of the block under way, if it was sifted */
+    uint32_t unsifted_until; /* up to this place in that block, every event is imported */
     tl_cpu cpus[TL_MAX_CPUS];
 };
 

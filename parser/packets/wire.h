@@ -44,6 +44,12 @@ TL_WIRE_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
     return at[9] < 0x80 ? 10 : PTRDIFF_MAX;
 }
 
+/* The value of up to four bytes of a varint, of which those past its end are zeros. */
+TL_WIRE_INLINE uint32_t tl_varint_digits(uint32_t word) {
+    word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
+    return (word & 0x3FFFU) | (word >> 16) << 14;
+}
+
 TL_WIRE_INLINE bool tl_wire_skip(tl_wire *wire, ptrdiff_t len) {
     if (TL_UNLIKELY(len > wire->end - wire->at)) return false;
     wire->at += len;
@@ -60,9 +66,7 @@ TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
     uint32_t word = tl_load_le32(wire->at);
     uint32_t stops = ~word & 0x80808080U;
     if (TL_UNLIKELY(!stops)) return tl_wire_number(wire, value);
-    word &= stops ^ (stops - 1);
-    word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
-    *value = (word & 0x3FFFU) | (word >> 16) << 14;
+    *value = tl_varint_digits(word & (stops ^ (stops - 1)));
     return tl_wire_skip(wire, (unsigned)__builtin_ctz(stops) / 8 + 1);
 }
 
@@ -73,10 +77,13 @@ TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
     return tl_wire_skip(wire, 1);
 }
 
-/* The same, for a length. Writers reserve four bytes for it, and most leave them so. */
+/* Writers reserve four bytes for a length, and most leave them so. This is 127 in that form. */
+enum { TL_WIRE_PADDED = 0x008080FF };
+
+/* As tl_wire_varint, for a length. */
 TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
     uint32_t word = tl_load_le32(wire->at);
-    if ((word | 0x7F) != 0x008080FF) return tl_wire_varint(wire, value);
+    if ((word | 0x7F) != TL_WIRE_PADDED) return tl_wire_varint(wire, value);
     *value = word & 0x7F;
     return tl_wire_skip(wire, sizeof word);
 }
@@ -130,6 +137,22 @@ TL_WIRE_INLINE bool tl_wire_next(tl_wire *wire, tl_wire_field *field) {
 
 /* Whether the fields went exactly to the end. */
 static inline bool tl_wire_done(tl_wire wire) { return wire.at == wire.end; }
+
+/* Takes a varint with a tag of one byte, without working out its value. False for any other field.
+ * It may pass the end, so the caller stops there and asks tl_wire_done. */
+TL_WIRE_INLINE bool tl_wire_pass_varint(tl_wire *wire) {
+    uint64_t word = tl_load_le64(wire->at), stops = ~word & 0x8080808080808000U;
+    if (word & 0x87 || !(word & 0x78) || !stops) return false;
+    wire->at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
+    return true;
+}
+
+/* Whether the bytes are whole fields. */
+TL_WIRE_INLINE bool tl_wire_is_sound(tl_wire wire) {
+    while (wire.at < wire.end)
+        if (!tl_wire_pass_varint(&wire) && !tl_wire_next(&wire, &(tl_wire_field){0})) return false;
+    return tl_wire_done(wire);
+}
 
 static inline tl_wire tl_wire_inside(const tl_wire_field *field) {
     return (tl_wire){field->bytes, field->bytes + field->value};

@@ -63,7 +63,12 @@ static inline tl_event *tl_batch_event(tl_batch *batch, tl_event_type *type, int
     int width = type->width;
     tl_event *ev = tl_batch_append(batch, ts, width);
     if (!ev) return NULL;
-    *ev = (tl_event){.ts = ts, .type = type, .tid = tid, .cpu = cpu, .width = width};
+    *ev = (tl_event){.ts = ts,
+                     .type = type,
+                     .tid = tid,
+                     .cpu = cpu,
+                     .width = width,
+                     .mention = {tid, type->mention_kind}};
     for (int slot = 0; slot < width; slot++) ev->slots[slot] = (tl_field_value){TL_NIL, NULL};
     return ev;
 }

@@ -62,10 +62,13 @@ static bool is_needed(const tl_catalog *catalog, const tl_event_def *def) {
     return !def->only_for || tl_table_sets_meet(def->only_for, catalog->tables);
 }
 
-static bool may_be_mention(const tl_catalog *catalog, const tl_event_type *type) {
-    if (type->wanted) return false;
-    if (!type->handle) return true;
-    return type->def->mentions && !tl_table_sets_meet(type->def->mentions_unless, catalog->tables);
+static int32_t mention_kind(const tl_catalog *catalog, const tl_event_type *type) {
+    if (type->wanted || tl_table_sets_meet("track ftrace_event", catalog->tables))
+        return TL_NO_MENTION;
+    if (!type->handle) return TL_MENTION;
+    if (!type->def->mentions || tl_table_sets_meet(type->def->mentions_unless, catalog->tables))
+        return TL_NO_MENTION;
+    return TL_MENTION_UNKNOWN;
 }
 
 static void prepare(const tl_catalog *catalog, tl_event_type *type) {
@@ -73,7 +76,7 @@ static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     type->handle = def && is_needed(catalog, def) ? def->handle : NULL;
     type->wanted =
         catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
-    type->may_be_mention = may_be_mention(catalog, type);
+    type->mention_kind = mention_kind(catalog, type);
     type->width = type->text_slot = 0;
     bool with_text = tl_table_sets_meet("event_text", catalog->tables);
     for (int i = 0; i < type->field_count; i++)

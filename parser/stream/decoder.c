@@ -96,8 +96,12 @@ static bool split(tl_decoder *decoder, tl_batch *batch, size_t parcel, tl_run **
         parcel = tl_plan_parcel_at(decoder->plan, parcel, tl_event_at(at)->ts);
         int64_t end_ts = tl_plan_end_ts(decoder->plan, parcel);
         *run = (tl_run){.begin = at, .batch = batch, .parcel = parcel, .next = *runs};
-        if (batch->last_ts < end_ts) at = end;
-        while (at < end && tl_event_at(at)->ts < end_ts) at = tl_event_after(at);
+        if (batch->last_ts < end_ts) {
+            run->last_ts = batch->last_ts;
+            at = end;
+        }
+        for (; at < end && tl_event_at(at)->ts < end_ts; at = tl_event_after(at))
+            run->last_ts = tl_event_at(at)->ts;
         run->end = at;
         run->ends_batch = at == end;
         *runs = run;

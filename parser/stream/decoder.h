@@ -7,6 +7,7 @@
 /* The events of one batch that lie in one parcel's stretch. It lasts as long as the batch. */
 typedef struct tl_run {
     const char *begin, *end; /* in the batch's `events` */
+    int64_t last_ts;
     tl_batch *batch;
     size_t parcel;
     bool ends_batch;

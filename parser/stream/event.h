@@ -22,6 +22,9 @@ typedef struct {
     int32_t id, kind;
 } tl_mention;
 
+/* The kinds of mention. A handler that has several numbers them from TL_MENTION, below 2^16. */
+enum { TL_MENTION_UNKNOWN = -1, TL_NO_MENTION, TL_MENTION };
+
 /* What an event means, whatever format it came in. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order */
 typedef struct {
@@ -43,9 +46,9 @@ typedef struct {
     /* If it is set, the handler takes any event without one of its own whose fields this accepts.
      */
     bool (*matches)(const struct tl_event_type *type);
-    /* For speed alone; see sift.h. Returns whether the event is only a mention, to a pass that has
-     * no tracks and none of `mentions_unless`. It runs on any thread. */
-    bool (*mentions)(const tl_event *ev, tl_mention *mention);
+    /* For speed alone; see sift.h. What the event mentions to a pass that has no tracks and none of
+     * `mentions_unless`, or TL_NO_MENTION if it does more. It runs on any thread. */
+    tl_mention (*mentions)(const tl_event *ev);
     tl_table_set mentions_unless;
     /* If it is set, the kinds of the first fields: `i` for an integer and `s` for a string. An
      * event that lacks one, as the text of another kernel's may, is left to trace:events(). */
@@ -77,7 +80,7 @@ typedef struct tl_event_type {
     int width; /* how many slots this pass needs; a reader skips the others */
     tl_string_id
         wanted; /* if this pass collects its fields: its name among the catalog's `wanted` */
-    bool may_be_mention;  /* this pass needs nothing of it, or only what the def `mentions` */
+    int32_t mention_kind; /* of its events in this pass; unknown if the def's `mentions` tells */
     int text_slot;        /* for its payload as text, if this pass needs that; else 0 */
     bool compact;         /* it has no emitter, and a switch no previous thread */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */
@@ -105,6 +108,7 @@ struct tl_event {
     uint16_t early : 1; /* from before every CPU had data: it gets a row and has no other effect */
     uint8_t flags;      /* the kernel's common_flags */
     uint8_t width;      /* slots from here on are absent */
+    tl_mention mention;
     tl_field_value slots[];
 };
 
@@ -126,6 +130,17 @@ static inline void tl_event_set_text(tl_event *ev, tl_str text) {
     if (ev->type->text_slot) tl_event_set_str(ev, ev->type->text_slot, text);
 }
 
+static inline void tl_event_set_early(tl_event *ev) {
+    ev->early = true;
+    ev->mention.kind = TL_NO_MENTION;
+}
+
+/* Once the fields are set. A reader need not call this, but it costs least while the event is at
+ * hand and the processor has just seen its type. */
+static inline void tl_event_set_mention(tl_event *ev) {
+    if (ev->mention.kind == TL_MENTION_UNKNOWN) ev->mention = ev->type->def->mentions(ev);
+}
+
 /* For handlers. An absent integer reads as 0, and a value of the other kind as absent. */
 static inline bool tl_event_has(const tl_event *ev, int slot) {
     return slot < ev->width && ev->slots[slot].num != TL_NIL;
@@ -138,6 +153,11 @@ static inline int64_t tl_event_int(const tl_event *ev, int slot) {
 static inline tl_str tl_event_str(const tl_event *ev, int slot) {
     if (slot >= ev->width || !ev->slots[slot].text) return (tl_str){0};
     return (tl_str){ev->slots[slot].text, (size_t)ev->slots[slot].num};
+}
+
+/* The `mentions` of an event whose first field is a tid. */
+static inline tl_mention tl_event_mentions_first(const tl_event *ev) {
+    return (tl_mention){(int32_t)tl_event_int(ev, 0), TL_MENTION};
 }
 
 #endif

@@ -1,14 +1,22 @@
 /* A stretch has a few dozen sorted runs and some thousand events. A radix sort of their times takes
  * the same time however the runs interleave. It is stable, so laying the runs out by queue and
- * segment settles the ties. */
+ * segment settles the ties. It takes only two digits, the leading ones, which tell nearly all
+ * events apart; the few that are *close* are then compared. */
 #include "parser/stream/merge.h"
+
+#include "parser/base/platform.h"
 
 #include <stdlib.h>
 
 enum {
-    KEY_BITS = 32,  /* of a time, in one key; a longer stretch is sorted in two rounds */
-    DIGIT_BITS = 11 /* at most; the counts of a digit then fit the first-level cache */
+    PLACE_BITS = 32, /* of a key, below its digits */
+    DIGIT_BITS = 10, /* the counts of both digits fit the first-level cache */
+    DIGITS = 1 << DIGIT_BITS,
 };
+
+typedef struct {
+    uint32_t low[DIGITS], high[DIGITS];
+} digit_counts;
 
 void tl_merge_free(tl_merge *merge) {
     tl_unref(merge->events.at);
@@ -41,25 +49,30 @@ static bool take_runs(tl_ctx *ctx, tl_merge *merge, const tl_run *runs) {
            TL_RESERVE(ctx, &merge->spare_keys, most);
 }
 
-static int64_t earliest_ts(const tl_merge *merge) {
-    int64_t earliest = INT64_MAX;
-    TL_EACH (run, &merge->runs) earliest = TL_MIN(earliest, tl_event_at((*run)->begin)->ts);
-    return earliest;
-}
+static size_t low_digit(uint64_t key) { return key >> PLACE_BITS & (DIGITS - 1); }
+static size_t high_digit(uint64_t key) { return key >> (PLACE_BITS + DIGIT_BITS); }
+static uint32_t place_of(uint64_t key) { return (uint32_t)key; }
 
-/* Lists the events, with keys for the low bits of their time since `origin`. Returns every bit that
- * is set in any of those times. */
-static uint64_t gather(tl_merge *merge, int64_t origin) {
+/* Lists the events with their keys, and counts the digits. */
+static void gather(tl_merge *merge, digit_counts *counts) {
+    int64_t earliest = INT64_MAX, latest = 0;
+    TL_EACH (run, &merge->runs) {
+        earliest = TL_MIN(earliest, tl_event_at((*run)->begin)->ts);
+        latest = TL_MAX(latest, (*run)->last_ts);
+    }
+    const int bits = 64 - __builtin_clzll((uint64_t)(latest - earliest) | 1);
+    const int shift = TL_MAX(bits - 2 * DIGIT_BITS, 0);
+
     const tl_event **unsorted = merge->unsorted.at;
     uint32_t *queues = merge->queues.at;
-    uint64_t *keys = merge->keys.at;
-    uint64_t bits = 0, count = 0;
+    uint64_t *keys = merge->keys.at, count = 0;
     TL_EACH (run, &merge->runs) {
         uint32_t queue = (*run)->batch->segment->queue;
         for (const char *at = (*run)->begin, *end = (*run)->end; at < end; count++) {
-            uint64_t since = (uint64_t)(tl_event_at(at)->ts - origin);
-            bits |= since;
-            keys[count] = since << KEY_BITS | count;
+            uint64_t digits = (uint64_t)(tl_event_at(at)->ts - earliest) >> shift;
+            counts->low[digits % DIGITS]++;
+            counts->high[digits / DIGITS]++;
+            keys[count] = digits << PLACE_BITS | count;
             unsorted[count] = tl_event_at(at);
             queues[count] = queue;
             __builtin_prefetch(at + 512); /* each event's place depends on the one before */
@@ -67,70 +80,29 @@ static uint64_t gather(tl_merge *merge, int64_t origin) {
         }
     }
     merge->keys.len = count;
-    return bits;
 }
 
-/* Turns each digit's count into the place of its first key. */
-static void accumulate(uint32_t *counts, size_t digits) {
-    uint32_t before = 0;
-    for (size_t digit = 0; digit < digits; digit++) {
-        uint32_t count = counts[digit];
-        counts[digit] = before;
-        before += count;
+/* Sorts the keys by their digits, stably. */
+static void sort_keys(tl_merge *merge, digit_counts *places) {
+    uint32_t low_before = 0, high_before = 0;
+    for (size_t digit = 0; digit < DIGITS; digit++) {
+        uint32_t low = places->low[digit], high = places->high[digit];
+        places->low[digit] = low_before;
+        places->high[digit] = high_before;
+        low_before += low;
+        high_before += high;
     }
-}
-
-/* Sorts the keys, stably, by the lowest `bits` bits of their time, in three passes. */
-static void sort_keys(tl_merge *merge, int bits) {
-    enum { PASSES = 3 };
-    const int width = (bits + PASSES - 1) / PASSES;
-    const uint64_t mask = (UINT64_C(1) << width) - 1;
     const size_t count = merge->keys.len;
-    uint64_t *from = merge->keys.at, *to = merge->spare_keys.at;
-
-    uint32_t places[PASSES][1 << DIGIT_BITS];
-    for (int pass = 0; pass < PASSES; pass++) memset(places[pass], 0, sizeof(uint32_t) << width);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t time = from[i] >> KEY_BITS;
-        places[0][time & mask]++;
-        places[1][time >> width & mask]++;
-        places[2][time >> 2 * width]++;
-    }
-    for (int pass = 0; pass < PASSES; pass++) {
-        const int shift = KEY_BITS + pass * width;
-        uint32_t *place = places[pass];
-        accumulate(place, mask + 1);
-        for (size_t i = 0; i < count; i++) to[place[from[i] >> shift & mask]++] = from[i];
-        uint64_t *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    /* Both always have the same room. */
-    merge->keys.at = from;
-    merge->spare_keys.at = to;
-}
-
-static uint32_t place_of(uint64_t key) { return (uint32_t)key; }
-
-/* Replaces the part of the time in each key by the bits from `shift` on. */
-static void renew_keys(tl_merge *merge, int64_t origin, int shift) {
-    TL_EACH (key, &merge->keys) {
-        uint64_t since = (uint64_t)(merge->unsorted.at[place_of(*key)]->ts - origin);
-        *key = since >> shift << KEY_BITS | place_of(*key);
-    }
+    uint64_t *keys = merge->keys.at, *spare = merge->spare_keys.at;
+    for (size_t i = 0; i < count; i++) spare[places->low[low_digit(keys[i])]++] = keys[i];
+    for (size_t i = 0; i < count; i++) keys[places->high[high_digit(spare[i])]++] = spare[i];
 }
 
 bool tl_merge_sort(tl_ctx *ctx, tl_merge *merge, const tl_run *runs) {
     if (!take_runs(ctx, merge, runs)) return false;
-    int64_t origin = earliest_ts(merge);
-    int bits = 64 - __builtin_clzll(gather(merge, origin) | 1);
-    if (merge->runs.len < 2) return true;
-    sort_keys(merge, TL_MIN(bits, KEY_BITS));
-    if (bits > KEY_BITS) {
-        renew_keys(merge, origin, KEY_BITS);
-        sort_keys(merge, bits - KEY_BITS);
-        renew_keys(merge, origin, 0);
-    }
+    digit_counts counts = {0};
+    gather(merge, &counts);
+    if (merge->runs.len > 1) sort_keys(merge, &counts);
     return true;
 }
 
@@ -140,6 +112,31 @@ static uint32_t queue_at(const tl_merge *merge, size_t at) {
 
 static const tl_event *event_at(const tl_merge *merge, size_t at) {
     return merge->unsorted.at[place_of(merge->keys.at[at])];
+}
+
+static int by_time_and_place(const void *left, const void *right, void *merge) {
+    const tl_event **unsorted = ((const tl_merge *)merge)->unsorted.at;
+    uint32_t a = place_of(*(const uint64_t *)left), b = place_of(*(const uint64_t *)right);
+    if (unsorted[a]->ts != unsorted[b]->ts) return unsorted[a]->ts < unsorted[b]->ts ? -1 : 1;
+    return a < b ? -1 : 1;
+}
+
+/* Sorts the keys in [begin, end), which are close, by their exact times. Most often they are two.
+ */
+static void order_close(tl_merge *merge, size_t begin, size_t end) {
+    enum { FEW = 16 };
+    uint64_t *keys = merge->keys.at;
+    if (end - begin > FEW) {
+        tl_platform_sort(keys + begin, end - begin, sizeof *keys, by_time_and_place, merge);
+        return;
+    }
+    for (size_t next = begin + 1; next < end; next++) {
+        uint64_t key = keys[next];
+        int64_t ts = event_at(merge, next)->ts;
+        size_t at = next;
+        for (; at > begin && event_at(merge, at - 1)->ts > ts; at--) keys[at] = keys[at - 1];
+        keys[at] = key;
+    }
 }
 
 /* Moves the events of `last_queue` to the front of the tie in [begin, end). Returns the queue of
@@ -165,25 +162,46 @@ static uint32_t last_queue_in(const tl_merge *merge, size_t begin, size_t end, u
     return before;
 }
 
+/* How far the order of ties is settled, and the queue of the event before that place. */
+typedef struct {
+    size_t end;
+    uint32_t last_queue;
+} settled;
+
+/* False if the first tie in [begin, end) depends on a queue that is unknown. */
+static bool order_ties(tl_merge *merge, size_t begin, size_t end, settled *done) {
+    for (size_t at = begin, next; at < end; at = next) {
+        next = at + 1;
+        while (next < end && event_at(merge, next)->ts == event_at(merge, at)->ts) next++;
+        if (next == at + 1) continue;
+        uint32_t before = last_queue_in(merge, done->end, at, done->last_queue);
+        if (before == TL_QUEUE_UNKNOWN) return false;
+        *done = (settled){next, order_tie(merge, at, next, before)};
+    }
+    return true;
+}
+
+static bool are_close(uint64_t key, uint64_t other) { return (key ^ other) >> PLACE_BITS == 0; }
+
 bool tl_merge_finish(tl_merge *merge, bool sticky, uint32_t last_queue) {
     const size_t count = merge->keys.len;
     const uint64_t *keys = merge->keys.at;
     const tl_event **unsorted = merge->unsorted.at, **events = merge->events.at;
-    size_t settled = 0; /* `last_queue` is that of the event before this one */
-    for (size_t at = 0; at < count; at++) {
-        events[at] = unsorted[place_of(keys[at])];
-        bool may_tie = at + 1 < count && (keys[at] ^ keys[at + 1]) >> KEY_BITS == 0;
-        if (!TL_UNLIKELY(may_tie && sticky)) continue;
-
-        size_t end = at + 1;
-        while (end < count && event_at(merge, end)->ts == events[at]->ts) end++;
-        last_queue = last_queue_in(merge, settled, at, last_queue);
-        if (last_queue == TL_QUEUE_UNKNOWN) return false;
-        last_queue = order_tie(merge, at, end, last_queue);
-        settled = end;
-        at = end - 1;
+    settled done = {0, last_queue};
+    for (size_t at = 0; at < count;) {
+        if (!TL_UNLIKELY(at + 1 < count && are_close(keys[at], keys[at + 1]))) {
+            events[at] = unsorted[place_of(keys[at])];
+            at++;
+            continue;
+        }
+        size_t end = at + 2;
+        while (end < count && are_close(keys[at], keys[end])) end++;
+        order_close(merge, at, end);
+        for (size_t i = at; i < end; i++) events[i] = event_at(merge, i);
+        if (sticky && !order_ties(merge, at, end, &done)) return false;
+        at = end;
     }
     merge->events.len = count;
-    merge->last_queue = last_queue_in(merge, settled, count, last_queue);
+    merge->last_queue = last_queue_in(merge, done.end, count, done.last_queue);
     return true;
 }

@@ -16,13 +16,13 @@ typedef struct {
     TL_VEC(const tl_run *) runs;
     TL_VEC(const tl_event *) unsorted; /* run after run */
     TL_VEC(uint32_t) queues;           /* of those */
-    TL_VEC(uint64_t) keys,
-        spare_keys; /* a part of each one's time, above its place in `unsorted` */
+    TL_VEC(uint64_t) keys; /* the leading bits of each one's time, above its place in `unsorted` */
+    TL_VEC(uint64_t) spare_keys;
 } tl_merge;
 
 void tl_merge_free(tl_merge *merge);
 
-/* Sorts the events of a list of runs by time, then by queue, then by segment. */
+/* With tl_merge_finish, sorts the events of a list of runs by time, then queue, then segment. */
 bool tl_merge_sort(tl_ctx *ctx, tl_merge *merge, const tl_run *runs);
 
 /* Fills `events` after a sort. In a sticky stream the order of a tie depends on the event before

@@ -86,7 +86,7 @@ static void decode_message(const tl_tracepoint *format, tl_batch *batch, const t
     tl_event *ev = tl_batch_event(batch, type, head.ts, cpu, head.tid);
     if (!ev) return;
     ev->flags = head.flags;
-    ev->early = true; /* the other passes do not see these fields, so no handler may */
+    tl_event_set_early(ev); /* the other passes do not see these fields, so no handler may */
     for (int i = 0; i < pairs.count; i++) ev->slots[type->fields[i].slot] = pairs.values[i];
     tl_event_set_text(ev, text);
 }

@@ -31,7 +31,7 @@ TL_WIRE_INLINE tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, 
     tl_event *ev = tl_batch_event(d->batch, type, ts, d->bundle.cpu, (int32_t)tid);
     if (!ev) return NULL;
     ev->flags = (uint8_t)flags;
-    if (TL_UNLIKELY(ts < d->data_start)) ev->early = true;
+    if (TL_UNLIKELY(ts < d->data_start)) tl_event_set_early(ev);
     return ev;
 }
 

@@ -29,25 +29,53 @@ static bool read_any_head(tl_wire event, head *h) {
     return tl_wire_done(event);
 }
 
-/* As every recorder writes it: the time, the thread and the payload. */
-TL_WIRE_INLINE bool read_head(tl_wire event, head *h) {
-    tl_wire rest = event;
-    tl_wire_field f;
-    *h = (head){.has_ns = true, .has_pid = true};
-    if (tl_wire_take_tag(&rest, TL_VARINT_TAG(PB_FtraceEvent_timestamp)) &&
-        tl_wire_number(&rest, &h->ns) &&
-        tl_wire_take_tag(&rest, TL_VARINT_TAG(PB_FtraceEvent_pid)) &&
-        tl_wire_short(&rest, &h->pid) && tl_wire_short(&rest, &f.tag) &&
-        (f.tag & ~(uint64_t)(UINT32_MAX - 7)) == TL_WIRE_BYTES && f.tag >= 8 &&
-        tl_wire_length(&rest, &f.value) && f.value == (uint64_t)(rest.end - rest.at)) {
-        h->number = (uint32_t)(f.tag >> 3);
-        h->payload = rest;
-        return true;
-    }
-    head any; /* apart, so that `h` can stay in registers */
-    bool sound = read_any_head(event, &any);
-    *h = any;
-    return sound;
+/* Neighbouring times differ only in their lowest four bytes, so the others are decoded once. */
+typedef struct {
+    uint64_t mask, bytes; /* the bits of such a varint that stay the same, and what they are */
+    uint64_t ns;          /* what those stand for */
+    uint32_t low_mask;    /* the other bits */
+    ptrdiff_t size;
+} epoch;
+
+/* False for a varint of more than eight bytes. */
+static TL_SELDOM bool begin_epoch(epoch *e, const uint8_t *varint) {
+    const uint32_t low_bits = 0x7F7F7F7F;
+    uint64_t ns;
+    ptrdiff_t size = tl_varint(varint, &ns);
+    if (size > 8) return false;
+    uint64_t all = UINT64_MAX >> (64 - 8 * size), mask = all & ~(uint64_t)low_bits;
+    *e = (epoch){mask, tl_load_le64(varint) & mask, ns >> 28 << 28, (uint32_t)all & low_bits, size};
+    return true;
+}
+
+/* As every recorder writes it: the time, the thread and the payload. These take at most 21 bytes,
+ * which is within the slack, so the one check of bounds is that the payload ends the event. */
+TL_WIRE_INLINE bool read_usual_head(tl_wire event, epoch *e, head *h) {
+    const uint8_t *at = event.at;
+    if (*at++ != TL_VARINT_TAG(PB_FtraceEvent_timestamp)) return false;
+    uint64_t word = tl_load_le64(at);
+    if (TL_UNLIKELY((word & e->mask) != e->bytes) && !begin_epoch(e, at)) return false;
+    h->ns = e->ns | tl_varint_digits((uint32_t)word & e->low_mask);
+    at += e->size;
+
+    if (*at++ != TL_VARINT_TAG(PB_FtraceEvent_pid)) return false;
+    uint32_t pid = tl_load_le32(at), stops = ~pid & 0x80808080U;
+    if (!stops) return false;
+    h->pid = tl_varint_digits(pid & (stops ^ (stops - 1)));
+    at += (unsigned)__builtin_ctz(stops) / 8 + 1;
+
+    uint32_t is_long = at[0] >> 7, tag = (at[0] & 0x7FU) | (at[1] & -is_long) << 7;
+    if ((tag & (1 << 14 | 7)) != TL_WIRE_BYTES || tag < 8) return false;
+    h->number = tag >> 3;
+    at += 1 + is_long;
+
+    uint32_t len = tl_load_le32(at);
+    if ((len | 0x7F) == TL_WIRE_PADDED)
+        at += sizeof len;
+    else if (*at++ >= 0x80)
+        return false;
+    h->payload = (tl_wire){at, event.end};
+    return event.end - at == (len & 0x7F);
 }
 
 static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t iid) {
@@ -89,8 +117,8 @@ static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *e
 }
 
 /* The payload after its next field; NULL at a fault. */
-static const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
-                                     tl_wire payload, int *arguments) {
+static TL_SELDOM const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layout,
+                                               tl_event *ev, tl_wire payload, int *arguments) {
     tl_wire_field field;
     if (!tl_wire_next(&payload, &field)) return NULL;
     if (field.tag < TL_FIELD_TAGS) set_field(d, layout, ev, &field, arguments);
@@ -98,30 +126,34 @@ static const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layo
 }
 
 /* Every field is walked, needed or not, so that the same events are malformed in every pass. Plain
- * integers and text under a tag of one byte are nearly all of them. */
+ * integers and short text under a tag of one byte are nearly all of them. */
 TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
                                 tl_wire payload) {
+    const int width = ev->width;
+    if (!width) return tl_wire_is_sound(payload);
     int arguments = 0;
-    for (const int width = ev->width; !tl_wire_done(payload);) {
-        int tag = *payload.at, slot = layout->fields[tag].slot;
-        int reading = tag < 0x80 ? layout->fields[tag].reading : TL_READ_NOTHING;
-        uint64_t value;
-        if (reading >= TL_READ_INT32 && reading <= TL_READ_INT64) {
+    while (payload.at < payload.end) {
+        const uint8_t tag = payload.at[0], first = payload.at[1];
+        const int slot = layout->fields[tag].slot;
+        const int reading = tag < 0x80 ? layout->fields[tag].reading : TL_READ_NOTHING;
+        if (reading >= TL_READ_INT32 && reading <= TL_READ_INT64 && first < 0x80) {
+            if (slot < width) ev->slots[slot] = (tl_field_value){first, NULL};
+            payload.at += 2;
+        } else if (reading >= TL_READ_INT32 && reading <= TL_READ_INT64) {
+            uint64_t value;
             payload.at++;
-            if (!tl_wire_varint(&payload, &value)) return false;
+            if (!tl_wire_number(&payload, &value)) return false;
             if (slot < width) ev->slots[slot] = (tl_field_value){narrowed(reading, value), NULL};
-        } else if (reading == TL_READ_TEXT) {
-            payload.at++;
-            if (!tl_wire_varint(&payload, &value) || value > (uint64_t)(payload.end - payload.at))
-                return false;
+        } else if (reading == TL_READ_TEXT && first < 0x80) {
+            if (payload.end - payload.at < 2 + first) return false;
             if (slot < width)
-                ev->slots[slot] = (tl_field_value){(int64_t)value, (const char *)payload.at};
-            payload.at += value;
+                ev->slots[slot] = (tl_field_value){first, (const char *)payload.at + 2};
+            payload.at += 2 + first;
         } else if (!(payload.at = read_any_field(d, layout, ev, payload, &arguments))) {
             return false;
         }
     }
-    return true;
+    return tl_wire_done(payload);
 }
 
 /* False if it is malformed. A field without a value has no name. */
@@ -173,16 +205,6 @@ static void decode_without_layout(tl_decoding *d, const head *h) {
         ++*(h->number >= FIRST_DESCRIBED ? &d->undescribed : &d->unknown);
 }
 
-TL_WIRE_INLINE bool next_event(tl_wire *bundle, tl_wire *event) {
-    if (tl_wire_take_bytes(bundle, PB_FtraceEventBundle_event, event)) return true;
-    for (tl_wire_field field; tl_wire_next(bundle, &field);)
-        if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event)) {
-            *event = tl_wire_inside(&field);
-            return true;
-        }
-    return false;
-}
-
 /* A writer may leave out a prev_state of 0. */
 static inline void default_state(const tl_decoding *d, const tl_layout *layout, tl_event *ev) {
     if (layout->raw_state_slot < ev->width && ev->slots[layout->raw_state_slot].num != TL_NIL)
@@ -192,26 +214,61 @@ static inline void default_state(const tl_decoding *d, const tl_layout *layout, 
     tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(0, d->reader->packets.kernel));
 }
 
-TL_WIRE_INLINE void decode_event(tl_decoding *d, tl_wire event) {
-    head h;
-    if (TL_UNLIKELY(!read_head(event, &h))) return (void)d->malformed++;
-    if (TL_UNLIKELY(!h.has_ns || !h.number)) return (void)d->incomplete++;
-    const tl_layout *layout =
-        tl_layout_of(d->batch->ctx, &d->reader->layouts, d->reader->catalog, h.number);
-    if (TL_UNLIKELY(!layout || (!h.has_pid && layout->needs_pid))) {
-        head copy = h;
-        return decode_without_layout(d, &copy);
-    }
-    tl_event *ev = tl_decoding_event(d, layout->type, h.ns, h.pid, h.flags);
+TL_WIRE_INLINE void add_event(tl_decoding *d, const tl_layout *layout, const head *h) {
+    tl_event *ev = tl_decoding_event(d, layout->type, h->ns, h->pid, h->flags);
     if (!ev) return;
-    if (TL_UNLIKELY(!read_fields(d, layout, ev, h.payload))) {
+    if (TL_UNLIKELY(!read_fields(d, layout, ev, h->payload))) {
         tl_batch_drop(d->batch, ev);
         d->malformed++;
-    } else if (layout->has_state) {
-        default_state(d, layout, ev);
+        return;
     }
+    if (layout->has_state) default_state(d, layout, ev);
+    tl_event_set_mention(ev);
+}
+
+static TL_SELDOM void decode_any_event(tl_decoding *d, tl_wire event) {
+    head h;
+    if (!read_any_head(event, &h)) {
+        d->malformed++;
+        return;
+    }
+    if (!h.has_ns || !h.number) {
+        d->incomplete++;
+        return;
+    }
+    const tl_layout *layout =
+        tl_layout_of(d->batch->ctx, &d->reader->layouts, d->reader->catalog, h.number);
+    if (layout && (h.has_pid || !layout->needs_pid))
+        add_event(d, layout, &h);
+    else
+        decode_without_layout(d, &h);
+}
+
+/* Decodes the next field if it is an event. Returns what follows, which is nothing after a fault.
+ */
+static TL_SELDOM const uint8_t *decode_any_field(tl_decoding *d, tl_wire bundle) {
+    tl_wire_field field;
+    if (!tl_wire_next(&bundle, &field)) return bundle.end;
+    if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event))
+        decode_any_event(d, tl_wire_inside(&field));
+    return bundle.at;
 }
 
 void tl_decode_events(tl_decoding *d, tl_wire bytes) {
-    for (tl_wire event; next_event(&bytes, &event);) decode_event(d, event);
+    const tl_layouts *layouts = &d->reader->layouts;
+    epoch times = {.bytes = 1}; /* which no time has */
+    while (!tl_wire_done(bytes)) {
+        tl_wire rest = bytes, event;
+        head h = {0};
+        const tl_layout *layout = NULL;
+        if (tl_wire_take_bytes(&rest, PB_FtraceEventBundle_event, &event) &&
+            read_usual_head(event, &times, &h))
+            layout = tl_layout_met(layouts, h.number);
+        if (TL_UNLIKELY(!layout)) {
+            bytes.at = decode_any_field(d, bytes);
+            continue;
+        }
+        add_event(d, layout, &h);
+        bytes = rest;
+    }
 }

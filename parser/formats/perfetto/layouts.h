@@ -56,15 +56,17 @@ bool tl_layouts_describe(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog, 
 const tl_layout *tl_layout_find(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog,
                                 uint32_t number);
 
+/* The layout of a known event that was met before; else NULL. */
+static inline const tl_layout *tl_layout_met(const tl_layouts *layouts, uint32_t number) {
+    if (number >= TL_KNOWN_EVENTS) return NULL;
+    return atomic_load_explicit(&layouts->known[number], memory_order_acquire);
+}
+
 /* NULL for an unknown number, and on failure. */
 static inline const tl_layout *tl_layout_of(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog,
                                             uint32_t number) {
-    if (number < TL_KNOWN_EVENTS) {
-        const tl_layout *known =
-            atomic_load_explicit(&layouts->known[number], memory_order_acquire);
-        if (known) return known;
-    }
-    return tl_layout_find(ctx, layouts, catalog, number);
+    const tl_layout *met = tl_layout_met(layouts, number);
+    return met ? met : tl_layout_find(ctx, layouts, catalog, number);
 }
 
 #endif

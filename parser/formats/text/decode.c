@@ -111,7 +111,7 @@ static bool add_event(tl_payloads *payloads, tl_batch *batch, const tl_line *lin
     tl_event *ev = type ? tl_batch_event(batch, type, line->ts, line->cpu, line->tid) : NULL;
     if (!ev) return true;
     ev->flags = tl_line_flags(line);
-    ev->early = !payload.understood;
+    if (!payload.understood) tl_event_set_early(ev);
     for (int i = 0; ev->width && i < type->field_count; i++) {
         const tl_event_field *field = &type->fields[i];
         if (field->slot >= ev->width) continue;

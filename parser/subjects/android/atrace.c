@@ -48,18 +48,24 @@ static const struct {
     WITNESS("view", "DrawFrame"),
 };
 
-/* For each first byte of a name, a bit for each witness that starts with it. */
-static uint64_t by_first_byte[UINT8_MAX + 1];
+/* For each of a name's first bytes, a bit for each witness that has it there. Nearly every other
+ * name is ruled out by those. */
+enum { INDEXED_BYTES = 4 }; /* no witness is shorter */
+static uint64_t by_byte[INDEXED_BYTES][UINT8_MAX + 1];
 _Static_assert(TL_COUNT(witnesses) <= 64, "each witness has a bit");
 
 __attribute__((constructor)) static void index_witnesses(void) {
     for (size_t i = 0; i < TL_COUNT(witnesses); i++)
-        by_first_byte[(uint8_t)witnesses[i].prefix.at[0]] |= UINT64_C(1) << i;
+        for (int at = 0; at < INDEXED_BYTES; at++)
+            by_byte[at][(uint8_t)witnesses[i].prefix.at[at]] |= UINT64_C(1) << i;
 }
 
 int tl_atrace_witness_of(tl_str name) {
-    if (!name.len) return 0;
-    for (uint64_t left = by_first_byte[(uint8_t)name.at[0]]; left; left &= left - 1) {
+    if (name.len < INDEXED_BYTES) return 0;
+    const uint8_t *bytes = (const uint8_t *)name.at;
+    uint64_t left =
+        by_byte[0][bytes[0]] & by_byte[1][bytes[1]] & by_byte[2][bytes[2]] & by_byte[3][bytes[3]];
+    for (; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
         if (tl_str_starts(name, witnesses[i].prefix)) return i + 1;
     }

@@ -192,6 +192,11 @@ static void on_binder_transaction(tl_import *im, const tl_event *ev) {
     remember(im, state, sent);
 }
 
+static tl_mention transaction_mentions(const tl_event *ev) {
+    bool is_reply = tl_event_int(ev, IS_REPLY) == 1;
+    return (tl_mention){is_reply ? (int32_t)tl_event_int(ev, TO_THREAD) : ev->tid, TL_MENTION};
+}
+
 static tl_slice_id serve(tl_import *im, int64_t ts, const send *sent) {
     if (!(sent->flags & ONE_WAY)) {
         add_destination_args(im, sent->slice, im->emitter);
@@ -323,7 +328,8 @@ static const tl_event_def events[] = {
      on_binder_transaction,
      {"debug_id", "reply", "flags", "code", "to_thread", "to_proc", "target_node"},
      "slice binder",
-     .args_from = TO_PROCESS},
+     .args_from = TO_PROCESS,
+     .mentions = transaction_mentions},
     {"binder_transaction_received",
      on_binder_transaction_received,
      {"debug_id"},

@@ -1,8 +1,6 @@
 /* What programs write to trace_marker: slices, instants and counters. */
 #include "parser/subjects/kernel/markers.h"
 
-#include "parser/base/number.h"
-#include "parser/base/platform.h"
 #include "parser/base/utf8.h"
 #include "parser/base/words.h"
 #include "parser/import/facts.h"
@@ -30,7 +28,7 @@ static bool is_global_counter(tl_str name) {
            tl_str_starts(name, TL_STR("battery_stats."));
 }
 
-static bool tells_of_a_kill(const tl_marker *marker) {
+static inline bool tells_of_a_kill(const tl_marker *marker) {
     switch (marker->kind) {
     case 'B': return tl_str_starts(marker->name, TL_STR("lmk,"));
     case 'C': return marker->value && tl_str_equal(marker->name, TL_STR("kill_one_process"));
@@ -86,7 +84,16 @@ static int witness_of(const tl_marker *marker) {
     return tl_atrace_witness_of(marker->track.at ? marker->track : marker->name);
 }
 
-/* What this does in a pass without tracks, print_mentions must know. */
+/* Without tracks, most markers say only that their process exists. */
+static inline tl_mention mention_of(const tl_marker *marker) {
+    if (tells_of_a_kill(marker) || (marker->kind == 'C' && is_global_counter(marker->name)))
+        return (tl_mention){0, TL_NO_MENTION};
+    return (tl_mention){marker->tgid, witness_of(marker) << 8 | (uint8_t)marker->kind};
+}
+
+tl_mention tl_marker_mention(const tl_marker *marker) { return mention_of(marker); }
+
+/* What this does in a pass without tracks, mention_of must know. */
 void tl_marker_import(tl_import *im, const tl_event *ev, const tl_marker *marker) {
     if (im->first) tl_atrace_confirm(im, witness_of(marker));
     switch (marker->kind) {
@@ -103,92 +110,6 @@ void tl_marker_import(tl_import *im, const tl_event *ev, const tl_marker *marker
         break;
     case 'C': add_counter(im, ev, marker); break;
     default: add_async(im, ev, marker);
-    }
-}
-
-static bool take_text(tl_str *rest, tl_str *text) {
-    *text = tl_str_cut(rest, '|');
-    return text->len > 0;
-}
-
-/* As with strtoll, a number beyond 64 bits becomes the nearest that fits. */
-static bool read_number(tl_str field, int64_t *number) {
-    if (!field.at) return false;
-    if (tl_parse_decimal(field, number)) return true;
-    bool negative = tl_take(&field, TL_STR("-"));
-    for (size_t i = 0; i < field.len; i++)
-        if (!tl_is_digit(field.at[i])) return false;
-    *number = negative ? INT64_MIN : INT64_MAX;
-    return field.len > 0;
-}
-
-static bool take_number(tl_str *rest, int64_t *number) {
-    return read_number(tl_str_cut(rest, '|'), number);
-}
-
-/* OpenHarmony's hitrace has put a blank in place of the bar between the two. */
-static bool take_name_and_number(tl_str rest, tl_marker *marker) {
-    if (!take_text(&rest, &marker->name)) return false;
-    if (rest.len) return take_number(&rest, &marker->value);
-    const char *blank = tl_platform_find_last(marker->name.at, marker->name.len, ' ');
-    if (!blank || blank == marker->name.at) return false;
-    tl_str number = {blank + 1, marker->name.at + marker->name.len - blank - 1};
-    marker->name.len = blank - marker->name.at;
-    return read_number(number, &marker->value);
-}
-
-/* Older writers put a name before the cookie. */
-static bool take_cookie(tl_str rest, int64_t *cookie) {
-    tl_str first = tl_str_cut(&rest, '|'), second = tl_str_cut(&rest, '|');
-    return read_number(second.len ? second : first, cookie);
-}
-
-/* Takes `KIND|tgid|` off the front, and returns whether the tgid is a number. Only the first
- * character of KIND counts. */
-static bool take_head(tl_str *rest, tl_marker *marker) {
-    int64_t tgid = 0;
-    *marker = (tl_marker){rest->at[0]};
-    if (rest->len > 2 && rest->at[1] == '|') { /* nearly always, and it saves two searches */
-        tl_str after = {rest->at + 2, rest->len - 2};
-        uint64_t digits = 0;
-        bool is_number = tl_take_digits(&after, 10, &digits) && digits <= INT32_MAX;
-        if (is_number && (!after.len || after.at[0] == '|')) {
-            *rest = after.len ? (tl_str){after.at + 1, after.len - 1} : (tl_str){0};
-            marker->tgid = (int32_t)digits;
-            return true;
-        }
-    }
-    tl_str_cut(rest, '|');
-    if (!take_number(rest, &tgid)) return false;
-    marker->tgid = (int32_t)tgid;
-    return true;
-}
-
-/* Whether the first character stands alone or before a bar, blanks aside. */
-static bool has_kind(tl_str text) {
-    size_t at = 1;
-    while (at < text.len && (text.at[at] == ' ' || text.at[at] == '\r')) at++;
-    return at == text.len || text.at[at] == '|';
-}
-
-/* Surplus fields are ignored. */
-static bool parse(tl_str rest, tl_marker *marker) {
-    if (!rest.len) return false;
-    if (rest.at[0] == 'E' && !has_kind(rest)) return false; /* such as "Entering loop" */
-    if (!take_head(&rest, marker)) return marker->kind == 'E';
-    switch (marker->kind) {
-    case 'B': marker->name = rest.len ? rest : TL_STR("[empty slice name]"); return true;
-    case 'E': return true;
-    case 'I': return take_text(&rest, &marker->name);
-    case 'C':
-    case 'S':
-    case 'F': return take_name_and_number(rest, marker);
-    case 'N': return take_text(&rest, &marker->track) && take_text(&rest, &marker->name);
-    case 'G':
-        return take_text(&rest, &marker->track) && take_text(&rest, &marker->name) &&
-               take_number(&rest, &marker->value);
-    case 'H': return take_text(&rest, &marker->track) && take_cookie(rest, &marker->value);
-    default: return false;
     }
 }
 
@@ -216,20 +137,12 @@ static tl_harm harm_of_unread(tl_str text) {
     return TL_HARMLESS;
 }
 
-static tl_str without_line_end(tl_str text) {
-    while (text.len && (text.at[text.len - 1] == '\n' || text.at[text.len - 1] == '\0')) text.len--;
-    return text;
-}
-
-/* Without tracks, most markers say only that their process exists. */
-static bool print_mentions(const tl_event *ev, tl_mention *mention) {
+static tl_mention print_mentions(const tl_event *ev) {
     tl_str text = tl_event_str(ev, 0);
     tl_marker marker;
-    if (!tl_is_ascii(text) || !parse(without_line_end(text), &marker)) return false;
-    if (tells_of_a_kill(&marker) || (marker.kind == 'C' && is_global_counter(marker.name)))
-        return false;
-    *mention = (tl_mention){marker.tgid, witness_of(&marker) << 8 | (uint8_t)marker.kind};
-    return true;
+    if (!tl_is_ascii(text) || !tl_marker_parse(tl_marker_text(text), &marker))
+        return (tl_mention){0, TL_NO_MENTION};
+    return mention_of(&marker);
 }
 
 /* A trace.dat does not say which events were on, so `traceLua record` writes a marker for each. */
@@ -249,9 +162,9 @@ static void on_print(tl_import *im, const tl_event *ev) {
         if (!(cleaned = tl_array(im->ctx, text.len, 1))) return;
         text = (tl_str){cleaned, tl_utf8_keep_valid(text, cleaned)};
     }
-    text = without_line_end(text);
+    text = tl_marker_text(text);
     tl_marker marker;
-    if (parse(text, &marker))
+    if (tl_marker_parse(text, &marker))
         tl_marker_import(im, ev, &marker);
     else if (!add_devlib_frequency(im, ev->ts, text) && !note_enabled_event(im, text) &&
              !tl_str_starts(text, TL_STR("trace_event_clock_sync:")))

@@ -3,15 +3,12 @@
 #define TL_SUBJECTS_KERNEL_MARKERS_H
 
 #include "parser/import/import.h"
-
-typedef struct {
-    char kind;
-    int32_t tgid;
-    tl_str name, track;
-    int64_t value; /* a counter's, or the cookie */
-} tl_marker;
+#include "parser/subjects/kernel/marker_text.h"
 
 /* The emitter of `ev` wrote it. */
 void tl_marker_import(tl_import *im, const tl_event *ev, const tl_marker *marker);
+
+/* For the `mentions` of an event that does nothing else. */
+tl_mention tl_marker_mention(const tl_marker *marker);
 
 #endif

@@ -219,6 +219,15 @@ static void on_rss_stat(tl_import *im, const tl_event *ev) {
 
 static void on_rss_stat_throttled(tl_import *im, const tl_event *ev) { add_rss(im, ev, true); }
 
+/* A thread's reading of its own memory. Those of another's only tell whether `memory` was recorded,
+ * which the first of these has then told already. */
+static tl_mention rss_mentions(const tl_event *ev) {
+    bool is_own = tl_event_int(ev, CURR);
+    bool is_reading =
+        tl_event_int(ev, SIZE) >= 0 && (uint64_t)tl_event_int(ev, MEMBER) <= TL_MEMORY_SHMEM;
+    return (tl_mention){ev->tid, is_own && is_reading ? TL_MENTION : TL_NO_MENTION};
+}
+
 /* Old recorders wrote a negative score as 16 unsigned bits. */
 static void on_oom_score_adj_update(tl_import *im, const tl_event *ev) {
     enum { PID, SCORE };
@@ -244,7 +253,9 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
     }
 }
 
-#define RSS_FIELDS {"member", "size", "curr", "mm_id"}, "counter memory"
+#define RSS_FIELDS                                                                                 \
+    {"member", "size", "curr", "mm_id"}, "counter memory", .mentions = rss_mentions,               \
+                                                           .mentions_unless = "memory"
 
 static void on_dmabuf_rss_stat(tl_import *im, const tl_event *ev) {
     add_for_thread(im, ev->ts, &bytes_track, tl_track_text(im, TL_STR("mem.dmabuf_rss")),

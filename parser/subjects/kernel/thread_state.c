@@ -304,7 +304,11 @@ static void finish(tl_import *im, void *state) {
 }
 
 static const tl_event_def events[] = {
-    {"sched_blocked_reason", on_sched_blocked_reason, {"pid", "caller", "io_wait"}},
+    {"sched_blocked_reason",
+     on_sched_blocked_reason,
+     {"pid", "caller", "io_wait"},
+     .mentions = tl_event_mentions_first,
+     .mentions_unless = "thread_state"},
     {0},
 };
 

@@ -68,9 +68,9 @@ static void on_sched_waking(tl_import *im, const tl_event *ev) {
 }
 
 /* A compact waking has no names. */
-static bool waking_mentions(const tl_event *ev, tl_mention *mention) {
-    *mention = (tl_mention){(int32_t)tl_event_int(ev, WOKEN_PID)};
-    return ev->type->compact;
+static tl_mention waking_mentions(const tl_event *ev) {
+    int32_t kind = ev->type->compact ? TL_MENTION : TL_NO_MENTION;
+    return (tl_mention){(int32_t)tl_event_int(ev, WOKEN_PID), kind};
 }
 
 /* It comes later than sched_waking, and often on the woken thread's CPU, so it is second best. */
