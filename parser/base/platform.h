@@ -27,7 +27,7 @@ uint64_t tl_platform_available_memory(void);
 /* Asks for huge pages in a range that is a whole mapping. It may have no effect. */
 void tl_platform_prefer_huge_pages(void *start, size_t len);
 
-/* For the start of a program: gives malloc its first few megabytes in huge pages, if it can. */
+/* For the start of a process: gives malloc its next few megabytes in huge pages, if it can. */
 void tl_platform_prepare_heap(void);
 
 /* Gives the system the pages that malloc holds unused. */

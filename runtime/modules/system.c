@@ -56,6 +56,15 @@ static int system_available_memory(lua_State *L) {
     return 1;
 }
 
+/* system.renew_heap(), for a forked worker that is to load a trace. The heap's spare pages are its
+ * parent's too, and would each be copied on first use. */
+static int system_renew_heap(lua_State *L) {
+    (void)L;
+    tl_platform_release_free_memory();
+    tl_platform_prepare_heap();
+    return 0;
+}
+
 /* system.real_path(path) -> the absolute path without links, or nil and a message. */
 static int system_real_path(lua_State *L) {
     char path[PATH_MAX];
@@ -242,6 +251,7 @@ int tl_open_system(lua_State *L) {
         {"terminal_size", system_terminal_size},
         {"now", system_now},
         {"available_memory", system_available_memory},
+        {"renew_heap", system_renew_heap},
         {"cores", system_cores},
         {"real_path", system_real_path},
         {"draft", system_draft},

@@ -240,6 +240,7 @@ function analysis.map(plan, paths, reduce, take)
   plan.settings.cores = threads_for(plan.options)
   local function work(path)
     local list = {}
+    system.renew_heap()
     analysis.each(plan, path, function(record) list[#list + 1] = reduce(record) end)
     return list
   end
