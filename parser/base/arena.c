@@ -1,4 +1,4 @@
-/* Arenas: a list of chunks that double in size, up to a few megabytes. */
+/* Arenas: a list of chunks that double in size, until they are slabs. */
 #include "parser/base/arena.h"
 
 #include "parser/base/memory.h"
@@ -9,16 +9,23 @@ typedef struct tl_arena_chunk {
     char bytes[];
 } chunk;
 
-enum { FIRST_CHUNK = 256, LARGEST_CHUNK = 4 << 20 };
+/* An arena that has filled a chunk of LAST_SMALL_CHUNK is likely to fill a slab too. */
+enum { FIRST_CHUNK = 256, LAST_SMALL_CHUNK = 256 << 10, SLAB_ROOM = TL_SLAB_BYTES - sizeof(chunk) };
+
+static chunk *new_chunk(tl_ctx *ctx, chunk *older, size_t size) {
+    size_t room = older ? older->size * 2 : FIRST_CHUNK;
+    if (room > LAST_SMALL_CHUNK) room = SLAB_ROOM;
+    room = TL_MAX(room, size);
+    chunk *fresh = room == SLAB_ROOM ? tl_slab(ctx) : tl_array(ctx, 1, sizeof(chunk) + room);
+    if (fresh) *fresh = (chunk){older, room};
+    return fresh;
+}
 
 void *tl_arena_alloc(tl_ctx *ctx, tl_arena *arena, size_t size) {
     size = (TL_MIN(size, (size_t)PTRDIFF_MAX) + 7) & ~(size_t)7;
     if (!arena->chunk || size > arena->chunk->size - arena->used) {
-        size_t usual = arena->chunk ? TL_MIN(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
-        size_t room = TL_MAX(size, usual);
-        chunk *fresh = tl_array(ctx, 1, sizeof(chunk) + room);
+        chunk *fresh = new_chunk(ctx, arena->chunk, size);
         if (!fresh) return NULL;
-        *fresh = (chunk){arena->chunk, room};
         *arena = (tl_arena){fresh, 0};
     }
     arena->used += size;

@@ -15,7 +15,8 @@
 typedef struct {
     alignas(max_align_t) size_t size; /* with this header */
     uint32_t refs;
-    bool spilled;
+    bool spilled; /* into a file */
+    bool mapped;  /* it is not malloc's */
     tl_budget *budget;
     void (*destroy)(void *);
 } header;
@@ -66,7 +67,7 @@ static bool must_spill(const header *old, size_t bytes) {
 }
 
 static void release(header *head) {
-    if (head->spilled)
+    if (head->mapped)
         munmap(head, head->size);
     else
         free(head);
@@ -104,7 +105,7 @@ void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size) {
     if (!head) return NULL;
     *head = old;
     head->size = bytes;
-    head->spilled = spill;
+    head->spilled = head->mapped = spill;
     if (tally_of(&old)) *tally_of(&old) -= old.size;
     if (tally_of(head)) *tally_of(head) += bytes;
     if (old.budget) old.budget->used += bytes - old.size;
@@ -112,6 +113,29 @@ void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size) {
         tl_ref(old.budget);
         prefer_huge_pages(head);
     }
+    return head + 1;
+}
+
+/* NULL if the system refuses. */
+static header *map_huge_page(void) {
+    const size_t page = TL_HUGE_PAGE;
+    char *start = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    size_t lead = page - (uintptr_t)start % page;
+    munmap(start, lead);
+    if (lead < page) munmap(start + lead + page, page - lead);
+    tl_platform_prefer_huge_pages(start + lead, page);
+    return (header *)(start + lead);
+}
+
+void *tl_slab(tl_ctx *ctx) {
+    _Static_assert(sizeof(header) + TL_SLAB_BYTES <= TL_HUGE_PAGE, "a slab fits its page");
+    if (!may_grow(ctx, ctx->budget, TL_HUGE_PAGE)) return NULL;
+    header *head = must_spill(&(header){0}, TL_HUGE_PAGE) ? NULL : map_huge_page();
+    if (!head) return tl_array(ctx, 1, TL_SLAB_BYTES);
+    *head = (header){.size = TL_HUGE_PAGE, .refs = 1, .mapped = true, .budget = tl_ref(ctx->budget)};
+    bytes_in_memory += TL_HUGE_PAGE;
+    if (ctx->budget) ctx->budget->used += TL_HUGE_PAGE;
     return head + 1;
 }
 

@@ -72,8 +72,8 @@ TL_ALSO_FOR_AVX2 static void narrow(void *restrict data, const tl_cell *restrict
     FOR_NARROW_WIDTH(width, PACK)
 }
 
-bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl_cell *cells) {
-    range found = range_of(cells);
+/* Gives the chunk that range, and a buffer for it. */
+static bool prepare(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, range found) {
     if (found.least > found.greatest) found = (range){TL_NIL, TL_NIL, false};
     uint64_t spread = (uint64_t)found.greatest - (uint64_t)found.least;
     uint32_t width = spread || found.has_nil ? width_for(spread) : 0;
@@ -82,11 +82,46 @@ bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl
     if (!change_width(ctx, store, chunk, width)) return false;
     chunk->least = found.least;
     chunk->greatest = found.greatest;
+    return true;
+}
 
-    if (width == sizeof(tl_cell))
+bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl_cell *cells) {
+    if (!prepare(ctx, store, chunk, range_of(cells))) return false;
+    if (chunk->width == sizeof(tl_cell))
         memcpy(chunk->data, cells, TL_CHUNK_ROWS * sizeof(tl_cell));
-    else if (width)
-        narrow(chunk->data, cells, (uint64_t)found.least, width);
+    else if (chunk->width)
+        narrow(chunk->data, cells, (uint64_t)chunk->least, chunk->width);
+    return true;
+}
+
+/* Masks stand in for conditions, which the compiler would not do side by side. */
+TL_ALSO_FOR_AVX2 static range range_of_offsets(const int32_t *offsets, int32_t nil) {
+    int32_t least = INT32_MAX, greatest = INT32_MIN, any_nil = 0;
+    for (size_t i = 0; i < TL_CHUNK_ROWS; i++) {
+        int32_t is_nil = -(offsets[i] == nil), known = offsets[i] & ~is_nil;
+        int32_t high = known | (INT32_MAX & is_nil), low = known | (INT32_MIN & is_nil);
+        any_nil |= is_nil;
+        least = TL_MIN(least, high);
+        greatest = TL_MAX(greatest, low);
+    }
+    return (range){least, greatest, any_nil};
+}
+
+TL_ALSO_FOR_AVX2 static void narrow_offsets(void *restrict data, const int32_t *restrict offsets,
+                                            int32_t nil, uint32_t least, uint32_t width) {
+#define PACK_OFFSETS(type, ones)                                                                   \
+    for (size_t i = 0; i < TL_CHUNK_ROWS; i++)                                                     \
+    ((type *)data)[i] = (type)(((uint32_t)offsets[i] - least) | -(uint32_t)(offsets[i] == nil))
+    FOR_NARROW_WIDTH(width, PACK_OFFSETS)
+}
+
+bool tl_chunk_pack_offsets(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, tl_cell base,
+                           const int32_t *offsets, int32_t nil) {
+    range found = range_of_offsets(offsets, nil);
+    range of_cells = {base + found.least, base + found.greatest, found.has_nil};
+    if (!prepare(ctx, store, chunk, of_cells)) return false;
+    if (chunk->width)
+        narrow_offsets(chunk->data, offsets, nil, (uint32_t)found.least, chunk->width);
     return true;
 }
 

@@ -28,6 +28,11 @@ typedef struct {
 /* Packs TL_CHUNK_ROWS cells into a chunk that is zeroed, or was packed before. */
 bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl_cell *cells);
 
+/* The same for cells that are `base` plus a 32-bit offset, which is several times as fast. The
+ * offset `nil` stands for nil, and no other is INT32_MIN. No cell may lie near TL_NIL. */
+bool tl_chunk_pack_offsets(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, tl_cell base,
+                           const int32_t *offsets, int32_t nil);
+
 /* Changes one cell, and widens the chunk if it must. */
 bool tl_chunk_set(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, size_t at, tl_cell cell);
 

@@ -83,15 +83,73 @@ static bool pack_cells(tl_ctx *ctx, tl_rows *rows, member *m, size_t first, tl_c
            tl_chunk_pack(ctx, &rows->packed->store, &m->chunks.at[chunk], cells);
 }
 
+/* One member of a whole block of structs, as tl_chunk_pack_offsets takes it. */
+typedef struct {
+    tl_cell base;
+    int32_t nil;
+    int32_t offsets[TL_CHUNK_ROWS];
+} member_offsets;
+
+/* The two loops below are most of the cost of packing, and take half the time when unrolled. */
+
+static inline void read_narrow(const char *at, size_t stride, size_t width,
+                               int32_t *restrict offsets) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TL_CHUNK_ROWS; i++)
+        offsets[i] = (int32_t)tl_cell_load(at + i * stride, width);
+}
+
+/* False unless every value lies within 2^30 of the first, as neighbouring times do. */
+static bool read_wide(const char *at, size_t stride, member_offsets *restrict out) {
+    const tl_cell first = tl_cell_load(at, sizeof first), far = INT64_C(1) << 61;
+    if (first < -far || first > far) return false; /* nil, and most doubles */
+    const tl_cell base = first - (1 << 30);
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TL_CHUNK_ROWS; i++) {
+        uint64_t offset = (uint64_t)tl_cell_load(at + i * stride, sizeof first) - (uint64_t)base;
+        bits |= offset;
+        out->offsets[i] = (int32_t)offset;
+    }
+    out->base = base;
+    out->nil = -1;
+    return bits <= INT32_MAX;
+}
+
+/* False if the oldest block must be read as cells. */
+static bool read_offsets(const tl_rows *rows, const tl_column_def *def, member_offsets *out) {
+    if (block_len(rows, rows->packed_len) < TL_CHUNK_ROWS) return false;
+    const char *at = (const char *)tl_rows_at(rows, rows->packed_len) + def->offset;
+    switch (def->width) {
+    case 1: read_narrow(at, rows->row_size, 1, out->offsets); break;
+    case 2: read_narrow(at, rows->row_size, 2, out->offsets); break;
+    case 4: read_narrow(at, rows->row_size, 4, out->offsets); break;
+    default: return read_wide(at, rows->row_size, out);
+    }
+    out->base = 0;
+    out->nil = (int32_t)nil_of(def);
+    return true;
+}
+
+static bool pack_member(tl_ctx *ctx, tl_rows *rows, member *m) {
+    member_offsets own;
+    if (read_offsets(rows, m->def, &own)) {
+        size_t chunk = rows->packed_len / TL_CHUNK_ROWS;
+        return TL_EXTEND(ctx, &m->chunks, chunk + 1) &&
+               tl_chunk_pack_offsets(ctx, &rows->packed->store, &m->chunks.at[chunk], own.base,
+                                     own.offsets, own.nil);
+    }
+    tl_cell cells[TL_CHUNK_ROWS];
+    read_structs(rows, m->def, rows->packed_len, cells);
+    return pack_cells(ctx, rows, m, rows->packed_len, cells);
+}
+
 static bool pack_oldest_block(tl_ctx *ctx, tl_rows *rows) {
     if (!rows->packed) rows->packed = new_packed(ctx, rows->def);
     if (!rows->packed) return false;
-    tl_cell cells[TL_CHUNK_ROWS];
     for (size_t offset = 0; offset < rows->row_size; offset++) {
         member *m = &rows->packed->members[offset];
-        if (!m->def) continue;
-        read_structs(rows, m->def, rows->packed_len, cells);
-        if (!pack_cells(ctx, rows, m, rows->packed_len, cells)) return false;
+        if (m->def && !pack_member(ctx, rows, m)) return false;
     }
     rows->packed_len += block_len(rows, rows->packed_len);
     return true;
