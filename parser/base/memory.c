@@ -133,7 +133,8 @@ void *tl_slab(tl_ctx *ctx) {
     if (!may_grow(ctx, ctx->budget, TL_HUGE_PAGE)) return NULL;
     header *head = must_spill(&(header){0}, TL_HUGE_PAGE) ? NULL : map_huge_page();
     if (!head) return tl_array(ctx, 1, TL_SLAB_BYTES);
-    *head = (header){.size = TL_HUGE_PAGE, .refs = 1, .mapped = true, .budget = tl_ref(ctx->budget)};
+    *head =
+        (header){.size = TL_HUGE_PAGE, .refs = 1, .mapped = true, .budget = tl_ref(ctx->budget)};
     bytes_in_memory += TL_HUGE_PAGE;
     if (ctx->budget) ctx->budget->used += TL_HUGE_PAGE;
     return head + 1;

@@ -94,17 +94,18 @@ bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl
     return true;
 }
 
-/* Masks stand in for conditions, which the compiler would not do side by side. */
+/* Less `nil` and one more, nil wraps around to the top, so the least is that of the others. */
 TL_ALSO_FOR_AVX2 static range range_of_offsets(const int32_t *offsets, int32_t nil) {
-    int32_t least = INT32_MAX, greatest = INT32_MIN, any_nil = 0;
+    const uint32_t floor = (uint32_t)nil + 1;
+    uint32_t least = UINT32_MAX;
+    int32_t lowest = INT32_MAX, greatest = nil;
+#pragma GCC unroll 4
     for (size_t i = 0; i < TL_CHUNK_ROWS; i++) {
-        int32_t is_nil = -(offsets[i] == nil), known = offsets[i] & ~is_nil;
-        int32_t high = known | (INT32_MAX & is_nil), low = known | (INT32_MIN & is_nil);
-        any_nil |= is_nil;
-        least = TL_MIN(least, high);
-        greatest = TL_MAX(greatest, low);
+        least = TL_MIN(least, (uint32_t)offsets[i] - floor);
+        lowest = TL_MIN(lowest, offsets[i]);
+        greatest = TL_MAX(greatest, offsets[i]);
     }
-    return (range){least, greatest, any_nil};
+    return (range){(tl_cell)nil + 1 + least, greatest, lowest == nil};
 }
 
 TL_ALSO_FOR_AVX2 static void narrow_offsets(void *restrict data, const int32_t *restrict offsets,

@@ -29,7 +29,7 @@ typedef struct {
 bool tl_chunk_pack(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, const tl_cell *cells);
 
 /* The same for cells that are `base` plus a 32-bit offset, which is several times as fast. The
- * offset `nil` stands for nil, and no other is INT32_MIN. No cell may lie near TL_NIL. */
+ * offset `nil` stands for nil, and is below all others. No cell may lie near TL_NIL. */
 bool tl_chunk_pack_offsets(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, tl_cell base,
                            const int32_t *offsets, int32_t nil);
 

@@ -31,6 +31,14 @@ static inline void *tl_rows_at(const tl_rows *rows, size_t row) {
     return (char *)rows->structs + (row & rows->mask) * rows->row_size;
 }
 
+/* Whether the row exists and is still a struct. */
+static inline bool tl_rows_is_struct(const tl_rows *rows, size_t row) {
+    return row >= rows->packed_len && row < rows->len;
+}
+
+/* As tl_rows_at, for a caller that knows the struct. */
+#define TL_ROW_AT(rows, type, row) ((type *)(rows)->structs + ((size_t)(row) & (rows)->mask))
+
 /* Appends a row for the caller to fill; earlier ones may move. NULL on failure. */
 static inline void *tl_rows_append(tl_ctx *ctx, tl_rows *rows) {
     if (TL_UNLIKELY(rows->len == rows->full_at) && !tl_rows_make_room(ctx, rows)) return NULL;
@@ -40,12 +48,12 @@ static inline void *tl_rows_append(tl_ctx *ctx, tl_rows *rows) {
 /* A member of any row of any table, as its struct would hold it. It is an integer, a string's id or
  * a flag. A failure to set one stands in the context. */
 #define TL_ROW_GET(rows, type, row, member)                                                        \
-    ((size_t)(row) >= (rows)->packed_len ? (int64_t)((type *)tl_rows_at(rows, row))->member        \
+    ((size_t)(row) >= (rows)->packed_len ? (int64_t)TL_ROW_AT(rows, type, row)->member             \
                                          : tl_rows_get_packed(rows, row, offsetof(type, member)))
 #define TL_ROW_SET(ctx, rows, type, row, member, value)                                            \
     do {                                                                                           \
         if ((size_t)(row) >= (rows)->packed_len)                                                   \
-            ((type *)tl_rows_at(rows, row))->member = (value);                                     \
+            TL_ROW_AT(rows, type, row)->member = (value);                                          \
         else                                                                                       \
             tl_rows_set_packed(ctx, rows, row, offsetof(type, member), value);                     \
     } while (0)

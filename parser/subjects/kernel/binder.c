@@ -101,8 +101,7 @@ static void finish(tl_import *im, void *block) {
 }
 
 static tl_slice named(tl_import *im, const char *name) {
-    return (tl_slice){tl_slice_text(im, tl_str_of(name)), tl_slice_text(im, TL_STR("binder")), name,
-                      "binder"};
+    return (tl_slice){tl_slice_literal(im, name), tl_slice_literal(im, "binder"), name, "binder"};
 }
 
 static tl_track_id own_track(tl_import *im) { return tl_thread_track(im, im->emitter); }

@@ -26,8 +26,10 @@ static tl_track_id irq_track(tl_import *im, const tl_event *ev, int kind) {
 }
 
 static void on_irq_handler_entry(tl_import *im, const tl_event *ev) {
-    tl_slice slice = {tl_slice_format(im, "IRQ (%.*s)", TL_STR_ARGS(tl_event_str(ev, 0))),
-                      tl_slice_text(im, TL_STR("irq")), .kind = "irq"};
+    tl_slice slice = {.category = tl_slice_literal(im, "irq"), .kind = "irq"};
+    if (tl_import_wants(im, &tl_slice_table))
+        slice.name = tl_pool_join(im->ctx, im->recording->pool, TL_STR("IRQ ("),
+                                  tl_event_str(ev, 0), TL_STR(")"));
     tl_slice_id id = tl_slice_begin(im, irq_track(im, ev, HARD), ev->ts, slice);
     if (tl_event_has(ev, 1)) tl_slice_arg(im, id, "irq", tl_event_int(ev, 1));
 }
@@ -44,7 +46,7 @@ static const char bare_interrupt[] = "vector"; /* the tag */
 
 static void begin_bare_interrupt(tl_import *im, const tl_event *ev, tl_string_id name) {
     tl_track_id track = irq_track(im, ev, HARD);
-    tl_slice slice = {name, tl_slice_text(im, TL_STR("irq")), bare_interrupt, "irq"};
+    tl_slice slice = {name, tl_slice_literal(im, "irq"), bare_interrupt, "irq"};
     tl_slice_abandon(im, track, ev->ts, bare_interrupt);
     tl_slice_begin(im, track, ev->ts, slice);
 }
@@ -56,7 +58,7 @@ static void on_vector_entry(tl_import *im, const tl_event *ev) {
 }
 
 static void on_ipi_entry(tl_import *im, const tl_event *ev) {
-    begin_bare_interrupt(im, ev, tl_slice_text(im, TL_STR("ipi")));
+    begin_bare_interrupt(im, ev, tl_slice_literal(im, "ipi"));
 }
 
 static void on_bare_interrupt_exit(tl_import *im, const tl_event *ev) {
@@ -80,7 +82,7 @@ static void on_softirq_entry(tl_import *im, const tl_event *ev) {
                    TL_HARMS("slice", "softirqs of an unknown vector were dropped"));
         return;
     }
-    tl_slice slice = {tl_slice_text(im, tl_str_of(names[vector])), tl_slice_text(im, TL_STR("irq")),
+    tl_slice slice = {tl_slice_literal(im, names[vector]), tl_slice_literal(im, "irq"),
                       .kind = "softirq"};
     tl_slice_begin(im, irq_track(im, ev, SOFT), ev->ts, slice);
 }
@@ -101,7 +103,7 @@ static tl_string_id function_of(tl_import *im, const tl_event *ev) {
 
 static void on_workqueue_execute_start(tl_import *im, const tl_event *ev) {
     tl_slice slice = {tl_import_wants(im, &tl_slice_table) ? function_of(im, ev) : TL_NO_STRING,
-                      tl_slice_text(im, tl_str_of(workqueue)), workqueue, workqueue};
+                      tl_slice_literal(im, workqueue), workqueue, workqueue};
     tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
     tl_slice_arg(im, id, "cpu", ev->cpu);
 }
@@ -125,7 +127,7 @@ static const char reclaim[] = "mm_vmscan_direct_reclaim"; /* the name, and the t
 static void on_direct_reclaim_begin(tl_import *im, const tl_event *ev) {
     static const char *const args[] = {"direct_reclaim_order", "direct_reclaim_may_writepage",
                                        "direct_reclaim_gfp_flags"};
-    tl_slice slice = {tl_slice_text(im, tl_str_of(reclaim)), .tag = reclaim, .kind = "reclaim"};
+    tl_slice slice = {tl_slice_literal(im, reclaim), .tag = reclaim, .kind = "reclaim"};
     tl_slice_id id = tl_slice_begin(im, tl_thread_track(im, im->emitter), ev->ts, slice);
     for (int slot = 0; slot < (int)TL_COUNT(args); slot++)
         if (tl_event_str(ev, slot).at)

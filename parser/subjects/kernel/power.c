@@ -73,7 +73,7 @@ void tl_gpu_frequency_add(tl_import *im, int64_t ts, int32_t gpu, double khz) {
 /* A global counter that is named after its subject, as in "<zone> Temperature". */
 static void add_named(tl_import *im, int64_t ts, const tl_track_def *def, tl_str subject,
                       const char *suffix, double value) {
-    tl_string_id name = tl_track_format(im, "%.*s %s", TL_STR_ARGS(subject), suffix);
+    tl_string_id name = tl_track_join(im, subject, TL_STR(" "), tl_str_of(suffix));
     tl_counter_add(im, tl_track(im, (tl_track_key){def, name}), ts, value);
 }
 

@@ -72,7 +72,7 @@ typedef struct {
 
     tl_map names;                   /* from a packed state to its string */
     tl_string_id letter_names[128]; /* the same, for the states of one letter */
-    tl_string_id running_name;
+    tl_string_id running_name, runnable_name;
 } states;
 
 static void destroy(void *block) {
@@ -89,15 +89,13 @@ static tl_rows *rows_of(const tl_import *im) { return tl_import_rows(im, &tl_thr
 #define SET(im, row, member, value)                                                                \
     TL_ROW_SET((im)->ctx, rows_of(im), tl_thread_state_row, row, member, value)
 
-tl_string_id tl_state_name(tl_import *im, uint32_t state) {
+TL_SELDOM static tl_string_id name_state(tl_import *im, uint32_t state) {
     if (state == TL_STATE_INVALID) {
         /* The row keeps its times, and metrics count a nil state as unknown. */
         tl_discard(im, TL_NIL, "task_state_invalid", TL_HARMLESS);
         return TL_NO_STRING;
     }
     states *all = states_of(im);
-    if (state < TL_COUNT(all->letter_names) && all->letter_names[state])
-        return all->letter_names[state];
     tl_string_id name = tl_map_get(&all->names, state, TL_NO_STRING);
     if (name) return name;
     char letters[] = {(char)state, (char)(state >> 8), (char)(state >> 16), '\0'};
@@ -107,8 +105,23 @@ tl_string_id tl_state_name(tl_import *im, uint32_t state) {
     return name;
 }
 
+tl_string_id tl_state_name(tl_import *im, uint32_t state) {
+    const states *all = states_of(im);
+    bool is_known = state < TL_COUNT(all->letter_names) && all->letter_names[state];
+    return is_known ? all->letter_names[state] : name_state(im, state);
+}
+
+/* Names that are interned early have small ids, so that a chunk of states takes a byte for each. */
+static void begin(tl_import *im, void *state) {
+    states *all = state;
+    all->running_name = tl_import_text(im, TL_STR("Running"));
+    all->runnable_name = tl_state_name(im, TL_STATE_RUNNABLE);
+    static const char *const usual[] = {"R+", "S", "D", "DK", "I", "T", "X", "Z", "x"};
+    for (size_t i = 0; i < TL_COUNT(usual); i++) tl_import_text(im, tl_str_of(usual[i]));
+}
+
 /* The states, with room for every thread so far. NULL on failure. */
-static states *states_with_threads(tl_import *im) {
+static inline states *states_with_threads(tl_import *im) {
     states *all = states_of(im);
     return TL_EXTEND(im->ctx, &all->threads, tl_thread_count(im)) ? all : NULL;
 }
@@ -124,13 +137,23 @@ static bool is_sleep(const tl_import *im, tl_string_id state) {
     return letters.len && letters.at[0] != 'R' && letters.at[0] != 'N' && !is_dead(im, state);
 }
 
-/* Starts the thread's next row. The one before lasts until then, and stays open unless `ends_it`.
- */
-static tl_thread_state_row *enter(tl_import *im, thread *own, int64_t ts, tl_utid utid,
-                                  tl_string_id state, bool ends_it) {
+/* The thread's latest row lasts until `ts`, unless the thread is dead and this is no seen end. A
+ * row is not `open` until now, so that a chunk without such rows needs no room for the flag. */
+TL_SELDOM static void end_row(tl_import *im, const thread *own, int64_t ts, bool seen) {
+    if (!own->row) return;
+    if (!seen) SET(im, own->row - 1, open, true);
+    if (seen || !is_dead(im, own->state)) SET(im, own->row - 1, dur, ts - own->ts);
+}
+
+/* Starts the thread's next row. The one before stays open unless `ends_it`. */
+static inline tl_thread_state_row *enter(tl_import *im, thread *own, int64_t ts, tl_utid utid,
+                                         tl_string_id state, bool ends_it) {
     if (own->done) return NULL;
-    if (own->row && ends_it) SET(im, own->row - 1, open, false);
-    if (own->row && (ends_it || !is_dead(im, own->state))) SET(im, own->row - 1, dur, ts - own->ts);
+    const tl_rows *rows = rows_of(im);
+    if (ends_it && (size_t)own->row > rows->packed_len)
+        TL_ROW_AT(rows, tl_thread_state_row, own->row - 1)->dur = ts - own->ts;
+    else
+        end_row(im, own, ts, ends_it);
     tl_thread_state_row *row = tl_import_row(im, &tl_thread_state_table);
     if (!row) return NULL;
     *row = (tl_thread_state_row){.ts = ts,
@@ -140,9 +163,8 @@ static tl_thread_state_row *enter(tl_import *im, thread *own, int64_t ts, tl_uti
                                  .state = state,
                                  .cpu = TL_NIL16,
                                  .io_wait = TL_NIL8,
-                                 .irq_context = TL_NIL8,
-                                 .open = true};
-    *own = (thread){ts, (int32_t)rows_of(im)->len, own->blocked_row, state};
+                                 .irq_context = TL_NIL8};
+    *own = (thread){ts, (int32_t)rows->len, own->blocked_row, state};
     return row;
 }
 
@@ -151,7 +173,7 @@ static void leave_cpu(tl_import *im, thread *own, int64_t ts, tl_utid utid, tl_s
     bool woken = own->running && own->woken;
     if (!enter(im, own, ts, utid, state, own->running)) return;
     own->woken = woken;
-    if (state != tl_state_name(im, TL_STATE_RUNNABLE)) own->blocked_row = own->row;
+    if (state != states_of(im)->runnable_name) own->blocked_row = own->row;
 }
 
 /* A waking may come while its thread is still on the way off the CPU. The switch then shows a
@@ -159,7 +181,6 @@ static void leave_cpu(tl_import *im, thread *own, int64_t ts, tl_utid utid, tl_s
 static void take_cpu(tl_import *im, states *all, int64_t ts, int cpu, tl_utid utid) {
     thread *own = &all->threads.at[utid];
     if (own->woken && !own->running && is_sleep(im, own->state)) SET(im, own->row - 1, woken, true);
-    if (!all->running_name) all->running_name = tl_import_text(im, TL_STR("Running"));
     tl_thread_state_row *row = enter(im, own, ts, utid, all->running_name, true);
     if (!row) return;
     row->cpu = (int16_t)cpu;
@@ -190,7 +211,7 @@ void tl_thread_state_contradict(tl_import *im, tl_contradiction found) {
 void tl_thread_state_wake(tl_import *im, int64_t ts, tl_utid utid, tl_utid waker, int irq_context) {
     states *all = states_with_threads(im);
     if (!all || !utid) return;
-    tl_string_id runnable = tl_state_name(im, TL_STATE_RUNNABLE);
+    tl_string_id runnable = all->runnable_name;
     thread *own = &all->threads.at[utid];
     if (own->running) own->woken = true;
     if (own->running || (own->row && own->state == runnable)) return;
@@ -209,9 +230,8 @@ void tl_thread_state_set(tl_import *im, int64_t ts, tl_utid utid, tl_string_id s
     if (state) {
         tl_thread_state_row *row = enter(im, own, ts, utid, state, true);
         if (row && cpu >= 0) row->cpu = (int16_t)cpu;
-    } else if (own->row) {
-        SET(im, own->row - 1, open, false);
-        SET(im, own->row - 1, dur, ts - own->ts);
+    } else {
+        end_row(im, own, ts, true);
         own->row = 0;
     }
 }
@@ -232,8 +252,7 @@ static void on_sched_blocked_reason(tl_import *im, const tl_event *ev) {
 static void close_last_rows(tl_import *im, const states *all) {
     for (tl_utid utid = 1; (size_t)utid < all->threads.len; utid++) {
         const thread *own = &all->threads.at[utid];
-        if (!own->row || is_dead(im, own->state)) continue;
-        SET(im, own->row - 1, dur, TL_MAX(tl_thread_end_ts(im, utid) - own->ts, 0));
+        end_row(im, own, TL_MAX(tl_thread_end_ts(im, utid), own->ts), false);
     }
 }
 
@@ -331,6 +350,7 @@ tl_subject tl_thread_state_subject = {
     .events = events,
     .recipes = recipes,
     .state_size = sizeof(states),
+    .begin = begin,
     .finish = finish,
     .destroy = destroy,
 };

@@ -54,15 +54,11 @@ tl_table_def tl_counter_table = {
 enum { FIRST_DEFERRED = -2 };
 
 typedef struct {
-    tl_pool *deferred; /* keys whose `owner` is a utid that stands for its process */
+    tl_track_keys deferred; /* keys whose `owner` is a utid that stands for its process */
     int32_t readings;
 } counter_set;
 
-static void begin(tl_import *im, void *state) {
-    ((counter_set *)state)->deferred = tl_pool_new(im->ctx);
-}
-
-static void destroy(void *state) { tl_unref(((counter_set *)state)->deferred); }
+static void destroy(void *state) { tl_track_keys_free(&((counter_set *)state)->deferred); }
 
 static counter_set *counters_of(const tl_import *im) { return tl_state(im, &tl_counters_subject); }
 
@@ -71,9 +67,9 @@ tl_track_id tl_track_of_process_of(tl_import *im, const tl_track_def *def, tl_st
     if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
     tl_upid upid = tl_thread_row_of(im, utid)->upid;
     if (upid != TL_NIL32) return tl_track(im, (tl_track_key){def, name, upid});
-    tl_string_id id =
-        tl_track_key_intern(im, counters_of(im)->deferred, (tl_track_key){def, name, utid});
-    return id ? FIRST_DEFERRED - (id - 1) : TL_NO_TRACK;
+    int32_t number =
+        tl_track_keys_number(im->ctx, &counters_of(im)->deferred, (tl_track_key){def, name, utid});
+    return number >= 0 ? FIRST_DEFERRED - number : TL_NO_TRACK;
 }
 
 int32_t tl_counter_add(tl_import *im, tl_track_id track, int64_t ts, double value) {
@@ -115,12 +111,11 @@ static tl_track_id settle(tl_import *im, tl_track_key key) {
 }
 
 static void finish(tl_import *im, void *state) {
-    const tl_pool *deferred = ((const counter_set *)state)->deferred;
-    size_t count = deferred->strings.len - 1;
+    const tl_track_keys *deferred = &((const counter_set *)state)->deferred;
+    size_t count = deferred->keys.len;
     TL_AUTO tl_track_id *settled = count ? tl_array(im->ctx, count, sizeof *settled) : NULL;
     if (!settled) return;
-    for (size_t i = 0; i < count; i++)
-        settled[i] = settle(im, tl_track_key_of(deferred, (tl_string_id)i + 1));
+    for (size_t i = 0; i < count; i++) settled[i] = settle(im, deferred->keys.at[i]);
 
     tl_rows *rows = tl_import_rows(im, &tl_counter_table);
     const size_t track_id = offsetof(tl_counter_row, track_id);
@@ -147,7 +142,6 @@ tl_subject tl_counters_subject = {
     .tables = TL_TABLES(&tl_counter_table, &tl_counter_args_table),
     .recipes = recipes,
     .state_size = sizeof(counter_set),
-    .begin = begin,
     .finish = finish,
     .destroy = destroy,
 };

@@ -80,7 +80,7 @@ typedef struct {
     const void *tag;
     tl_slice_id id;
     tl_string_id name;
-    bool complete;
+    bool complete, end_seen;
     int64_t in_children; /* the time of those that have left the stack */
 } frame;
 
@@ -93,7 +93,7 @@ typedef struct {
 typedef struct {
     TL_VEC(stack) stacks;              /* by track */
     TL_VEC(tl_track_id) thread_tracks; /* by utid, each plus one */
-    tl_map kinds;                      /* from a kind's address to its string */
+    tl_string_id marker;               /* the usual kind */
     tl_slice_id count;
     int64_t stray_ends;             /* every trace starts with a few */
     void (*release)(tl_import *im); /* or NULL */
@@ -105,7 +105,6 @@ static void destroy(void *block) {
     TL_EACH (each, &slices->stacks) tl_unref(each->frames.at);
     tl_unref(slices->stacks.at);
     tl_unref(slices->thread_tracks.at);
-    tl_map_free(&slices->kinds);
 }
 
 static slice_set *slices_of(const tl_import *im) { return tl_state(im, &tl_slices_subject); }
@@ -118,40 +117,55 @@ static bool has_row(const tl_import *im, tl_slice_id id) { return (size_t)id < r
 #define SET(im, id, member, value)                                                                 \
     TL_ROW_SET((im)->ctx, rows_of(im), tl_slice_row, id, member, value)
 
-static tl_string_id kind_of(tl_import *im, tl_slice slice) {
-    tl_map *kinds = &slices_of(im)->kinds;
-    tl_string_id name = tl_map_get(kinds, (uintptr_t)slice.kind, TL_NO_STRING);
-    if (name) return name;
-    name = tl_import_text(im, tl_str_of(slice.kind ? slice.kind : "marker"));
-    tl_map_put(im->ctx, kinds, (uintptr_t)slice.kind, name);
-    return name;
+static inline tl_string_id kind_of(tl_import *im, slice_set *slices, const char *kind) {
+    if (kind) return tl_pool_literal(im->ctx, im->recording->pool, kind);
+    if (TL_UNLIKELY(!slices->marker)) slices->marker = tl_import_text(im, TL_STR("marker"));
+    return slices->marker;
+}
+
+TL_SELDOM static tl_track_id add_thread_track(tl_import *im, tl_utid utid) {
+    static const tl_track_def def = {"thread_execution", TL_OF_THREAD};
+    slice_set *slices = slices_of(im);
+    if (!TL_EXTEND(im->ctx, &slices->thread_tracks, (size_t)utid + 1)) return TL_NO_TRACK;
+    tl_track_id track = tl_track(im, (tl_track_key){&def, .owner = utid});
+    slices->thread_tracks.at[utid] = track + 1;
+    return track;
 }
 
 tl_track_id tl_thread_track(tl_import *im, tl_utid utid) {
-    static const tl_track_def def = {"thread_execution", TL_OF_THREAD};
-    slice_set *slices = slices_of(im);
-    if (!tl_import_has_tracks(im) || !TL_EXTEND(im->ctx, &slices->thread_tracks, (size_t)utid + 1))
-        return TL_NO_TRACK;
-    tl_track_id *known = &slices->thread_tracks.at[utid];
-    if (!*known) *known = tl_track(im, (tl_track_key){&def, .owner = utid}) + 1;
-    return *known - 1;
+    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
+    const slice_set *slices = slices_of(im);
+    if ((size_t)utid < slices->thread_tracks.len && slices->thread_tracks.at[utid])
+        return slices->thread_tracks.at[utid] - 1;
+    return add_thread_track(im, utid);
 }
 
-static void set_end(tl_import *im, frame *slice, int64_t ts) {
+static void set_end(frame *slice, int64_t ts) {
     slice->end = TL_MAX(ts, slice->ts);
-    if (has_row(im, slice->id)) SET(im, slice->id, open, false);
+    slice->end_seen = true;
 }
 
-/* Takes off the innermost slice, whose end is final by now. */
-static inline void pop(tl_import *im, stack *s) {
-    const frame *slice = &s->frames.at[--s->frames.len];
-    if (!has_row(im, slice->id)) return;
-    int64_t dur = slice->end - slice->ts;
+TL_SELDOM static void complete_packed_row(tl_import *im, const frame *slice, int64_t dur,
+                                          int64_t self_dur) {
     SET(im, slice->id, dur, dur);
-    SET(im, slice->id, self_dur, TL_MAX(dur - slice->in_children, 0));
-    if (!s->frames.len) return;
-    frame *parent = &s->frames.at[s->frames.len - 1];
-    parent->in_children = TL_MIN(parent->in_children + dur, TL_MAX_TS);
+    SET(im, slice->id, self_dur, self_dur);
+    SET(im, slice->id, open, !slice->end_seen);
+}
+
+/* Takes off the innermost slice, whose end is final by now, and completes its row. */
+static inline void pop(tl_import *im, stack *s) {
+    frame *slice = &s->frames.at[--s->frames.len];
+    int64_t dur = slice->end - slice->ts, self_dur = TL_MAX(dur - slice->in_children, 0);
+    if (s->frames.len) slice[-1].in_children = TL_MIN(slice[-1].in_children + dur, TL_MAX_TS);
+    const tl_rows *rows = rows_of(im);
+    if (tl_rows_is_struct(rows, slice->id)) {
+        tl_slice_row *row = TL_ROW_AT(rows, tl_slice_row, slice->id);
+        row->dur = dur;
+        row->self_dur = self_dur;
+        row->open = !slice->end_seen;
+    } else if (has_row(im, slice->id)) {
+        complete_packed_row(im, slice, dur, self_dur);
+    }
 }
 
 /* Pops the ended slice at `depth`, and cuts what is still open inside it. */
@@ -161,7 +175,7 @@ static void pop_from(tl_import *im, stack *s, size_t depth) {
     while (s->frames.len > depth) {
         frame *top = &s->frames.at[s->frames.len - 1];
         if (top->end != OPEN) s->ended--;
-        if (top->end == OPEN || (top->complete && top->end > end)) set_end(im, top, end);
+        if (top->end == OPEN || (top->complete && top->end > end)) set_end(top, end);
         pop(im, s);
     }
 }
@@ -187,9 +201,10 @@ void tl_slices_await(tl_import *im, int64_t ts, void (*release)(tl_import *im)) 
     slices_of(im)->awaited_ts = ts;
 }
 
-static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool for_instant) {
+TL_SELDOM static stack *prepare_stack(tl_import *im, tl_track_id track, int64_t ts,
+                                      bool for_instant) {
     void (*release)(tl_import * im) = slices_of(im)->release;
-    if (TL_UNLIKELY(release) && ts > slices_of(im)->awaited_ts) {
+    if (release && ts > slices_of(im)->awaited_ts) {
         slices_of(im)->release = NULL;
         release(im);
     }
@@ -199,41 +214,52 @@ static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool
     return s;
 }
 
-static inline tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, int64_t end,
-                               tl_slice slice) {
+/* The track's stack, without what is over by `ts`. NULL for no track, and on failure. */
+static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool for_instant) {
+    const slice_set *slices = slices_of(im);
+    if (!slices->release && (size_t)track < slices->stacks.len && !slices->stacks.at[track].ended)
+        return &slices->stacks.at[track];
+    return prepare_stack(im, track, ts, for_instant);
+}
+
+TL_SELDOM static tl_slice_id drop_too_deep(tl_import *im, stack *s, int64_t ts, bool open) {
+    tl_discard(im, ts, "slice_max_depth_exceeded", too_deep);
+    if (open) s->dropped++;
+    return TL_NO_SLICE;
+}
+
+static tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, int64_t end,
+                        const tl_slice *slice) {
+    slice_set *slices = slices_of(im);
     bool open = end == OPEN;
     tl_import_offer(im, &tl_slice_table);
     stack *s = stack_at(im, track, ts, end == ts);
-    if (!s || slices_of(im)->count == TL_MAX_ROWS) return TL_NO_SLICE;
+    if (!s || slices->count == TL_MAX_ROWS) return TL_NO_SLICE;
     size_t depth = s->frames.len;
-    if (depth >= TL_MAX_SLICE_DEPTH) {
-        tl_discard(im, ts, "slice_max_depth_exceeded", too_deep);
-        if (open) s->dropped++;
-        return TL_NO_SLICE;
-    }
-    tl_slice_id id = slices_of(im)->count++;
-    if (!TL_PUSH(im->ctx, &s->frames, (frame){ts, end, slice.tag, id, slice.name, end > ts}))
+    if (depth >= TL_MAX_SLICE_DEPTH) return drop_too_deep(im, s, ts, open);
+    tl_slice_id id = slices->count++;
+    if (!TL_PUSH(im->ctx, &s->frames,
+                 (frame){ts, end, slice->tag, id, slice->name, end > ts, !open}))
         return TL_NO_SLICE;
     s->ended += !open;
     tl_slice_row *row = tl_import_row(im, &tl_slice_table);
     if (row)
         *row = (tl_slice_row){.ts = ts,
-                              .name = slice.name,
-                              .category = slice.category,
-                              .kind = kind_of(im, slice),
+                              .name = slice->name,
+                              .category = slice->category,
+                              .kind = kind_of(im, slices, slice->kind),
                               .parent_id = depth ? s->frames.at[depth - 1].id : TL_NIL32,
                               .track_id = track,
-                              .depth = (int16_t)depth,
-                              .open = open};
+                              .depth = (int16_t)depth};
     return id;
 }
 
 tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice) {
-    return push(im, track, ts, OPEN, slice);
+    return push(im, track, ts, OPEN, &slice);
 }
 
 tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice) {
-    return push(im, track, ts, ts, slice);
+    return push(im, track, ts, ts, &slice);
 }
 
 /* The end of the innermost slice that is known to go on past `ts`, or TL_MAX_TS. */
@@ -250,9 +276,9 @@ bool tl_slice_fits(tl_import *im, tl_track_id track, int64_t ts, int64_t dur) {
 
 tl_slice_id tl_slice_complete(tl_import *im, tl_track_id track, int64_t ts, int64_t dur,
                               tl_slice slice) {
-    if (tl_slice_fits(im, track, ts, dur)) return push(im, track, ts, ts + dur, slice);
+    if (tl_slice_fits(im, track, ts, dur)) return push(im, track, ts, ts + dur, &slice);
     tl_discard_many(im, ts, "misplaced_end_event", TL_DATA_LOSS, 1, misnested);
-    return push(im, track, ts, end_around(im, track, ts), slice);
+    return push(im, track, ts, end_around(im, track, ts), &slice);
 }
 
 static frame *innermost(const stack *s, const void *tag) {
@@ -287,8 +313,15 @@ static frame *innermost_named(const stack *s, const void *tag, tl_string_id name
     return innermost(s, tag);
 }
 
+/* Nearly every end is of the innermost slice. */
 tl_slice_id tl_slice_end(tl_import *im, tl_track_id track, int64_t ts, const void *tag) {
-    return tl_slice_end_named(im, track, ts, tag, TL_NO_STRING);
+    stack *s = stack_at(im, track, ts, false);
+    frame *top = s && s->frames.len && !s->dropped ? &s->frames.at[s->frames.len - 1] : NULL;
+    if (!top || top->end != OPEN || (tag && top->tag != tag))
+        return tl_slice_end_named(im, track, ts, tag, TL_NO_STRING);
+    set_end(top, ts);
+    pop(im, s);
+    return top->id;
 }
 
 tl_slice_id tl_slice_end_named(tl_import *im, tl_track_id track, int64_t ts, const void *tag,
@@ -304,7 +337,7 @@ tl_slice_id tl_slice_end_named(tl_import *im, tl_track_id track, int64_t ts, con
         slices_of(im)->stray_ends++;
         return TL_NO_SLICE;
     }
-    set_end(im, slice, ts);
+    set_end(slice, ts);
     if (slice == &s->frames.at[s->frames.len - 1])
         pop(im, s);
     else

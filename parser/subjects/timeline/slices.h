@@ -18,6 +18,12 @@ static inline tl_string_id tl_slice_text(tl_import *im, tl_str text) {
     return tl_import_wants(im, &tl_slice_table) ? tl_import_text(im, text) : TL_NO_STRING;
 }
 
+/* The same for static text, which is quicker. */
+static inline tl_string_id tl_slice_literal(tl_import *im, const char *text) {
+    if (!tl_import_wants(im, &tl_slice_table)) return TL_NO_STRING;
+    return tl_pool_literal(im->ctx, im->recording->pool, text);
+}
+
 #define tl_slice_format(im, ...)                                                                   \
     (tl_import_wants(im, &tl_slice_table) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
 

@@ -31,54 +31,27 @@ tl_table_def tl_track_table = {
     .rows_from = "ftrace_event", /* an end without its start makes a track, and no slice */
 };
 
-typedef struct {
-    tl_pool *keys; /* a track's id is its key's, less one */
-} track_set;
+static void destroy(void *state) { tl_track_keys_free(state); }
 
-static void begin(tl_import *im, void *state) { ((track_set *)state)->keys = tl_pool_new(im->ctx); }
-
-static void destroy(void *state) { tl_unref(((track_set *)state)->keys); }
-
-typedef struct {
-    const tl_track_def *def;
-    int64_t name_and_owner, extra;
-} packed_key;
-
-tl_string_id tl_track_key_intern(tl_import *im, tl_pool *keys, tl_track_key key) {
-    packed_key packed;
-    memset(&packed, 0, sizeof packed); /* any padding is hashed too */
-    packed.def = key.def;
-    packed.name_and_owner = (int64_t)tl_map_key(key.name, key.owner);
-    packed.extra = key.extra;
-    return tl_pool_intern(im->ctx, keys, (tl_str){(const char *)&packed, sizeof packed});
+TL_SELDOM static tl_track_id add_track(tl_import *im, const tl_track_key *key, tl_scope scope) {
+    tl_track_row *row = tl_import_row(im, &tl_track_table);
+    if (!row) return TL_NO_TRACK;
+    *row = (tl_track_row){.name = key->name,
+                          .type = tl_import_text(im, tl_str_of(key->def->type)),
+                          .unit = tl_import_text(im, tl_str_of(key->def->unit)),
+                          .utid = scope == TL_OF_THREAD ? key->owner : TL_NIL32,
+                          .upid = scope == TL_OF_PROCESS ? key->owner : TL_NIL32,
+                          .cpu = (int16_t)(scope == TL_OF_CPU ? key->owner : TL_NIL16)};
+    return (tl_track_id)tl_import_len(im, &tl_track_table) - 1;
 }
 
-tl_track_key tl_track_key_of(const tl_pool *keys, tl_string_id id) {
-    packed_key packed;
-    memcpy(&packed, tl_pool_get(keys, id).at, sizeof packed);
-    tl_string_id name = (tl_string_id)(packed.name_and_owner >> 32);
-    return (tl_track_key){packed.def, name, (int32_t)packed.name_and_owner, packed.extra};
-}
-
+/* A track's id is its key's number, unless a failure has left a key without its row. */
 tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope) {
     if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
-    const track_set *tracks = tl_state(im, &tl_tracks_subject);
-    size_t id = tl_track_key_intern(im, tracks->keys, key);
-    size_t known = tl_import_len(im, &tl_track_table);
-    if (id <= known) return (tl_track_id)id - 1;
-    tl_track_row *row = id == known + 1 ? tl_import_row(im, &tl_track_table) : NULL;
-    if (!row) return TL_NO_TRACK;
-    *row = (tl_track_row){.name = key.name,
-                          .type = tl_import_text(im, tl_str_of(key.def->type)),
-                          .unit = tl_import_text(im, tl_str_of(key.def->unit)),
-                          .utid = scope == TL_OF_THREAD ? key.owner : TL_NIL32,
-                          .upid = scope == TL_OF_PROCESS ? key.owner : TL_NIL32,
-                          .cpu = (int16_t)(scope == TL_OF_CPU ? key.owner : TL_NIL16)};
-    return (tl_track_id)known;
-}
-
-tl_track_id tl_track(tl_import *im, tl_track_key key) {
-    return tl_track_scoped(im, key, key.def->scope);
+    tl_track_id id = tl_track_keys_number(im->ctx, tl_state(im, &tl_tracks_subject), key);
+    tl_track_id known = (tl_track_id)tl_import_len(im, &tl_track_table);
+    if (id < known) return id;
+    return id == known ? add_track(im, &key, scope) : TL_NO_TRACK;
 }
 
 void tl_track_describe(tl_import *im, tl_track_id track, tl_string_id unit,
@@ -105,8 +78,7 @@ tl_subject tl_tracks_subject = {
     .name = "tracks",
     .tables = TL_TABLES(&tl_track_table),
     .recipes = recipes,
-    .state_size = sizeof(track_set),
-    .begin = begin,
+    .state_size = sizeof(tl_track_keys),
     .finish = finish,
     .destroy = destroy,
 };

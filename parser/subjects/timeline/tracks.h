@@ -3,6 +3,7 @@
 #define TL_SUBJECTS_TIMELINE_TRACKS_H
 
 #include "parser/import/import.h"
+#include "parser/subjects/timeline/track_keys.h"
 
 typedef struct {
     tl_string_id name, type, unit, description;
@@ -11,43 +12,35 @@ typedef struct {
     int16_t cpu;
 } tl_track_row;
 
-typedef enum { TL_GLOBAL, TL_OF_THREAD, TL_OF_PROCESS, TL_OF_CPU } tl_scope;
-
-/* A family of tracks. Its address is part of their identity, so define each once. */
-typedef struct {
-    const char *type;
-    tl_scope scope;
-    const char *unit; /* of a counter's values, as columns name units; may be NULL */
-} tl_track_def;
-
-/* A track's identity. */
-typedef struct {
-    const tl_track_def *def;
-    tl_string_id name;
-    int32_t owner; /* a utid, upid or CPU, by the scope; it only tells global tracks apart */
-    int64_t extra; /* tells apart tracks that agree in the rest */
-} tl_track_key;
-
 /* What a failure gives, and a pass without tracks. Everything that takes a track ignores it. */
 enum { TL_NO_TRACK = -1 };
 
+/* As tl_track, for a track whose scope is not that of its family. */
+tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope);
+
 /* The track of that key, made if it is new. */
-tl_track_id tl_track(tl_import *im, tl_track_key key);
+static inline tl_track_id tl_track(tl_import *im, tl_track_key key) {
+    return tl_track_scoped(im, key, key.def->scope);
+}
 
 /* A track's name is interned only in a pass that has tracks. */
 static inline tl_string_id tl_track_text(tl_import *im, tl_str text) {
     return tl_import_has_tracks(im) ? tl_import_text(im, text) : TL_NO_STRING;
 }
 
+/* The same for static text, which is quicker. */
+static inline tl_string_id tl_track_literal(tl_import *im, const char *text) {
+    if (!tl_import_has_tracks(im)) return TL_NO_STRING;
+    return tl_pool_literal(im->ctx, im->recording->pool, text);
+}
+
+static inline tl_string_id tl_track_join(tl_import *im, tl_str first, tl_str second, tl_str third) {
+    if (!tl_import_has_tracks(im)) return TL_NO_STRING;
+    return tl_pool_join(im->ctx, im->recording->pool, first, second, third);
+}
+
 #define tl_track_format(im, ...)                                                                   \
     (tl_import_has_tracks(im) ? tl_import_format(im, __VA_ARGS__) : TL_NO_STRING)
-
-/* The same for a track whose scope is not that of its family. */
-tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope);
-
-/* The id of a key in a pool of them, and the key of an id. */
-tl_string_id tl_track_key_intern(tl_import *im, tl_pool *keys, tl_track_key key);
-tl_track_key tl_track_key_of(const tl_pool *keys, tl_string_id id);
 
 static inline tl_track_id tl_track_named(tl_import *im, const tl_track_def *def, tl_str name,
                                          int32_t owner) {
