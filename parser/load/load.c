@@ -179,8 +179,7 @@ static bool has(const tl_trace *trace, const char *name) {
 }
 
 static const char *event_name(const tl_trace *trace, size_t index) {
-    const tl_catalog *catalog = &((const loaded *)trace->state)->recording->catalog;
-    return index < catalog->types.len ? catalog->types.at[index]->name : NULL;
+    return tl_catalog_name(&((const loaded *)trace->state)->recording->catalog, index);
 }
 
 static tl_table *beginning(const tl_trace *trace, tl_table_id id, int64_t ts) {

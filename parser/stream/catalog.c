@@ -134,6 +134,12 @@ tl_event_type *tl_catalog_type(tl_ctx *ctx, tl_catalog *catalog, tl_str name,
     return type;
 }
 
+const char *tl_catalog_name(const tl_catalog *catalog, size_t index) {
+    if (index < catalog->listed.len) return catalog->listed.at[index];
+    index -= catalog->listed.len;
+    return index < catalog->types.len ? catalog->types.at[index]->name : NULL;
+}
+
 int tl_event_slot(const tl_event_type *type, const char *field) {
     for (int i = 0; i < type->field_count; i++)
         if (strcmp(type->fields[i].name, field) == 0) return type->fields[i].slot;
@@ -146,12 +152,16 @@ bool tl_catalog_want(tl_ctx *ctx, tl_catalog *catalog, tl_pool *events, tl_table
     tl_unref(catalog->tables);
     catalog->tables = tl_format(ctx, "%s", tables ? tables : "");
     catalog->with_args = tl_table_sets_meet("slice_args", tables);
+    /* An event that never fired still has its columns. */
+    for (size_t id = 1; events && catalog->make_listed && id < events->strings.len; id++)
+        catalog->make_listed(ctx, catalog, tl_pool_get(events, (int64_t)id).at);
     TL_EACH (type, &catalog->types) prepare(catalog, *type);
     return ctx->status == TL_OK;
 }
 
 void tl_catalog_free(tl_catalog *catalog) {
     tl_unref(catalog->types.at);
+    tl_unref(catalog->listed.at);
     tl_unref(catalog->signatures);
     tl_unref(catalog->scratch.at);
     tl_unref(catalog->wanted);

@@ -11,15 +11,15 @@ static void ask(tl_scan *scan, const char *source, const char *names) {
         tl_recording_asked(scan->ctx, scan->im->recording, source, tl_str_cut(&rest, ' '));
 }
 
-static size_t count_listed(const tl_catalog *catalog) {
-    return TL_MIN(catalog->types.len, TL_KNOWN_EVENTS);
+/* NULL after the last. A trace may describe any number of further events. */
+static const char *listed_name(const tl_catalog *catalog, size_t index) {
+    return index < TL_KNOWN_EVENTS ? tl_catalog_name(catalog, index) : NULL;
 }
 
 static bool is_listed(const tl_catalog *catalog, tl_str name) {
-    for (size_t i = 0; name.len && i < count_listed(catalog); i++) {
-        const char *known = catalog->types.at[i]->name;
+    const char *known;
+    for (size_t i = 0; name.len && (known = listed_name(catalog, i)); i++)
         if (known[0] == name.at[0] && tl_str_equal(name, tl_str_of(known))) return true;
-    }
     return false;
 }
 
@@ -34,8 +34,8 @@ static void ask_event(tl_scan *scan, tl_str name) {
         tl_recording_asked(scan->ctx, recording, source, name);
         return;
     }
-    for (size_t i = 0; i < count_listed(catalog); i++) {
-        tl_str known = tl_str_of(catalog->types.at[i]->name);
+    for (size_t i = 0; listed_name(catalog, i); i++) {
+        tl_str known = tl_str_of(listed_name(catalog, i));
         if (tl_str_starts(known, group) && known.at[group.len] == '_')
             tl_recording_asked(scan->ctx, recording, TL_SOURCE_FTRACE, known);
     }

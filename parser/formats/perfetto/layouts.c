@@ -61,11 +61,16 @@ static tl_field_reading reading_of(uint32_t event, const ProtobufCFieldDescripto
     }
 }
 
-/* False for a field of FtraceEvent that is not the payload of one kind of event. */
+/* Whether a field of FtraceEvent is the payload of one kind of event. */
+static bool is_payload(const ProtobufCFieldDescriptor *field) {
+    return field && field->descriptor && field->id != PB_FtraceEvent_generic;
+}
+
+/* False for a field that is no payload. */
 static bool outline_known(const ProtobufCFieldDescriptor *payload, outline *event) {
     static const char *const arguments[TL_SYSCALL_ARGUMENTS] = {"args[0]", "args[1]", "args[2]",
                                                                 "args[3]", "args[4]", "args[5]"};
-    if (!payload || !payload->descriptor || payload->id == PB_FtraceEvent_generic) return false;
+    if (!is_payload(payload)) return false;
     const ProtobufCMessageDescriptor *message = payload->descriptor;
     event->name = tl_str_of(payload->name);
     event->count = 0;
@@ -84,6 +89,22 @@ static bool outline_known(const ProtobufCFieldDescriptor *payload, outline *even
 
 static tl_event_type *type_of(tl_ctx *ctx, tl_catalog *catalog, const outline *event) {
     return tl_catalog_type(ctx, catalog, event->name, event->fields, event->count);
+}
+
+static void make_known(tl_ctx *ctx, tl_catalog *catalog, const char *name) {
+    const ProtobufCFieldDescriptor *payload =
+        protobuf_c_message_descriptor_get_field_by_name(&pb__ftrace_event__descriptor, name);
+    outline event;
+    if (outline_known(payload, &event)) type_of(ctx, catalog, &event);
+}
+
+static bool list_known(tl_ctx *ctx, tl_catalog *catalog) {
+    catalog->make_listed = make_known;
+    for (unsigned i = 0; i < pb__ftrace_event__descriptor.n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &pb__ftrace_event__descriptor.fields[i];
+        if (is_payload(field) && !TL_PUSH(ctx, &catalog->listed, field->name)) return false;
+    }
+    return true;
 }
 
 static bool of_hypervisor(tl_str name) {
@@ -113,6 +134,7 @@ static tl_layout *lay_out(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog,
 /* The derived field `compact` keeps each apart from the ordinary type of its name. */
 static tl_event_type *compact_type(tl_ctx *ctx, tl_catalog *catalog, const char *name,
                                    const tl_event_field *fields, int count) {
+    make_known(ctx, catalog, name); /* first, since it decides the order of the columns */
     tl_event_type *type = tl_catalog_type(ctx, catalog, tl_str_of(name), fields, count);
     if (type) type->compact = type->has_flags = true;
     return type;
@@ -135,11 +157,7 @@ bool tl_layouts_begin(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog) {
         [TL_WAKING_PRIO] = {"prio"},
         [TL_WAKING_CPU] = {"target_cpu"},
         {"compact", TL_FIELD_DERIVED}};
-    outline event;
-    for (unsigned i = 0; i < pb__ftrace_event__descriptor.n_fields; i++)
-        if (outline_known(&pb__ftrace_event__descriptor.fields[i], &event) &&
-            !type_of(ctx, catalog, &event))
-            return false;
+    if (!list_known(ctx, catalog)) return false;
     layouts->compact_switch =
         compact_type(ctx, catalog, "sched_switch", of_switch, TL_COUNT(of_switch));
     layouts->compact_waking =

@@ -45,7 +45,7 @@ typedef struct {
 enum { TL_SWITCH_STATE = 3, TL_SWITCH_COMM, TL_SWITCH_PID, TL_SWITCH_PRIO, TL_SWITCH_END_STATE };
 enum { TL_WAKING_COMM, TL_WAKING_PID, TL_WAKING_PRIO, TL_WAKING_CPU };
 
-/* Gives the catalog every known type, so that an event that never fired still has its columns. */
+/* Lists the known events in the catalog, and makes the compact types. */
 bool tl_layouts_begin(tl_ctx *ctx, tl_layouts *layouts, tl_catalog *catalog);
 void tl_layouts_free(tl_layouts *layouts);
 
