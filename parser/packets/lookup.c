@@ -34,13 +34,18 @@ tl_known tl_lookup(tl_import *im, tl_wire entry, const ProtobufCMessageDescripto
 
 static void free_results(void *state) { tl_unref(*(int32_t **)state); }
 
-int32_t *tl_entry_result(tl_import *im, const tl_packets *packets, tl_entry_id entry) {
+int32_t *tl_entry_results(tl_import *im, const tl_packets *packets) {
     static const tl_module module = {sizeof(int32_t *), NULL, free_results};
-    int32_t **results = entry ? tl_import_state(im, &module) : NULL;
+    int32_t **results = tl_import_state(im, &module);
     if (!results) return NULL;
-    if (!*results)
+    if (TL_UNLIKELY(!*results))
         *results = tl_zeros(im->ctx, packets->interned.entries.len + 1, sizeof **results);
-    return *results ? *results + entry : NULL;
+    return *results;
+}
+
+int32_t *tl_entry_result(tl_import *im, const tl_packets *packets, tl_entry_id entry) {
+    int32_t *results = entry ? tl_entry_results(im, packets) : NULL;
+    return results ? results + entry : NULL;
 }
 
 tl_string_id tl_entry_string(tl_import *im, const tl_packets *packets, tl_entry_id entry) {

@@ -39,6 +39,9 @@ tl_known tl_lookup(tl_import *im, tl_wire entry, const ProtobufCMessageDescripto
  * TL_NO_ENTRY, and on failure. */
 int32_t *tl_entry_result(tl_import *im, const tl_packets *packets, tl_entry_id entry);
 
+/* All of those, by entry; that of TL_NO_ENTRY stays 0. NULL on failure. */
+int32_t *tl_entry_results(tl_import *im, const tl_packets *packets);
+
 /* An InternedString, or TL_NO_STRING. */
 tl_string_id tl_entry_string(tl_import *im, const tl_packets *packets, tl_entry_id entry);
 tl_string_id tl_payload_string(tl_import *im, const tl_payload *payload, uint32_t number,

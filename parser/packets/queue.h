@@ -21,12 +21,14 @@ typedef struct {
     uint32_t stretch;
 } tl_timed_payload;
 
+enum { TL_LATER_BITS = 36, TL_GAP_BITS = 10, TL_LEAD_BITS = 7, TL_LEN_BITS = 11 };
+
 /* A payload that is too large or too far for one starts another run. */
 typedef struct {
-    int64_t later : 36; /* in nanoseconds */
-    uint64_t gap : 10;  /* the bytes between the two */
-    uint64_t lead : 7;  /* the bytes of its packet before it, unless that is inflated */
-    uint64_t len : 11;
+    int64_t later : TL_LATER_BITS; /* in nanoseconds */
+    uint64_t gap : TL_GAP_BITS;    /* the bytes between the two */
+    uint64_t lead : TL_LEAD_BITS;  /* the bytes of its packet before it, unless that is inflated */
+    uint64_t len : TL_LEN_BITS;
 } tl_payload_step;
 
 typedef struct {
@@ -63,9 +65,10 @@ static inline bool tl_payload_queue_step(tl_ctx *ctx, tl_payload_queue *queue, t
     int64_t later = ts - last->ts;
     uint64_t gap = offset - (last->offset + last->len), lead = offset - place;
     if (offset & TL_INFLATED) lead = place == last->place ? 0 : UINT64_MAX;
-    tl_payload_step step = {later, gap, lead, len};
-    if (step.later != later || step.gap != gap || step.lead != lead || step.len != len ||
-        segment->len >= TL_LARGEST_PAYLOAD_SEGMENT || !TL_PUSH(ctx, &queue->steps, step))
+    uint64_t surplus = ((uint64_t)later + (UINT64_C(1) << (TL_LATER_BITS - 1))) >> TL_LATER_BITS |
+                       gap >> TL_GAP_BITS | lead >> TL_LEAD_BITS | len >> TL_LEN_BITS;
+    if (surplus || segment->len >= TL_LARGEST_PAYLOAD_SEGMENT ||
+        !TL_PUSH(ctx, &queue->steps, (tl_payload_step){later, gap, lead, len}))
         return false;
     queue->runs.at[queue->runs.len - 1].steps++;
     segment->len = (uint32_t)(offset + len - segment->offset);

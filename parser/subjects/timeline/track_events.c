@@ -313,6 +313,21 @@ tl_arg_owner tl_track_event_add(tl_import *im, int64_t ts, const tl_track_event 
     return (tl_arg_owner){slice};
 }
 
+bool tl_track_event_begin(tl_import *im, int64_t ts, tl_track_id track, tl_string_id name,
+                          tl_string_id category) {
+    if (state_of(im)->holds) return false;
+    tl_slice_id slice = tl_slice_begin(im, track, ts, (tl_slice){name, category, tag});
+    take_waiting_links(im, ts, track, slice);
+    return true;
+}
+
+bool tl_track_event_end(tl_import *im, int64_t ts, tl_track_id track) {
+    if (state_of(im)->holds) return false;
+    tl_import_offer(im, &tl_slice_table);
+    tl_slice_end(im, track, ts, tag);
+    return true;
+}
+
 /* Flows */
 
 void tl_track_event_link(tl_import *im, tl_flow_link link) {

@@ -46,6 +46,12 @@ typedef struct {
 /* Returns what takes the event's args, until the next event is added. */
 tl_arg_owner tl_track_event_add(tl_import *im, int64_t ts, const tl_track_event *event);
 
+/* Quicker ways to add a begin or an end that is TL_ON_TRACK, and has no more than is given here,
+ * nor links or args. False if it must go through tl_track_event_add after all. */
+bool tl_track_event_begin(tl_import *im, int64_t ts, tl_track_id track, tl_string_id name,
+                          tl_string_id category);
+bool tl_track_event_end(tl_import *im, int64_t ts, tl_track_id track);
+
 /* Puts the slice of the event that was added last into a flow. */
 void tl_track_event_link(tl_import *im, tl_flow_link link);
 

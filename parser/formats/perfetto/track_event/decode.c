@@ -44,7 +44,7 @@ static bool begin_run(decoder *d, const tl_packets *packets, const tl_timed_payl
     d->annotations.values =
         tl_interned_table(all, own, PB_InternedData_debug_annotation_string_values);
     d->blank = (tl_decoded_event){.run = run, .uuid = run->defaults->track_uuid};
-    d->blank.descriptor = tl_interned_find(d->descriptors, d->blank.uuid);
+    d->blank.descriptor = run->descriptor = tl_interned_find(d->descriptors, d->blank.uuid);
     return true;
 }
 
@@ -143,21 +143,37 @@ static inline bool read_event(const decoder *d, tl_decoded_event *event) {
     return tl_wire_done(wire);
 }
 
+static inline bool is_bare_end(tl_wire bytes) {
+    return bytes.end - bytes.at == 2 && bytes.at[0] == TL_VARINT_TAG(PB_TrackEvent_type) &&
+           bytes.at[1] == TL_TYPE_END;
+}
+
+static inline bool is_plain_begin(const tl_decoded_event *event) {
+    return event->type == TL_TYPE_BEGIN && !(event->has & ~TL_PLAIN_FIELDS) && !event->legacy;
+}
+
 static void decode_run(const tl_packets *packets, tl_payload_cursor cursor, tl_batch *batch) {
     decoder d = {batch};
     if (!begin_run(&d, packets, &cursor.timed)) return;
+    const tl_event_run *run = d.blank.run;
     size_t count = (size_t)cursor.left + 1;
     tl_decoded_event *event = tl_arena_alloc(batch->ctx, &batch->arena, count * sizeof *event);
     if (!event) return;
     do {
+        const int64_t ts = cursor.timed.ts;
+        if (is_bare_end(cursor.bytes)) {
+            tl_batch_record_of(batch, ts, tl_import_plain_end, run);
+            continue;
+        }
         *event = d.blank;
         event->bytes = cursor.bytes;
-        if (read_event(&d, event))
-            tl_batch_record_of(batch, cursor.timed.ts, tl_import_track_event, event++);
-        else
-            tl_batch_damage(batch, cursor.timed.ts,
-                            "skipped a malformed track_event packet at byte %" PRIu64,
+        if (!read_event(&d, event))
+            tl_batch_damage(batch, ts, "skipped a malformed track_event packet at byte %" PRIu64,
                             cursor.timed.place);
+        else if (is_plain_begin(event))
+            tl_batch_record_of(batch, ts, tl_import_plain_begin, event++);
+        else
+            tl_batch_record_of(batch, ts, tl_import_track_event, event++);
     } while (tl_payload_next(&cursor));
 }
 

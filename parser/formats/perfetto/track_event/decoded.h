@@ -14,6 +14,7 @@ typedef struct {
     const Pb__TrackEventDefaults *defaults; /* never NULL */
     int64_t started;                        /* its recording */
     int32_t run_before_loss;                /* as in tl_track_event */
+    tl_entry_id descriptor;                 /* of the default track */
 } tl_event_run;
 
 enum {
@@ -44,5 +45,12 @@ typedef struct {
 
 /* events.c. Imports a tl_decoded_event. */
 tl_record_fn tl_import_track_event;
+
+/* Nearly every event begins or ends a slice on its sequence's default track. These two do what
+ * tl_import_track_event would for such an event, in a third of the steps. The first takes a
+ * tl_decoded_event that has nothing but TL_PLAIN_FIELDS, and the second only the tl_event_run. */
+tl_record_fn tl_import_plain_begin, tl_import_plain_end;
+
+enum { TL_PLAIN_FIELDS = TL_HAS_NAME_IID | TL_HAS_ONE_CATEGORY_IID | TL_HAS_ANNOTATIONS };
 
 #endif

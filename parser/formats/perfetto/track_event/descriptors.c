@@ -129,13 +129,13 @@ static tl_track_id track_of(tl_import *im, const tl_payload *payload, tl_known k
 
 tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid,
                           tl_entry_id descriptor) {
-    int32_t *shortcut = tl_entry_result(im, payload->packets, descriptor); /* the id, plus two */
-    if (shortcut && *shortcut) return *shortcut - 2;
+    int32_t *shortcut = tl_entry_result(im, payload->packets, descriptor);
+    if (shortcut && *shortcut) return tl_track_of_result(*shortcut);
     tl_known known = described(im, payload, uuid);
     const Pb__TrackDescriptor *track = known.message;
     if (shortcut && track && !track->counter) {
         tl_track_id id = track_of(im, payload, known);
-        *shortcut = id + 2;
+        *shortcut = tl_result_of_track(id);
         return id;
     }
     if (!uuid) return tl_writer_track(im, (tl_writer){0});

@@ -310,3 +310,52 @@ void tl_import_track_event(tl_import *im, int64_t ts, const void *data) {
     }
     if (ts >= run->started) tl_import_reach_aside(im, ts);
 }
+
+/* Plain events */
+
+/* The run's default track, if an earlier event has made it and no loss follows the run. */
+static inline bool find_plain_track(const tl_event_run *run, const int32_t *results,
+                                    tl_track_id *track) {
+    if (!results || !results[run->descriptor] || !run->defaults->track_uuid) return false;
+    *track = tl_track_of_result(results[run->descriptor]);
+    return !run->run_before_loss;
+}
+
+void tl_import_plain_begin(tl_import *im, int64_t ts, const void *data) {
+    const tl_decoded_event *fields = data;
+    __builtin_prefetch(fields + 2);
+    const tl_event_run *run = fields->run;
+    const int32_t *results = tl_entry_results(im, run->packets);
+    tl_track_id track;
+    bool is_plain = find_plain_track(run, results, &track) && !tl_slice_args_wanted(im);
+    tl_string_id name = TL_NO_STRING, category = TL_NO_STRING;
+    if (is_plain && tl_import_has_tracks(im)) {
+        name = results[fields->name];
+        category = results[fields->category];
+        is_plain = name != TL_NO_STRING;
+        if (fields->has & TL_HAS_ONE_CATEGORY_IID)
+            is_plain &= tl_pool_get(im->recording->pool, category).len > 0;
+    }
+    if (!is_plain || !tl_track_event_begin(im, ts, track, name, category))
+        tl_import_track_event(im, ts, fields);
+    else if (ts >= run->started)
+        tl_import_reach_aside(im, ts);
+}
+
+TL_SELDOM static void import_end(tl_import *im, int64_t ts, const tl_event_run *run) {
+    tl_decoded_event fields = {.run = run,
+                               .uuid = run->defaults->track_uuid,
+                               .descriptor = run->descriptor,
+                               .type = TL_TYPE_END};
+    tl_import_track_event(im, ts, &fields);
+}
+
+void tl_import_plain_end(tl_import *im, int64_t ts, const void *data) {
+    const tl_event_run *run = data;
+    tl_track_id track;
+    if (!find_plain_track(run, tl_entry_results(im, run->packets), &track) ||
+        !tl_track_event_end(im, ts, track))
+        import_end(im, ts, run);
+    else if (ts >= run->started)
+        tl_import_reach_aside(im, ts);
+}

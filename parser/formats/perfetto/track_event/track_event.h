@@ -27,6 +27,10 @@ tl_wire tl_scan_burst(tl_scan *scan, const tl_packet *previous, tl_wire rest);
 tl_track_id tl_uuid_track(tl_import *im, const tl_payload *payload, uint64_t uuid,
                           tl_entry_id descriptor);
 
+/* Once that has made a track, it is the result of the descriptor's entry, which is then not 0. */
+static inline int32_t tl_result_of_track(tl_track_id track) { return track + 2; }
+static inline tl_track_id tl_track_of_result(int32_t result) { return result - 2; }
+
 /* Adds a reading, as it was written, to the counter of a uuid. */
 void tl_uuid_count(tl_import *im, const tl_payload *payload, uint64_t uuid, int64_t ts,
                    double value);
