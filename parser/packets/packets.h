@@ -9,7 +9,7 @@
 
 /* What a segment holds. Its `detail` is this, plus TL_SEGMENT_KINDS times the index of its bundle
  * or of its first run of payloads. */
-typedef enum { TL_EVENTS, TL_SWITCHES, TL_WAKINGS, TL_PACKETS, TL_SEGMENT_KINDS } tl_segment_kind;
+typedef enum { TL_BUNDLE, TL_PACKETS, TL_SEGMENT_KINDS } tl_segment_kind;
 
 /* The least and the greatest of some times. Zeros are none. */
 typedef struct {

@@ -70,6 +70,14 @@ TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
     return tl_wire_skip(wire, (unsigned)__builtin_ctz(stops) / 8 + 1);
 }
 
+/* The same, for one that is likely to fit two. */
+TL_WIRE_INLINE bool tl_wire_tiny(tl_wire *wire, uint64_t *value) {
+    uint32_t is_long = wire->at[0] >> 7, high = wire->at[1] & -is_long;
+    if (TL_UNLIKELY(high >= 0x80)) return tl_wire_number(wire, value);
+    *value = (wire->at[0] & 0x7FU) | high << 7;
+    return tl_wire_skip(wire, 1 + is_long);
+}
+
 /* The same, for one that is likely to fit a byte. */
 TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
     if (wire->at[0] >= 0x80) return tl_wire_number(wire, value);

@@ -29,31 +29,43 @@ static int by_time_and_place(const void *left, const void *right) {
     return a->ts < b->ts || (a->ts == b->ts && a < b) ? -1 : 1;
 }
 
-static bool reorder(tl_batch *batch, size_t count) {
+/* Sorts the events from `begin` on, stably. */
+static bool reorder(tl_batch *batch, size_t begin, size_t count) {
     TL_AUTO const tl_event **order = tl_array(batch->ctx, count, sizeof *order);
-    TL_AUTO char *sorted = tl_array(batch->ctx, batch->events.cap, 1);
+    TL_AUTO char *sorted = tl_array(batch->ctx, batch->events.len - begin, 1);
     if (!order || !sorted) return false;
-    for (size_t i = 0, at = 0; i < count; at += tl_event_size(order[i++]->width))
+    for (size_t i = 0, at = begin; i < count; at += tl_event_size(order[i++]->width))
         order[i] = event_at(batch, at);
     qsort(order, count, sizeof *order, by_time_and_place);
     for (size_t i = 0, at = 0; i < count; at += tl_event_size(order[i++]->width))
         memcpy(sorted + at, order[i], tl_event_size(order[i]->width));
-    if (count) batch->last_ts = order[count - 1]->ts;
-    tl_unref(batch->events.at);
-    batch->events.at = tl_ref(sorted);
+    batch->last_ts = order[count - 1]->ts;
+    memcpy(batch->events.at + begin, sorted, batch->events.len - begin);
     return true;
 }
 
-bool tl_batch_sort(tl_batch *batch) {
+static bool sort_from(tl_batch *batch, size_t begin) {
     int64_t first_ts = batch->segment->first_ts;
     if (!batch->disordered && first_ts >= 0 && batch->last_ts <= TL_MAX_TS) return true;
     size_t count = 0;
-    for (size_t at = 0; at < batch->events.len; count++) {
+    for (size_t at = begin; at < batch->events.len; count++) {
         const tl_event *ev = event_at(batch, at);
         /* The scan saw other times here, so these are other bytes. */
         if (ev->ts < first_ts || ev->ts < 0 || ev->ts > TL_MAX_TS)
             return tl_fail(batch->ctx, TL_BAD_TRACE, "the file changed while it was being read");
         at += tl_event_size(ev->width);
     }
-    return reorder(batch, count);
+    return reorder(batch, begin, count);
+}
+
+bool tl_batch_end_part(tl_batch *batch, uint32_t queue) {
+    size_t begin = batch->parts.len ? batch->parts.at[batch->parts.len - 1].end : 0;
+    if (begin < batch->events.len) {
+        if (!sort_from(batch, begin)) return false;
+        tl_batch_part part = {batch->events.len, batch->last_ts, queue};
+        if (!TL_PUSH(batch->ctx, &batch->parts, part)) return false;
+    }
+    batch->last_ts = batch->segment->first_ts;
+    batch->disordered = false;
+    return true;
 }

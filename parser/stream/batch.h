@@ -19,6 +19,13 @@ typedef struct {
 /* A queue whose events go last in a tie, and have no bearing on the order of any others. */
 #define TL_QUEUE_ASIDE (UINT32_MAX - 1)
 
+/* The events of a batch that are of one queue. They are in time order. */
+typedef struct {
+    size_t end; /* in the batch's `events`; they begin where the part before ends */
+    int64_t last_ts;
+    uint32_t queue;
+} tl_batch_part;
+
 typedef struct tl_batch {
     tl_ctx *ctx;           /* the decoding thread's */
     tl_window *window;     /* likewise */
@@ -26,8 +33,10 @@ typedef struct tl_batch {
     TL_VEC(uint8_t) bytes; /* what tl_batch_read read */
     tl_arena arena;        /* for anything else that events point to */
 
-    int64_t
-        last_ts; /* of the event appended last, at first the segment's first_ts; then the latest */
+    TL_VEC(tl_batch_part) parts;
+
+    /* Of the events after the last part. */
+    int64_t last_ts; /* of the one appended last; at first the segment's first_ts */
     bool disordered;
 
     const tl_segment *segment;
@@ -91,7 +100,8 @@ static inline bool tl_batch_record_of(tl_batch *batch, int64_t ts, tl_record_fn 
 /* Appends a record, and returns `size` zeroed bytes for its data. NULL on failure. */
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size);
 
-/* Puts the events in time order, stably, and fails if a time is out of range. */
-bool tl_batch_sort(tl_batch *batch);
+/* Makes a part of the events since the last one, for a segment that has those of several queues.
+ * Any that are left in the end are of the segment's own. Fails if a time is out of range. */
+bool tl_batch_end_part(tl_batch *batch, uint32_t queue);
 
 #endif

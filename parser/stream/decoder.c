@@ -22,6 +22,7 @@ static void destroy_batch(void *block) {
     tl_batch *batch = block;
     tl_unref(batch->events.at);
     tl_unref(batch->bytes.at);
+    tl_unref(batch->parts.at);
     tl_arena_free(&batch->arena);
 }
 
@@ -80,32 +81,49 @@ static tl_batch *empty_batch(tl_decoder *decoder, const tl_segment *segment) {
         batch = new_batch(decoder);
     if (!batch) return NULL;
     tl_arena_reset(&batch->arena);
-    batch->events.len = 0;
+    batch->events.len = batch->parts.len = 0;
     batch->segment = segment;
     batch->last_ts = segment->first_ts;
     batch->disordered = false;
     return batch;
 }
 
-/* Adds the runs of a sorted batch to `*runs`. Most batches lie within one stretch. */
-static bool split(tl_decoder *decoder, tl_batch *batch, size_t parcel, tl_run **runs) {
-    const char *at = batch->events.at, *end = at + batch->events.len;
+/* Adds the runs of a part that begins `at` to `*runs`, the latest first. */
+static bool split_part(tl_decoder *decoder, tl_batch *batch, const tl_batch_part *part,
+                       const char *at, size_t parcel, tl_run **runs) {
+    const char *end = batch->events.at + part->end;
     while (at < end) {
         tl_run *run = tl_arena_alloc(decoder->ctx, &batch->arena, sizeof *run);
         if (!run) return false;
         parcel = tl_plan_parcel_at(decoder->plan, parcel, tl_event_at(at)->ts);
         int64_t end_ts = tl_plan_end_ts(decoder->plan, parcel);
-        *run = (tl_run){.begin = at, .batch = batch, .parcel = parcel, .next = *runs};
-        if (batch->last_ts < end_ts) {
-            run->last_ts = batch->last_ts;
-            at = end;
-        }
-        for (; at < end && tl_event_at(at)->ts < end_ts; at = tl_event_after(at))
-            run->last_ts = tl_event_at(at)->ts;
+        *run = (tl_run){.begin = at,
+                        .last_ts = TL_MIN(part->last_ts, end_ts),
+                        .queue = part->queue,
+                        .batch = batch,
+                        .parcel = parcel,
+                        .next = *runs};
+        if (part->last_ts < end_ts) at = end;
+        while (at < end && tl_event_at(at)->ts < end_ts) at = tl_event_after(at);
         run->end = at;
-        run->ends_batch = at == end;
         *runs = run;
     }
+    return true;
+}
+
+/* Adds the runs of a batch to `*runs`. One without any is spent at once. */
+static bool split(tl_decoder *decoder, tl_batch *batch, size_t parcel, tl_run **runs) {
+    tl_run *latest = NULL;
+    size_t begin = 0;
+    TL_EACH (part, &batch->parts) {
+        if (!split_part(decoder, batch, part, batch->events.at + begin, parcel, runs)) return false;
+        if (!latest || (*runs)->parcel > latest->parcel) latest = *runs;
+        begin = part->end;
+    }
+    if (latest)
+        latest->ends_batch = true;
+    else
+        make_idle(decoder, batch);
     return true;
 }
 
@@ -118,10 +136,8 @@ tl_run *tl_decoder_decode(tl_decoder *decoder, size_t parcel) {
         tl_batch *batch = empty_batch(decoder, segments[i]);
         if (!batch) return NULL;
         plan->stream->decode(plan->stream->reader, segments[i], batch);
-        if (!tl_ctx_ok(decoder->ctx) || !tl_batch_sort(batch)) return NULL;
-        if (!batch->events.len)
-            make_idle(decoder, batch);
-        else if (!split(decoder, batch, parcel, &runs))
+        if (!tl_ctx_ok(decoder->ctx) || !tl_batch_end_part(batch, segments[i]->queue) ||
+            !split(decoder, batch, parcel, &runs))
             return NULL;
     }
     return runs;

@@ -4,10 +4,11 @@
 
 #include "parser/stream/plan.h"
 
-/* The events of one batch that lie in one parcel's stretch. It lasts as long as the batch. */
+/* The events of a batch's part that lie in one parcel's stretch. It lasts as long as the batch. */
 typedef struct tl_run {
     const char *begin, *end; /* in the batch's `events` */
-    int64_t last_ts;
+    int64_t last_ts;         /* none is later */
+    uint32_t queue;
     tl_batch *batch;
     size_t parcel;
     bool ends_batch;

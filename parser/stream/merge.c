@@ -28,10 +28,9 @@ void tl_merge_free(tl_merge *merge) {
 }
 
 static int by_queue_and_segment(const void *left, const void *right) {
-    const tl_segment *a = (*(const tl_run *const *)left)->batch->segment;
-    const tl_segment *b = (*(const tl_run *const *)right)->batch->segment;
+    const tl_run *a = *(const tl_run *const *)left, *b = *(const tl_run *const *)right;
     if (a->queue != b->queue) return a->queue < b->queue ? -1 : 1;
-    return a < b ? -1 : 1;
+    return a->batch->segment < b->batch->segment ? -1 : 1;
 }
 
 /* Lists the runs in the order of a tie, and makes room for their events. */
@@ -67,7 +66,7 @@ static void gather(tl_merge *merge, digit_counts *counts) {
     uint32_t *queues = merge->queues.at;
     uint64_t *keys = merge->keys.at, count = 0;
     TL_EACH (run, &merge->runs) {
-        uint32_t queue = (*run)->batch->segment->queue;
+        uint32_t queue = (*run)->queue;
         for (const char *at = (*run)->begin, *end = (*run)->end; at < end; count++) {
             uint64_t digits = (uint64_t)(tl_event_at(at)->ts - earliest) >> shift;
             counts->low[digits % DIGITS]++;

@@ -1,4 +1,4 @@
-/* The scan of a bundle: its CPU, clock and span of time, and its segments. */
+/* The scan of a bundle: its CPU, clock and span of time, and its segment. */
 #include "parser/formats/perfetto/compact.h"
 #include "parser/formats/perfetto/scan.h"
 #include "parser/import/facts.h"
@@ -19,7 +19,7 @@ typedef struct {
     tl_clock_route route;
     bool seeks_waking, has_waking;
 
-    part parts[TL_PACKETS];
+    part parts[TL_BUNDLE_PARTS];
     uint64_t cpu, clock, ftrace_ns, boot_ns, previous_ns, errors;
     bool has_cpu, lost_events, names_previous, names_written, has_descriptors, unparsed_pages;
 } survey;
@@ -141,7 +141,7 @@ static bool see_field(survey *s, tl_wire_field f) {
 }
 
 static bool look_over(survey *s, tl_wire bundle) {
-    for (int kind = 0; kind < TL_PACKETS; kind++)
+    for (int kind = 0; kind < TL_BUNDLE_PARTS; kind++)
         s->parts[kind] = (part){.first_ts = INT64_MAX, .last_ts = -1};
     tl_wire *events = &s->parts[TL_EVENTS].bytes;
     const uint8_t *start = bundle.at;
@@ -179,24 +179,43 @@ static bool find_route(tl_scan *scan, const tl_packet *packet, survey *s) {
     return tl_clocks_route(&scan->packets->clocks, clock, &s->route);
 }
 
-static void add_segments(tl_scan *scan, const tl_packet *packet, const survey *s) {
+/* From the first part to the last. */
+static tl_wire bytes_of_parts(const survey *s) {
+    tl_wire all = {0};
+    for (const part *p = s->parts; p < s->parts + TL_BUNDLE_PARTS; p++) {
+        if (!p->bytes.at) continue;
+        if (!all.at) all = p->bytes;
+        all = (tl_wire){TL_MIN(all.at, p->bytes.at), TL_MAX(all.end, p->bytes.end)};
+    }
+    return all;
+}
+
+static void add_segment(tl_scan *scan, const tl_packet *packet, const survey *s) {
     tl_perfetto *reader = scan->reader;
     tl_scanned_cpu *cpu = tl_scan_cpu(scan, s->cpu);
-    tl_bundle bundle = {packet->place, s->route, packet->sequence->generation,
-                        (uint32_t)reader->packets.sessions.len - 1, (int)s->cpu};
-    if (!cpu || !TL_PUSH(scan->ctx, &reader->bundles, bundle)) return;
-    /* The order in which trace_processor makes its queues, which decides ties. */
-    static const tl_segment_kind order[] = {TL_SWITCHES, TL_WAKINGS, TL_EVENTS};
-    for (size_t i = 0; i < TL_COUNT(order); i++) {
-        const part *p = &s->parts[order[i]];
+    if (!cpu) return;
+    tl_wire all = bytes_of_parts(s);
+    tl_bundle bundle = {.place = packet->place,
+                        .route = s->route,
+                        .generation = packet->sequence->generation,
+                        .session = (uint32_t)reader->packets.sessions.len - 1,
+                        .cpu = (int)s->cpu};
+    tl_segment segment = {.first_ts = INT64_MAX,
+                          .detail = reader->bundles.len * TL_SEGMENT_KINDS + TL_BUNDLE};
+    for (int kind = 0; kind < TL_BUNDLE_PARTS; kind++) {
+        const part *p = &s->parts[kind];
         if (!p->bytes.at) continue;
-        if (!cpu->queues[order[i]]) cpu->queues[order[i]] = ++scan->file->queues;
-        tl_segment segment = {p->last_ts >= 0 ? p->first_ts : scan->latest_ts,
-                              cpu->queues[order[i]], (uint32_t)(p->bytes.end - p->bytes.at),
-                              tl_packet_offset_of(packet, p->bytes.at),
-                              (reader->bundles.len - 1) * TL_SEGMENT_KINDS + order[i]};
-        TL_PUSH(scan->ctx, &scan->im->recording->stream.segments, segment);
+        if (!cpu->queues[kind]) cpu->queues[kind] = ++scan->file->queues;
+        int64_t first_ts = p->last_ts >= 0 ? p->first_ts : scan->latest_ts;
+        bundle.parts[kind] =
+            (tl_bundle_part){first_ts, cpu->queues[kind], (uint32_t)(p->bytes.at - all.at),
+                             (uint32_t)(p->bytes.end - p->bytes.at)};
+        segment.first_ts = TL_MIN(segment.first_ts, first_ts);
     }
+    if (!TL_PUSH(scan->ctx, &reader->bundles, bundle) || !all.at) return;
+    segment.offset = tl_packet_offset_of(packet, all.at);
+    segment.len = (uint32_t)(all.end - all.at);
+    TL_PUSH(scan->ctx, &scan->im->recording->stream.segments, segment);
 }
 
 static void add_span(tl_scan *scan, const survey *s) {
@@ -215,11 +234,7 @@ static void add_span(tl_scan *scan, const survey *s) {
     tl_scan_span(scan, &span);
 }
 
-static bool has_events(const survey *s) {
-    for (int kind = 0; kind < TL_PACKETS; kind++)
-        if (s->parts[kind].bytes.at) return true;
-    return false;
-}
+static bool has_events(const survey *s) { return bytes_of_parts(s).at; }
 
 bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     tl_recording *recording = scan->im->recording;
@@ -247,7 +262,7 @@ bool tl_scan_bundle(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
         if (s.route.hops) look_over(&s, bytes); /* the clock is named after the events */
         tl_clocks_keep(&scan->packets->clocks, &s.route);
         recording->has_waking |= s.has_waking;
-        add_segments(scan, packet, &s);
+        add_segment(scan, packet, &s);
         add_span(scan, &s);
     }
     return true;

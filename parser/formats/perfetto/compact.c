@@ -2,7 +2,6 @@
 #include "parser/formats/perfetto/compact.h"
 
 #include "parser/formats/perfetto/decode.h"
-#include "parser/stream/task_state.h"
 #include "protos/numbers.h"
 
 enum { NAME_TAG = TL_BYTES_TAG(PB_CompactSched_intern_table) };
@@ -32,6 +31,9 @@ bool tl_compact_open(tl_ctx *ctx, tl_arena *arena, tl_wire message, tl_compact *
         uint64_t number = field.tag >> 3;
         if (field.tag == NAME_TAG) {
             if (!compact->name_count++) compact->names = before;
+            for (tl_wire name; !tl_wire_done(rest) &&
+                               tl_wire_take_bytes(&rest, PB_CompactSched_intern_table, &name);)
+                compact->name_count++;
         } else if (number < TL_COMPACT_FIELDS) {
             if (compact->arrays[number].at || !field.bytes)
                 scattered |= 1U << number;
@@ -44,79 +46,81 @@ bool tl_compact_open(tl_ctx *ctx, tl_arena *arena, tl_wire message, tl_compact *
     return tl_wire_done(rest) && ctx->status == TL_OK;
 }
 
-/* Returns the names; NULL on failure. An absent array becomes an empty one. */
-static const tl_str *open_for_decoding(tl_decoding *d, tl_wire bytes, tl_compact *c) {
-    tl_batch *batch = d->batch;
-    if (!tl_compact_open(batch->ctx, &batch->arena, bytes, c)) {
-        d->compact_errors++;
-        return NULL;
-    }
-    for (int i = 0; i < TL_COMPACT_FIELDS; i++)
-        if (!c->arrays[i].at) c->arrays[i] = (tl_wire){bytes.end, bytes.end};
+static tl_str shared_name(tl_wire name) {
+    size_t len = (size_t)(name.end - name.at);
+    return len <= TL_MAX_SHARED_NAME ? (tl_str){(const char *)name.at, len} : (tl_str){0};
+}
+
+/* NULL on failure. */
+static const tl_str *list_names(tl_batch *batch, const tl_compact *c) {
     tl_str *names = tl_arena_alloc(batch->ctx, &batch->arena, c->name_count * sizeof *names);
-    tl_wire_field field;
-    for (size_t i = 0; names && i < c->name_count && tl_wire_next(&c->names, &field);)
-        if (field.tag == NAME_TAG)
-            names[i++] = field.value <= TL_MAX_SHARED_NAME ? tl_wire_text(&field) : (tl_str){0};
+    tl_wire rest = c->names, name;
+    for (size_t i = 0; names && i < c->name_count;) {
+        tl_wire_field field;
+        if (tl_wire_take_bytes(&rest, PB_CompactSched_intern_table, &name))
+            names[i++] = shared_name(name);
+        else if (tl_wire_next(&rest, &field) && field.tag == NAME_TAG)
+            names[i++] = shared_name(tl_wire_inside(&field));
+    }
     return names;
 }
 
-/* In both loops, a bad index or arrays of unequal length end that kind's events. */
-void tl_decode_switches(tl_decoding *d, tl_wire bytes) {
-    tl_compact c;
-    const tl_str *names = open_for_decoding(d, bytes, &c);
-    if (!names) return;
-    tl_wire times = c.arrays[PB_CompactSched_switch_timestamp],
-            states = c.arrays[PB_CompactSched_switch_prev_state],
-            pids = c.arrays[PB_CompactSched_switch_next_pid],
-            prios = c.arrays[PB_CompactSched_switch_next_prio],
-            comms = c.arrays[PB_CompactSched_switch_next_comm_index];
+/* An absent array becomes an empty one. */
+static bool open_for_decoding(tl_batch *batch, tl_wire bytes, tl_compact_sched *compact) {
+    tl_compact *c = &compact->message;
+    if (!tl_compact_open(batch->ctx, &batch->arena, bytes, c)) return false;
+    for (int i = 0; i < TL_COMPACT_FIELDS; i++)
+        if (!c->arrays[i].at) c->arrays[i] = (tl_wire){bytes.end, bytes.end};
+    compact->names = list_names(batch, c);
+    return compact->names;
+}
+
+/* In both loops, a bad index or arrays of unequal length end that kind's events, and give false. */
+static bool decode_switches(tl_decoding *d, const tl_compact *c, const tl_str *names) {
+    tl_wire times = c->arrays[PB_CompactSched_switch_timestamp],
+            states = c->arrays[PB_CompactSched_switch_prev_state],
+            pids = c->arrays[PB_CompactSched_switch_next_pid],
+            prios = c->arrays[PB_CompactSched_switch_next_prio],
+            comms = c->arrays[PB_CompactSched_switch_next_comm_index];
     tl_event_type *type = d->reader->layouts.compact_switch;
     const int state_slot = type->fields[TL_SWITCH_STATE].slot,
               end_state_slot = type->fields[TL_SWITCH_END_STATE].slot,
               pid_slot = type->fields[TL_SWITCH_PID].slot,
               prio_slot = type->fields[TL_SWITCH_PRIO].slot,
               comm_slot = type->fields[TL_SWITCH_COMM].slot;
-    bool sound = true;
     for (uint64_t ns = 0, delta, state, pid, prio, comm; !tl_wire_done(times);) {
-        sound = tl_wire_short(&times, &delta) && tl_wire_varint(&states, &state) &&
-                tl_wire_short(&pids, &pid) && tl_wire_varint(&prios, &prio) &&
-                tl_wire_varint(&comms, &comm) && comm < c.name_count;
-        if (!sound) break;
+        if (!tl_wire_short(&times, &delta) || !tl_wire_tiny(&states, &state) ||
+            !tl_wire_short(&pids, &pid) || !tl_wire_varint(&prios, &prio) ||
+            !tl_wire_varint(&comms, &comm) || comm >= c->name_count)
+            return false;
         tl_event *ev = tl_decoding_event(d, type, ns += delta, 0, 0);
         if (!ev) continue;
         tl_event_set_int(ev, state_slot, (int64_t)state);
-        tl_event_set_int(ev, end_state_slot,
-                         tl_state_of_bits((int64_t)state, d->reader->packets.kernel));
+        tl_event_set_int(ev, end_state_slot, tl_decoding_state(d, state));
         tl_event_set_int(ev, pid_slot, (int32_t)pid);
         tl_event_set_int(ev, prio_slot, (int32_t)prio);
         tl_event_set_str(ev, comm_slot, names[comm]);
     }
-    d->compact_errors += !(sound && tl_wire_done(states) && tl_wire_done(pids) &&
-                           tl_wire_done(prios) && tl_wire_done(comms));
+    return tl_wire_done(states) && tl_wire_done(pids) && tl_wire_done(prios) && tl_wire_done(comms);
 }
 
-void tl_decode_wakings(tl_decoding *d, tl_wire bytes) {
-    tl_compact c;
-    const tl_str *names = open_for_decoding(d, bytes, &c);
-    if (!names) return;
-    tl_wire times = c.arrays[PB_CompactSched_waking_timestamp],
-            pids = c.arrays[PB_CompactSched_waking_pid],
-            cpus = c.arrays[PB_CompactSched_waking_target_cpu],
-            prios = c.arrays[PB_CompactSched_waking_prio],
-            comms = c.arrays[PB_CompactSched_waking_comm_index],
-            all_flags = c.arrays[PB_CompactSched_waking_common_flags];
+static bool decode_wakings(tl_decoding *d, const tl_compact *c, const tl_str *names) {
+    tl_wire times = c->arrays[PB_CompactSched_waking_timestamp],
+            pids = c->arrays[PB_CompactSched_waking_pid],
+            cpus = c->arrays[PB_CompactSched_waking_target_cpu],
+            prios = c->arrays[PB_CompactSched_waking_prio],
+            comms = c->arrays[PB_CompactSched_waking_comm_index],
+            all_flags = c->arrays[PB_CompactSched_waking_common_flags];
     tl_event_type *type = d->reader->layouts.compact_waking;
     const int pid_slot = type->fields[TL_WAKING_PID].slot,
               cpu_slot = type->fields[TL_WAKING_CPU].slot,
               prio_slot = type->fields[TL_WAKING_PRIO].slot,
               comm_slot = type->fields[TL_WAKING_COMM].slot;
-    bool sound = true;
     for (uint64_t ns = 0, delta, pid, cpu, prio, comm, flags; !tl_wire_done(times);) {
-        sound = tl_wire_short(&times, &delta) && tl_wire_short(&pids, &pid) &&
-                tl_wire_varint(&cpus, &cpu) && tl_wire_varint(&prios, &prio) &&
-                tl_wire_varint(&comms, &comm) && comm < c.name_count;
-        if (!sound) break;
+        if (!tl_wire_short(&times, &delta) || !tl_wire_short(&pids, &pid) ||
+            !tl_wire_varint(&cpus, &cpu) || !tl_wire_varint(&prios, &prio) ||
+            !tl_wire_varint(&comms, &comm) || comm >= c->name_count)
+            return false;
         if (!tl_wire_varint(&all_flags, &flags)) flags = 0; /* old recorders have none */
         tl_event *ev = tl_decoding_event(d, type, ns += delta, 0, flags);
         if (!ev) continue;
@@ -124,7 +128,15 @@ void tl_decode_wakings(tl_decoding *d, tl_wire bytes) {
         tl_event_set_int(ev, cpu_slot, (int32_t)cpu);
         tl_event_set_int(ev, prio_slot, (int32_t)prio);
         tl_event_set_str(ev, comm_slot, names[comm]);
+        tl_event_set_mention(ev);
     }
-    d->compact_errors += !(sound && tl_wire_done(pids) && tl_wire_done(cpus) &&
-                           tl_wire_done(prios) && tl_wire_done(comms));
+    return tl_wire_done(pids) && tl_wire_done(cpus) && tl_wire_done(prios) && tl_wire_done(comms);
+}
+
+void tl_decode_compact(tl_decoding *d, tl_bundle_part_kind kind, tl_wire bytes,
+                       tl_compact_sched *compact) {
+    bool sound = compact->names || open_for_decoding(d->batch, bytes, compact);
+    if (sound && kind == TL_SWITCHES) sound = decode_switches(d, &compact->message, compact->names);
+    if (sound && kind == TL_WAKINGS) sound = decode_wakings(d, &compact->message, compact->names);
+    d->compact_errors += !sound;
 }

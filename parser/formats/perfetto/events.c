@@ -1,6 +1,5 @@
 /* Reading a bundle's ordinary events in place. */
 #include "parser/formats/perfetto/decode.h"
-#include "parser/stream/task_state.h"
 #include "protos/numbers.h"
 
 typedef struct {
@@ -81,7 +80,7 @@ TL_WIRE_INLINE bool read_usual_head(tl_wire event, epoch *e, head *h) {
 static void set_symbol(const tl_decoding *d, tl_event *ev, int slot, uint64_t iid) {
     tl_event_set_int(ev, slot, (int64_t)iid);
     tl_event_set_str(ev, slot,
-                     tl_interned_text(&d->reader->packets.interned, d->bundle.generation,
+                     tl_interned_text(&d->reader->packets.interned, d->bundle->generation,
                                       PB_InternedData_kernel_symbols, iid));
 }
 
@@ -109,8 +108,7 @@ static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *e
         break;
     case TL_READ_STATE:
         tl_event_set_int(ev, slot, value);
-        tl_event_set_int(ev, layout->state_slot,
-                         tl_state_of_bits(value, d->reader->packets.kernel));
+        tl_event_set_int(ev, layout->state_slot, tl_decoding_state(d, f->value));
         break;
     default: tl_event_set_int(ev, slot, narrowed(reading, f->value));
     }
@@ -211,7 +209,7 @@ static inline void default_state(const tl_decoding *d, const tl_layout *layout, 
         return;
     if (layout->state_slot < ev->width && ev->slots[layout->state_slot].num != TL_NIL) return;
     tl_event_set_int(ev, layout->raw_state_slot, 0);
-    tl_event_set_int(ev, layout->state_slot, tl_state_of_bits(0, d->reader->packets.kernel));
+    tl_event_set_int(ev, layout->state_slot, tl_decoding_state(d, 0));
 }
 
 TL_WIRE_INLINE void add_event(tl_decoding *d, const tl_layout *layout, const head *h) {

@@ -16,6 +16,9 @@ static void report_unlisted_events(tl_import *im, int64_t ts, const void *data) 
 }
 
 static void report_left_out(const tl_decoding *d) {
+    if (!(d->leftovers | d->timeless | d->incomplete | d->unknown | d->undescribed | d->malformed |
+          d->compact_errors))
+        return;
     const tl_table_set kernel = "ftrace_event";
     const struct {
         int64_t count;
@@ -43,32 +46,41 @@ static void report_left_out(const tl_decoding *d) {
         tl_batch_record(d->batch, d->first_ts, report_unlisted_events, 1);
     if (d->malformed || d->compact_errors)
         tl_batch_damage(d->batch, d->first_ts,
-                        "skipped malformed events of CPU %d in the packet at byte %" PRIu64,
-                        d->bundle.cpu, d->bundle.place);
+                        "skipped malformed events of CPU %d in the packet at byte %" PRIu64, d->cpu,
+                        d->bundle->place);
+}
+
+static void decode_bundle(tl_perfetto *reader, const tl_bundle *bundle, const uint8_t *bytes,
+                          tl_batch *batch) {
+    const tl_session *session = &reader->packets.sessions.at[bundle->session];
+    tl_compact_sched compact = {0};
+    for (int kind = 0; kind < TL_BUNDLE_PARTS; kind++) {
+        const tl_bundle_part *part = &bundle->parts[kind];
+        if (!part->queue) continue;
+        tl_decoding d = {reader, batch,          bundle->route,  bundle->cpu,
+                         bundle, part->first_ts, part->first_ts, session->data_start};
+        if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
+        tl_wire own = {bytes + part->offset, bytes + part->offset + part->len};
+        if (kind == TL_EVENTS)
+            tl_decode_events(&d, own);
+        else
+            tl_decode_compact(&d, kind, own, &compact);
+        report_left_out(&d);
+        if (!tl_batch_end_part(batch, part->queue)) return;
+    }
 }
 
 static void decode(void *state, const tl_segment *segment, tl_batch *batch) {
-    static void (*const decoders[])(tl_decoding *, tl_wire) = {[TL_EVENTS] = tl_decode_events,
-                                                               [TL_SWITCHES] = tl_decode_switches,
-                                                               [TL_WAKINGS] = tl_decode_wakings};
     tl_perfetto *reader = state;
     const tl_input *input = segment->offset & TL_INFLATED ? reader->inflated : reader->file;
     const uint8_t *bytes =
         tl_batch_read(batch, input, segment->offset & ~TL_INFLATED, segment->len);
-    tl_segment_kind kind = segment->detail % TL_SEGMENT_KINDS;
     if (!bytes) return;
-    if (kind == TL_PACKETS) {
+    if (segment->detail % TL_SEGMENT_KINDS == TL_PACKETS)
         tl_decode_payloads(&reader->packets, segment, bytes, batch);
-        return;
-    }
-
-    const tl_bundle *bundle = &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS];
-    const tl_session *session = &reader->packets.sessions.at[bundle->session];
-    tl_decoding d = {
-        reader, batch, *bundle, segment->first_ts, segment->first_ts, session->data_start};
-    if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
-    decoders[kind](&d, (tl_wire){bytes, bytes + segment->len});
-    report_left_out(&d);
+    else
+        decode_bundle(reader, &reader->bundles.at[segment->detail / TL_SEGMENT_KINDS], bytes,
+                      batch);
 }
 
 static void destroy_reader(void *block) {
@@ -117,6 +129,8 @@ static bool finish(tl_scan *scan) {
     reader->packets.knows_boot =
         tl_clocks_route(&reader->packets.clocks, TL_CLOCK_BOOTTIME, &reader->packets.from_boot);
     tl_scan_finish_machines(scan);
+    for (size_t bits = 0; reader->bundles.len && bits < TL_COUNT(reader->end_states); bits++)
+        reader->end_states[bits] = tl_state_of_bits((int64_t)bits, reader->packets.kernel);
     im->recording->stream.sticky = reader->bundles.len > 0; /* it orders only the CPUs' ties */
     tl_scan_finish_payloads(scan);
     tl_scan_finish_ftrace_stats(scan);

@@ -7,7 +7,18 @@
 
 extern const tl_reader tl_perfetto_reader;
 
+/* A bundle's kinds of events, each of which has a queue for each CPU. They stand in the order in
+ * which trace_processor makes its queues, which decides ties. */
+typedef enum { TL_SWITCHES, TL_WAKINGS, TL_EVENTS, TL_BUNDLE_PARTS } tl_bundle_part_kind;
+
 typedef struct {
+    int64_t first_ts;
+    uint32_t queue;       /* 0 if the bundle has no such part */
+    uint32_t offset, len; /* within its segment */
+} tl_bundle_part;
+
+typedef struct {
+    tl_bundle_part parts[TL_BUNDLE_PARTS];
     uint64_t place; /* of its packet in the file, for messages */
     tl_clock_route route;
     tl_generation generation;
@@ -22,6 +33,7 @@ typedef struct tl_perfetto {
     tl_packets packets;
     tl_layouts layouts;
     TL_VEC(tl_bundle) bundles;
+    uint32_t end_states[512]; /* by prev_state, for nearly every switch */
 } tl_perfetto;
 
 #endif

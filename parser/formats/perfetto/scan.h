@@ -9,12 +9,12 @@
 #include "parser/subjects/kernel/ftrace_stats.h"
 
 typedef struct {
-    uint32_t queues[TL_PACKETS]; /* 0 until it has a segment of that kind */
-    int64_t first_ts, last_ts;   /* of its events so far, if `has_events` */
-    uint64_t last_ns;            /* `last_ts` by ftrace's clock */
-    uint32_t session;            /* of its latest bundle, plus one */
-    uint32_t packet_losses;      /* the file's, as of its latest bundle */
-    bool has_events, in_gap;     /* its next event ends `gap` */
+    uint32_t queues[TL_BUNDLE_PARTS]; /* 0 until it has a part of that kind */
+    int64_t first_ts, last_ts;        /* of its events so far, if `has_events` */
+    uint64_t last_ns;                 /* `last_ts` by ftrace's clock */
+    uint32_t session;                 /* of its latest bundle, plus one */
+    uint32_t packet_losses;           /* the file's, as of its latest bundle */
+    bool has_events, in_gap;          /* its next event ends `gap` */
     tl_loss gap;
     int32_t stats_rows[2];  /* in `ftrace_stats` by phase, plus one */
     uint32_t stats_session; /* of its latest reading, plus one */
