@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 	-Wno-missing-field-initializers $(WERROR)
 SANITIZE_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
-SANITIZE_tsan := -O1 -g1 -fsanitize=thread -DTL_PARCEL_BYTES=1024
+SANITIZE_tsan := -O1 -g1 -fsanitize=thread -DTL_PARCEL_BYTES=1024 -DTL_PIECE_BYTES=4096
 
 # What decodes gzip and zlib: isal, or zlib. Debian's ISA-L has no static library.
 DEFLATE ?= $(if $(filter static static-%,$(FLAVOR)),zlib,isal)

@@ -17,8 +17,8 @@
 #define TL_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define TL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* For the rare case of a hot function, which would else make the usual one save registers. */
-#define TL_SELDOM __attribute__((noinline))
+/* Keeps a hot loop and the code around it apart, so that the loop has the registers to itself. */
+#define TL_APART __attribute__((noinline))
 
 typedef enum {
     TL_OK,

@@ -51,7 +51,7 @@ tl_string_id tl_pool_find(const tl_pool *pool, tl_str text) {
     return text.at ? probe(pool, text, tl_hash_bytes(text.at, text.len))->id : TL_NO_STRING;
 }
 
-TL_SELDOM static tl_string_id add(tl_ctx *ctx, tl_pool *pool, tl_str text, uint32_t hash) {
+TL_APART static tl_string_id add(tl_ctx *ctx, tl_pool *pool, tl_str text, uint32_t hash) {
     if (pool->strings.len == INT32_MAX) {
         tl_fail(ctx, TL_NO_MEMORY, "more than %d distinct strings", INT32_MAX);
         return TL_NO_STRING;

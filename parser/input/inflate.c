@@ -31,8 +31,8 @@ tl_inflater *tl_inflater_new(tl_ctx *ctx, tl_input *spool) {
     TL_AUTO tl_inflater *inflater = tl_new(ctx, sizeof *inflater, destroy);
     if (!inflater) return NULL;
     inflater->spool = tl_ref(spool);
-    inflater->out = tl_array(ctx, PIECE, 1);
-    return inflater->out ? tl_ref(inflater) : NULL;
+    if (spool && !(inflater->out = tl_array(ctx, PIECE, 1))) return NULL;
+    return tl_ref(inflater);
 }
 
 static bool no_memory(tl_ctx *ctx) {
@@ -88,24 +88,53 @@ bool tl_check_growth(tl_ctx *ctx, uint64_t packed, uint64_t unpacked) {
                    TL_MAX_GROWTH);
 }
 
+/* Fills `out` as far as one step does. False at corrupt data. `*more` tells whether to go on. */
+static bool step(tl_ctx *ctx, tl_inflater *inflater, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
+                 bool *more) {
+    size_t before = in->pos;
+    bool sound = (inflater->codec == TL_ZSTD ? zstd_step : deflate_step)(ctx, inflater, in, out);
+    bool stuck = in->pos == before && !out->pos && in->pos < in->size;
+    *more = in->pos < in->size || (out->pos == out->size && !inflater->whole);
+    return sound && !stuck;
+}
+
+static bool ignores_the_rest(const tl_inflater *inflater) {
+    return inflater->whole && inflater->codec == TL_ZLIB;
+}
+
+bool tl_inflater_adopt(tl_ctx *ctx, tl_inflater *inflater, const tl_whole_stream *stream) {
+    inflater->taken += stream->taken;
+    inflater->given += stream->len;
+    return tl_ctx_ok(ctx) && tl_check_growth(ctx, inflater->taken, inflater->given) &&
+           tl_spool_append(ctx, inflater->spool, stream->bytes, stream->len);
+}
+
 tl_inflated tl_inflater_feed(tl_ctx *ctx, tl_inflater *inflater, const void *bytes, size_t len) {
     ZSTD_inBuffer in = {bytes, len, 0};
-    for (bool more = len > 0; more;) {
-        if (inflater->whole && inflater->codec == TL_ZLIB) break;
+    for (bool more = len > 0; more && !ignores_the_rest(inflater);) {
         ZSTD_outBuffer out = {inflater->out, PIECE, 0};
         size_t before = in.pos;
-        bool sound =
-            (inflater->codec == TL_ZSTD ? zstd_step : deflate_step)(ctx, inflater, &in, &out);
-        inflater->taken += in.pos - before;
-        inflater->given += out.pos;
-        if (!tl_ctx_ok(ctx) || !tl_check_growth(ctx, inflater->taken, inflater->given) ||
-            !tl_spool_append(ctx, inflater->spool, out.dst, out.pos))
+        bool sound = step(ctx, inflater, &in, &out, &more);
+        if (!tl_inflater_adopt(ctx, inflater,
+                               &(tl_whole_stream){out.dst, out.pos, in.pos - before}))
             return TL_INFLATE_FAILED;
-        bool stuck = in.pos == before && !out.pos && in.pos < in.size;
-        if (!sound || stuck) return TL_INFLATE_CORRUPT;
-        more = in.pos < in.size || (out.pos == out.size && !inflater->whole);
+        if (!sound) return TL_INFLATE_CORRUPT;
     }
     return inflater->whole ? TL_INFLATE_WHOLE : TL_INFLATE_PARTIAL;
+}
+
+bool tl_inflate_whole(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec, const void *bytes,
+                      size_t len, void *out, size_t room, tl_whole_stream *stream) {
+    if (!tl_inflater_begin(ctx, inflater, codec)) return false;
+    ZSTD_inBuffer in = {bytes, len, 0};
+    size_t given = 0;
+    for (bool more = len > 0; more && !ignores_the_rest(inflater);) {
+        ZSTD_outBuffer rest = {(char *)out + given, room - given, 0};
+        if (!rest.size || !step(ctx, inflater, &in, &rest, &more)) return false;
+        given += rest.pos;
+    }
+    *stream = (tl_whole_stream){out, given, in.pos};
+    return inflater->whole && ctx->status == TL_OK;
 }
 
 tl_inflated tl_inflate_range(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec,

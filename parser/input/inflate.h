@@ -30,6 +30,20 @@ tl_inflated tl_inflate_range(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec,
                              const tl_input *input, uint64_t offset, uint64_t len,
                              uint64_t *reached);
 
+/* A stream that was inflated elsewhere than into its spool. */
+typedef struct {
+    const uint8_t *bytes;
+    size_t len, taken; /* the latter of the compressed bytes */
+} tl_whole_stream;
+
+/* Inflates into `out`, with an inflater that needs no spool. False unless the bytes are a sound
+ * stream that fits in the room. */
+bool tl_inflate_whole(tl_ctx *ctx, tl_inflater *inflater, tl_codec codec, const void *bytes,
+                      size_t len, void *out, size_t room, tl_whole_stream *stream);
+
+/* Adds such a stream to the spool, as if this inflater had been fed it. */
+bool tl_inflater_adopt(tl_ctx *ctx, tl_inflater *inflater, const tl_whole_stream *stream);
+
 /* Fails unless `packed` bytes may grow to `unpacked`. */
 bool tl_check_growth(tl_ctx *ctx, uint64_t packed, uint64_t unpacked);
 

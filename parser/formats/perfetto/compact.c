@@ -59,7 +59,9 @@ static const tl_str *list_names(tl_batch *batch, const tl_compact *c) {
         tl_wire_field field;
         if (tl_wire_take_bytes(&rest, PB_CompactSched_intern_table, &name))
             names[i++] = shared_name(name);
-        else if (tl_wire_next(&rest, &field) && field.tag == NAME_TAG)
+        else if (!tl_wire_next(&rest, &field))
+            return NULL;
+        else if (field.tag == NAME_TAG)
             names[i++] = shared_name(tl_wire_inside(&field));
     }
     return names;

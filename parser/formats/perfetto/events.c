@@ -37,7 +37,7 @@ typedef struct {
 } epoch;
 
 /* False for a varint of more than eight bytes. */
-static TL_SELDOM bool begin_epoch(epoch *e, const uint8_t *varint) {
+static TL_APART bool begin_epoch(epoch *e, const uint8_t *varint) {
     const uint32_t low_bits = 0x7F7F7F7F;
     uint64_t ns;
     ptrdiff_t size = tl_varint(varint, &ns);
@@ -115,8 +115,8 @@ static void set_field(const tl_decoding *d, const tl_layout *layout, tl_event *e
 }
 
 /* The payload after its next field; NULL at a fault. */
-static TL_SELDOM const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layout,
-                                               tl_event *ev, tl_wire payload, int *arguments) {
+static TL_APART const uint8_t *read_any_field(const tl_decoding *d, const tl_layout *layout,
+                                              tl_event *ev, tl_wire payload, int *arguments) {
     tl_wire_field field;
     if (!tl_wire_next(&payload, &field)) return NULL;
     if (field.tag < TL_FIELD_TAGS) set_field(d, layout, ev, &field, arguments);
@@ -224,7 +224,7 @@ TL_WIRE_INLINE void add_event(tl_decoding *d, const tl_layout *layout, const hea
     tl_event_set_mention(ev);
 }
 
-static TL_SELDOM void decode_any_event(tl_decoding *d, tl_wire event) {
+static TL_APART void decode_any_event(tl_decoding *d, tl_wire event) {
     head h;
     if (!read_any_head(event, &h)) {
         d->malformed++;
@@ -244,7 +244,7 @@ static TL_SELDOM void decode_any_event(tl_decoding *d, tl_wire event) {
 
 /* Decodes the next field if it is an event. Returns what follows, which is nothing after a fault.
  */
-static TL_SELDOM const uint8_t *decode_any_field(tl_decoding *d, tl_wire bundle) {
+static TL_APART const uint8_t *decode_any_field(tl_decoding *d, tl_wire bundle) {
     tl_wire_field field;
     if (!tl_wire_next(&bundle, &field)) return bundle.end;
     if (field.tag == TL_BYTES_TAG(PB_FtraceEventBundle_event))

@@ -120,8 +120,8 @@ static finding look(tl_scan *scan, const run *r, tl_packet *packet, uint64_t *ne
 
 /* Scans packets for as long as the buffer holds them whole, which spares each the care of `look`.
  * `compressed` is the packet that they were inflated from, or NULL. */
-static void scan_buffered(tl_scan *scan, run *r, const tl_packet *compressed) {
-    const tl_peeker *peeker = r->peeker;
+static void scan_buffered(tl_scan *scan, const tl_peeker *peeker, run *r,
+                          const tl_packet *compressed) {
     const uint8_t *start = tl_peeker_held(peeker, r->at, 0);
     if (!start) return;
     uint64_t len = TL_MIN(peeker->offset + peeker->buffer.len, r->end) - r->at;
@@ -135,6 +135,18 @@ static void scan_buffered(tl_scan *scan, run *r, const tl_packet *compressed) {
         if (!tl_scan_packet(scan, &packet) || !tl_ctx_ok(scan->ctx)) return;
         rest = tl_scan_burst(scan, &packet, rest);
         r->at = base + (uint64_t)(rest.at - start);
+    }
+}
+
+/* The same in the pieces that other threads have read, for as long as those hold the packets. */
+static void scan_pieces(tl_scan *scan, run *r) {
+    for (uint64_t before = UINT64_MAX; r->at != before && r->at < r->end && tl_ctx_ok(scan->ctx);) {
+        const tl_piece *piece = tl_ahead_piece(scan->file->ahead, r->at);
+        before = r->at;
+        scan->file->previewed = (tl_preview_cursor){piece ? piece->note : NULL};
+        scan_buffered(scan, piece ? &piece->peeker : r->peeker, r, NULL);
+        scan->file->previewed = (tl_preview_cursor){0};
+        tl_import_scanned(scan->im, r->at);
     }
 }
 
@@ -170,7 +182,9 @@ static void report(tl_scan *scan, finding fault, uint64_t from, uint64_t to, uin
 
 /* Protobuf lets other fields stand between packets. Garbage often parses as some, so they count
  * only if a packet or the end follows them. */
-void tl_scan_file(tl_scan *scan) {
+static void scan_file(void *arg, tl_ahead *ahead) {
+    tl_scan *scan = arg;
+    scan->file->ahead = ahead;
     run r = {&scan->file->in_file, 0, scan->reader->file->size};
     uint64_t sound_until = 0;
     int64_t other_fields = 0;
@@ -184,7 +198,7 @@ void tl_scan_file(tl_scan *scan) {
             if (other_fields)
                 tl_tally(scan->im, "unread_top_level_field", TL_INFO, TL_NIL, other_fields,
                          TL_HARMLESS);
-            scan_buffered(scan, &r, NULL);
+            scan_pieces(scan, &r);
         } else {
             r.at = sound_until;
             r.at = search(scan, &r);
@@ -196,31 +210,58 @@ void tl_scan_file(tl_scan *scan) {
     }
 }
 
-/* Whether the bytes gave one whole stream. Its checksum comes last, so no part of a faulty one can
- * be trusted. */
-static bool inflate(tl_scan *scan, tl_codec codec, tl_wire bytes) {
+static void preview(tl_ctx *ctx, void *arg, tl_piece *piece) {
+    const tl_scan *scan = arg;
+    tl_preview(ctx, piece, !scan->file->met_waking);
+}
+
+void tl_scan_file(tl_scan *scan) {
+    tl_ahead_job job = {scan->reader->file, preview, scan_file, scan};
+    tl_ahead_run(scan->ctx, job, scan->im->recording->threads);
+    scan->file->ahead = NULL;
+}
+
+/* NULL on failure. */
+static tl_inflater *inflater_of(tl_scan *scan) {
     tl_perfetto *reader = scan->reader;
     if (!reader->inflated) {
         scan->file->in_spool.input = reader->inflated = tl_spool_new(scan->ctx);
-        scan->file->inflater =
-            reader->inflated ? tl_inflater_new(scan->ctx, reader->inflated) : NULL;
+        if (reader->inflated) scan->file->inflater = tl_inflater_new(scan->ctx, reader->inflated);
     }
-    if (codec == TL_ZLIB && !tl_wire_done(bytes) && *bytes.at == 0x1F) codec = TL_GZIP;
-    return scan->file->inflater && tl_inflater_begin(scan->ctx, scan->file->inflater, codec) &&
-           tl_inflater_feed(scan->ctx, scan->file->inflater, bytes.at, bytes.end - bytes.at) ==
-               TL_INFLATE_WHOLE;
+    return scan->file->inflater;
+}
+
+/* Adds the packet's stream to the spool and to the run. False unless it is one whole stream: its
+ * checksum comes last, so no part of a faulty one can be trusted. If another thread has inflated
+ * it, its packets are scanned at once, in that thread's memory. */
+static bool inflate(tl_scan *scan, const tl_packet *packet, tl_codec codec, tl_wire bytes, run *r) {
+    tl_inflater *inflater = inflater_of(scan);
+    if (!inflater) return false;
+    tl_whole_stream stream;
+    if (tl_preview_inflated(&scan->file->previewed, packet->place, bytes, &stream)) {
+        if (!tl_inflater_adopt(scan->ctx, inflater, &stream)) return false;
+        r->end = scan->reader->inflated->size;
+        const tl_peeker borrowed = {
+            scan->reader->inflated, r->at, {(uint8_t *)stream.bytes, stream.len}};
+        scan_buffered(scan, &borrowed, r, packet);
+        return true;
+    }
+    bool whole =
+        tl_inflater_begin(scan->ctx, inflater, tl_codec_of_packets(codec, bytes)) &&
+        tl_inflater_feed(scan->ctx, inflater, bytes.at, bytes.end - bytes.at) == TL_INFLATE_WHOLE;
+    r->end = scan->reader->inflated->size;
+    return whole;
 }
 
 void tl_scan_compressed(tl_scan *scan, const tl_packet *packet, tl_codec codec, tl_wire bytes) {
     run r = {&scan->file->in_spool, scan->reader->inflated ? scan->reader->inflated->size : 0};
-    bool sound = !(packet->offset & TL_INFLATED) && inflate(scan, codec, bytes);
-    if (sound) r.end = scan->reader->inflated->size;
+    bool sound = !(packet->offset & TL_INFLATED) && inflate(scan, packet, codec, bytes, &r);
     while (sound && r.at < r.end && tl_ctx_ok(scan->ctx)) {
         tl_packet inner = {.place = packet->place};
         sound = look(scan, &r, &inner, &r.at) == PACKET;
         inner.offset |= TL_INFLATED;
         if (sound) sound = tl_scan_packet(scan, &inner);
-        if (sound) scan_buffered(scan, &r, packet);
+        if (sound) scan_buffered(scan, r.peeker, &r, packet);
     }
     if (!sound)
         tl_scan_damage(scan, "the compressed packet at byte %" PRIu64 " is corrupt", packet->place);

@@ -3,6 +3,7 @@
 #define TL_FORMATS_PERFETTO_SCAN_H
 
 #include "parser/formats/perfetto/perfetto.h"
+#include "parser/formats/perfetto/preview.h"
 #include "parser/import/loss.h"
 #include "parser/input/inflate.h"
 #include "parser/packets/payloads.h"
@@ -38,9 +39,6 @@ typedef struct {
 
 enum { TL_MAX_BUFFERS = 64 }; /* the last also stands for any after it */
 
-/* The one harmless error in parsing the kernel's pages: some kernels pad a page so. */
-enum { TL_ZERO_DATA_LENGTH = 12 };
-
 /* Data sources, for tl_recording_asked and its kin. */
 #define TL_SOURCE_FTRACE "linux.ftrace"
 #define TL_SOURCE_UNLISTED "linux.ftrace, for events without a message in protos/"
@@ -51,6 +49,9 @@ enum { TL_ZERO_DATA_LENGTH = 12 };
 typedef struct tl_file_scan {
     tl_inflater *inflater;
     tl_peeker in_file, in_spool;
+    tl_ahead *ahead;             /* may be NULL */
+    tl_preview_cursor previewed; /* of the piece that is being scanned; else zeros */
+    atomic_bool met_waking;      /* the recording's `has_waking`, for the previews */
     TL_VEC(tl_sequence) sequences;
     tl_map sequence_index;
     bool suitable_tags[2048]; /* of fields of TracePacket, as far as they were met */

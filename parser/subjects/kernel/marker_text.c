@@ -88,7 +88,7 @@ static bool parse_rest(tl_str rest, tl_marker *marker) {
 }
 
 /* Only the first character of KIND counts, and an end needs no tgid. */
-static TL_SELDOM bool parse_unusual(tl_str rest, tl_marker *marker) {
+static TL_APART bool parse_unusual(tl_str rest, tl_marker *marker) {
     if (marker->kind == 'E' && !has_kind(rest)) return false; /* such as "Entering loop" */
     int64_t tgid;
     tl_str_cut(&rest, '|');

@@ -89,7 +89,7 @@ static tl_rows *rows_of(const tl_import *im) { return tl_import_rows(im, &tl_thr
 #define SET(im, row, member, value)                                                                \
     TL_ROW_SET((im)->ctx, rows_of(im), tl_thread_state_row, row, member, value)
 
-TL_SELDOM static tl_string_id name_state(tl_import *im, uint32_t state) {
+TL_APART static tl_string_id name_state(tl_import *im, uint32_t state) {
     if (state == TL_STATE_INVALID) {
         /* The row keeps its times, and metrics count a nil state as unknown. */
         tl_discard(im, TL_NIL, "task_state_invalid", TL_HARMLESS);
@@ -139,7 +139,7 @@ static bool is_sleep(const tl_import *im, tl_string_id state) {
 
 /* The thread's latest row lasts until `ts`, unless the thread is dead and this is no seen end. A
  * row is not `open` until now, so that a chunk without such rows needs no room for the flag. */
-TL_SELDOM static void end_row(tl_import *im, const thread *own, int64_t ts, bool seen) {
+TL_APART static void end_row(tl_import *im, const thread *own, int64_t ts, bool seen) {
     if (!own->row) return;
     if (!seen) SET(im, own->row - 1, open, true);
     if (seen || !is_dead(im, own->state)) SET(im, own->row - 1, dur, ts - own->ts);

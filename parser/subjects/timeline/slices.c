@@ -123,7 +123,7 @@ static inline tl_string_id kind_of(tl_import *im, slice_set *slices, const char 
     return slices->marker;
 }
 
-TL_SELDOM static tl_track_id add_thread_track(tl_import *im, tl_utid utid) {
+TL_APART static tl_track_id add_thread_track(tl_import *im, tl_utid utid) {
     static const tl_track_def def = {"thread_execution", TL_OF_THREAD};
     slice_set *slices = slices_of(im);
     if (!TL_EXTEND(im->ctx, &slices->thread_tracks, (size_t)utid + 1)) return TL_NO_TRACK;
@@ -145,7 +145,7 @@ static void set_end(frame *slice, int64_t ts) {
     slice->end_seen = true;
 }
 
-TL_SELDOM static void complete_packed_row(tl_import *im, const frame *slice, int64_t dur,
+TL_APART static void complete_packed_row(tl_import *im, const frame *slice, int64_t dur,
                                           int64_t self_dur) {
     SET(im, slice->id, dur, dur);
     SET(im, slice->id, self_dur, self_dur);
@@ -201,7 +201,7 @@ void tl_slices_await(tl_import *im, int64_t ts, void (*release)(tl_import *im)) 
     slices_of(im)->awaited_ts = ts;
 }
 
-TL_SELDOM static stack *prepare_stack(tl_import *im, tl_track_id track, int64_t ts,
+TL_APART static stack *prepare_stack(tl_import *im, tl_track_id track, int64_t ts,
                                       bool for_instant) {
     void (*release)(tl_import * im) = slices_of(im)->release;
     if (release && ts > slices_of(im)->awaited_ts) {
@@ -222,7 +222,7 @@ static inline stack *stack_at(tl_import *im, tl_track_id track, int64_t ts, bool
     return prepare_stack(im, track, ts, for_instant);
 }
 
-TL_SELDOM static tl_slice_id drop_too_deep(tl_import *im, stack *s, int64_t ts, bool open) {
+TL_APART static tl_slice_id drop_too_deep(tl_import *im, stack *s, int64_t ts, bool open) {
     tl_discard(im, ts, "slice_max_depth_exceeded", too_deep);
     if (open) s->dropped++;
     return TL_NO_SLICE;

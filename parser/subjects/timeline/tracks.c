@@ -33,7 +33,7 @@ tl_table_def tl_track_table = {
 
 static void destroy(void *state) { tl_track_keys_free(state); }
 
-TL_SELDOM static tl_track_id add_track(tl_import *im, const tl_track_key *key, tl_scope scope) {
+TL_APART static tl_track_id add_track(tl_import *im, const tl_track_key *key, tl_scope scope) {
     tl_track_row *row = tl_import_row(im, &tl_track_table);
     if (!row) return TL_NO_TRACK;
     *row = (tl_track_row){.name = key->name,
