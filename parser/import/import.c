@@ -12,8 +12,9 @@
 
 static const double scan_share = 0.2; /* of a load's time, roughly */
 
-/* An event was written by another core, so it is fetched this many events before its turn. */
-enum { AHEAD = 8 };
+/* An event was written by another core, so it is fetched this many events before its turn, and its
+ * text half as many. */
+enum { AHEAD = 12 };
 
 static void destroy(void *block) {
     tl_import *im = block;
@@ -138,6 +139,11 @@ static inline void prefetch(const tl_event *ev) {
     __builtin_prefetch((const char *)ev + 64);
 }
 
+/* Handlers list a name or a marker last. */
+static inline void prefetch_text(const tl_event *ev) {
+    if (ev->width) __builtin_prefetch(ev->slots[ev->width - 1].text);
+}
+
 static inline void import_one(tl_import *im, const tl_event *ev) {
     if (ev->type) {
         import_event(im, ev);
@@ -154,7 +160,10 @@ static void import_sifted(tl_import *im, const tl_event_block *block) {
     const size_t count = sieve->kept.len;
     im->unsifted_until = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
+        if (i + AHEAD < count) {
+            prefetch(block->events[kept[i + AHEAD]]);
+            prefetch_text(block->events[kept[i + AHEAD / 2]]);
+        }
         size_t place = kept[i];
         import_one(im, block->events[place]);
         /* The last event is kept, so there is a next one. */
@@ -171,7 +180,10 @@ void tl_import_id_changes(tl_import *im, int64_t id) {
 
 static void import_whole(tl_import *im, const tl_event_block *block) {
     for (size_t i = 0; i < block->count; i++) {
-        if (i + AHEAD < block->count) prefetch(block->events[i + AHEAD]);
+        if (i + AHEAD < block->count) {
+            prefetch(block->events[i + AHEAD]);
+            prefetch_text(block->events[i + AHEAD / 2]);
+        }
         import_one(im, block->events[i]);
     }
 }

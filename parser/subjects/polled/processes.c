@@ -107,13 +107,31 @@ static void on_process_tree(tl_import *im, int64_t ts, const void *data) {
     for (size_t i = 0; i < tree->n_threads; i++) add_thread(im, tree->threads[i]);
 }
 
+static bool has_field(tl_wire message, uint64_t number) {
+    for (tl_wire_field field; tl_wire_next(&message, &field);)
+        if (field.tag >> 3 == number) return true;
+    return false;
+}
+
+/* Few trees do, and looking takes a tenth of the time of unpacking. */
+static bool lists_namespaces(tl_wire tree) {
+    for (tl_wire_field task; tl_wire_next(&tree, &task);) {
+        bool is_thread = task.tag == TL_BYTES_TAG(PB_ProcessTree_threads);
+        uint64_t inner_ids = is_thread ? PB_TreeThread_nstid : PB_TreeProcess_nspid;
+        if (task.bytes && has_field(tl_wire_inside(&task), inner_ids)) return true;
+    }
+    return false;
+}
+
 /* Namespaces are learnt in the scan, since a program may write before the tree lists it. A tree
  * that is malformed is reported at its time. */
 static bool scan_process_tree(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
     static const tl_payload_def def = {PB_TracePacket_process_tree, .in_time = on_process_tree};
-    const Pb__ProcessTree *tree =
-        tl_unpack(scan->ctx, &scan->scratch, &pb__process_tree__descriptor, bytes);
-    if (tree) tl_namespaces_add(scan->ctx, &scan->packets->namespaces, tree);
+    if (lists_namespaces(bytes)) {
+        const Pb__ProcessTree *tree =
+            tl_unpack(scan->ctx, &scan->scratch, &pb__process_tree__descriptor, bytes);
+        if (tree) tl_namespaces_add(scan->ctx, &scan->packets->namespaces, tree);
+    }
     tl_scan_queue(scan, packet, &def, bytes);
     return true;
 }

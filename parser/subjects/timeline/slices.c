@@ -146,7 +146,7 @@ static void set_end(frame *slice, int64_t ts) {
 }
 
 TL_APART static void complete_packed_row(tl_import *im, const frame *slice, int64_t dur,
-                                          int64_t self_dur) {
+                                         int64_t self_dur) {
     SET(im, slice->id, dur, dur);
     SET(im, slice->id, self_dur, self_dur);
     SET(im, slice->id, open, !slice->end_seen);
@@ -202,7 +202,7 @@ void tl_slices_await(tl_import *im, int64_t ts, void (*release)(tl_import *im)) 
 }
 
 TL_APART static stack *prepare_stack(tl_import *im, tl_track_id track, int64_t ts,
-                                      bool for_instant) {
+                                     bool for_instant) {
     void (*release)(tl_import * im) = slices_of(im)->release;
     if (release && ts > slices_of(im)->awaited_ts) {
         slices_of(im)->release = NULL;

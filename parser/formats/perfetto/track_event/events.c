@@ -342,7 +342,7 @@ void tl_import_plain_begin(tl_import *im, int64_t ts, const void *data) {
         tl_import_reach_aside(im, ts);
 }
 
-TL_SELDOM static void import_end(tl_import *im, int64_t ts, const tl_event_run *run) {
+TL_APART static void import_end(tl_import *im, int64_t ts, const tl_event_run *run) {
     tl_decoded_event fields = {.run = run,
                                .uuid = run->defaults->track_uuid,
                                .descriptor = run->descriptor,
