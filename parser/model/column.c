@@ -163,6 +163,8 @@ void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell
         read_array(column, start, count, out);
     } else if (column->chunks) {
         read_chunks(column, start, count, out);
+    } else if (column->base && tl_column_row_list(column->index) && count <= TL_BLOCK) {
+        tl_column_pick(column->base, tl_column_row_list(column->index) + start, count, out);
     } else if (column->base) {
         tl_column_read(column->index, start, count, out);
         tl_column_gather(column->base, out, count);

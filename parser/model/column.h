@@ -76,6 +76,12 @@ void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell
 /* Replaces each row number by that row's cell; one that is nil or out of range gives nil. */
 void tl_column_gather(const tl_column *column, tl_cell *rows, size_t count);
 
+/* The same for at most TL_BLOCK row numbers, with TL_NIL32 for none. */
+void tl_column_pick(const tl_column *column, const int32_t *rows, size_t count, tl_cell *out);
+
+/* The cells of a view's `index` at `rows`, stored: the index of a view of that view. */
+tl_column *tl_column_compose(tl_ctx *ctx, tl_column *index, tl_column *rows);
+
 /* Every cell, in a new block. */
 tl_cell *tl_column_cells(tl_ctx *ctx, const tl_column *column);
 
@@ -84,6 +90,12 @@ tl_cell tl_stored_nil(tl_type type, size_t width);
 
 static inline bool tl_column_is_row_numbers(const tl_column *column) {
     return !column->data && !column->chunks && !column->base;
+}
+
+/* The array of a column like those of tl_column_of_rows, or NULL for any other. */
+static inline const int32_t *tl_column_row_list(const tl_column *column) {
+    bool is_list = column->data && column->stride == sizeof(int32_t) && column->nil == TL_NIL32;
+    return is_list && column->len ? (const void *)column->data : NULL;
 }
 
 /* One cell; nil if `row` is out of range. */

@@ -72,11 +72,11 @@ typedef struct {
 static tl_column *composed_index(tl_ctx *ctx, taking *take, tl_column *index) {
     int32_t place = tl_map_get(&take->places, (uintptr_t)index, -1);
     if (place >= 0) return take->composed.at[place];
-    TL_AUTO tl_column *both = tl_column_view(ctx, index, take->rows);
-    TL_AUTO tl_column *packed = both ? tl_column_pack(ctx, both) : NULL;
-    if (!packed || !TL_PUSH(ctx, &take->composed, tl_ref(packed))) return NULL;
+    TL_AUTO tl_column *both = tl_column_compose(ctx, index, take->rows);
+    if (!both || !TL_PUSH(ctx, &take->composed, both)) return NULL;
+    tl_ref(both);
     place = (int32_t)take->composed.len - 1;
-    return tl_map_put(ctx, &take->places, (uintptr_t)index, place) ? packed : NULL;
+    return tl_map_put(ctx, &take->places, (uintptr_t)index, place) ? both : NULL;
 }
 
 static tl_column *take_column(tl_ctx *ctx, taking *take, tl_column *column) {

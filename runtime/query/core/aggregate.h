@@ -17,10 +17,14 @@ typedef struct {
 
 typedef struct tl_aggregate tl_aggregate;
 
+/* A block: the cells of a column by group, as far in order as its percentiles have needed. */
+typedef struct tl_ranking tl_ranking;
+
 typedef struct {
     const int32_t *groups;
     const tl_cell *cells, *seconds; /* the two arguments */
     size_t len;
+    bool is_one_group; /* as it is without keys, and often where a key rises with time */
 } tl_batch;
 
 typedef struct {
@@ -47,6 +51,7 @@ struct tl_aggregate {
     const tl_kind *input, *second; /* of its arguments; borrowed, and either may be NULL */
     tl_column *column, *weight;    /* their cells, only for `at_once` */
     double percent;
+    tl_ranking **ranking;  /* which one percentile leaves for the next; the caller drops it */
     tl_pool *pool;         /* for the results of a function that takes strings */
     TL_VEC(tl_fold) folds; /* by group */
 };

@@ -1,6 +1,9 @@
 /* Lua's arithmetic on whole columns, except that overflow is an error and x / 0 is nil. */
 #include "runtime/query/core/arithmetic.h"
 
+#include "parser/base/platform.h"
+#include "parser/model/packer.h"
+
 static const char *const signs[] = {"+", "-", "*", "/", "//", "%"};
 
 static const char *additive_unit(tl_arithmetic op, const char *a, const char *b) {
@@ -87,8 +90,26 @@ apply_block(tl_arithmetic op, tl_operand a, tl_operand b, size_t count, tl_cell 
     return false;
 }
 
+/* Most arithmetic is on times, as in `ts + dur`, so that is done without a branch, for several rows
+ * at once. A sum has overflowed if its sign is that of neither term. */
+TL_ALSO_FOR_AVX2 static bool add_integers(const tl_cell *a, const tl_cell *b, bool subtracts,
+                                          size_t count, tl_cell *out) {
+    const int64_t flip = subtracts ? -1 : 0;
+    int64_t overflow = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t x = a[i], y = b[i] ^ flip, sum = (int64_t)((uint64_t)x + y - flip);
+        int64_t is_known = -(int64_t)((a[i] != TL_NIL) & (b[i] != TL_NIL));
+        overflow |= is_known & (((x ^ sum) & (y ^ sum)) | -(int64_t)(sum == TL_NIL));
+        out[i] = is_known ? sum : TL_NIL;
+    }
+    return overflow < 0;
+}
+
 bool tl_arithmetic_block(tl_ctx *ctx, tl_arithmetic op, tl_operand a, tl_operand b, size_t count,
                          tl_cell *out) {
+    if ((op == TL_ADD || op == TL_SUB) && type_of(op, a.type, b.type) == TL_INT)
+        return !add_integers(a.cells, b.cells, op == TL_SUB, count, out) ||
+               tl_fail_overflow(ctx, signs[op]);
     bool overflow = false;
     switch (op) {
     case TL_ADD: overflow = apply_block(TL_ADD, a, b, count, out); break;
@@ -117,16 +138,16 @@ static bool check_operands(tl_ctx *ctx, tl_arithmetic op, const tl_column *a, co
 tl_column *tl_column_arithmetic(tl_ctx *ctx, tl_arithmetic op, const tl_column *a,
                                 const tl_column *b) {
     if (!check_operands(ctx, op, a, b)) return NULL;
-    TL_AUTO tl_cell *cells = tl_array(ctx, a->len, sizeof *cells);
+    TL_AUTO tl_packer *cells = tl_packer_new(ctx);
     if (!cells) return NULL;
     TL_BLOCKS (ctx, at, count, a->len) {
-        tl_cell *x = cells + at, y[TL_BLOCK];
+        tl_cell x[TL_BLOCK], y[TL_BLOCK], results[TL_BLOCK];
         tl_column_read(a, at, count, x);
         tl_column_read(b, at, count, y);
         tl_arithmetic_block(ctx, op, (tl_operand){a->kind.type, x}, (tl_operand){b->kind.type, y},
-                            count, x);
+                            count, results);
+        tl_packer_append(ctx, cells, results, count);
     }
     bool b_varies = !b->data || b->stride;
-    tl_kind kind = tl_arithmetic_kind(op, &a->kind, &b->kind, b_varies);
-    return tl_ctx_ok(ctx) ? tl_column_of_cells(ctx, kind, cells, a->len) : NULL;
+    return tl_packer_finish(ctx, cells, tl_arithmetic_kind(op, &a->kind, &b->kind, b_varies));
 }

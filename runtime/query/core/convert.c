@@ -2,6 +2,7 @@
 #include "runtime/query/core/convert.h"
 
 #include "parser/base/map.h"
+#include "parser/model/packer.h"
 
 /* Whether equal values have equal cells in both kinds. */
 static bool alike(const tl_kind *a, const tl_kind *b) {
@@ -34,15 +35,17 @@ static tl_cell convert_number(const conversion *how, tl_cell cell) {
     return how->exact && rounds ? TL_NIL : tl_cell_of_real((double)cell);
 }
 
-static bool read_as(tl_ctx *ctx, const tl_column *column, const tl_kind *kind, bool exact,
-                    tl_cell *out) {
+static bool append_as(tl_ctx *ctx, const tl_column *column, const tl_kind *kind, bool exact,
+                      tl_packer *out) {
     conversion how = {&column->kind, kind, exact};
+    const bool converts = !alike(how.from, how.to);
+    tl_cell cells[TL_BLOCK];
     TL_BLOCKS (ctx, at, count, column->len) {
-        tl_column_read(column, at, count, out + at);
-        if (alike(how.from, how.to)) continue;
-        for (tl_cell *cell = out + at; cell < out + at + count; cell++)
+        tl_column_read(column, at, count, cells);
+        for (tl_cell *cell = cells; converts && cell < cells + count; cell++)
             if (*cell != TL_NIL)
                 *cell = kind->pool ? convert_string(ctx, &how, *cell) : convert_number(&how, *cell);
+        tl_packer_append(ctx, out, cells, count);
     }
     tl_map_free(&how.seen);
     return tl_ctx_ok(ctx);
@@ -50,9 +53,9 @@ static bool read_as(tl_ctx *ctx, const tl_column *column, const tl_kind *kind, b
 
 tl_column *tl_column_comparable(tl_ctx *ctx, tl_column *column, const tl_kind *like) {
     if (alike(&column->kind, like)) return tl_ref(column);
-    TL_AUTO tl_cell *cells = tl_array(ctx, column->len, sizeof *cells);
-    if (!cells || !read_as(ctx, column, like, true, cells)) return NULL;
-    return tl_column_of_cells(ctx, *like, cells, column->len);
+    TL_AUTO tl_packer *cells = tl_packer_new(ctx);
+    if (!cells || !append_as(ctx, column, like, true, cells)) return NULL;
+    return tl_packer_finish(ctx, cells, *like);
 }
 
 tl_column *tl_column_concat(tl_ctx *ctx, const char *name, tl_column *first, tl_column *second) {
@@ -67,13 +70,11 @@ tl_column *tl_column_concat(tl_ctx *ctx, const char *name, tl_column *first, tl_
     TL_AUTO tl_pool *pool = kind.pool && !alike(a, b) ? tl_pool_new(ctx) : NULL;
     if (pool) kind.pool = pool;
 
-    size_t len = first->len + second->len;
-    TL_AUTO tl_cell *cells = tl_array(ctx, len, sizeof *cells);
-    if (!cells || !read_as(ctx, first, &kind, false, cells) ||
-        !read_as(ctx, second, &kind, false, cells + first->len))
+    TL_AUTO tl_packer *cells = tl_packer_new(ctx);
+    if (!cells || !append_as(ctx, first, &kind, false, cells) ||
+        !append_as(ctx, second, &kind, false, cells))
         return NULL;
-    TL_AUTO tl_column *wide = tl_column_of_cells(ctx, kind, cells, len);
-    return wide ? tl_column_pack(ctx, wide) : NULL;
+    return tl_packer_finish(ctx, cells, kind);
 }
 
 static bool can_coalesce(tl_ctx *ctx, const tl_column *first, const tl_column *second) {

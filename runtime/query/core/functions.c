@@ -12,6 +12,20 @@
     for (size_t i = 0; i < rows.len; i++)                                                          \
         if (fold = &folds[rows.groups[i]], rows.cells[i] != TL_NIL)
 
+/* The same for the commonest functions, with a `step` that is inlined. The fold of a batch that is
+ * all one group then stays in registers. */
+__attribute__((always_inline)) static inline void
+fold_with(const tl_aggregate *aggregate, const tl_batch *batch, void (*step)(tl_fold *, tl_cell)) {
+    if (!batch->is_one_group) {
+        FOLD_EACH (aggregate, batch) step(fold, rows.cells[i]);
+        return;
+    }
+    tl_fold own = aggregate->folds.at[batch->groups[0]];
+    for (size_t i = 0; i < batch->len; i++)
+        if (batch->cells[i] != TL_NIL) step(&own, batch->cells[i]);
+    aggregate->folds.at[batch->groups[0]] = own;
+}
+
 static tl_type type_of(const tl_aggregate *aggregate) { return aggregate->input->type; }
 
 static tl_kind same_kind(const tl_kind *input) { return *input; }
@@ -44,12 +58,20 @@ static tl_kind spread_kind(const tl_kind *input) {
     return tl_kind_of(TL_FLOAT, tl_kind_has_unit(input, "ts") ? "ns" : amount_unit(input));
 }
 
+static inline void count_cell(tl_fold *fold, tl_cell cell) {
+    (void)cell;
+    fold->count++;
+}
+
 static void fold_count(const tl_aggregate *aggregate, const tl_batch *batch) {
-    if (!aggregate->input) {
-        for (size_t i = 0; i < batch->len; i++) aggregate->folds.at[batch->groups[i]].count++;
-        return;
-    }
-    FOLD_EACH (aggregate, batch) fold->count++;
+    tl_fold *folds = aggregate->folds.at;
+    const tl_batch rows = *batch;
+    if (aggregate->input)
+        fold_with(aggregate, batch, count_cell);
+    else if (rows.is_one_group)
+        folds[rows.groups[0]].count += (int64_t)rows.len;
+    else
+        for (size_t i = 0; i < rows.len; i++) folds[rows.groups[i]].count++;
 }
 
 static tl_cell finish_count(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
@@ -59,21 +81,23 @@ static tl_cell finish_count(tl_ctx *ctx, const tl_aggregate *aggregate, const tl
 }
 
 /* Integers wrap around in `cell`, and `b` counts the turns, so only the final sum has to fit. */
+static inline void add_integer(tl_fold *fold, tl_cell cell) {
+    tl_cell sum;
+    if (TL_UNLIKELY(__builtin_add_overflow(fold->cell, cell, &sum))) fold->b += cell < 0 ? -1 : 1;
+    fold->cell = sum;
+    fold->count++;
+}
+
+static inline void add_real(tl_fold *fold, tl_cell cell) {
+    fold->count++;
+    fold->a += tl_cell_to_real(cell);
+}
+
 static void fold_sum(const tl_aggregate *aggregate, const tl_batch *batch) {
-    if (tl_type_is_real(type_of(aggregate))) {
-        FOLD_EACH (aggregate, batch) {
-            fold->count++;
-            fold->a += tl_cell_to_real(rows.cells[i]);
-        }
-        return;
-    }
-    FOLD_EACH (aggregate, batch) {
-        tl_cell sum;
-        if (TL_UNLIKELY(__builtin_add_overflow(fold->cell, rows.cells[i], &sum)))
-            fold->b += rows.cells[i] < 0 ? -1 : 1;
-        fold->cell = sum;
-        fold->count++;
-    }
+    if (tl_type_is_real(type_of(aggregate)))
+        fold_with(aggregate, batch, add_real);
+    else
+        fold_with(aggregate, batch, add_integer);
 }
 
 static tl_cell finish_sum(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_fold *fold) {
@@ -131,7 +155,19 @@ static inline bool precedes(const tl_kind *kind, tl_cell a, tl_cell b) {
     return tl_key_of_real(tl_cell_to_real(a)) < tl_key_of_real(tl_cell_to_real(b));
 }
 
+static inline void keep_least(tl_fold *fold, tl_cell cell) {
+    fold->cell = TL_UNLIKELY(!fold->count++) ? cell : TL_MIN(fold->cell, cell);
+}
+
+static inline void keep_greatest(tl_fold *fold, tl_cell cell) {
+    fold->cell = TL_UNLIKELY(!fold->count++) ? cell : TL_MAX(fold->cell, cell);
+}
+
 static void fold_min(const tl_aggregate *aggregate, const tl_batch *batch) {
+    if (type_of(aggregate) == TL_INT) {
+        fold_with(aggregate, batch, keep_least);
+        return;
+    }
     FOLD_EACH (aggregate, batch) {
         if (!fold->count || precedes(aggregate->input, rows.cells[i], fold->cell)) {
             fold->cell = rows.cells[i];
@@ -141,6 +177,10 @@ static void fold_min(const tl_aggregate *aggregate, const tl_batch *batch) {
 }
 
 static void fold_max(const tl_aggregate *aggregate, const tl_batch *batch) {
+    if (type_of(aggregate) == TL_INT) {
+        fold_with(aggregate, batch, keep_greatest);
+        return;
+    }
     FOLD_EACH (aggregate, batch) {
         if (!fold->count || precedes(aggregate->input, fold->cell, rows.cells[i])) {
             fold->cell = rows.cells[i];

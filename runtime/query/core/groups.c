@@ -1,20 +1,31 @@
-/* Grouping by any number of columns: each column's cells are numbered, then each pair of that
- * number and the group of the columns before it. */
+/* Grouping by any number of columns. Those with narrow bounds, which are most, are the digits of
+ * one number, so that a row takes one look-up. The cells of any other column are numbered, and then
+ * each pair of that number and the group of the columns before it. */
 #include "runtime/query/core/groups.h"
 
+#include "parser/base/platform.h"
+#include "runtime/query/core/bounds.h"
 #include "runtime/query/core/convert.h"
 #include "runtime/query/core/numbering.h"
 
 typedef struct {
     const char *name;
     tl_column *column;
-    tl_numbering cells, pairs;
+    bool has_nil; /* so far */
+
+    /* A digit is 0 for nil, and 1 for `least`. The radix is 0 if the key is no digit. */
+    tl_cell least;
+    uint64_t radix;
+
+    tl_numbering cells, pairs; /* of any other key */
 } key;
 
 struct tl_grouper {
     const tl_table *table; /* borrowed, as are the names */
-    bool frozen;           /* a new key gets -1, not a number */
+    bool frozen;           /* a new key or a nil gets no number of its own */
     TL_VEC(int32_t) first_rows;
+    uint64_t combinations; /* of the digits; 1 if there is none */
+    tl_numbering digits;
     size_t len;
     key keys[];
 };
@@ -26,31 +37,98 @@ static void destroy_grouper(void *block) {
         tl_numbering_free(&k->cells);
         tl_numbering_free(&k->pairs);
     }
+    tl_numbering_free(&grouper->digits);
     tl_unref(grouper->first_rows.at);
 }
 
+/* Makes the key a digit if the number can hold one more. */
+static void try_as_digit(tl_ctx *ctx, tl_grouper *grouper, key *k) {
+    if (tl_type_is_real(k->column->kind.type)) return;
+    tl_bounds bounds = tl_column_bounds(ctx, k->column);
+    if (bounds.least > bounds.greatest) bounds = (tl_bounds){0, 0};
+    uint64_t spread = (uint64_t)bounds.greatest - (uint64_t)bounds.least;
+    if (spread >= (UINT64_C(1) << 61) / grouper->combinations) return;
+    k->least = bounds.least;
+    k->radix = spread + 2;
+    grouper->combinations *= k->radix;
+}
+
 tl_grouper *tl_grouper_new(tl_ctx *ctx, const tl_table *table, tl_names keys) {
+    enum { MOST_COMBINATIONS = 1 << 19 }; /* of several keys, for an array; few of them occur */
     TL_AUTO tl_grouper *grouper =
         tl_new(ctx, sizeof *grouper + keys.len * sizeof(key), destroy_grouper);
     if (!grouper) return NULL;
     grouper->table = table;
-    tl_numbering empty = {.direct_limit = 4096 + 4 * table->len};
+    grouper->combinations = 1;
+    const tl_numbering empty = {.direct_limit = 4096 + 4 * table->len};
     for (size_t i = 0; i < keys.len; i++) {
         tl_column *column = tl_query_column(ctx, table, keys.at[i]);
         if (!column) return NULL;
-        grouper->keys[grouper->len++] = (key){keys.at[i], column, empty, empty};
+        grouper->keys[grouper->len++] = (key){keys.at[i], column, .cells = empty, .pairs = empty};
+        try_as_digit(ctx, grouper, &grouper->keys[i]);
     }
+    if (keys.len == 1 || grouper->combinations <= TL_MIN(empty.direct_limit, MOST_COMBINATIONS))
+        grouper->digits = empty;
+    if (!tl_ctx_ok(ctx)) return NULL;
     return keys.len || TL_PUSH(ctx, &grouper->first_rows, 0) ? tl_ref(grouper) : NULL;
 }
 
+/* Turns each cell into its digit, and tells whether one was nil. */
+TL_ALSO_FOR_AVX2 static bool to_digits(tl_cell least, tl_cell *cells, size_t count) {
+    const uint64_t zero = (uint64_t)least - 1;
+    int64_t nils = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t is_nil = -(int64_t)(cells[i] == TL_NIL);
+        cells[i] = (tl_cell)((uint64_t)cells[i] - zero) & ~is_nil;
+        nils |= is_nil;
+    }
+    return nils != 0;
+}
+
+TL_ALSO_FOR_AVX2 static void append_digits(tl_cell *restrict numbers, const tl_cell *digits,
+                                           uint64_t radix, size_t count) {
+    for (size_t i = 0; i < count; i++) numbers[i] = (tl_cell)(numbers[i] * radix + digits[i]);
+}
+
+/* The same for another table's cells. A nil, or a cell out of bounds, makes the number -1. */
+TL_ALSO_FOR_AVX2 static void append_foreign(tl_cell *restrict numbers, const tl_cell *digits,
+                                            uint64_t radix, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        bool is_known = (numbers[i] >= 0) & (digits[i] > 0) & (digits[i] < (int64_t)radix);
+        tl_cell number = (tl_cell)(numbers[i] * radix + digits[i]);
+        numbers[i] = is_known ? number : -1;
+    }
+}
+
+static void read_digits(tl_grouper *grouper, size_t start, size_t count, tl_cell *numbers) {
+    bool is_first = !grouper->frozen;
+    if (grouper->frozen) memset(numbers, 0, count * sizeof *numbers);
+    for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
+        if (!k->radix) continue;
+        tl_cell later[TL_BLOCK], *digits = is_first ? numbers : later;
+        tl_column_read(k->column, start, count, digits);
+        k->has_nil |= to_digits(k->least, digits, count);
+        if (grouper->frozen)
+            append_foreign(numbers, digits, k->radix, count);
+        else if (!is_first)
+            append_digits(numbers, digits, k->radix, count);
+        is_first = false;
+    }
+}
+
 /* Equal floats get equal bits: 0.0 and -0.0, and all NaNs. */
-static void read_keys(const tl_column *column, size_t start, size_t count, tl_cell *cells) {
-    tl_column_read(column, start, count, cells);
-    if (!tl_type_is_real(column->kind.type)) return;
+static void read_keys(key *k, size_t start, size_t count, tl_cell *cells) {
+    const bool is_real = tl_type_is_real(k->column->kind.type);
+    bool has_nil = false;
+    tl_column_read(k->column, start, count, cells);
     for (size_t i = 0; i < count; i++) {
         double real = tl_cell_to_real(cells[i]);
-        if (cells[i] != TL_NIL) cells[i] = tl_cell_of_real(isnan(real) ? NAN : real + 0.0);
+        if (cells[i] == TL_NIL)
+            has_nil = true;
+        else if (is_real)
+            cells[i] = tl_cell_of_real(isnan(real) ? NAN : real + 0.0);
     }
+    k->has_nil |= has_nil;
 }
 
 /* A key for two numbers, which stays small while either is tiny, as a CPU or a state is. */
@@ -66,12 +144,26 @@ static bool number(tl_ctx *ctx, const tl_grouper *grouper, tl_numbering *numberi
                    const tl_cell *cells, size_t count, int32_t *numbers) {
     if (!grouper->frozen) return tl_numbering_add(ctx, numbering, cells, count, numbers);
     tl_numbering_find(numbering, cells, count, numbers);
+    for (size_t i = 0; numbering != &grouper->digits && i < count; i++)
+        if (cells[i] == TL_NIL) numbers[i] = TL_NO_GROUP;
     return true;
 }
 
-static size_t numbers_given(const tl_grouper *grouper) {
-    const key *last = &grouper->keys[grouper->len - 1];
-    return (size_t)(grouper->len > 1 ? last->pairs.count : last->cells.count);
+/* `total` groups have been met by the end of the block. */
+static bool note_first_rows(tl_ctx *ctx, tl_grouper *grouper, size_t total, size_t start,
+                            const int32_t *groups) {
+    if (!TL_RESERVE(ctx, &grouper->first_rows, total)) return false;
+    size_t len = grouper->first_rows.len;
+    for (size_t i = 0; len < total; i++) {
+        grouper->first_rows.at[len] = (int32_t)(start + i);
+        len += (size_t)groups[i] == len;
+    }
+    grouper->first_rows.len = len;
+    return true;
+}
+
+TL_ALSO_FOR_AVX2 static void move_unmatched(int32_t *groups, size_t count, int32_t to) {
+    for (size_t i = 0; i < count; i++) groups[i] = groups[i] == TL_NO_GROUP ? to : groups[i];
 }
 
 bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t count,
@@ -82,18 +174,24 @@ bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t coun
         memset(groups, 0, count * sizeof *groups);
         return true;
     }
-    for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
-        bool first = k == grouper->keys;
-        read_keys(k->column, start, count, cells);
-        if (!number(ctx, grouper, &k->cells, cells, count, first ? groups : numbers)) return false;
-        if (first) continue;
-        for (size_t i = 0; i < count; i++) cells[i] = pair_key(groups[i], numbers[i]);
-        if (!number(ctx, grouper, &k->pairs, cells, count, groups)) return false;
+    tl_numbering *last = NULL; /* which gave `groups` */
+    if (grouper->combinations > 1) {
+        last = &grouper->digits;
+        read_digits(grouper, start, count, cells);
+        if (!number(ctx, grouper, last, cells, count, groups)) return false;
     }
-    for (size_t i = 0; i < count && grouper->first_rows.len < numbers_given(grouper); i++)
-        if ((size_t)groups[i] == grouper->first_rows.len &&
-            !TL_PUSH(ctx, &grouper->first_rows, (int32_t)(start + i)))
-            return false;
+    for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
+        if (k->radix) continue;
+        read_keys(k, start, count, cells);
+        if (!number(ctx, grouper, &k->cells, cells, count, last ? numbers : groups)) return false;
+        if (last) {
+            for (size_t i = 0; i < count; i++) cells[i] = pair_key(groups[i], numbers[i]);
+            if (!number(ctx, grouper, &k->pairs, cells, count, groups)) return false;
+        }
+        last = last ? &k->pairs : &k->cells;
+    }
+    if (!grouper->frozen) return note_first_rows(ctx, grouper, last->count, start, groups);
+    move_unmatched(groups, count, last->count);
     return true;
 }
 
@@ -153,41 +251,45 @@ static tl_column *left_key(tl_ctx *ctx, const tl_table *left, const char *name,
     return tl_ctx_ok(ctx) ? tl_column_comparable(ctx, column, like) : NULL;
 }
 
-/* A block that says of each group whether one of its keys is nil. */
-static bool *groups_with_nil(tl_ctx *ctx, const tl_grouper *grouper) {
-    bool *has_nil = tl_zeros(ctx, tl_grouper_count(grouper), sizeof *has_nil);
-    for (const key *k = grouper->keys; has_nil && k < grouper->keys + grouper->len; k++) {
-        if (tl_map_get(&k->cells.others, TL_NIL, -1) < 0) continue;
-        for (size_t group = 0; group < tl_grouper_count(grouper); group++)
+/* Puts the rows that have a nil key in TL_NO_GROUP. */
+static bool drop_nil_keys(tl_ctx *ctx, const tl_grouper *grouper, tl_groups *groups) {
+    TL_AUTO bool *has_nil = NULL;
+    for (const key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
+        if (!k->has_nil) continue;
+        if (!has_nil && !(has_nil = tl_zeros(ctx, groups->count, sizeof *has_nil))) return false;
+        for (size_t group = 0; group < groups->count; group++)
             has_nil[group] |= tl_column_get(k->column, grouper->first_rows.at[group]) == TL_NIL;
     }
-    return has_nil;
+    for (size_t row = 0; has_nil && row < groups->len; row++)
+        if (has_nil[groups->of_row[row]]) groups->of_row[row] = TL_NO_GROUP;
+    return true;
 }
 
-static void move_unmatched(tl_groups *groups, const bool *has_nil, int32_t to) {
-    for (int32_t *group = groups->of_row; group < groups->of_row + groups->len; group++)
-        if (*group < 0 || has_nil[*group]) *group = to;
-    groups->count++;
-}
-
-bool tl_groups_match(tl_ctx *ctx, const tl_table *left, const tl_table *right, const tl_by *by,
-                     tl_groups **left_groups, tl_groups **right_groups) {
+tl_grouper *tl_grouper_match(tl_ctx *ctx, const tl_table *left, const tl_table *right,
+                             const tl_by *by, tl_groups **right_groups) {
     TL_AUTO tl_grouper *grouper = tl_grouper_new(ctx, right, (tl_names){by->theirs, by->mine.len});
     TL_AUTO tl_groups *theirs = grouper ? tl_grouper_finish(ctx, grouper) : NULL;
-    TL_AUTO bool *has_nil = theirs ? groups_with_nil(ctx, grouper) : NULL;
-    if (!has_nil) return false;
+    if (!theirs || !drop_nil_keys(ctx, grouper, theirs)) return NULL;
     for (size_t i = 0; i < grouper->len; i++) {
         tl_column *column = left_key(ctx, left, by->mine.at[i], right, &grouper->keys[i]);
-        if (!column) return false;
+        if (!column) return NULL;
         tl_unref(grouper->keys[i].column);
         grouper->keys[i].column = column;
     }
     grouper->table = left;
     grouper->frozen = true;
-    tl_groups *mine = tl_grouper_finish(ctx, grouper);
+    theirs->count++;
+    *right_groups = tl_ref(theirs);
+    return tl_ref(grouper);
+}
+
+bool tl_groups_match(tl_ctx *ctx, const tl_table *left, const tl_table *right, const tl_by *by,
+                     tl_groups **left_groups, tl_groups **right_groups) {
+    TL_AUTO tl_groups *theirs = NULL;
+    TL_AUTO tl_grouper *grouper = tl_grouper_match(ctx, left, right, by, &theirs);
+    tl_groups *mine = grouper ? tl_grouper_finish(ctx, grouper) : NULL;
     if (!mine) return false;
-    move_unmatched(mine, has_nil, (int32_t)mine->count);
-    move_unmatched(theirs, has_nil, TL_NO_GROUP);
+    mine->count = theirs->count;
     *left_groups = mine;
     *right_groups = tl_ref(theirs);
     return true;
@@ -196,6 +298,10 @@ bool tl_groups_match(tl_ctx *ctx, const tl_table *left, const tl_table *right, c
 int32_t *tl_groups_starts(tl_ctx *ctx, const tl_groups *groups) {
     int32_t *starts = tl_zeros(ctx, groups->count + 1, sizeof *starts);
     if (!starts) return NULL;
+    if (groups->count == 1) { /* TL_NO_GROUP only comes with a second, for what matches nothing */
+        starts[1] = (int32_t)groups->len;
+        return starts;
+    }
     for (size_t row = 0; row < groups->len; row++) starts[groups->of_row[row] + 1]++;
     starts[0] = 0; /* it counted TL_NO_GROUP */
     for (size_t group = 0; group < groups->count; group++) starts[group + 1] += starts[group];

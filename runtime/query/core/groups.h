@@ -43,6 +43,10 @@ tl_groups *tl_groups_of(tl_ctx *ctx, const tl_table *table, tl_names keys);
 bool tl_groups_match(tl_ctx *ctx, const tl_table *left, const tl_table *right, const tl_by *by,
                      tl_groups **left_groups, tl_groups **right_groups);
 
+/* The same, but the left is numbered as it is read from the grouper that this returns. */
+tl_grouper *tl_grouper_match(tl_ctx *ctx, const tl_table *left, const tl_table *right,
+                             const tl_by *by, tl_groups **right_groups);
+
 /* A block of `count` + 1 offsets: where each group starts once rows are laid out by group. */
 int32_t *tl_groups_starts(tl_ctx *ctx, const tl_groups *groups);
 

@@ -93,19 +93,32 @@ static size_t partition(int64_t *keys, size_t len, int64_t limit) {
     return low;
 }
 
-/* Pivots are drawn with the hash seed, so no input is reliably slow. */
+/* Pivots are drawn with the hash seed, so no input is reliably slow. Among many keys, that of a
+ * sample which lies a little past the rank, towards the middle, leaves the least to do. */
+static int64_t pivot_for(const int64_t *keys, size_t len, size_t rank, uint64_t round) {
+    enum { SAMPLE = 255, PAST = 12, MANY = 32 * SAMPLE };
+    if (len < MANY) return keys[(tl_hash_int(round) >> 32) % len];
+    int64_t sample[SAMPLE];
+    for (size_t i = 0; i < SAMPLE; i++)
+        sample[i] = keys[(tl_hash_int(round * SAMPLE + i) >> 32) % len];
+    size_t place = rank * SAMPLE / len;
+    return tl_select_key(sample, SAMPLE, rank < len / 2 ? place + PAST : place - PAST);
+}
+
 int64_t tl_select_key(int64_t *keys, size_t len, size_t rank) {
     for (uint64_t round = 0; len > 1; round++) {
-        int64_t pivot = keys[(tl_hash_int(round) >> 32) % len];
+        int64_t pivot = pivot_for(keys, len, rank, round);
         size_t through = partition(keys, len, pivot);
         if (rank >= through) {
             keys += through;
             len -= through;
             rank -= through;
-            continue;
+        } else if (through < len) {
+            len = through;
+        } else { /* the pivot is the greatest, so only setting its equals apart gains anything */
+            len = pivot == INT64_MIN ? 0 : partition(keys, len, pivot - 1);
+            if (rank >= len) return pivot;
         }
-        len = pivot == INT64_MIN ? 0 : partition(keys, through, pivot - 1);
-        if (rank >= len) return pivot;
     }
     return keys[0];
 }

@@ -18,7 +18,8 @@ int tl_str_compare(tl_str a, tl_str b);
 /* Sorts `keys`, stably, and moves `rows` with them. */
 bool tl_sort_keys(tl_ctx *ctx, int64_t *keys, int32_t *rows, size_t len);
 
-/* The key that would stand at position `rank`, from 0, once sorted. Reorders `keys`. */
+/* The key that would stand at position `rank`, from 0, once sorted. It is moved there, with no
+ * greater key before it and no lesser one after. */
 int64_t tl_select_key(int64_t *keys, size_t len, size_t rank);
 
 #endif

@@ -7,14 +7,26 @@
 #define WHOLE INT64_C(1000000000)
 
 /* The sort keys of the usable rows, laid out by group. */
-typedef struct {
+struct tl_ranking {
+    tl_column *column;
     int32_t *starts, *ends;
     int64_t *keys;
-    int32_t *rows; /* only with a weight */
-} layout;
+    int32_t *rows;          /* only with a weight */
+    TL_VEC(int64_t) shares; /* whose keys are in place, with none on the wrong side of them */
+};
+
+static void destroy(void *block) {
+    tl_ranking *ranking = block;
+    tl_unref(ranking->column);
+    tl_unref(ranking->starts);
+    tl_unref(ranking->ends);
+    tl_unref(ranking->keys);
+    tl_unref(ranking->rows);
+    tl_unref(ranking->shares.at);
+}
 
 static bool lay_out(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,
-                    const layout *out) {
+                    const tl_ranking *out) {
     bool real = tl_type_is_real(aggregate->column->kind.type);
     tl_cell cells[TL_BLOCK], weights[TL_BLOCK];
     memcpy(out->ends, out->starts, groups->count * sizeof *out->ends);
@@ -29,6 +41,17 @@ static bool lay_out(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups 
         }
     }
     return tl_ctx_ok(ctx);
+}
+
+static tl_ranking *ranking_of(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups) {
+    TL_AUTO tl_ranking *made = tl_new(ctx, sizeof *made, destroy);
+    if (!made || !(made->starts = tl_groups_starts(ctx, groups)) ||
+        !(made->ends = tl_array(ctx, groups->count, sizeof *made->ends)) ||
+        !(made->keys = tl_array(ctx, groups->len, sizeof *made->keys)) ||
+        (aggregate->weight && !(made->rows = tl_array(ctx, groups->len, sizeof *made->rows))))
+        return NULL;
+    made->column = tl_ref(aggregate->column);
+    return lay_out(ctx, aggregate, groups, made) ? tl_ref(made) : NULL;
 }
 
 static double weight_of(const tl_column *weight, int32_t row) {
@@ -47,32 +70,45 @@ static int64_t weighted_key(tl_ctx *ctx, const tl_column *weight, int64_t *keys,
     return keys[len - 1];
 }
 
-static int64_t plain_key(int64_t *keys, size_t len, int64_t share) {
+static size_t rank_of(size_t len, int64_t share) {
     int64_t rank = ((int64_t)len * share + WHOLE - 1) / WHOLE;
-    return tl_select_key(keys, len, rank ? rank - 1 : 0);
+    return rank ? (size_t)rank - 1 : 0;
+}
+
+/* It is sought only between the nearest keys that are in place. */
+static int64_t plain_key(const tl_ranking *ranking, int64_t *keys, size_t len, int64_t share) {
+    size_t rank = rank_of(len, share), from = 0, to = len;
+    TL_EACH (done, &ranking->shares) {
+        size_t placed = rank_of(len, *done);
+        if (placed == rank) return keys[rank];
+        if (placed < rank) from = TL_MAX(from, placed + 1);
+        if (placed > rank) to = TL_MIN(to, placed);
+    }
+    return tl_select_key(keys + from, to - from, rank - from);
 }
 
 bool tl_percentiles(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,
                     tl_cell *results) {
     if (!(aggregate->percent >= 0 && aggregate->percent <= 100))
         return tl_fail(ctx, TL_MISUSE, "a percentile is from 0 to 100, not %g", aggregate->percent);
-    TL_AUTO int32_t *starts = tl_groups_starts(ctx, groups);
-    TL_AUTO int32_t *ends = tl_array(ctx, groups->count, sizeof *ends);
-    TL_AUTO int64_t *keys = tl_array(ctx, groups->len, sizeof *keys);
-    TL_AUTO int32_t *rows = aggregate->weight ? tl_array(ctx, groups->len, sizeof *rows) : NULL;
-    if (!starts || !ends || !keys || (aggregate->weight && !rows) ||
-        !lay_out(ctx, aggregate, groups, &(layout){starts, ends, keys, rows}))
-        return false;
+    tl_ranking *ranking = *aggregate->ranking;
+    if (!ranking || ranking->column != aggregate->column || ranking->rows || aggregate->weight) {
+        tl_unref(ranking);
+        ranking = *aggregate->ranking = ranking_of(ctx, aggregate, groups);
+        if (!ranking) return false;
+    }
 
     int64_t share = llround(aggregate->percent / 100 * WHOLE);
     for (size_t group = 0; group < groups->count && tl_ctx_ok(ctx); group++) {
-        size_t at = starts[group], len = ends[group] - at;
+        size_t at = ranking->starts[group], len = ranking->ends[group] - at;
+        int64_t *keys = ranking->keys + at;
         results[group] = TL_NIL;
         if (!len) continue;
-        int64_t key = rows ? weighted_key(ctx, aggregate->weight, keys + at, rows + at, len, share)
-                           : plain_key(keys + at, len, share);
+        int64_t key = ranking->rows
+                          ? weighted_key(ctx, aggregate->weight, keys, ranking->rows + at, len, share)
+                          : plain_key(ranking, keys, len, share);
         results[group] =
             tl_type_is_real(aggregate->column->kind.type) ? tl_key_to_real_cell(key) : key;
     }
-    return tl_ctx_ok(ctx);
+    return TL_PUSH(ctx, &ranking->shares, share) && tl_ctx_ok(ctx);
 }

@@ -2,7 +2,6 @@
  */
 #include "runtime/query/core/test.h"
 
-#include "parser/base/map.h"
 #include "runtime/query/core/glob.h"
 #include "runtime/query/core/order.h"
 
@@ -10,31 +9,11 @@
 
 enum { UNTRIED, FAILS, PASSES };
 enum { SMALL_KEYS = 1 << 23 }; /* most ids, and those of most strings, are below this */
-enum { FEW = 8 };              /* so many keys are quicker to scan than to hash */
-
-/* A cell that is not nil passes if it is in the range, in the set or matches, unless `negated`. */
-struct tl_test {
-    enum { RANGE, SET, TEXT } form;
-    tl_kind kind;
-    tl_comparison comparison;
-    bool negated, nil_passes;
-    int64_t low, high; /* RANGE: of sort keys, inclusive */
-
-    bool has_keys;               /* SET */
-    TL_VEC(uint64_t) small_keys; /* a bit for each, then a word of none */
-    size_t large_count;          /* the first of the others are in `few`, and the rest in `many` */
-    int64_t few[FEW];
-    tl_map many;
-
-    TL_VEC(tl_str) texts; /* TEXT: the patterns, or the one bound of an ordering */
-    TL_VEC(uint8_t) memo; /* by string id, as each is first met */
-    bool matched;
-};
 
 static void destroy(void *block) {
     tl_test *t = block;
     tl_unref(t->kind.pool);
-    tl_map_free(&t->many);
+    tl_map_free(&t->large_keys);
     tl_unref(t->small_keys.at);
     tl_unref(t->texts.at);
     tl_unref(t->memo.at);
@@ -43,7 +22,7 @@ static void destroy(void *block) {
 tl_test *tl_test_new(tl_ctx *ctx, const tl_kind *kind, tl_comparison comparison) {
     tl_test *t = tl_new(ctx, sizeof *t, destroy);
     if (!t) return NULL;
-    t->form = kind->type == TL_STRING && comparison > TL_NE ? TEXT : RANGE;
+    t->form = kind->type == TL_STRING && comparison > TL_NE ? TL_BY_TEXT : TL_IN_RANGE;
     t->kind = *kind;
     tl_ref(kind->pool);
     t->comparison = comparison;
@@ -99,33 +78,28 @@ static bool exact_key(const tl_kind *kind, tl_value value, int64_t *key) {
 static bool in_set(const tl_test *t, int64_t key) {
     if ((uint64_t)key < SMALL_KEYS)
         return (size_t)key / 64 < t->small_keys.len && t->small_keys.at[key / 64] >> key % 64 & 1;
-    bool found = false;
-    for (size_t i = 0; i < TL_MIN(t->large_count, FEW); i++) found |= t->few[i] == key;
-    if (t->large_count > FEW) found |= tl_map_get(&t->many, key, false);
-    return found;
+    return tl_map_get(&t->large_keys, key, false);
 }
 
 static bool add_key(tl_ctx *ctx, tl_test *t, int64_t key) {
     if (in_set(t, key)) return true;
-    t->form = t->has_keys ? SET : RANGE;
-    t->has_keys = true;
-    t->low = t->high = key;
-    if ((uint64_t)key < SMALL_KEYS) {
-        if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key / 64 + 2)) return false;
-        t->small_keys.at[key / 64] |= UINT64_C(1) << key % 64;
-        return true;
+    t->form = t->key_count ? TL_IN_SET : TL_IN_RANGE;
+    t->low = t->key_count ? TL_MIN(t->low, key) : key;
+    t->high = t->key_count ? TL_MAX(t->high, key) : key;
+    if (t->key_count < TL_LISTED_KEYS) t->listed[t->key_count] = key;
+    t->key_count++;
+    if ((uint64_t)key >= SMALL_KEYS) {
+        t->large_count++;
+        return tl_map_put(ctx, &t->large_keys, key, true);
     }
-    if (t->large_count < FEW)
-        t->few[t->large_count] = key;
-    else if (!tl_map_put(ctx, &t->many, key, true))
-        return false;
-    t->large_count++;
+    if (!TL_EXTEND(ctx, &t->small_keys, (size_t)key / 64 + 2)) return false;
+    t->small_keys.at[key / 64] |= UINT64_C(1) << key % 64;
     return true;
 }
 
 bool tl_test_add(tl_ctx *ctx, tl_test *t, tl_value value) {
     int64_t key;
-    if (t->form == TEXT) return TL_PUSH(ctx, &t->texts, value.text);
+    if (t->form == TL_BY_TEXT) return TL_PUSH(ctx, &t->texts, value.text);
     if (t->comparison > TL_NE) {
         if (t->kind.type != TL_NONE) compile_ordering(t, value);
     } else if (value.type == TL_NONE) {
@@ -203,15 +177,15 @@ static size_t keep_small_keys(const tl_test *t, const tl_cell *cells, const int3
 size_t tl_test_keep(tl_ctx *ctx, tl_test *t, const tl_cell *cells, const int32_t *rows,
                     size_t count, int32_t *kept) {
     bool real = tl_type_is_real(t->kind.type);
-    if (t->form == TEXT) return keep_texts(ctx, t, cells, rows, count, kept);
-    if (t->form == RANGE && !real && t->low <= t->high)
+    if (t->form == TL_BY_TEXT) return keep_texts(ctx, t, cells, rows, count, kept);
+    if (t->form == TL_IN_RANGE && !real && t->low <= t->high)
         return keep_integer_range(t, cells, rows, count, kept);
-    if (t->form == SET && !real && !t->large_count)
+    if (t->form == TL_IN_SET && !real && !t->large_count)
         return keep_small_keys(t, cells, rows, count, kept);
     size_t len = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t key = real ? tl_key_of_real(tl_cell_to_real(cells[i])) : cells[i];
-        bool found = t->form == SET ? in_set(t, key) : key >= t->low && key <= t->high;
+        bool found = t->form == TL_IN_SET ? in_set(t, key) : key >= t->low && key <= t->high;
         kept[len] = rows[i];
         len += cells[i] == TL_NIL ? t->nil_passes : found != t->negated;
     }
@@ -220,8 +194,8 @@ size_t tl_test_keep(tl_ctx *ctx, tl_test *t, const tl_cell *cells, const int32_t
 
 bool tl_test_rules_out(const tl_test *t, const tl_column *column, size_t start) {
     _Static_assert((int)TL_BLOCK == (int)TL_CHUNK_ROWS, "a block is one chunk");
-    bool is_plain_range = t->form == RANGE && !t->negated && !t->nil_passes;
-    if (!is_plain_range || !column->chunks || tl_type_is_real(t->kind.type)) return false;
+    bool is_bounded = t->form != TL_BY_TEXT && !t->negated && !t->nil_passes;
+    if (!is_bounded || !column->chunks || tl_type_is_real(t->kind.type)) return false;
     const tl_chunk *chunk = &column->chunks[start / TL_CHUNK_ROWS];
     return chunk->greatest < t->low || chunk->least > t->high;
 }

@@ -2,12 +2,32 @@
 #ifndef TL_QUERY_TEST_H
 #define TL_QUERY_TEST_H
 
+#include "parser/base/map.h"
 #include "runtime/query/core/spec.h"
 
 typedef enum { TL_EQ, TL_NE, TL_LT, TL_LE, TL_GT, TL_GE, TL_GLOB } tl_comparison;
 
-/* A cell passes if it compares so with any of the values; for TL_NE, if it equals none. */
-typedef struct tl_test tl_test;
+enum { TL_LISTED_KEYS = 16 }; /* so many are quicker to compare with than to look up */
+
+/* A cell passes if it compares so with any of the values; for TL_NE, if it equals none. So a cell
+ * that is not nil passes if it is in the range, in the set or matches, unless `negated`. */
+typedef struct {
+    enum { TL_IN_RANGE, TL_IN_SET, TL_BY_TEXT } form;
+    tl_kind kind;
+    tl_comparison comparison;
+    bool negated, nil_passes;
+    int64_t low, high; /* the range of sort keys, inclusive; of a set, its least and greatest */
+
+    size_t key_count; /* in the set; the first are `listed` as well */
+    int64_t listed[TL_LISTED_KEYS];
+    TL_VEC(uint64_t) small_keys; /* a bit for each, then a word of none */
+    size_t large_count;          /* the others */
+    tl_map large_keys;
+
+    TL_VEC(tl_str) texts; /* the patterns, or the one bound of an ordering */
+    TL_VEC(uint8_t) memo; /* by string id, as each is first met */
+    bool matched;
+} tl_test;
 
 /* A block. `kind` is that of the cells. */
 tl_test *tl_test_new(tl_ctx *ctx, const tl_kind *kind, tl_comparison comparison);

@@ -112,23 +112,6 @@ static size_t keep_comparison(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int
     return len;
 }
 
-static bool compares_column_with_constant(const tl_node *node) {
-    return node->form == TL_OPERATION && node->operation->keep == keep_comparison && node->test &&
-           node->operands.at[0]->form == TL_COLUMN;
-}
-
-/* Of an `and`, only the leading comparisons count, as any other operand might fail or warn. */
-bool tl_node_rules_out(const tl_node *node, size_t start) {
-    if (compares_column_with_constant(node))
-        return tl_test_rules_out(node->test, node->operands.at[0]->column, start);
-    if (node->form != TL_OPERATION || strcmp(node->operation->name, "and") != 0) return false;
-    TL_EACH (operand, &node->operands) {
-        if (!compares_column_with_constant(*operand)) return false;
-        if (tl_node_rules_out(*operand, start)) return true;
-    }
-    return false;
-}
-
 static bool check_glob(tl_ctx *ctx, tl_node *node) {
     const tl_node *text = node->operands.at[0], *pattern = node->operands.at[1];
     node->kind = tl_kind_of(TL_BOOL, "");

@@ -2,6 +2,8 @@
  * each row of a list; either kind can be asked in the other's way. */
 #include "runtime/query/expr/node.h"
 
+#include "parser/model/packer.h"
+
 tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room) {
     if (count == TL_BLOCK) {
         /* With a fixed count, the compiler vectorises it. */
@@ -10,20 +12,6 @@ tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room) {
         for (size_t i = 0; i < count; i++) room[i] = (int32_t)(start + i);
     }
     return (tl_expr_rows){room, count};
-}
-
-static bool has_no_gap(tl_expr_rows rows) {
-    return (size_t)(rows.at[rows.len - 1] - rows.at[0]) + 1 == rows.len;
-}
-
-void tl_expr_rows_read(const tl_column *column, tl_expr_rows rows, tl_cell *cells) {
-    if (!rows.len) return;
-    if (has_no_gap(rows)) {
-        tl_column_read(column, rows.at[0], rows.len, cells);
-        return;
-    }
-    for (size_t i = 0; i < rows.len; i++) cells[i] = rows.at[i];
-    tl_column_gather(column, cells, rows.len);
 }
 
 /* Sets the mark of each row of `subset`, at its distance from the first of `rows`. */
@@ -86,7 +74,7 @@ const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     if (!node->cells && !make_cells(ctx, node)) return NULL;
     if (node->form == TL_CONSTANT || !rows.len) return node->cells;
     if (node->form != TL_OPERATION) {
-        tl_expr_rows_read(node->column, rows, node->cells);
+        tl_column_pick(node->column, rows.at, rows.len, node->cells);
         return node->cells;
     }
     bool computed = node->operation->keep ? compute_condition(ctx, node, rows)
@@ -98,6 +86,7 @@ const tl_cell *tl_node_values(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
 
 size_t tl_node_keep(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept) {
     if (!rows.len || ctx->status != TL_OK) return 0;
+    if (tl_node_should_mark(node, rows.len)) return tl_node_keep_marked(node, rows, kept);
     if (node->form == TL_OPERATION && node->operation->keep)
         return node->operation->keep(ctx, node, rows, kept);
     const tl_cell *cells = tl_node_values(ctx, node, rows);
@@ -114,7 +103,7 @@ tl_column *tl_node_column(tl_ctx *ctx, tl_node *node, tl_node *filter, size_t le
     if (!filter && node->column) return tl_ref(node->column);
     if (!filter && node->form == TL_CONSTANT)
         return tl_column_repeat(ctx, node->kind, node->constant, len);
-    TL_AUTO tl_cell *all = tl_array(ctx, len, sizeof *all);
+    TL_AUTO tl_packer *all = tl_packer_new(ctx);
     if (!all) return NULL;
     TL_BLOCKS (ctx, at, count, len) {
         int32_t room[TL_BLOCK];
@@ -123,11 +112,13 @@ tl_column *tl_node_column(tl_ctx *ctx, tl_node *node, tl_node *filter, size_t le
         const tl_cell *cells = tl_node_values(ctx, node, rows);
         if (!cells) return NULL;
         if (rows.len == count) {
-            memcpy(all + at, cells, count * sizeof *all);
+            tl_packer_append(ctx, all, cells, count);
             continue;
         }
-        for (size_t row = at; row < at + count; row++) all[row] = TL_NIL;
-        for (size_t i = 0; i < rows.len; i++) all[rows.at[i]] = cells[i];
+        tl_cell spread[TL_BLOCK];
+        for (size_t i = 0; i < count; i++) spread[i] = TL_NIL;
+        for (size_t i = 0; i < rows.len; i++) spread[rows.at[i] - at] = cells[i];
+        tl_packer_append(ctx, all, spread, count);
     }
-    return tl_ctx_ok(ctx) ? tl_column_of_cells(ctx, node->kind, all, len) : NULL;
+    return tl_packer_finish(ctx, all, node->kind);
 }

@@ -19,7 +19,6 @@ typedef struct {
 
 /* Writes `count` row numbers from `start` into `room`. */
 tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room);
-void tl_expr_rows_read(const tl_column *column, tl_expr_rows rows, tl_cell *cells);
 
 typedef struct tl_expr tl_expr;
 typedef struct tl_node tl_node;

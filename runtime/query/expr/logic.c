@@ -149,9 +149,9 @@ static bool compute_extreme(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
 }
 
 const tl_operation tl_logic_operations[] = {
-    {"and", 2, TL_ANY_COUNT, check_logic, .keep = keep_all},
-    {"or", 2, TL_ANY_COUNT, check_logic, .keep = keep_any},
-    {"not", 1, 1, check_logic, .keep = keep_none},
+    {"and", 2, TL_ANY_COUNT, check_logic, .keep = keep_all, .logic = TL_AND},
+    {"or", 2, TL_ANY_COUNT, check_logic, .keep = keep_any, .logic = TL_OR},
+    {"not", 1, 1, check_logic, .keep = keep_none, .logic = TL_NOT},
     {"iif", 3, 3, check_branches, compute_case, .variant = CONDITIONS},
     {"case", 3, TL_ANY_COUNT, check_branches, compute_case, .variant = CONDITIONS},
     {"coalesce", 2, TL_ANY_COUNT, check_branches, compute_coalesce, .variant = FIRST_KNOWN},

@@ -4,6 +4,8 @@
 
 #include "runtime/query/expr/expr.h"
 
+typedef enum { TL_NO_LOGIC, TL_AND, TL_OR, TL_NOT } tl_logic;
+
 /* An operator or a function. Adding one is a row in a table below, and its functions. */
 struct tl_operation {
     const char *name;
@@ -18,6 +20,7 @@ struct tl_operation {
     size_t (*keep)(tl_ctx *ctx, tl_node *node, tl_expr_rows rows, int32_t *kept);
 
     int variant; /* tells apart the operations that share functions */
+    tl_logic logic;
 };
 
 #define TL_ANY_COUNT SIZE_MAX
@@ -71,6 +74,11 @@ tl_outcome tl_cells_compare(const tl_kind *a_kind, tl_cell a, const tl_kind *b_k
 
 /* Copies those of `rows` that are not in `subset` to `out`, which may be `rows.at`. */
 size_t tl_expr_rows_without(tl_expr_rows rows, tl_expr_rows subset, int32_t *out);
+
+/* Whether the node is a condition for which, given so many rows, tl_node_keep_marked is the quicker
+ * way to do as tl_node_keep. */
+bool tl_node_should_mark(const tl_node *node, size_t count);
+size_t tl_node_keep_marked(const tl_node *node, tl_expr_rows rows, int32_t *kept);
 
 /* One of the node's two lists of rows. NULL on failure. */
 int32_t *tl_node_room(tl_ctx *ctx, tl_node *node, int which);

@@ -2,6 +2,7 @@
  * column with a cell for each group, and the expressions around them run on those. */
 #include "runtime/query/core/aggregate.h"
 
+#include "parser/base/platform.h"
 #include "runtime/query/expr/expr.h"
 #include "runtime/query/ops/query.h"
 
@@ -60,19 +61,43 @@ static bool check_weights(tl_ctx *ctx, const tl_node *node, tl_expr_rows rows,
     return true;
 }
 
-/* `groups` has the group of each row of the block. */
-static bool fold_block(tl_ctx *ctx, tl_node *node, tl_expr_rows block, const int32_t *groups) {
+/* The rows that are being folded. */
+typedef struct {
+    tl_expr_rows rows;
+    const int32_t *groups;
+    bool is_one_group;
+    const tl_column *column; /* the last that was read whole, as the next aggregate may want it */
+    const tl_cell *cells;
+} current;
+
+TL_ALSO_FOR_AVX2 static bool are_alike(const int32_t *groups, size_t count) {
+    if (groups[0] != groups[count - 1]) return false;
+    int32_t differences = 0;
+    for (size_t i = 0; i < count; i++) differences |= groups[i] ^ groups[0];
+    return !differences;
+}
+
+static const tl_cell *values_of(tl_ctx *ctx, tl_node *node, current *block, tl_expr_rows rows) {
+    if (node->form != TL_COLUMN || rows.len < block->rows.len)
+        return tl_node_values(ctx, node, rows);
+    if (node->column != block->column) block->cells = tl_node_values(ctx, node, rows);
+    block->column = node->column;
+    return block->cells;
+}
+
+static bool fold_block(tl_ctx *ctx, tl_node *node, current *block) {
     tl_aggregate *aggregate = &node->aggregate;
     int32_t passed[TL_BLOCK], their_groups[TL_BLOCK];
-    tl_expr_rows rows = block;
-    if (node->filter) {
-        const int32_t first = block.at[0];
-        rows = (tl_expr_rows){passed, tl_node_keep(ctx, node->filter, block, passed)};
-        for (size_t i = 0; i < rows.len; i++) their_groups[i] = groups[passed[i] - first];
-        groups = their_groups;
+    tl_expr_rows rows = block->rows;
+    tl_batch batch = {.groups = block->groups, .is_one_group = block->is_one_group};
+    if (node->filter) rows = (tl_expr_rows){passed, tl_node_keep(ctx, node->filter, rows, passed)};
+    if (node->filter && !block->is_one_group) {
+        const int32_t first = block->rows.at[0];
+        for (size_t i = 0; i < rows.len; i++) their_groups[i] = block->groups[passed[i] - first];
+        batch.groups = their_groups;
     }
-    tl_batch batch = {.groups = groups, .len = rows.len};
-    if (aggregate->input) batch.cells = tl_node_values(ctx, node->operands.at[0], rows);
+    batch.len = rows.len;
+    if (aggregate->input) batch.cells = values_of(ctx, node->operands.at[0], block, rows);
     if (aggregate->second) batch.seconds = tl_node_values(ctx, node->operands.at[1], rows);
     if (!tl_ctx_ok(ctx)) return false;
     bool weighted = batch.seconds && aggregate->function->takes == TL_TAKES_WEIGHT;
@@ -87,12 +112,12 @@ static bool fold_rows(tl_ctx *ctx, const plan *p, tl_grouper *grouper, size_t le
     TL_BLOCKS (ctx, at, count, len) {
         int32_t *groups = kept ? kept + at : block_groups;
         if (!tl_grouper_read(ctx, grouper, at, count, groups)) return false;
-        tl_expr_rows block = tl_expr_rows_from(at, count, block_rows);
+        current block = {tl_expr_rows_from(at, count, block_rows), groups, are_alike(groups, count)};
         TL_EACH (node, &p->aggregates) {
             tl_aggregate *aggregate = &(*node)->aggregate;
             if (!aggregate->function->fold) continue;
             if (!TL_EXTEND(ctx, &aggregate->folds, tl_grouper_count(grouper))) return false;
-            if (!fold_block(ctx, *node, block, groups)) return false;
+            if (!fold_block(ctx, *node, &block)) return false;
         }
     }
     return tl_ctx_ok(ctx);
@@ -115,8 +140,9 @@ static bool collect(tl_ctx *ctx, tl_node *node, size_t len) {
 }
 
 /* Gives the aggregate's node its column of results. */
-static bool finish(tl_ctx *ctx, tl_node *node, const tl_groups *groups) {
+static bool finish(tl_ctx *ctx, tl_node *node, const tl_groups *groups, tl_ranking **ranking) {
     tl_aggregate *aggregate = &node->aggregate;
+    aggregate->ranking = ranking;
     const tl_function *function = aggregate->function;
     TL_AUTO tl_cell *cells = tl_array(ctx, groups->count, sizeof *cells);
     if (!cells) return false;
@@ -144,8 +170,9 @@ static tl_table *run(tl_ctx *ctx, const plan *p, const tl_table *keys) {
     if (!grouper || !fold_rows(ctx, p, grouper, keys->len, of_row)) return NULL;
 
     tl_groups groups = {of_row, keys->len, tl_grouper_count(grouper)};
+    TL_AUTO tl_ranking *ranking = NULL;
     TL_EACH (node, &p->aggregates)
-        if (!finish(ctx, *node, &groups)) return NULL;
+        if (!finish(ctx, *node, &groups, &ranking)) return NULL;
     TL_AUTO tl_table *result = tl_grouper_keys(ctx, grouper);
     for (const output *out = p->outputs; out < p->outputs + p->len && tl_ctx_ok(ctx); out++) {
         tl_query_add(ctx, result, out->name,

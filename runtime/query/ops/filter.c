@@ -1,8 +1,9 @@
 /* `where`. Conditions are compiled against their columns, and applied a block at a time: the first
  * to every row, and each later one to the rows that are left. */
-#include "runtime/query/ops/query.h"
+#include "runtime/query/ops/kept.h"
 
 #include "runtime/query/core/duration.h"
+#include "runtime/query/core/marks.h"
 #include "runtime/query/expr/expr.h"
 
 typedef struct {
@@ -68,27 +69,27 @@ static bool compile(tl_ctx *ctx, step *s, const tl_table *table, const tl_condit
     return true;
 }
 
+static size_t apply(tl_ctx *ctx, const step *s, size_t start, int32_t *rows, size_t count) {
+    if (count >= tl_marks_pay_from(s->test, s->column)) {
+        tl_marks marks;
+        tl_marks_of(s->test, s->column, start, &marks);
+        return tl_marks_keep(&marks, rows, count, rows);
+    }
+    tl_cell cells[TL_BLOCK];
+    tl_column_pick(s->column, rows, count, cells);
+    return tl_test_keep(ctx, s->test, cells, rows, count, rows);
+}
+
 static size_t filter_block(tl_ctx *ctx, const filter *f, size_t start, size_t count,
                            int32_t *rows) {
     for (const step *s = f->steps; s < f->steps + f->len; s++) {
-        if (s->column->kind.type == TL_STRING) break; /* a glob notes whether it ever matched */
+        if (s->test->form == TL_BY_TEXT) break; /* a glob notes whether it ever matched */
         if (tl_test_rules_out(s->test, s->column, start)) return 0;
     }
-    tl_cell cells[TL_BLOCK];
-    tl_expr_rows left = tl_expr_rows_from(start, count, rows);
-    for (const step *s = f->steps; s < f->steps + f->len; s++) {
-        tl_expr_rows_read(s->column, left, cells);
-        left.len = tl_test_keep(ctx, s->test, cells, rows, left.len, rows);
-    }
-    return left.len;
-}
-
-/* The table of the first `kept` of `*rows`, a block that it may move. */
-static tl_table *take_kept(tl_ctx *ctx, tl_table *table, int32_t **rows, size_t kept) {
-    int32_t *fitted = tl_ctx_ok(ctx) ? tl_resize(ctx, *rows, kept, sizeof **rows) : NULL;
-    if (!fitted) return NULL;
-    *rows = fitted;
-    return tl_query_take(ctx, table, fitted, kept);
+    tl_expr_rows_from(start, count, rows);
+    for (const step *s = f->steps; s < f->steps + f->len; s++)
+        count = apply(ctx, s, start, rows, count);
+    return count;
 }
 
 tl_table *tl_query_where(tl_ctx *ctx, tl_table *table, const tl_condition *conditions, size_t len) {
@@ -97,26 +98,27 @@ tl_table *tl_query_where(tl_ctx *ctx, tl_table *table, const tl_condition *condi
     for (size_t i = 0; i < len; i++)
         if (!compile(ctx, &f->steps[f->len++], table, &conditions[i])) return NULL;
 
-    TL_AUTO int32_t *rows = tl_array(ctx, table->len, sizeof *rows);
-    size_t kept = 0;
-    if (!rows) return NULL;
-    TL_BLOCKS (ctx, at, count, table->len) kept += filter_block(ctx, f, at, count, rows + kept);
+    TL_AUTO tl_kept *kept = tl_kept_new(ctx, table);
+    if (!kept) return NULL;
+    int32_t rows[TL_BLOCK];
+    TL_BLOCKS (ctx, at, count, table->len)
+        tl_kept_add(ctx, kept, rows, filter_block(ctx, f, at, count, rows));
     for (size_t i = 0; i < len; i++) tl_test_finish(ctx, f->steps[i].test, conditions[i].host);
-    return take_kept(ctx, table, &rows, kept);
+    return tl_kept_table(ctx, kept);
 }
 
 static tl_table *where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *spec) {
     TL_AUTO tl_expr *expr = tl_expr_compile(ctx, table, spec, TL_AS_CONDITION);
-    TL_AUTO int32_t *rows = expr ? tl_array(ctx, table->len, sizeof *rows) : NULL;
-    size_t kept = 0;
-    if (!rows) return NULL;
+    TL_AUTO tl_kept *kept = expr ? tl_kept_new(ctx, table) : NULL;
+    if (!kept) return NULL;
+    int32_t rows[TL_BLOCK];
     TL_BLOCKS (ctx, at, count, table->len) {
         if (tl_node_rules_out(expr->root, at)) continue;
-        tl_expr_rows block = tl_expr_rows_from(at, count, rows + kept);
-        kept += tl_node_keep(ctx, expr->root, block, rows + kept);
+        tl_expr_rows block = tl_expr_rows_from(at, count, rows);
+        tl_kept_add(ctx, kept, rows, tl_node_keep(ctx, expr->root, block, rows));
     }
     tl_expr_finish(ctx, expr);
-    return take_kept(ctx, table, &rows, kept);
+    return tl_kept_table(ctx, kept);
 }
 
 tl_table *tl_query_where_expression(tl_ctx *ctx, tl_table *table, const tl_spec *spec) {

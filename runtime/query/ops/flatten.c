@@ -53,8 +53,7 @@ static void advance(tl_ctx *ctx, nesting *n, int64_t until) {
 tl_table *tl_query_flatten(tl_ctx *ctx, tl_table *table, tl_names by) {
     TL_AUTO tl_timeline *line = tl_timeline_by(ctx, table, by, TL_INTERVALS);
     if (!line || !nest(ctx, line, table)) return NULL;
-    /* Each piece ends where some row begins or ends. */
-    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, 2 * (uint64_t)table->len);
+    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, table, table->len);
     TL_AUTO int32_t *begun = tl_array(ctx, table->len, sizeof *begun);
     if (!pieces || !begun) return NULL;
     for (size_t group = 0; group < line->count && tl_ctx_ok(ctx); group++) {
@@ -76,10 +75,10 @@ tl_table *tl_query_merge_overlaps(tl_ctx *ctx, const tl_table *table, tl_names b
     tl_unref(keys->source_rows); /* a merged row is no longer one slice */
     keys->source_rows = NULL;
     tl_timeline_merge(line);
-    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, line->starts[line->count]);
+    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, NULL, line->starts[line->count]);
     if (!pieces) return NULL;
     for (int32_t at = 0; at < line->starts[line->count]; at++)
         tl_pieces_add(ctx, pieces, line->rows[at], line->ts[at], line->end[at]);
-    TL_AUTO tl_table *result = tl_combine_left(ctx, keys, pieces->rows, pieces->len);
+    TL_AUTO tl_table *result = tl_combine_left(ctx, keys, pieces->rows.at, pieces->rows.len);
     return result && tl_pieces_put(ctx, pieces, result) && tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
 }

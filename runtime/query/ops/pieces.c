@@ -1,29 +1,39 @@
 /* Tables from pieces. */
 #include "runtime/query/ops/pieces.h"
 
+#include "runtime/query/expr/expr.h"
 #include "runtime/query/ops/combine.h"
 
 static void destroy(void *block) {
     tl_pieces *pieces = block;
-    tl_unref(pieces->rows);
+    tl_unref(pieces->rows.at);
     tl_unref(pieces->ts);
     tl_unref(pieces->dur);
 }
 
-tl_pieces *tl_pieces_new(tl_ctx *ctx, uint64_t most) {
-    if (!tl_ctx_ok(ctx) || !tl_check_rows(ctx, most)) return NULL;
+tl_pieces *tl_pieces_new(tl_ctx *ctx, const tl_table *table, uint64_t expected) {
+    if (!tl_ctx_ok(ctx) || !tl_check_rows(ctx, expected)) return NULL;
     TL_AUTO tl_pieces *pieces = tl_new(ctx, sizeof *pieces, destroy);
-    if (!pieces || !(pieces->rows = tl_array(ctx, most, sizeof *pieces->rows)) ||
-        !(pieces->ts = tl_array(ctx, most, sizeof *pieces->ts)) ||
-        !(pieces->dur = tl_array(ctx, most, sizeof *pieces->dur)))
+    if (!pieces || !(pieces->rows.at = tl_array(ctx, expected, sizeof *pieces->rows.at)) ||
+        !(pieces->ts = tl_packer_new(ctx)) || !(pieces->dur = tl_packer_new(ctx)))
         return NULL;
+    pieces->rows.cap = expected;
+    pieces->own_dur = table ? tl_table_column(table, "dur") : NULL;
     return tl_ref(pieces);
 }
 
+void tl_pieces_add_whole(tl_ctx *ctx, tl_pieces *pieces, size_t first, size_t count,
+                         const tl_cell *ts, const tl_cell *dur) {
+    if (!TL_RESERVE(ctx, &pieces->rows, pieces->rows.len + count)) return;
+    tl_expr_rows_from(first, count, pieces->rows.at + pieces->rows.len);
+    pieces->rows.len += count;
+    tl_packer_append(ctx, pieces->ts, ts, count);
+    tl_packer_append(ctx, pieces->dur, dur, count);
+}
+
 static bool put_times(tl_ctx *ctx, tl_table *result, const char *name, const char *unit,
-                      tl_cell *cells) {
-    return tl_table_put(ctx, result, name,
-                        tl_column_of_cells(ctx, tl_kind_of(TL_INT, unit), cells, result->len));
+                      tl_packer *cells) {
+    return tl_table_put(ctx, result, name, tl_packer_finish(ctx, cells, tl_kind_of(TL_INT, unit)));
 }
 
 bool tl_pieces_put(tl_ctx *ctx, const tl_pieces *pieces, tl_table *result) {
@@ -33,12 +43,9 @@ bool tl_pieces_put(tl_ctx *ctx, const tl_pieces *pieces, tl_table *result) {
 
 tl_table *tl_pieces_table(tl_ctx *ctx, tl_pieces *pieces, tl_table *table) {
     TL_AUTO tl_table *result =
-        tl_ctx_ok(ctx) ? tl_combine_left(ctx, table, pieces->rows, pieces->len) : NULL;
-    const tl_column *dur = tl_table_column(table, "dur");
+        tl_ctx_ok(ctx) ? tl_combine_left(ctx, table, pieces->rows.at, pieces->rows.len) : NULL;
     if (!result) return NULL;
-    if (!dur) return put_times(ctx, result, "ts", "ts", pieces->ts) ? tl_ref(result) : NULL;
-    for (size_t i = 0; i < pieces->len; i++)
-        if (!pieces->dur[i] && tl_column_get(dur, pieces->rows[i]) == TL_NIL)
-            pieces->dur[i] = TL_NIL;
-    return tl_pieces_put(ctx, pieces, result) ? tl_ref(result) : NULL;
+    bool ok = tl_table_column(table, "dur") ? tl_pieces_put(ctx, pieces, result)
+                                            : put_times(ctx, result, "ts", "ts", pieces->ts);
+    return ok ? tl_ref(result) : NULL;
 }

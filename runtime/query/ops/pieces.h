@@ -2,35 +2,44 @@
 #ifndef TL_QUERY_PIECES_H
 #define TL_QUERY_PIECES_H
 
+#include "parser/model/packer.h"
 #include "runtime/query/ops/timeline.h"
 
-/* Reference-counted. The arrays are blocks, with room for what tl_pieces_new was asked for. */
+/* Reference-counted. */
 typedef struct {
-    size_t len;
-    int32_t *rows;
-    tl_cell *ts, *dur;
+    TL_VEC(int32_t) rows;
+    tl_packer *ts, *dur;
+    const tl_column *own_dur; /* borrowed, or NULL; a row that has no dur there gives none */
 } tl_pieces;
 
-tl_pieces *tl_pieces_new(tl_ctx *ctx, uint64_t most);
+/* There is room for `expected` pieces, and more is made as they come. `table` is what they are cut
+ * from, or NULL if even a row without a dur is to give pieces with one. */
+tl_pieces *tl_pieces_new(tl_ctx *ctx, const tl_table *table, uint64_t expected);
 
-static inline void tl_pieces_set(tl_ctx *ctx, tl_pieces *pieces, size_t at, int32_t row,
-                                 int64_t from, int64_t to) {
-    if (TL_UNLIKELY(from == TL_NIL)) tl_fail(ctx, TL_MISUSE, "integer overflow in a ts");
-    pieces->rows[at] = row;
-    pieces->ts[at] = from;
-    pieces->dur[at] = tl_timeline_distance(ctx, from, to);
+/* A failure stands in the context, as it does for the next two. */
+static inline void tl_pieces_add_cells(tl_ctx *ctx, tl_pieces *pieces, int32_t row, tl_cell ts,
+                                       tl_cell dur) {
+    if (!TL_PUSH(ctx, &pieces->rows, row)) return;
+    tl_packer_add(ctx, pieces->ts, ts);
+    tl_packer_add(ctx, pieces->dur, dur);
 }
 
 static inline void tl_pieces_add(tl_ctx *ctx, tl_pieces *pieces, int32_t row, int64_t from,
                                  int64_t to) {
-    tl_pieces_set(ctx, pieces, pieces->len++, row, from, to);
+    if (TL_UNLIKELY(from == TL_NIL)) tl_fail(ctx, TL_MISUSE, "integer overflow in a ts");
+    tl_cell dur = tl_timeline_distance(ctx, from, to);
+    if (!dur && pieces->own_dur && tl_column_get(pieces->own_dur, row) == TL_NIL) dur = TL_NIL;
+    tl_pieces_add_cells(ctx, pieces, row, from, dur);
 }
+
+/* Adds `count` rows from `first`, each as one piece. */
+void tl_pieces_add_whole(tl_ctx *ctx, tl_pieces *pieces, size_t first, size_t count,
+                         const tl_cell *ts, const tl_cell *dur);
 
 /* Puts the pieces' ts and dur into a table of as many rows. */
 bool tl_pieces_put(tl_ctx *ctx, const tl_pieces *pieces, tl_table *result);
 
-/* The pieces' rows of `table`, with their new times, to which the caller may add. A row that had no
- * dur gets none. */
+/* The pieces' rows of `table`, with their new times, to which the caller may add. */
 tl_table *tl_pieces_table(tl_ctx *ctx, tl_pieces *pieces, tl_table *table);
 
 #endif

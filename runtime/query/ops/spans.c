@@ -1,4 +1,6 @@
 /* `spans` and `pair`: instants become intervals. */
+#include "parser/model/packer.h"
+#include "runtime/query/core/convert.h"
 #include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/timeline.h"
 
@@ -52,8 +54,34 @@ static tl_table *with_lengths(tl_ctx *ctx, const tl_table *table, const lengths 
     return tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
 }
 
+/* Each row lasts until the one that `next` names. */
+static tl_table *until_next(tl_ctx *ctx, const tl_table *table, const int32_t *next) {
+    TL_AUTO tl_column *ts = tl_query_integers(ctx, table, "ts");
+    TL_AUTO tl_packer *durs = tl_packer_new(ctx);
+    TL_AUTO tl_packer *opens = tl_packer_new(ctx);
+    TL_AUTO tl_table *result = tl_table_copy(ctx, table);
+    if (!ts || !durs || !opens || !result) return NULL;
+    tl_cell times[TL_BLOCK], cells[TL_BLOCK], open[TL_BLOCK];
+    TL_BLOCKS (ctx, at, count, table->len) {
+        tl_column_read(ts, at, count, times);
+        tl_column_pick(ts, next + at, count, cells);
+        for (size_t i = 0; i < count; i++) {
+            open[i] = cells[i] == TL_NIL;
+            int64_t end = open[i] ? TL_MAX(table->trace->end_ts, times[i]) : cells[i];
+            cells[i] = tl_timeline_distance(ctx, times[i], end);
+        }
+        tl_packer_append(ctx, durs, cells, count);
+        tl_packer_append(ctx, opens, open, count);
+    }
+    tl_table_put(ctx, result, "dur", tl_packer_finish(ctx, durs, (tl_kind){TL_INT, "ns"}));
+    tl_table_put(ctx, result, "open", tl_packer_finish(ctx, opens, (tl_kind){TL_BOOL}));
+    return tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
+}
+
 tl_table *tl_query_spans(tl_ctx *ctx, const tl_table *table, tl_names by) {
-    TL_AUTO tl_timeline *line = tl_timeline_by(ctx, table, by, TL_INSTANTS);
+    TL_AUTO int32_t *next = table->trace ? tl_neighbours(ctx, table, by, true) : NULL;
+    if (next) return until_next(ctx, table, next);
+    TL_AUTO tl_timeline *line = tl_ctx_ok(ctx) ? tl_timeline_by(ctx, table, by, TL_INSTANTS) : NULL;
     TL_AUTO lengths *l = line ? new_lengths(ctx, table->len, table->trace, latest(line)) : NULL;
     if (!l) return NULL;
     for (size_t group = 0; group < line->count; group++) {

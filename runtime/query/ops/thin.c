@@ -139,10 +139,10 @@ static bool put(tl_ctx *ctx, const thinner *self, tl_table *result, const char *
 }
 
 static tl_table *table_of(tl_ctx *ctx, const thinner *self, tl_table *table) {
-    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, self->groups.len);
+    TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, NULL, self->groups.len);
     if (!pieces) return NULL;
     TL_EACH (rows, &self->groups) tl_pieces_add(ctx, pieces, rows->row, rows->ts, rows->end);
-    TL_AUTO tl_table *result = tl_combine_left(ctx, table, pieces->rows, pieces->len);
+    TL_AUTO tl_table *result = tl_combine_left(ctx, table, pieces->rows.at, pieces->rows.len);
     if (!result) return NULL;
     tl_pieces_put(ctx, pieces, result);
     put(ctx, self, result, "count", tl_kind_of(TL_INT, "count"), count_of);

@@ -105,6 +105,44 @@ bool tl_timeline_match(tl_ctx *ctx, const tl_sides *sides, tl_extent extent, tl_
            (*right = tl_timeline_new(ctx, sides->right, theirs, extent));
 }
 
+typedef struct {
+    tl_cell ts;
+    int32_t row; /* counting from 1 */
+} latest_row;
+
+static bool link_block(latest_row *latest, const int32_t *groups, const tl_cell *times,
+                       size_t start, size_t count, bool after, int32_t *links) {
+    for (size_t i = 0; i < count; i++) {
+        const latest_row before = latest[groups[i]];
+        const int32_t row = (int32_t)(start + i);
+        if (times[i] == TL_NIL || (before.row && times[i] < before.ts)) return false;
+        links[row] = before.row && !after ? before.row - 1 : TL_NIL32;
+        if (before.row && after) links[before.row - 1] = row;
+        latest[groups[i]] = (latest_row){times[i], row + 1};
+    }
+    return true;
+}
+
+int32_t *tl_neighbours(tl_ctx *ctx, const tl_table *table, tl_names by, bool after) {
+    TL_AUTO tl_grouper *grouper = tl_grouper_new(ctx, table, by);
+    TL_AUTO tl_column *ts = grouper ? tl_query_integers(ctx, table, "ts") : NULL;
+    TL_AUTO int32_t *links = ts ? tl_array(ctx, table->len, sizeof *links) : NULL;
+    if (!links) return NULL;
+    TL_VEC(latest_row) latest = {0};
+    tl_cell times[TL_BLOCK];
+    int32_t groups[TL_BLOCK];
+    bool in_order = true;
+    TL_BLOCKS (ctx, at, count, table->len) {
+        tl_column_read(ts, at, count, times);
+        in_order = tl_grouper_read(ctx, grouper, at, count, groups) &&
+                   TL_EXTEND(ctx, &latest, tl_grouper_count(grouper)) &&
+                   link_block(latest.at, groups, times, at, count, after, links);
+        if (!in_order) break;
+    }
+    tl_unref(latest.at);
+    return in_order && tl_ctx_ok(ctx) ? tl_ref(links) : NULL;
+}
+
 void tl_timeline_merge(tl_timeline *timeline) {
     int64_t *ts = timeline->ts, *end = timeline->end;
     int32_t at = 0, kept = 0;

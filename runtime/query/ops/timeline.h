@@ -24,6 +24,11 @@ tl_timeline *tl_timeline_by(tl_ctx *ctx, const tl_table *table, tl_names by, tl_
 bool tl_timeline_match(tl_ctx *ctx, const tl_sides *sides, tl_extent extent, tl_timeline **left,
                        tl_timeline **right);
 
+/* A block with the row before each in its group, or with `after` the one after it, or TL_NIL32.
+ * That takes no laying out if every group is in time order already. If one is not, or a row has no
+ * ts, this gives NULL without a failure. */
+int32_t *tl_neighbours(tl_ctx *ctx, const tl_table *table, tl_names by, bool after);
+
 /* Replaces each group's intervals by their union, in which touching ones are joined. A piece keeps
  * the row that began it. Instants cover no time, and go. */
 void tl_timeline_merge(tl_timeline *timeline);

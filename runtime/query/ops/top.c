@@ -3,6 +3,7 @@
  * One pass keeps each group's best `count` keys in a heap, whose root is then the group's cut-off.
  * A second takes the rows that reach it. Their order is left to `sort`, so the two cannot differ.
  */
+#include "parser/base/platform.h"
 #include "runtime/query/core/order.h"
 #include "runtime/query/ops/query.h"
 
@@ -78,10 +79,23 @@ static tl_cell *make_room(tl_ctx *ctx, heap *heaps, const tl_groups *groups, siz
     return cells;
 }
 
+/* Whether a look at all the cells at once shows that none reaches the cut-off, as soon holds for
+ * most blocks. Nil may seem to reach it. */
+TL_ALSO_FOR_AVX2 static bool all_fall_short(const sort_key *key, const heap *best,
+                                            const tl_cell *cells, size_t count) {
+    if (key->column->kind.type != TL_INT || best->len < best->room || best->at[0] == TL_NIL)
+        return false;
+    const int64_t flip = key->descending ? -1 : 0, cut_off = best->at[0] ^ flip;
+    int64_t reaches = 0;
+    for (size_t i = 0; i < count; i++) reaches |= (cells[i] ^ flip) <= cut_off;
+    return !reaches;
+}
+
 static void find_cut_offs(tl_ctx *ctx, const sort_key *key, heap *heaps, const tl_groups *groups) {
     tl_cell cells[TL_BLOCK];
     TL_BLOCKS (ctx, at, count, key->column->len) {
         tl_column_read(key->column, at, count, cells);
+        if (!groups && all_fall_short(key, heaps, cells, count)) continue;
         for (size_t i = 0; i < count; i++) {
             heap *best = heap_of(heaps, groups, at + i);
             if (best->len < best->room)
@@ -99,6 +113,7 @@ static tl_table *candidates(tl_ctx *ctx, tl_table *table, const sort_key *key, h
     tl_cell cells[TL_BLOCK];
     TL_BLOCKS (ctx, at, count, table->len) {
         tl_column_read(key->column, at, count, cells);
+        if (!groups && all_fall_short(key, heaps, cells, count)) continue;
         if (!TL_RESERVE(ctx, &rows, rows.len + count)) break;
         for (size_t i = 0; i < count; i++) {
             heap *best = heap_of(heaps, groups, at + i);
