@@ -136,6 +136,7 @@ static void read_chunks(const tl_column *column, size_t start, size_t count, tl_
         size_t row = start + done, at = row % TL_CHUNK_ROWS;
         size_t part = TL_MIN(count - done, TL_CHUNK_ROWS - at);
         tl_chunk_read(&column->chunks[row / TL_CHUNK_ROWS], at, part, out + done);
+        if (at == 0) tl_column_read_ahead(column, row);
         done += part;
     }
 }

@@ -98,6 +98,17 @@ static inline const int32_t *tl_column_row_list(const tl_column *column) {
     return is_list && column->len ? (const void *)column->data : NULL;
 }
 
+/* For a reader of a packed column that has come to the chunk of `row`: asks the cache for the next.
+ * A column's chunks lie apart, so the processor cannot guess it, and a scan would wait for each. */
+static inline void tl_column_read_ahead(const tl_column *column, size_t row) {
+    enum { CACHE_LINE = 64 };
+    size_t next = row / TL_CHUNK_ROWS + 1;
+    if (next * TL_CHUNK_ROWS >= column->len) return;
+    const tl_chunk *chunk = &column->chunks[next];
+    for (size_t at = 0; at < (size_t)chunk->width * TL_CHUNK_ROWS; at += CACHE_LINE)
+        __builtin_prefetch((const char *)chunk->data + at, 0, 2);
+}
+
 /* One cell; nil if `row` is out of range. */
 static inline tl_cell tl_column_get(const tl_column *column, tl_cell row) {
     for (; (uint64_t)row < column->len; column = column->base) {

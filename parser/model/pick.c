@@ -59,6 +59,7 @@ static void pick_in_chunks(const tl_column *column, const int32_t *rows, size_t 
         size_t chunk = (size_t)rows[done] / TL_CHUNK_ROWS;
         size_t part = count_below(rows + done, count - done, (chunk + 1) * TL_CHUNK_ROWS);
         pick_in_chunk(&column->chunks[chunk], rows + done, part, out + done);
+        if (part > TL_CHUNK_ROWS / 16) tl_column_read_ahead(column, (size_t)rows[done]);
         done += part;
     }
 }

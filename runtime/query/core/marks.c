@@ -92,6 +92,7 @@ void tl_marks_of(const tl_test *test, const tl_column *column, size_t start, tl_
         memset(marks->at, marks->at[0], TL_BLOCK);
     } else if (chunk && chunk->width < sizeof(tl_cell) && is_ranges(test)) {
         mark_narrow(test, chunk, marks);
+        tl_column_read_ahead(column, start);
     } else {
         tl_cell cells[TL_BLOCK];
         size_t count = TL_MIN(TL_BLOCK, column->len - start);
