@@ -60,15 +60,16 @@ tl_grouper *tl_grouper_new(tl_ctx *ctx, const tl_table *table, tl_names keys) {
     if (!grouper) return NULL;
     grouper->table = table;
     grouper->combinations = 1;
-    const tl_numbering empty = {.direct_limit = 4096 + 4 * table->len};
+    const tl_numbering empty = {.direct_limit = 4096 + 4 * table->len, .expected = table->len};
     for (size_t i = 0; i < keys.len; i++) {
         tl_column *column = tl_query_column(ctx, table, keys.at[i]);
         if (!column) return NULL;
         grouper->keys[grouper->len++] = (key){keys.at[i], column, .cells = empty, .pairs = empty};
         try_as_digit(ctx, grouper, &grouper->keys[i]);
     }
-    if (keys.len == 1 || grouper->combinations <= TL_MIN(empty.direct_limit, MOST_COMBINATIONS))
-        grouper->digits = empty;
+    grouper->digits = empty;
+    if (keys.len > 1 && grouper->combinations > TL_MIN(empty.direct_limit, MOST_COMBINATIONS))
+        grouper->digits.direct_limit = 0;
     if (!tl_ctx_ok(ctx)) return NULL;
     return keys.len || TL_PUSH(ctx, &grouper->first_rows, 0) ? tl_ref(grouper) : NULL;
 }
@@ -116,28 +117,32 @@ static void read_digits(tl_grouper *grouper, size_t start, size_t count, tl_cell
     }
 }
 
-/* Equal floats get equal bits: 0.0 and -0.0, and all NaNs. */
-static void read_keys(key *k, size_t start, size_t count, tl_cell *cells) {
-    const bool is_real = tl_type_is_real(k->column->kind.type);
-    bool has_nil = false;
-    tl_column_read(k->column, start, count, cells);
+/* Equal floats get equal bits: 0.0 and -0.0, and all NaNs. Tells whether a cell is nil. */
+TL_ALSO_FOR_AVX2 static bool make_canonical(tl_cell *cells, size_t count, bool is_real) {
+    const tl_cell nan = tl_cell_of_real(NAN);
+    const tl_cell greatest = is_real ? tl_cell_of_real(INFINITY) : INT64_MAX;
+    const tl_cell negative_zero = is_real ? INT64_MIN : 0;
+    int64_t nils = 0;
     for (size_t i = 0; i < count; i++) {
-        double real = tl_cell_to_real(cells[i]);
-        if (cells[i] == TL_NIL)
-            has_nil = true;
-        else if (is_real)
-            cells[i] = tl_cell_of_real(isnan(real) ? NAN : real + 0.0);
+        tl_cell cell = cells[i] == negative_zero ? 0 : cells[i];
+        bool is_nan = ((cell & INT64_MAX) > greatest) & (cell != TL_NIL);
+        nils |= cell == TL_NIL;
+        cells[i] = is_nan ? nan : cell;
     }
-    k->has_nil |= has_nil;
+    return nils != 0;
 }
 
 /* A key for two numbers, which stays small while either is tiny, as a CPU or a state is. */
-static tl_cell pair_key(int64_t a, int64_t b) {
+TL_ALSO_FOR_AVX2 static void pair_keys(const int32_t *firsts, const int32_t *seconds, size_t count,
+                                       tl_cell *keys) {
     enum { TINY = 16 };
-    if ((a | b) < 0) return -1;
-    if (b < TINY) return (a * TINY + b) * 2;
-    if (a < TINY) return (b * TINY + a) * 2 + 1;
-    return INT64_C(1) << 62 | a << 31 | b;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t a = (uint32_t)firsts[i], b = (uint32_t)seconds[i];
+        uint64_t pair = UINT64_C(1) << 62 | a << 31 | b;
+        pair = firsts[i] < TINY ? (b * TINY + a) * 2 + 1 : pair;
+        pair = seconds[i] < TINY ? (a * TINY + b) * 2 : pair;
+        keys[i] = (firsts[i] | seconds[i]) < 0 ? -1 : (tl_cell)pair;
+    }
 }
 
 static bool number(tl_ctx *ctx, const tl_grouper *grouper, tl_numbering *numbering,
@@ -182,10 +187,11 @@ bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t coun
     }
     for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
         if (k->radix) continue;
-        read_keys(k, start, count, cells);
+        tl_column_read(k->column, start, count, cells);
+        k->has_nil |= make_canonical(cells, count, tl_type_is_real(k->column->kind.type));
         if (!number(ctx, grouper, &k->cells, cells, count, last ? numbers : groups)) return false;
         if (last) {
-            for (size_t i = 0; i < count; i++) cells[i] = pair_key(groups[i], numbers[i]);
+            pair_keys(groups, numbers, count, cells);
             if (!number(ctx, grouper, &k->pairs, cells, count, groups)) return false;
         }
         last = last ? &k->pairs : &k->cells;

@@ -6,8 +6,14 @@
 
 const tl_test tl_test_for_true = {.form = TL_IN_RANGE, .low = 1, .high = 1};
 
+/* A set may have every key from its least to its greatest, as that of all threads does. */
+static bool is_one_range(const tl_test *test) {
+    return test->form == TL_IN_RANGE ||
+           (uint64_t)test->high - (uint64_t)test->low == test->key_count - 1;
+}
+
 static bool is_ranges(const tl_test *test) {
-    return test->form == TL_IN_RANGE || test->key_count <= TL_LISTED_KEYS;
+    return is_one_range(test) || test->key_count <= TL_LISTED_KEYS;
 }
 
 size_t tl_marks_pay_from(const tl_test *test, const tl_column *column) {
@@ -41,7 +47,7 @@ static bool finds_nil(const tl_test *test) { return test->nil_passes != test->ne
 
 static void mark_narrow(const tl_test *test, const tl_chunk *chunk, tl_marks *marks) {
     if (finds_nil(test)) add_distances(chunk, UINT32_MAX, 0, marks->at);
-    if (test->form == TL_IN_RANGE) {
+    if (is_one_range(test)) {
         add_range(chunk, test->low, test->high, marks);
         return;
     }
@@ -73,7 +79,7 @@ static void mark_small_keys(const tl_test *test, const tl_cell *cells, size_t co
 
 static void mark_cells(const tl_test *test, const tl_cell *cells, size_t count, tl_marks *marks) {
     enum { FEW = 3 }; /* passes over whole cells that are quicker than a look at the set */
-    if (test->form == TL_IN_RANGE) {
+    if (is_one_range(test)) {
         add_cells_but_nil(cells, count, test->low, test->high, marks);
     } else if (test->key_count > FEW && !test->large_count) {
         mark_small_keys(test, cells, count, marks->at);

@@ -9,6 +9,7 @@
 
 typedef struct {
     size_t direct_limit;    /* keys below this are small */
+    size_t expected;        /* how many cells will be numbered, if that is known */
     TL_VEC(int32_t) direct; /* a small key's number plus 1, or 0 */
     tl_map others;
     int32_t count;

@@ -104,9 +104,9 @@ bool tl_percentiles(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups 
         int64_t *keys = ranking->keys + at;
         results[group] = TL_NIL;
         if (!len) continue;
-        int64_t key = ranking->rows
-                          ? weighted_key(ctx, aggregate->weight, keys, ranking->rows + at, len, share)
-                          : plain_key(ranking, keys, len, share);
+        int64_t key = ranking->rows ? weighted_key(ctx, aggregate->weight, keys, ranking->rows + at,
+                                                   len, share)
+                                    : plain_key(ranking, keys, len, share);
         results[group] =
             tl_type_is_real(aggregate->column->kind.type) ? tl_key_to_real_cell(key) : key;
     }

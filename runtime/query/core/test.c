@@ -75,13 +75,13 @@ static bool exact_key(const tl_kind *kind, tl_value value, int64_t *key) {
     return kind->type != TL_NONE && !is_nan(value) && place_number(kind->type, value, key) == 0;
 }
 
-static bool in_set(const tl_test *t, int64_t key) {
+static inline bool in_set(const tl_test *t, int64_t key) {
     if ((uint64_t)key < SMALL_KEYS)
         return (size_t)key / 64 < t->small_keys.len && t->small_keys.at[key / 64] >> key % 64 & 1;
     return tl_map_get(&t->large_keys, key, false);
 }
 
-static bool add_key(tl_ctx *ctx, tl_test *t, int64_t key) {
+static inline bool add_key(tl_ctx *ctx, tl_test *t, int64_t key) {
     if (in_set(t, key)) return true;
     t->form = t->key_count ? TL_IN_SET : TL_IN_RANGE;
     t->low = t->key_count ? TL_MIN(t->low, key) : key;
@@ -108,6 +108,16 @@ bool tl_test_add(tl_ctx *ctx, tl_test *t, tl_value value) {
         return add_key(ctx, t, key);
     }
     return true;
+}
+
+bool tl_test_add_integers(tl_ctx *ctx, tl_test *t, const tl_column *column) {
+    tl_cell cells[TL_BLOCK];
+    TL_BLOCKS (ctx, at, count, column->len) {
+        tl_column_read(column, at, count, cells);
+        for (size_t i = 0; i < count; i++)
+            if (cells[i] != TL_NIL && !add_key(ctx, t, cells[i])) return false;
+    }
+    return tl_ctx_ok(ctx);
 }
 
 static bool text_passes(const tl_test *t, tl_str text) {

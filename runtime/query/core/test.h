@@ -36,6 +36,9 @@ tl_test *tl_test_new(tl_ctx *ctx, const tl_kind *kind, tl_comparison comparison)
  * value, and only TL_EQ and TL_NE take nil. A string that the pool lacks equals no cell. */
 bool tl_test_add(tl_ctx *ctx, tl_test *test, tl_value value);
 
+/* Adds each cell of a column that is not nil. Its cells must mean what the tested ones do. */
+bool tl_test_add_integers(tl_ctx *ctx, tl_test *test, const tl_column *column);
+
 /* Copies those of `rows` whose cells pass to `kept`, which may be `rows`, and counts them. */
 size_t tl_test_keep(tl_ctx *ctx, tl_test *test, const tl_cell *cells, const int32_t *rows,
                     size_t count, int32_t *kept);

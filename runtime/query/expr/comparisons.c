@@ -151,6 +151,8 @@ static bool add_bound_members(tl_ctx *ctx, tl_node *node, const tl_node *item) {
         return true;
     }
     if (!expect_comparable(ctx, item, &node->operands.at[0]->kind, column->kind.type)) return false;
+    if (column->kind.type == TL_INT && node->operands.at[0]->kind.type == TL_INT)
+        return tl_test_add_integers(ctx, node->test, column);
     TL_BLOCKS (ctx, at, count, column->len) {
         tl_cell cells[TL_BLOCK];
         tl_column_read(column, at, count, cells);

@@ -2,15 +2,11 @@
  * each row of a list; either kind can be asked in the other's way. */
 #include "runtime/query/expr/node.h"
 
+#include "parser/base/platform.h"
 #include "parser/model/packer.h"
 
-tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room) {
-    if (count == TL_BLOCK) {
-        /* With a fixed count, the compiler vectorises it. */
-        for (int32_t i = 0; i < TL_BLOCK; i++) room[i] = (int32_t)start + i;
-    } else {
-        for (size_t i = 0; i < count; i++) room[i] = (int32_t)(start + i);
-    }
+TL_ALSO_FOR_AVX2 tl_expr_rows tl_expr_rows_from(size_t start, size_t count, int32_t *room) {
+    for (int32_t i = 0; i < (int32_t)count; i++) room[i] = (int32_t)start + i;
     return (tl_expr_rows){room, count};
 }
 

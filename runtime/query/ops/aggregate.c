@@ -112,7 +112,8 @@ static bool fold_rows(tl_ctx *ctx, const plan *p, tl_grouper *grouper, size_t le
     TL_BLOCKS (ctx, at, count, len) {
         int32_t *groups = kept ? kept + at : block_groups;
         if (!tl_grouper_read(ctx, grouper, at, count, groups)) return false;
-        current block = {tl_expr_rows_from(at, count, block_rows), groups, are_alike(groups, count)};
+        current block = {tl_expr_rows_from(at, count, block_rows), groups,
+                         are_alike(groups, count)};
         TL_EACH (node, &p->aggregates) {
             tl_aggregate *aggregate = &(*node)->aggregate;
             if (!aggregate->function->fold) continue;

@@ -3,7 +3,6 @@
 
 #include "runtime/query/core/convert.h"
 #include "runtime/query/expr/expr.h"
-#include "runtime/query/ops/kept.h"
 
 tl_table *tl_query_take(tl_ctx *ctx, tl_table *table, int32_t *rows, size_t len) {
     size_t in_place = 0;
@@ -60,46 +59,6 @@ tl_table *tl_query_derive(tl_ctx *ctx, const tl_table *table, const char *name, 
     if (!result) return NULL;
     tl_column *added = unit ? tl_column_with_unit(ctx, column, unit) : tl_ref(column);
     return tl_table_put(ctx, result, name, added) ? tl_ref(result) : NULL;
-}
-
-/* Groups are numbered as they are met, so a row is the first of its own if it has the next number.
- */
-static size_t list_firsts(const int32_t *groups, size_t start, size_t count, size_t met,
-                          int32_t *rows) {
-    size_t len = 0;
-    for (size_t i = 0; i < count; i++) {
-        rows[len] = (int32_t)(start + i);
-        len += (size_t)groups[i] == met + len;
-    }
-    return len;
-}
-
-static tl_table *head_of_each(tl_ctx *ctx, tl_table *table, size_t most, tl_names by) {
-    TL_AUTO tl_grouper *grouper = tl_grouper_new(ctx, table, by);
-    TL_AUTO tl_kept *kept = grouper ? tl_kept_new(ctx, table) : NULL;
-    if (!kept) return NULL;
-    TL_VEC(uint32_t) seen = {0};
-    int32_t groups[TL_BLOCK], rows[TL_BLOCK];
-    TL_BLOCKS (ctx, at, count, table->len) {
-        size_t len = 0;
-        if (!tl_grouper_read(ctx, grouper, at, count, groups)) break;
-        if (most == 1) {
-            len = list_firsts(groups, at, count, kept->len, rows);
-        } else if (TL_EXTEND(ctx, &seen, tl_grouper_count(grouper))) {
-            for (size_t i = 0; i < count; i++)
-                if (seen.at[groups[i]]++ < most) rows[len++] = (int32_t)(at + i);
-        }
-        tl_kept_add(ctx, kept, rows, len);
-    }
-    tl_unref(seen.at);
-    return tl_kept_table(ctx, kept);
-}
-
-tl_table *tl_query_head(tl_ctx *ctx, tl_table *table, size_t count, tl_names by) {
-    if (by.len) return head_of_each(ctx, table, TL_MIN(count, table->len), by);
-    if (count >= table->len) return tl_ref(table);
-    TL_AUTO tl_column *rows = tl_column_row_numbers(ctx, count);
-    return rows ? tl_table_take(ctx, table, rows) : NULL;
 }
 
 tl_table *tl_query_distinct(tl_ctx *ctx, const tl_table *table, tl_names names) {
