@@ -67,12 +67,17 @@ static tl_table *only_affecting(tl_ctx *ctx, tl_table *loss, tl_table_set tables
     TL_AUTO int32_t *rows = tl_array(ctx, loss->len, sizeof *rows);
     if (!rows) return NULL;
     size_t len = 0;
+    tl_map counts = {0}; /* by name, since thousands of gaps have the same few */
     for (size_t row = 0; row < loss->len; row++) {
         tl_cell name = tl_column_get(affects, row);
-        tl_table_id harmed = NULL;
-        if (name != TL_NIL) harmed = tl_schema_find(tl_pool_get(affects->kind.pool, name).at);
-        if (!harmed || tl_tables_are_made_of(tables, harmed)) rows[len++] = (int32_t)row;
+        if (name != TL_NIL && tl_map_get(&counts, name, -1) < 0) {
+            tl_table_id harmed = tl_schema_find(tl_pool_get(affects->kind.pool, name).at);
+            tl_map_put(ctx, &counts, name, !harmed || tl_tables_are_made_of(tables, harmed));
+        }
+        if (tl_map_get(&counts, name, true)) rows[len++] = (int32_t)row;
     }
+    tl_map_free(&counts);
+    if (!tl_ctx_ok(ctx)) return NULL;
     TL_AUTO tl_column *kept = tl_column_of_rows(ctx, rows, len);
     return kept ? tl_table_take(ctx, loss, kept) : NULL;
 }

@@ -55,7 +55,8 @@ describe("a table of several blocks #slow", function()
     local rows = make_rows()
     local whole = packed(rows)
     local function add(name, condition, keep)
-      table.insert(forms, { name = name, t = whole:where(condition), rows = model.filter(rows, keep) })
+      local t = whole:where(condition)
+      table.insert(forms, { name = name, t = t, rows = model.filter(rows, keep) })
     end
     add("packed", "true", function() return true end)
     add("nearly all", "id ~= 1500", function(row) return row.id ~= 1500 end)
@@ -120,17 +121,19 @@ describe("a table of several blocks #slow", function()
   end)
 
   it("is grouped by keys of narrow and wide bounds", function()
+    local keys = { { "part" }, { "v" }, { "k", "s", "b" }, { "x", "k" }, { "v", "ts", "id" } }
     each_form(function(t, rows, form)
       rows = model.map(rows, function(row)
         return model.with(row, { part = row.id // 2500, x = row.x and row.x + 0.0 })
       end)
       t = t:derive("part", "id // 2500")
-      for _, by in ipairs { { "part" }, { "v" }, { "k", "s", "b" }, { "x", "k" }, { "v", "ts", "id" } } do
+      for _, by in ipairs(keys) do
         local groups = model.groups(rows, by)
         local expected = model.map(groups, function(group)
           local sums = { id = group[1].id, n = #group, sum = 0 }
           for _, row in ipairs(model.filter(group, function(row) return row.v end)) do
-            sums.low, sums.high = math.min(sums.low or row.v, row.v), math.max(sums.high or row.v, row.v)
+            sums.low = math.min(sums.low or row.v, row.v)
+            sums.high = math.max(sums.high or row.v, row.v)
             sums.sum = sums.sum + (row.b and row.v or 0)
           end
           return sums
@@ -150,7 +153,7 @@ describe("a table of several blocks #slow", function()
       for _, cell in t:each(name) do sorted[#sorted + 1] = cell end
       table.sort(sorted)
       local percents, specs = { 99, 50, 50, 1, 75, 100, 0, 74 }, {}
-      for i, percent in ipairs(percents) do specs[i] = ("a%d = p%d(%s)"):format(i, percent, name) end
+      for i, share in ipairs(percents) do specs[i] = ("a%d = p%d(%s)"):format(i, share, name) end
       local actual = t:agg(specs)[1]
       for i, percent in ipairs(percents) do
         assert.equal(sorted[math.max((#sorted * percent + 99) // 100, 1)], actual["a" .. i])
@@ -168,8 +171,8 @@ describe("a table of several blocks #slow", function()
 
   it("adds and subtracts, and tells of overflow", function()
     each_form(function(t, rows, form)
-      same(model.map(rows, function(row) return { n = row.v and row.k and row.v - row.k + row.id } end),
-        t:derive("n", "v - k + id"), { "n" }, form)
+      local function sum(row) return { n = row.v and row.k and row.v - row.k + row.id } end
+      same(model.map(rows, sum), t:derive("n", "v - k + id"), { "n" }, form)
     end)
     local t = forms[1].t
     assert.error_matches(function() t:derive("n", "id + 9223372036854770808") end, "overflow")
@@ -239,7 +242,7 @@ describe("a table of several blocks #slow", function()
           end
           if other.ts <= row.ts then latest[i].other_id = other.id end
         end
-        local kept = model.pieces(row, function(ts) return not (row.k and covered[ts * 64 + row.k]) end)
+        local kept = model.pieces(row, function(ts) return not covered[ts * 64 + (row.k or 4)] end)
         table.move(kept, 1, #kept, #rest + 1, rest)
       end
       same(pieces, t:intersect(u, { by = "k" }), { "id", "other_id", "ts", "dur" }, form)
