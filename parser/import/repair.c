@@ -61,8 +61,11 @@ static tl_input *copy_of(tl_ctx *ctx, tl_peeker *peeker) {
     return tl_ctx_ok(ctx) && tl_input_unchanged(ctx, peeker->input) ? tl_ref(copy) : NULL;
 }
 
+/* Absent on failure. Every load comes here, and most go no further, so it does not read ahead. */
 static tl_str head_of(tl_ctx *ctx, tl_peeker *peeker) {
-    return (tl_str){(const char *)tl_peek(ctx, peeker, 0, HEAD), TL_MIN(peeker->input->size, HEAD)};
+    size_t len = TL_MIN(peeker->input->size, HEAD);
+    if (!tl_peeker_fill(ctx, peeker, 0, len)) return (tl_str){0};
+    return (tl_str){(const char *)peeker->buffer.at, len};
 }
 
 static tl_input *undo_once(tl_ctx *ctx, const tl_input *input, int least) {
