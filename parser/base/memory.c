@@ -2,6 +2,7 @@
  * temporary files once they would take half of the memory that the process may have. */
 #include "parser/base/memory.h"
 
+#include "parser/base/huge_pages.h"
 #include "parser/base/platform.h"
 #include "parser/base/temporary.h"
 
@@ -73,19 +74,19 @@ static void release(header *head) {
         free(head);
 }
 
-/* As realloc, which it is unless a file is involved. `head` may be NULL. */
+/* As realloc, which it is unless a mapping is involved. `head` may be NULL. */
 static header *reallocate(tl_ctx *ctx, header *head, size_t bytes, bool spill) {
-    bool stays_in_memory = !spill && !(head && head->spilled);
+    bool stays_in_heap = !spill && !(head && head->mapped);
     header *moved;
     if (spill)
         moved = tl_temporary_map(ctx, bytes);
     else
-        moved = realloc(stays_in_memory ? head : NULL, bytes);
+        moved = realloc(stays_in_heap ? head : NULL, bytes);
     if (!moved) {
         tl_fail(ctx, TL_NO_MEMORY, "out of memory (asked for %zu bytes)", bytes);
         return NULL;
     }
-    if (head && !stays_in_memory) {
+    if (head && !stays_in_heap) {
         memcpy(moved, head, TL_MIN(head->size, bytes));
         release(head);
     }
@@ -116,22 +117,10 @@ void *tl_resize(tl_ctx *ctx, void *block, size_t count, size_t size) {
     return head + 1;
 }
 
-/* NULL if the system refuses. */
-static header *map_huge_page(void) {
-    const size_t page = TL_HUGE_PAGE;
-    char *start = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) return NULL;
-    size_t lead = page - (uintptr_t)start % page;
-    munmap(start, lead);
-    if (lead < page) munmap(start + lead + page, page - lead);
-    tl_platform_prefer_huge_pages(start + lead, page);
-    return (header *)(start + lead);
-}
-
 void *tl_slab(tl_ctx *ctx) {
     _Static_assert(sizeof(header) + TL_SLAB_BYTES <= TL_HUGE_PAGE, "a slab fits its page");
     if (!may_grow(ctx, ctx->budget, TL_HUGE_PAGE)) return NULL;
-    header *head = must_spill(&(header){0}, TL_HUGE_PAGE) ? NULL : map_huge_page();
+    header *head = must_spill(&(header){0}, TL_HUGE_PAGE) ? NULL : tl_huge_page_take();
     if (!head) return tl_array(ctx, 1, TL_SLAB_BYTES);
     *head =
         (header){.size = TL_HUGE_PAGE, .refs = 1, .mapped = true, .budget = tl_ref(ctx->budget)};

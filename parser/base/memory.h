@@ -12,10 +12,8 @@ void *tl_new(tl_ctx *ctx, size_t size, void (*destroy)(void *));
 void *tl_array(tl_ctx *ctx, size_t count, size_t size); /* not initialised */
 void *tl_zeros(tl_ctx *ctx, size_t count, size_t size);
 
-/* A block of TL_SLAB_BYTES that is not initialised and cannot be resized. It is one huge page, if
- * the system has those, which takes a sixth of the time of small pages to fault in, and next to
- * none to fork or free. */
-enum { TL_HUGE_PAGE = 2 << 20, TL_SLAB_BYTES = TL_HUGE_PAGE - 64 };
+/* A block of TL_SLAB_BYTES that is not initialised. It fills a huge page, unless it spills. */
+enum { TL_SLAB_BYTES = (2 << 20) - 64 };
 void *tl_slab(tl_ctx *ctx);
 
 /* Resizes a block that has one reference, or makes one from NULL. A failure leaves it as it was. */

@@ -6,6 +6,7 @@
  * bounds the memory and keeps the events in the cache. */
 #include "parser/stream/stream.h"
 
+#include "parser/base/huge_pages.h"
 #include "parser/base/workers.h"
 #include "parser/stream/merge.h"
 
@@ -186,10 +187,21 @@ static void lead(pipeline *p, worker *self) {
     pthread_cond_broadcast(&p->work_is_ready);
 }
 
+/* The consumer is what the others wait for, so they spare it the page faults of its tables. */
+static void idle(pipeline *p) {
+    if (!tl_huge_pages_need_spare()) {
+        pthread_cond_wait(&p->work_is_ready, &p->lock);
+        return;
+    }
+    pthread_mutex_unlock(&p->lock);
+    tl_huge_pages_add_spare();
+    pthread_mutex_lock(&p->lock);
+}
+
 static void help(pipeline *p, worker *self) {
     p->helpers++;
     while (!p->ended)
-        if (!take_a_step(p, self)) pthread_cond_wait(&p->work_is_ready, &p->lock);
+        if (!take_a_step(p, self)) idle(p);
 }
 
 static void work(void *arg, int index) {
@@ -230,5 +242,6 @@ bool tl_stream_run(tl_ctx *ctx, const tl_stream *stream, int threads, tl_consume
     threads = tl_workers_for(threads, p->plan->bytes);
     if (!prepare(ctx, p, threads)) return false;
     tl_workers_run(threads, work, p);
+    tl_huge_pages_free_spares();
     return tl_ctx_ok(ctx);
 }
