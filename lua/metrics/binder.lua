@@ -67,10 +67,11 @@ return metric {
     },
     { "slowest", help = "each split into reaching the server, serving, and returning" },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     local calls = binder.intact(trace, filters.apply(trace, trace.binder, params))
     local oneway = calls:where("oneway")
     local waited = calls:where("not oneway and not open and answered ~= false")
+    if brief then return { findings = notable(trace, waited) } end
 
     local result = waited:agg("calls = count()", "client_wait = sum(dur)",
       "main_thread_wait = sum(dur) where is_main_thread", "server_time = sum(server_dur)",

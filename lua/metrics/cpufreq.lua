@@ -65,7 +65,7 @@ local function add_cycles(result, times, params)
     :select("pid", "process_name", "cpu_time", "mean_freq", "gigacycles", "share")
 end
 
-local function from_readings(trace, readings, params)
+local function from_readings(trace, readings, params, brief)
   local spans = known_frequencies(trace, readings)
   local sums = with_unknown(trace, spans, "freq", readings:distinct("cpu"))
   local groups, online = groups_of(trace, sums, params), spans:where("freq > 0")
@@ -81,8 +81,10 @@ local function from_readings(trace, readings, params)
   if not trace:has("sched") then return result end
 
   local busy = trace.sched:select("ts", "dur", "cpu", "utid", "lossy"):where("utid ~= 0")
-  local times = sched.awake(trace, loss.exclude(busy, "running time"))
-    :intersect(online, { by = "cpu", how = "left" }):group_by("utid", "freq"):agg("time = sum(dur)")
+  busy = loss.exclude(busy, "running time")
+  if brief then return result end
+  local times = sched.awake(trace, busy):intersect(online, { by = "cpu", how = "left" })
+    :group_by("utid", "freq"):agg("time = sum(dur)")
   times = filters.apply(trace, times, params)
   result.unknown_time = times:where("freq == nil"):col("time"):sum()
   if result.mean_freq then add_cycles(result, times:where("freq > 0"), params) end
@@ -125,13 +127,14 @@ return metric {
     { "idle", key = { "cpus", "state" } },
     { "by_process", key = { "process_name" }, columns = { gigacycles = { better = "lower" } } },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     local result, frequencies = {}, spans_of(trace, "cpufreq", "freq", "kHz")
     if #frequencies > 0 then
-      result = from_readings(trace, frequencies, params)
+      result = from_readings(trace, frequencies, params, brief)
     elseif trace:has("time_in_state") and #trace.time_in_state > 0 then
       result = from_polls(trace, params)
     end
+    if brief and result.residency then return result end
     local idle = spans_of(trace, "cpuidle", "state", "id")
     if #idle > 0 then
       local sums = with_unknown(trace, idle, "state", idle:distinct("cpu"))

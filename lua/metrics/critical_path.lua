@@ -29,17 +29,23 @@ local function subject(trace, params)
   local seen = trace.thread_state:select("ts", "dur", "utid", "state", "lossy")
     :where("utid in $1", candidates(trace, params):col("utid"))
   local running = sched.awake(trace, seen:where("state == 'Running' and not lossy"))
-  local busy = running:group_by("utid"):agg("dur = sum(dur)"):concat(seen:distinct("utid"))
-    :group_by("utid"):agg("dur = sum(dur)")
+  local busy = running:group_by("utid"):agg("dur = sum(dur)")
+  local is_chosen = params.tid or params.thread or params.process
+  if is_chosen or #busy == 0 then -- one that never ran may count too
+    busy = busy:concat(seen:distinct("utid")):group_by("utid"):agg("dur = sum(dur)")
+  end
   if #busy == 0 then tracelua.inconclusive("no such thread was seen in this time") end
-  if #busy > 1 and (params.tid or params.thread or params.process) then
+  if #busy > 1 and is_chosen then
     tracelua.warn("%d threads match, and this is the busiest; choose with -p tid=N", #busy)
   end
   return busy:top(1, "-dur")
 end
 
+-- A trace that tells does so from its start, which spares a look at the rest.
 local function tells_of_interrupts(trace)
-  return trace.thread_state:agg("told = count(irq_context)")[1].told > 0
+  local function tell(rows) return rows:agg("told = count(irq_context)")[1].told > 0 end
+  local rows = trace.thread_state:select("irq_context")
+  return tell(rows:head(10000)) or tell(rows)
 end
 
 local function warn_of_doubts(trace, path)
@@ -97,7 +103,7 @@ return metric {
     { "timeline", help = "a plot of the path, if it is short enough" },
     { "path", help = "the longest pieces, in time order; depth counts the wakers in between" },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     if not states.has_wakeups(trace) then tracelua.missing("wakeup") end
     if trace.dur == 0 then tracelua.inconclusive("the interval is empty") end
     local thread = subject(trace, params)[1]
@@ -105,8 +111,10 @@ return metric {
     warn_of_doubts(trace, path)
     local times = path:group_by("utid"):agg("time = sum(dur)")
     local others = times:where("utid ~= $1", thread.utid)
+    local found = notable(trace, thread, others, params)
+    if brief then return { findings = found } end
     local result = {
-      findings = notable(trace, thread, others, params),
+      findings = found,
       tid = thread.tid, thread_name = thread.thread_name, process_name = thread.process_name,
       dur = trace.dur,
       waiting = others:col("time"):sum(),

@@ -71,9 +71,11 @@ return metric {
     },
     { "longest", help = "single interrupts and items of work" },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     local rows = slices_of(trace)
-    local cpus, result, columns = cpu_times(trace, rows), {}, { "cpu" }
+    local cpus = cpu_times(trace, rows)
+    local result, columns = { findings = notable(trace, rows, cpus) }, { "cpu" }
+    if brief then return result end
     local recorded = {
       hard = modes.has_hard_interrupts(trace),
       soft = trace:has("softirq_entry"),
@@ -95,7 +97,6 @@ return metric {
       :top(params.top, "-total", interrupts_first)
     result.longest = rows:top(params.top, "-dur", interrupts_first)
       :select("ts", "dur", "kind", "name", "cpu", "thread_name")
-    result.findings = notable(trace, rows, cpus)
     return result
   end,
 }

@@ -14,10 +14,9 @@ local ALL = { "min = min(dur)", "mean = mean(dur)", "p99_9 = p99.9(dur)", table.
 local LONG = tracelua.duration("10ms")
 
 -- A wait's priority is that of the run that ended it.
-local function waits_of(trace, params)
-  local waits = states.waits(trace, filters.apply(trace, trace.thread_state, params))
-    :asof(trace.sched:select("end_ts = ts", "utid", "priority"),
-      { by = "utid", on = "end_ts", tolerance = 0 })
+local function with_priorities(trace, waits, params)
+  waits = waits:asof(trace.sched:select("end_ts = ts", "utid", "priority"),
+    { by = "utid", on = "end_ts", tolerance = 0 })
   if not params.priority then return waits end
   if #waits > 0 and not waits:col("priority"):max() then
     tracelua.inconclusive("the context switches do not tell the threads' priorities")
@@ -87,9 +86,16 @@ return metric {
     },
     { "worst", help = "the longest waits, and who ran most meanwhile on the CPU that each got" },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     states.warn_of_wakeups(trace)
-    local waits = waits_of(trace, params)
+    local waits = states.waits(trace, filters.apply(trace, trace.thread_state, params))
+    if brief then
+      local spread = states.has_wakeups(trace) and waits:agg("p99 = p99(dur)")[1] or {}
+      local worst = with_holders(trace, waits:top(params.top, "-dur"))
+      return { findings = notable(trace, worst[1], spread) }
+    end
+
+    waits = with_priorities(trace, waits, params)
     local result = {}
     if states.has_wakeups(trace) then -- or else these would speak of a small part of the waits
       result = waits:agg(ALL):to_lua()[1]

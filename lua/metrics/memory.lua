@@ -103,7 +103,7 @@ return metric {
       "heaps", key = { "name", "process_name" }, columns = { { "max", "mean", better = "lower" } },
     },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     local sizes = filled_back(filters.apply(trace, trace.memory, params))
     local processes, result = by_process(trace, sizes), { heaps = heaps(trace, params) }
     result.java_heap = java_heaps(trace, params)
@@ -113,7 +113,7 @@ return metric {
         :select("pid", "process_name", "peak", "mean", "last", "growth", "swap")
       result.growing = ranking.or_nil(processes:where("growth > 0"):top(params.top, "-growth")
         :select("pid", "process_name", "growth", "peak", "ended"))
-      result.timeline = charts.memory(trace, sizes, "Resident memory")
+      if not brief then result.timeline = charts.memory(trace, sizes, "Resident memory") end
     end
     local system = levels(trace, counters.tracks(trace, SYSTEM))
     if system then

@@ -39,7 +39,7 @@ return metric {
     { "by_name", key = { "name" }, columns = TIMES, help = "markers on threads" },
     { "async", key = { "name" }, columns = TIMES, help = "markers that belong to no thread" },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     local all = slices.markers(trace)
     if #all == 0 and not trace:has("print") then tracelua.missing("slice") end
     all = filters.apply(trace, all, params)
@@ -49,6 +49,7 @@ return metric {
         filters.hint(trace.slice, params.slice))
     end
     all = slices.intact(trace, all, "marked time")
+    if brief then return {} end
     local on_threads = all:where("not open and utid ~= nil")
     local async = all:where("utid == nil and not open")
     if params.normalize then

@@ -80,7 +80,7 @@ return metric {
     { "blocked_in", key = { "blocked_function", "kind" }, help = "needs sched_blocked_reason" },
     { "woken_by", key = { "waker" } },
   },
-  run = function(trace, params)
+  run = function(trace, params, brief)
     states.warn_of_wakeups(trace)
     local rows = filters.apply(trace, trace.thread_state, params)
     local sums = with_runs(trace, states.sums(states.with_suspends(trace, rows), "utid"), params)
@@ -97,8 +97,9 @@ return metric {
     end
     result.by_thread = threads:select(columns)
     result.blocked_in = blocked_in(sums, params.top)
-    if states.has_wakeups(trace) then result.woken_by = woken_by(rows, params.top) end
     result.findings = notable(trace, threads)
+    if brief then return result end
+    if states.has_wakeups(trace) then result.woken_by = woken_by(rows, params.top) end
     return result
   end,
 }

@@ -1,8 +1,9 @@
-/* "tracelua.process": forked workers, each of which sends its answer back through a pipe. */
+/* "tracelua.process": forked workers, each of which sends its answer back through a socket. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,13 +21,15 @@ static _Noreturn void work(lua_State *L, pid_t parent, int fd) {
     _exit(done ? 0 : TL_EXIT_FAILED);
 }
 
-/* process.start(fn) -> the pid of a worker that calls `fn` with a descriptor to write to, and the
- * descriptor on which that arrives; or nil and a message. A worker dies with its parent. */
+/* process.start(fn) -> the pid of a worker that calls `fn` with a descriptor, and the other end
+ * of that, so that each reads what the other writes; or nil and a message. A worker dies with its
+ * parent. */
 static int process_start(lua_State *L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     lua_settop(L, 1);
     int ends[2];
-    if (tl_platform_pipe(ends) != 0) return luaL_fileresult(L, 0, NULL);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return luaL_fileresult(L, 0, NULL);
     fflush(NULL);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) work(L, parent, ends[1]);

@@ -186,16 +186,18 @@ end
 
 -- What `run` gives for each plan, in their order.
 local function run_all(plans, path, trace, window, reduce)
-  local busy = {}
+  local busy, named = {}, {}
   for _, plan in ipairs(plans) do
     local declared = not share.is_packed(plan.name) and not plan.reason and plan.declaration
-    if declared and not declaration.unmet(declared, trace)[1] then table.insert(busy, plan) end
+    if declared and not declaration.unmet(declared, trace)[1] then
+      busy[#busy + 1], named[plan.name] = plan.name, plan
+    end
   end
-  local done = parallel.map(busy, trace, plans[1].settings.cores,
-    function(plan) return run(plan, path, trace, window, reduce) end)
+  local done = parallel.map(parallel.slowest_first(busy), trace, plans[1].settings.cores, "metrics",
+    function(name) return run(named[name], path, trace, window, reduce) end)
   local entries = {}
   for i, plan in ipairs(plans) do
-    local answer = done[plan]
+    local answer = named[plan.name] == plan and done[plan.name]
     if not answer then
       entries[i] = run(plan, path, trace, window, reduce)
     elseif answer.failure then

@@ -40,9 +40,8 @@ local function serialise(value, parts, spools)
   parts[#parts + 1] = "}"
 end
 
+-- The size of all that follows comes first.
 local function send_answer(fd, work, path)
-  console.quiet = true
-  spool.detach()
   local worked, value = pcall(work, path)
   local answer, parts, spools = { value = value }, { "return " }, {}
   if not worked then
@@ -50,17 +49,30 @@ local function send_answer(fd, work, path)
     answer = { failure = { status = status, message = message } }
   end
   serialise(answer, parts, spools)
+  local source = string.pack("s8", table.concat(parts))
+  local size = #source
+  for _, text in ipairs(spools) do
+    size = size + text.size
+  end
   local pipe = { write = function(_, text) assert(process.write(fd, text)) end }
-  pipe:write(string.pack("s8", table.concat(parts)))
+  pipe:write(string.pack("I8", size) .. source)
   for _, text in ipairs(spools) do
     text:copy_to(pipe)
   end
 end
 
-local function start(work, path)
-  local pid, fd = process.start(function(fd) send_answer(fd, work, path) end)
+local function fork(serve)
+  local pid, fd = process.start(function(fd)
+    console.quiet = true
+    spool.detach()
+    serve(fd)
+  end)
   if not pid then fail.with(fail.SCRIPT, "cannot start a worker: %s", fd) end
   return { pid = pid, fd = fd, received = spool.new() }
+end
+
+local function start(work, path)
+  return fork(function(fd) send_answer(fd, work, path) end)
 end
 
 local function finish(worker)
@@ -68,15 +80,29 @@ local function finish(worker)
   worker.received:flush()
 end
 
+local function take_number(received) return (string.unpack("I8", received:read(8))) end
+
+-- Whether all of a worker's next answer has come.
+local function has_answered(worker)
+  if not worker.size and worker.received.size >= 8 then
+    worker.size = take_number(worker.received)
+  end
+  return worker.size and worker.received.size >= worker.size
+end
+
+local function take_answer(worker)
+  local received = worker.received
+  local source = received:read(take_number(received))
+  local function text(size) return received:take(size) end
+  local answer = assert(load(source, "=answer", "t", { text = text }))()
+  worker.size = nil
+  return answer.value, answer.failure
+end
+
 -- The value of a finished worker, or nil and its failure.
 local function answer_of(worker)
   local received, ending = worker.received, worker.ending
-  if ending == "done" then
-    local source = received:read((string.unpack("I8", received:read(8))))
-    local function text(size) return received:take(size) end
-    local answer = assert(load(source, "=answer", "t", { text = text }))()
-    return answer.value, answer.failure
-  end
+  if ending == "done" and has_answered(worker) then return take_answer(worker) end
   received:discard()
   local message = "its process ran out of memory"
   if ending == "stuck" then
@@ -142,6 +168,58 @@ function batch.map(paths, jobs, work, take, what)
     if progress then
       progress(finished / #paths, ("%d of %d %s"):format(finished, #paths, what or "traces"))
     end
+  end
+  console.clear()
+end
+
+-- In a worker: answers for each item whose number it is sent, until that is 0.
+local function serve_items(fd, items, work)
+  local asked = ""
+  while true do
+    while #asked < 8 do
+      local _, bytes = process.read({ fd }, POLL_MS)
+      if bytes == "" then return end
+      asked = asked .. (bytes or "")
+    end
+    local index = string.unpack("I8", asked)
+    if index == 0 then return end
+    asked = ""
+    send_answer(fd, work, items[index])
+  end
+end
+
+--- As batch.map, but a worker goes on from one item to the next, and `take` gets them as they are
+--- done. That spares forks, which are slow for a large process, and fresh memory. `work` must leave
+--- nothing behind that changes a later answer.
+function batch.pool(items, jobs, work, take, what)
+  local workers, started, taken = {}, 0, 0
+  local function hand_on(worker)
+    worker.index = nil
+    if started < #items then started, worker.index = started + 1, started + 1 end
+    process.write(worker.fd, string.pack("I8", worker.index or 0)) -- a dead one is heard of later
+  end
+  local function settle(worker, value, failure)
+    taken = taken + 1
+    console.clear()
+    take(items[worker.index], value, failure)
+  end
+
+  local progress = console.progress()
+  while started < #items or workers[1] do
+    while #workers < jobs and started < #items do
+      workers[#workers + 1] = fork(function(fd) serve_items(fd, items, work) end)
+      hand_on(workers[#workers])
+    end
+    local ended = listen(workers, POLL_MS)
+    if ended then finish(ended) end
+    if ended and ended.index then settle(ended, answer_of(ended)) end
+    for _, worker in ipairs(workers) do
+      if has_answered(worker) then
+        settle(worker, take_answer(worker))
+        hand_on(worker)
+      end
+    end
+    if progress then progress(taken / #items, ("%d of %d %s"):format(taken, #items, what)) end
   end
   console.clear()
 end

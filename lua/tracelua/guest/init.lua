@@ -75,13 +75,14 @@ function guest.start(script, trace, params)
 end
 
 --- Runs the metric that `start` found. `declared` is the set of its parameters.
-function guest.run(trace, params, declared)
+function guest.run(trace, params, declared, brief)
   local function check_name(_, name)
     if declared[name] then return nil end
     local names = require "tracelua.base.names"
     error(names.unknown("parameter", name, names.of(declared)), 2)
   end
-  return with_findings(guest.protect(run, trace, setmetatable(params, { __index = check_name })))
+  setmetatable(params, { __index = check_name })
+  return with_findings(guest.protect(run, trace, params, brief or false))
 end
 
 return guest

@@ -26,8 +26,9 @@ return {
       options = {
         { "name", "string", "Letters, digits, `_` and `-`. Required" },
         {
-          "run", "fun(trace: tracelua.Trace, params: table): any",
-          "Returns the result, which must be data. Required",
+          "run", "fun(trace: tracelua.Trace, params: table, brief: boolean): any",
+          "Returns the result, which must be data. `brief` is true if only its findings and "
+            .. "warnings will be used. Required",
         },
         { "version", "string", "Such as `1.0.0`. Raise it when the numbers change their meaning" },
         { "api", "integer", "The version of traceLua's interface that it needs, which is now 1" },

@@ -1,5 +1,5 @@
--- Running the built-in metrics in parallel on one large trace, as `summary` and `report` do. Each
--- gets a forked process, which shares the trace's tables without a copy.
+-- Running the built-in metrics in parallel on one large trace, as `summary` and `report` do. The
+-- workers are forked processes, which share the trace's tables without a copy.
 
 local batch = require "tracelua.base.batch"
 local core = require "tracelua.core"
@@ -17,15 +17,34 @@ local function jobs_for(trace, cores)
   return math.min(cores or system.cores(), system.available_memory() // footprint)
 end
 
---- Calls `work(item)` for each item in a process of its own, and gives a table from each item to
---- { value } or { failure }, as batch.map has them. It is empty if the trace is too small to gain,
---- or too large to share; the caller then does the work itself. `cores` is nil for all.
-function parallel.map(items, trace, cores, work)
+-- These go through every row of the largest tables. They start first, the slowest of them first of
+-- all, so that no core is left to finish one alone.
+local SLOWEST = {
+  "latency", "critical_path", "slices", "cpufreq", "thread_states", "irq", "startup", "memory",
+}
+
+--- Metrics' names, in the order in which to start them.
+function parallel.slowest_first(names)
+  local ordered, is_left = {}, {}
+  for _, name in ipairs(names) do is_left[name] = true end
+  for _, list in ipairs { SLOWEST, names } do
+    for _, name in ipairs(list) do
+      if is_left[name] then ordered[#ordered + 1], is_left[name] = name, false end
+    end
+  end
+  return ordered
+end
+
+--- Calls `work(item)` for each item in another process, and gives a table from each item to
+--- { value } or { failure }, as batch.pool has them. It is empty if the trace is too small to gain,
+--- or too large to share; the caller then does the work itself. `cores` is nil for all, and `what`
+--- names the items for the progress bar.
+function parallel.map(items, trace, cores, what, work)
   local answers, jobs = {}, math.min(jobs_for(trace, cores), #items)
   if jobs < 2 then return answers end
-  batch.map(items, jobs, work, function(item, value, failure)
+  batch.pool(items, jobs, work, function(item, value, failure)
     answers[item] = { value = value, failure = failure }
-  end, "metrics")
+  end, what)
   return answers
 end
 

@@ -44,12 +44,13 @@ function services.module(run, name)
   if module then return module.source, module.chunk end
 end
 
-local function run_nested(run, name, trace, given)
+local function run_nested(run, name, trace, given, brief)
   if type(name) ~= "string" or core.type(trace) ~= "trace" or type(given or {}) ~= "table" then
     fail.usage("tracelua.run takes a metric's name, a trace and a table of parameters")
   end
   local script = run.trusted and scripts.find(name) or scripts.metric(name)
-  local outcome = runner.run(script, trace, given, run.settings)
+  local asked = setmetatable({ brief = brief }, { __index = script })
+  local outcome = runner.run(asked, trace, given, run.settings)
   if script.pack then run.loaded[script.pack.name .. "/" .. script.name] = script end
   for loaded_name, loaded in pairs(outcome.loaded) do
     run.loaded[loaded_name] = loaded
@@ -68,8 +69,8 @@ local function run_included(run, name, ...)
   return outcome
 end
 
-function services.run(run, ...)
-  local outcome = run_included(run, ...)
+function services.run(run, name, trace, given)
+  local outcome = run_included(run, name, trace, given)
   return {
     result = outcome.result,
     error = outcome.error,
@@ -79,12 +80,26 @@ function services.run(run, ...)
 end
 
 local function findings_of(run, name, trace)
-  local outcome = run_included(run, name, trace)
+  local outcome = run_included(run, name, trace, nil, true)
   return { error = outcome.error, found = outcome.findings }
 end
 
--- For a process of its own, from which what the metric added to the run has to come back.
-local function findings_to_send(run, name, trace)
+-- The record of a run, whose `warnings` fill as it goes.
+local function new_run(trusted, trace, settings)
+  return {
+    trusted = trusted,
+    settings = settings,
+    warnings = {},
+    warned = {},
+    warning_counts = {},
+    loaded = {},
+    reads = reads.new(trace),
+  }
+end
+
+-- For another process, from which what the metric adds to a run has to come back.
+local function findings_to_send(outer, settings, name, trace)
+  local run = new_run(outer.trusted, outer.reads.trace, settings)
   local answer = findings_of(run, name, trace)
   answer.warnings, answer.loaded = run.warnings, run.loaded
   answer.counted, answer.read = run.reads.counted, run.reads.names
@@ -111,10 +126,7 @@ local function findings_received(run, name, answer, failure)
 end
 
 local function findings_of_packed(run, name, trace)
-  local function work(settings)
-    run.settings = settings
-    return findings_to_send(run, name, trace)
-  end
+  local function work(settings) return findings_to_send(run, settings, name, trace) end
   return findings_received(run, name, share.call(share.time(run.settings), run.settings, work))
 end
 
@@ -129,8 +141,9 @@ function services.findings(run, names, trace)
     fail.usage("tracelua.findings takes a metric's name, or a list of names, and a trace")
   end
   run.reads:gather()
-  local done = require("tracelua.run.parallel").map(built_in, trace, run.settings.cores,
-    function(name) return findings_to_send(run, name, trace) end)
+  local parallel = require "tracelua.run.parallel"
+  local done = parallel.map(parallel.slowest_first(built_in), trace, run.settings.cores, "metrics",
+    function(name) return findings_to_send(run, run.settings, name, trace) end)
   local answers = {}
   for i, name in ipairs(names) do
     if done[name] then
@@ -151,18 +164,10 @@ function services.metrics(run, trace)
   return catalogue
 end
 
---- A box for a script, and the record of its run, whose `warnings` fill as it goes.
+--- A box for a script, and the record of its run.
 --- `options` are further ones for sandbox.new. The caller may give the record more `services`.
 function runner.open(trusted, trace, settings, options)
-  local run = {
-    trusted = trusted,
-    settings = settings,
-    warnings = {},
-    warned = {},
-    warning_counts = {},
-    loaded = {},
-    reads = reads.new(trace),
-  }
+  local run = new_run(trusted, trace, settings)
   local function answer(served, ...)
     if served then return ... end
     local _, message = fail.explain(...)
@@ -227,7 +232,7 @@ local function open_or_resume(script, trace, settings, prepared)
   return prepared.box, prepared.run
 end
 
-local function run_metric(box, declared, trace, given, settings)
+local function run_metric(box, declared, trace, given, settings, brief)
   local values, problem = params.bind(declared, given)
   if not values then return { status = fail.USAGE, error = problem } end
   local unmet = declaration.unmet(declared, trace)
@@ -239,7 +244,7 @@ local function run_metric(box, declared, trace, given, settings)
       missing = unmet,
     }
   end
-  return boxes.call(box, settings, "tracelua.guest", "run", trace, values, declared.params)
+  return boxes.call(box, settings, "tracelua.guest", "run", trace, values, declared.params, brief)
 end
 
 --- Runs a script with the parameters `given`, as values or as text. The outcome has `status`,
@@ -255,7 +260,7 @@ function runner.run(script, trace, given, settings, prepared)
     or start(box, script, trace, params.guess(given), settings)
   local declared = outcome.declaration
   if declared then run.reads:declare(declared) end
-  if declared then outcome = run_metric(box, declared, trace, given, settings) end
+  if declared then outcome = run_metric(box, declared, trace, given, settings, script.brief) end
   run.reads:gather()
   outcome = run.unreadable or outcome
   outcome.findings = findings.of(outcome, trace)

@@ -1,8 +1,8 @@
 -- Finding scripts, metrics and the modules that they share.
 --
 -- A script is { name, source, chunk }, where `chunk` names it in errors. It may also have
--- `own` (the user typed it, so it is trusted), `expression`, `built_in` and
--- `pack` ({ name, version }).
+-- `own` (the user typed it, so it is trusted), `expression`, `built_in`, `brief` (only its
+-- findings and warnings are wanted) and `pack` ({ name, version }).
 
 local core = require "tracelua.core"
 local embedded = require "tracelua.embedded"

@@ -43,16 +43,15 @@ end
 -- only borrows the thread that it finds running. The time before a first wakeup counts as a sleep.
 local function states_with_wakers(trace, needed)
   local whole, rows = trace.whole, rows_of(trace, needed)
-  local at = { "utid", "stop" }
   local wakers = rows:where("waker_utid > 0 and not irq_context")
-    :select("utid", "stop = ts", "waits_for = waker_utid"):head(1, { by = at })
+    :select("utid", "stop = ts", "waits_for = waker_utid")
   local before = rows:head(1, { by = "utid" })
     :derive("dur", tracelua.expr("ts - $1", whole.start_ts))
     :derive("ts", whole.start_ts):select("ts", "dur", "utid"):where("dur > 0")
     :subtract(loss.gaps(whole, "thread_state"))
   rows = rows:select("ts", "dur", "utid", "state", "io_wait", "blocked_function", "lossy", "woken")
-  return states.with_suspends(whole, rows):concat(before):derive("stop", "ts + dur")
-    :join(wakers, { by = at, how = "left" })
+  return before:concat(states.with_suspends(whole, rows)):derive("stop", "ts + dur")
+    :asof(wakers, { by = "utid", on = "stop", direction = "forward", tolerance = 0 })
 end
 
 -- The programs' flows between threads: for each, the receiving `utid`, the `ts` of its slice, the
