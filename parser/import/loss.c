@@ -187,11 +187,36 @@ bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur) {
     return ts < *from;
 }
 
-bool tl_gaps_may_touch(tl_gaps *gaps, const tl_rows *rows, size_t ts, size_t dur, size_t first) {
+/* By the bounds on the block's `ts` and `dur`, which are the members at those offsets. */
+static bool may_touch(tl_gaps *gaps, const tl_rows *rows, size_t ts, size_t dur, size_t first) {
     tl_cell earliest, latest, shortest, longest;
     if (!tl_rows_range(rows, ts, first, &earliest, &latest)) return true;
     tl_rows_range(rows, dur, first, &shortest, &longest);
     return tl_gaps_overlap(gaps, TL_ALL_CPUS, earliest, latest - earliest + longest);
+}
+
+void tl_gaps_flag_rows(tl_import *im, tl_gaps *gaps, tl_table_id table) {
+    tl_rows *rows = tl_import_rows(im, table);
+    const size_t ts_at = tl_column_def_named(table, "ts")->offset;
+    const size_t dur_at = tl_column_def_named(table, "dur")->offset;
+    const tl_column_def *lossy = tl_column_def_named(table, "lossy");
+    const tl_column_def *cpu_column = tl_column_def_named(table, "cpu");
+    tl_cell ts[TL_CHUNK_ROWS], dur[TL_CHUNK_ROWS];
+    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
+        if (!may_touch(gaps, rows, ts_at, dur_at, first)) continue;
+        tl_rows_read(rows, ts_at, first, ts);
+        size_t count = tl_rows_read(rows, dur_at, first, dur);
+        /* A few long rows bring most blocks here. The others lie where no CPU has a gap. */
+        int64_t from = INT64_MIN, to = INT64_MAX;
+        narrow(gaps, ANY_CPU, ts[0] + 1, &from, &to);
+        for (size_t i = 0; i < count; i++) {
+            if (ts[i] >= from && ts[i] + dur[i] <= to) continue;
+            tl_cell cpu = TL_NIL;
+            if (cpu_column && cpu_column->width) cpu = tl_rows_cell(rows, first + i, cpu_column);
+            if (tl_gaps_overlap(gaps, cpu == TL_NIL ? TL_ALL_CPUS : (int)cpu, ts[i], dur[i]))
+                tl_rows_set_cell(im->ctx, rows, first + i, lossy, true);
+        }
+    }
 }
 
 static const tl_recipe recipes[] = {

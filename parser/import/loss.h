@@ -58,8 +58,7 @@ tl_gaps *tl_gaps_new(tl_import *im, tl_table_id table);
 /* Whether [ts, ts + dur) overlaps a gap of `cpu`; of any CPU, for TL_ALL_CPUS. */
 bool tl_gaps_overlap(tl_gaps *gaps, int cpu, int64_t ts, int64_t dur);
 
-/* False if no gap touches the block of `rows` that starts at `first`, by the bounds on its `ts` and
- * `dur`, which are the members at those offsets. */
-bool tl_gaps_may_touch(tl_gaps *gaps, const tl_rows *rows, size_t ts, size_t dur, size_t first);
+/* Sets `lossy` on each row of the table that overlaps a gap of the `cpu` that it stores, if any. */
+void tl_gaps_flag_rows(tl_import *im, tl_gaps *gaps, tl_table_id table);
 
 #endif

@@ -186,6 +186,36 @@ void tl_rows_set_packed(tl_ctx *ctx, tl_rows *rows, size_t row, size_t offset, i
     tl_chunk_set(ctx, &rows->packed->store, chunk_of(rows, offset, row), row % TL_CHUNK_ROWS, cell);
 }
 
+static tl_cell cell_of(const void *row, const tl_column_def *column) {
+    tl_cell cell = tl_cell_load((const char *)row + column->offset, column->width);
+    return cell == nil_of(column) ? TL_NIL : cell;
+}
+
+tl_cell tl_rows_cell(const tl_rows *rows, size_t row, const tl_column_def *column) {
+    if (row >= rows->packed_len) return cell_of(tl_rows_at(rows, row), column);
+    return tl_chunk_get(chunk_of(rows, column->offset, row), row % TL_CHUNK_ROWS);
+}
+
+void tl_rows_set_cell(tl_ctx *ctx, tl_rows *rows, size_t row, const tl_column_def *column,
+                      tl_cell cell) {
+    if (row < rows->packed_len) {
+        tl_chunk *chunk = chunk_of(rows, column->offset, row);
+        tl_chunk_set(ctx, &rows->packed->store, chunk, row % TL_CHUNK_ROWS, cell);
+        return;
+    }
+    char *at = (char *)tl_rows_at(rows, row) + column->offset;
+    tl_cell_store(at, column->width, cell == TL_NIL ? nil_of(column) : cell);
+}
+
+void tl_rows_replace(tl_ctx *ctx, tl_rows *rows, size_t row, const void *fresh) {
+    if (row >= rows->packed_len) {
+        memcpy(tl_rows_at(rows, row), fresh, rows->row_size);
+        return;
+    }
+    for (const tl_column_def *column = rows->def->columns; column->name; column++)
+        if (column->width) tl_rows_set_cell(ctx, rows, row, column, cell_of(fresh, column));
+}
+
 size_t tl_rows_read(const tl_rows *rows, size_t offset, size_t first, tl_cell *cells) {
     if (first < rows->packed_len)
         tl_chunk_read(chunk_of(rows, offset, first), 0, block_len(rows, first), cells);
@@ -200,10 +230,26 @@ void tl_rows_write(tl_ctx *ctx, tl_rows *rows, size_t offset, size_t first, tl_c
         return;
     }
     const tl_column_def *column = column_at(rows, offset);
-    for (size_t i = 0; i < block_len(rows, first); i++) {
-        char *at = (char *)tl_rows_at(rows, first + i) + offset;
-        tl_cell_store(at, column->width, cells[i] == TL_NIL ? nil_of(column) : cells[i]);
+    for (size_t i = 0; i < block_len(rows, first); i++)
+        tl_rows_set_cell(ctx, rows, first + i, column, cells[i]);
+}
+
+static inline void store_member(char *at, size_t stride, size_t width, tl_cell nil,
+                                const tl_cell *cells, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        tl_cell_store(at + i * stride, width, cells[i] == TL_NIL ? nil : cells[i]);
+}
+
+size_t tl_rows_read_structs(const tl_rows *rows, size_t first, void *structs) {
+    const size_t count = block_len(rows, first), stride = rows->row_size;
+    tl_cell cells[TL_CHUNK_ROWS];
+    for (const tl_column_def *column = rows->def->columns; column->name; column++) {
+        if (!column->width) continue;
+        tl_rows_read(rows, column->offset, first, cells);
+        store_member((char *)structs + column->offset, stride, column->width, nil_of(column), cells,
+                     count);
     }
+    return count;
 }
 
 bool tl_rows_range(const tl_rows *rows, size_t offset, size_t first, tl_cell *least,

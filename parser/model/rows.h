@@ -61,11 +61,22 @@ static inline void *tl_rows_append(tl_ctx *ctx, tl_rows *rows) {
 int64_t tl_rows_get_packed(const tl_rows *rows, size_t row, size_t offset);
 void tl_rows_set_packed(tl_ctx *ctx, tl_rows *rows, size_t row, size_t offset, int64_t value);
 
+/* The same for a column that is chosen at run time. These take cells, so nil is TL_NIL. */
+tl_cell tl_rows_cell(const tl_rows *rows, size_t row, const tl_column_def *column);
+void tl_rows_set_cell(tl_ctx *ctx, tl_rows *rows, size_t row, const tl_column_def *column,
+                      tl_cell cell);
+
+/* Replaces a whole row by the struct at `fresh`. */
+void tl_rows_replace(tl_ctx *ctx, tl_rows *rows, size_t row, const void *fresh);
+
 /* A step over every row of a large table goes by the block of TL_CHUNK_ROWS. These read and replace
  * the cells of the member at `offset`, so nil is TL_NIL. `first` is a multiple of the block's size,
  * and `cells` has room for a whole block. Reading returns how many rows the block has. */
 size_t tl_rows_read(const tl_rows *rows, size_t offset, size_t first, tl_cell *cells);
 void tl_rows_write(tl_ctx *ctx, tl_rows *rows, size_t offset, size_t first, tl_cell *cells);
+
+/* As tl_rows_read, for whole rows. */
+size_t tl_rows_read_structs(const tl_rows *rows, size_t first, void *structs);
 
 /* Bounds on the member's values in that block, which cost nothing once it is packed. False if they
  * are not known. */

@@ -154,6 +154,43 @@ describe("track events", function()
     assert.same(expected, rows(load(packets).slice, "ts name"))
   end)
 
+  it("are read alike in a burst from one writer, whatever breaks its pattern", function()
+    local field = protobuf.field
+    local function packet(ts, fields, sequence)
+      local body = protobuf.encode("TrackEvent", fields)
+      return field(1, field(8, ts) .. field(13, 2) .. field(11, body) .. field(10, sequence or 1))
+    end
+    local function start(sequence, uuid)
+      return {
+        trusted_packet_sequence_id = sequence, sequence_flags = 1,
+        trace_packet_defaults = { track_event_defaults = { track_uuid = uuid } },
+        interned_data = {
+          event_names = { { iid = 1, str = "a" .. sequence }, { iid = 8, str = "b" } },
+          event_categories = { { iid = 1, str = "ui" }, { iid = 2, str = "" } },
+        },
+      }
+    end
+    local items, expected = { PROCESS, THREAD, start(2, 1), start(1, 2) }, {}
+    local function slice(fields, row, sequence)
+      local ts = 1000 * (#expected + 1)
+      fields.type = BEGIN
+      items[#items + 1] = packet(fields.timestamp_absolute_us and 7 or ts, fields, sequence)
+      items[#items + 1] = packet(ts + 10, { type = END }, sequence)
+      expected[#expected + 1] = { ts, 10, table.unpack(row) }
+    end
+    for _ = 1, 3 do
+      slice({ name_iid = 1 }, { "a1", NIL, 11 })
+      slice({ name_iid = 8, category_iids = { 1 } }, { "b", "ui", 11 })
+      slice({ name_iid = 1, category_iids = { 2 } }, { "a1", NIL, 11 })
+      slice({ name_iid = 1 }, { "a2", NIL, NIL }, 2)
+      slice({ name_iid = 3 }, { NIL, NIL, 11 })
+      slice({ name_iid = 1, timestamp_absolute_us = #expected + 1 }, { "a1", NIL, 11 })
+    end
+    local trace = load(items)
+    assert.same(expected, rows(trace.slice, "ts dur name category tid"))
+    assert.equal(3, stat(trace, "track_event_unknown_interned_string"))
+  end)
+
   it("are skipped one by one if they are malformed", function()
     local trace = load {
       event(1, INSTANT, 2, "a"), { timestamp = 2, track_event = protobuf.field(9, "text") },

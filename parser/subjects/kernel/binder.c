@@ -48,6 +48,7 @@ static tl_table_def tl_binder_table = {
     .needs = "slice",
     .sources = "ftrace_event",
     .window = {.second_ts = "server_ts", .second_dur = "server_dur"},
+    .packed = true,
 };
 
 /* Names, and the tags of their slices. */
@@ -84,19 +85,29 @@ static void destroy(void *block) {
     tl_map_free(&state->lock_steps);
 }
 
-static tl_binder_row *row_at(const tl_import *im, int32_t row) {
-    return row < 0 ? NULL : (tl_binder_row *)tl_import_array(im, &tl_binder_table) + row;
-}
+static tl_rows *rows_of(const tl_import *im) { return tl_import_rows(im, &tl_binder_table); }
+
+#define GET(im, row, member) TL_ROW_GET(rows_of(im), tl_binder_row, row, member)
+#define SET(im, row, member, value)                                                                \
+    TL_ROW_SET((im)->ctx, rows_of(im), tl_binder_row, row, member, value)
+#define AT(member) offsetof(tl_binder_row, member)
 
 /* A pass that builds `binder` builds `slice` too. */
 static void finish(tl_import *im, void *block) {
     (void)block;
-    for (size_t i = 0; i < tl_import_len(im, &tl_binder_table); i++) {
-        tl_binder_row *row = row_at(im, (int32_t)i);
-        row->dur = tl_slice_dur(im, row->slice_id);
-        row->open = tl_slice_is_open(im, row->slice_id);
-        if (row->server_slice_id != TL_NIL32)
-            row->server_dur = tl_slice_dur(im, row->server_slice_id);
+    tl_rows *rows = rows_of(im);
+    tl_cell slices[TL_CHUNK_ROWS], cells[TL_CHUNK_ROWS];
+    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
+        size_t count = tl_rows_read(rows, AT(slice_id), first, slices);
+        for (size_t i = 0; i < count; i++) cells[i] = tl_slice_dur(im, (tl_slice_id)slices[i]);
+        tl_rows_write(im->ctx, rows, AT(dur), first, cells);
+        for (size_t i = 0; i < count; i++) cells[i] = tl_slice_is_open(im, (tl_slice_id)slices[i]);
+        tl_rows_write(im->ctx, rows, AT(open), first, cells);
+
+        tl_rows_read(rows, AT(server_slice_id), first, cells);
+        for (size_t i = 0; i < count; i++)
+            if (cells[i] != TL_NIL) cells[i] = tl_slice_dur(im, (tl_slice_id)cells[i]);
+        tl_rows_write(im->ctx, rows, AT(server_dur), first, cells);
     }
 }
 
@@ -176,8 +187,8 @@ static void on_binder_transaction(tl_import *im, const tl_event *ev) {
                  .to_node = tl_event_int(ev, TO_NODE)};
     if (sent.is_reply) {
         tl_slice_id served = tl_slice_find(im, track, reply_name);
-        tl_binder_row *row = row_at(im, tl_map_get(&state->rows, served, -1));
-        if (row) row->answered = true;
+        int32_t row = tl_map_get(&state->rows, served, -1);
+        if (row >= 0) SET(im, row, answered, true);
         add_destination_args(im, served, client);
         sent.slice = tl_slice_end(im, track, ev->ts, NULL);
         tl_map_remove(&state->rows, sent.slice);
@@ -226,14 +237,14 @@ static void on_binder_transaction_received(tl_import *im, const tl_event *ev) {
     tl_slice_id slice = serve(im, ev->ts, sent);
     tl_flow_add(im, sent->slice, slice);
     tl_map_remove(&state->one_way, im->emitter);
-    tl_binder_row *row = row_at(im, sent->row);
-    if (!row) return;
-    if (row->oneway) tl_map_put(im->ctx, &state->one_way, im->emitter, sent->row);
-    row->server_ts = ev->ts;
-    row->server_utid = im->emitter;
+    if (sent->row < 0) return;
+    bool one_way = sent->flags & ONE_WAY;
+    if (one_way) tl_map_put(im->ctx, &state->one_way, im->emitter, sent->row);
+    SET(im, sent->row, server_ts, ev->ts);
+    SET(im, sent->row, server_utid, im->emitter);
     if (slice == TL_NO_SLICE) return;
-    row->server_slice_id = slice;
-    if (!row->oneway) tl_map_put(im->ctx, &state->rows, slice, sent->row);
+    SET(im, sent->row, server_slice_id, slice);
+    if (!one_way) tl_map_put(im->ctx, &state->rows, slice, sent->row);
 }
 
 /* Takes the text after the last `::` off the end; all of it if there is none. */
@@ -258,10 +269,10 @@ void tl_binder_name_call(tl_import *im, tl_str name) {
 
     const binder_state *state = tl_state(im, &tl_binder_subject);
     int32_t served = tl_map_get(&state->rows, tl_slice_find(im, own_track(im), reply_name), -1);
-    tl_binder_row *row = row_at(im, tl_map_get(&state->one_way, im->emitter, served));
-    if (!row || row->interface != TL_NO_STRING) return;
-    row->interface = tl_import_text(im, interface);
-    row->method = tl_import_text(im, method);
+    int32_t row = tl_map_get(&state->one_way, im->emitter, served);
+    if (row < 0 || GET(im, row, interface) != TL_NO_STRING) return;
+    SET(im, row, interface, tl_import_text(im, interface));
+    SET(im, row, method, tl_import_text(im, method));
 }
 
 static void on_binder_transaction_alloc_buf(tl_import *im, const tl_event *ev) {
@@ -273,9 +284,8 @@ static void on_binder_transaction_alloc_buf(tl_import *im, const tl_event *ev) {
 
     /* The id also finds a one-way call, and keeps a nested reply's size off the outer call. */
     int32_t place = tl_map_get(&state->pending, tl_event_int(ev, DEBUG_ID), -1);
-    tl_binder_row *row =
-        row_at(im, place >= 0 ? state->sends.at[place].row : tl_map_get(&state->rows, call, -1));
-    if (row) row->data_size = tl_event_int(ev, DATA_SIZE);
+    int32_t row = place >= 0 ? state->sends.at[place].row : tl_map_get(&state->rows, call, -1);
+    if (row >= 0) SET(im, row, data_size, tl_event_int(ev, DATA_SIZE));
 }
 
 /* A call that fails gets no reply. */
@@ -292,8 +302,8 @@ static void on_binder_return(tl_import *im, const tl_event *ev) {
 
     /* The server may have sent a reply that the driver could not deliver. */
     const binder_state *state = tl_state(im, &tl_binder_subject);
-    tl_binder_row *row = row_at(im, tl_map_get(&state->rows, call, -1));
-    if (row) row->answered = false;
+    int32_t row = tl_map_get(&state->rows, call, -1);
+    if (row >= 0) SET(im, row, answered, false);
 }
 
 enum { UNLOCKED, WAITING, HOLDING };

@@ -6,8 +6,6 @@
 #include "parser/subjects/timeline/counters.h"
 #include "parser/subjects/timeline/tracks.h"
 
-#include <assert.h>
-
 extern tl_subject tl_memory_subject;
 
 typedef struct {
@@ -41,6 +39,7 @@ static tl_table_def tl_memory_table = {
     .only_by_events = true,
     .must_be_seen = true,
     .rows_from = "counter",
+    .packed = true,
 };
 
 static const tl_track_def bytes_track = {"process_memory", TL_OF_PROCESS, "bytes"};
@@ -56,17 +55,32 @@ typedef struct {
     bool of_thread;
 } reading;
 
+#define TL_ROW reading
+static const tl_column_def reading_columns[] = {
+    TL_TS_COLUMN,           TL_INT_COLUMN(value, "", ""),  TL_ID_COLUMN(owner, ""),
+    TL_ID_COLUMN(part, ""), TL_FLAG_COLUMN(of_thread, ""), {0},
+};
+#undef TL_ROW
+
+static const tl_table_def reading_table = {
+    .row_size = sizeof(reading), .columns = reading_columns, .packed = true};
+
 typedef struct {
-    TL_VEC(reading) readings; /* only the scores, unless `memory` is wanted */
+    tl_rows readings; /* only the scores, unless `memory` is wanted */
     tl_string_id names[TL_COUNT(part_names)];
     tl_map owners; /* from an address space's mm_id to the thread last seen in it, or -1 */
     tl_map scores; /* by upid, as of the first `scored` readings */
     size_t scored;
 } memory_state;
 
+static void begin(tl_import *im, void *block) {
+    (void)im;
+    ((memory_state *)block)->readings = tl_rows_of(&reading_table);
+}
+
 static void destroy(void *block) {
     memory_state *state = block;
-    tl_unref(state->readings.at);
+    tl_rows_free(&state->readings);
     tl_map_free(&state->owners);
     tl_map_free(&state->scores);
 }
@@ -77,27 +91,14 @@ static tl_upid process_of(const tl_import *im, const reading *r) {
 
 /* What a process's next row starts from. */
 typedef struct {
-    size_t row; /* its latest, plus one */
+    tl_memory_row latest;
+    size_t row; /* of that, plus one */
     bool polled;
     int64_t total;
 } history;
 
-static tl_memory_row *row_for(tl_import *im, history *past, tl_upid upid, int64_t ts) {
-    tl_rows *rows = tl_import_rows(im, &tl_memory_table);
-    tl_memory_row last = {TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, upid, TL_NIL32};
-    assert(past->row <= rows->len && (rows->structs || !past->row));
-    if (past->row) last = ((tl_memory_row *)rows->structs)[past->row - 1];
-    if (last.ts != ts) {
-        tl_memory_row *row = tl_import_row(im, &tl_memory_table);
-        if (!row) return NULL;
-        *row = last;
-        row->ts = ts;
-        past->row = rows->len;
-    }
-    return (tl_memory_row *)rows->structs + past->row - 1;
-}
-
-static void apply(tl_memory_row *row, history *past, const reading *r) {
+static void apply(history *past, const reading *r) {
+    tl_memory_row *row = &past->latest;
     int64_t *parts[] = {&row->file, &row->anon, &row->swap, &row->shmem, &past->total};
     if (r->part == TL_MEMORY_SCORE)
         row->oom_score_adj = (int32_t)r->value;
@@ -118,25 +119,47 @@ static void apply(tl_memory_row *row, history *past, const reading *r) {
         row->rss = past->polled ? past->total : TL_NIL;
 }
 
+/* A process's readings of one time share a row. */
+static void add_to_rows(tl_import *im, history *past, tl_upid upid, const reading *r) {
+    tl_rows *rows = tl_import_rows(im, &tl_memory_table);
+    if (!past->row)
+        past->latest =
+            (tl_memory_row){TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, TL_NIL, upid, TL_NIL32};
+    if (past->latest.ts != r->ts) {
+        if (!tl_import_row(im, &tl_memory_table)) return;
+        past->latest.ts = r->ts;
+        past->row = rows->len;
+    }
+    apply(past, r);
+    tl_rows_replace(im->ctx, rows, past->row - 1, &past->latest);
+}
+
 static void finish(tl_import *im, void *block) {
-    memory_state *state = block;
+    const tl_rows *readings = &((memory_state *)block)->readings;
     if (!tl_import_wants(im, &tl_memory_table)) return;
     TL_AUTO history *pasts = tl_zeros(im->ctx, tl_import_len(im, &tl_process_table), sizeof *pasts);
-    if (!pasts) return;
-    TL_EACH (r, &state->readings) {
-        tl_upid upid = process_of(im, r);
-        tl_memory_row *row = upid == TL_NIL32 ? NULL : row_for(im, &pasts[upid], upid, r->ts);
-        if (row) apply(row, &pasts[upid], r);
+    reading some[TL_CHUNK_ROWS];
+    for (size_t first = 0; first < readings->len && tl_ctx_ok(im->ctx); first += TL_CHUNK_ROWS) {
+        size_t count = tl_rows_read_structs(readings, first, some);
+        for (const reading *r = some; r < some + count; r++) {
+            tl_upid upid = process_of(im, r);
+            if (upid != TL_NIL32) add_to_rows(im, &pasts[upid], upid, r);
+        }
     }
 }
 
+#define GET(rows, row, member) TL_ROW_GET(rows, reading, row, member)
+
 int32_t tl_memory_score_at(tl_import *im, tl_upid upid, int64_t ts) {
     memory_state *state = tl_state(im, &tl_memory_subject);
-    for (; state->scored < state->readings.len; state->scored++) {
-        const reading *r = &state->readings.at[state->scored];
-        if (r->ts > ts) break;
-        if (r->part == TL_MEMORY_SCORE && process_of(im, r) != TL_NIL32)
-            tl_map_put(im->ctx, &state->scores, process_of(im, r), (int32_t)r->value);
+    const tl_rows *readings = &state->readings;
+    for (size_t row; (row = state->scored) < readings->len && GET(readings, row, ts) <= ts;
+         state->scored++) {
+        if (GET(readings, row, part) != TL_MEMORY_SCORE) continue;
+        tl_upid owner = process_of(im, &(reading){.owner = (int32_t)GET(readings, row, owner),
+                                                  .of_thread = GET(readings, row, of_thread)});
+        if (owner != TL_NIL32)
+            tl_map_put(im->ctx, &state->scores, owner, (int32_t)GET(readings, row, value));
     }
     return tl_map_get(&state->scores, upid, TL_NIL32);
 }
@@ -151,8 +174,9 @@ static void add_reading(tl_import *im, reading r) {
     int32_t row = tl_counter_add(im, track, r.ts, (double)r.value);
     if (r.of_thread) tl_counter_arg(im, row, "utid", r.owner);
     if (r.part != TL_MEMORY_SCORE) im->recording->recorded_tables[tl_memory_table.index] = true;
-    if (r.part == TL_MEMORY_SCORE || tl_import_wants(im, &tl_memory_table))
-        TL_PUSH(im->ctx, &state->readings, r);
+    if (r.part != TL_MEMORY_SCORE && !tl_import_wants(im, &tl_memory_table)) return;
+    reading *kept = tl_rows_append(im->ctx, &state->readings);
+    if (kept) *kept = r;
 }
 
 /* Of a thread's process, which may become known only later. */
@@ -286,6 +310,7 @@ tl_subject tl_memory_subject = {
     .events = events,
     .recipes = recipes,
     .state_size = sizeof(memory_state),
+    .begin = begin,
     .finish = finish,
     .destroy = destroy,
 };

@@ -328,28 +328,11 @@ static void close_last_rows(tl_import *im, const sched_state *state) {
     }
 }
 
-static void flag_lossy_rows(tl_import *im, tl_gaps *gaps) {
-    const tl_rows *rows = tl_import_rows(im, &tl_sched_table);
-    tl_cell ts[TL_CHUNK_ROWS], dur[TL_CHUNK_ROWS], cpus[TL_CHUNK_ROWS];
-    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
-        if (!tl_gaps_may_touch(gaps, rows, offsetof(tl_sched_row, ts), offsetof(tl_sched_row, dur),
-                               first))
-            continue;
-        tl_rows_read(rows, offsetof(tl_sched_row, ts), first, ts);
-        tl_rows_read(rows, offsetof(tl_sched_row, dur), first, dur);
-        size_t count = tl_rows_read(rows, offsetof(tl_sched_row, cpu), first, cpus);
-        for (size_t i = 0; i < count; i++) {
-            int cpu = cpus[i] == TL_NIL ? TL_ALL_CPUS : (int)cpus[i];
-            if (tl_gaps_overlap(gaps, cpu, ts[i], dur[i])) SET(im, first + i, lossy, true);
-        }
-    }
-}
-
 /* The first pass also adds the contradictions to `loss`, and the lead-ins to `cpu`. */
 static void finish(tl_import *im, void *state) {
     close_last_rows(im, state);
     TL_AUTO tl_gaps *gaps = tl_gaps_new(im, &tl_sched_table);
-    if (gaps) flag_lossy_rows(im, gaps);
+    if (gaps) tl_gaps_flag_rows(im, gaps, &tl_sched_table);
     if (!im->first) return;
     bool filtered = report_contradictions(im, state, gaps);
     set_lead_ins(im, state, gaps, filtered);

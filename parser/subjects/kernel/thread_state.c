@@ -283,13 +283,11 @@ static void set_next_cpus(tl_import *im, const states *all) {
     }
 }
 
-/* A run is touched only by a gap of its own CPU. A thread in any other state may have run on any,
- * and also wherever a switch that names it was contradicted. */
-static void flag_lossy_rows(tl_import *im, const states *all) {
+/* A thread that is not running may have run wherever a switch that names it was contradicted. */
+static void flag_contradicted_rows(tl_import *im, const states *all) {
     tl_rows *rows = rows_of(im);
-    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, &tl_thread_state_table);
     size_t pending = all->contradictions.len;
-    if (!gaps && !pending) return;
+    if (!pending) return;
     /* For each thread, the earliest start of its contradictions that end after the current row's.
      */
     TL_AUTO int64_t *suspect_from = tl_array(im->ctx, all->threads.len, sizeof *suspect_from);
@@ -307,9 +305,7 @@ static void flag_lossy_rows(tl_import *im, const states *all) {
                 suspect_from[each->entered] = TL_MIN(suspect_from[each->entered], each->from);
                 suspect_from[each->left] = TL_MIN(suspect_from[each->left], each->from);
             }
-            int cpu = cpus[i] == TL_NIL ? TL_ALL_CPUS : (int)cpus[i];
-            bool suspect = suspect_from[utids[i]] < ts[i] + dur[i] && cpu == TL_ALL_CPUS;
-            if (suspect || (gaps && tl_gaps_overlap(gaps, cpu, ts[i], dur[i])))
+            if (suspect_from[utids[i]] < ts[i] + dur[i] && cpus[i] == TL_NIL)
                 SET(im, first + i, lossy, true);
         }
     }
@@ -319,7 +315,10 @@ static void finish(tl_import *im, void *state) {
     if (!rows_of(im)->len) return;
     close_last_rows(im, state);
     set_next_cpus(im, state);
-    flag_lossy_rows(im, state);
+    flag_contradicted_rows(im, state);
+    /* A run is touched only by a gap of its own CPU. In any other state it may have run on any. */
+    TL_AUTO tl_gaps *gaps = tl_gaps_new(im, &tl_thread_state_table);
+    if (gaps) tl_gaps_flag_rows(im, gaps, &tl_thread_state_table);
 }
 
 static const tl_event_def events[] = {

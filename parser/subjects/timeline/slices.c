@@ -117,10 +117,15 @@ static bool has_row(const tl_import *im, tl_slice_id id) { return (size_t)id < r
 #define SET(im, id, member, value)                                                                 \
     TL_ROW_SET((im)->ctx, rows_of(im), tl_slice_row, id, member, value)
 
-static inline tl_string_id kind_of(tl_import *im, slice_set *slices, const char *kind) {
-    if (kind) return tl_pool_literal(im->ctx, im->recording->pool, kind);
-    if (TL_UNLIKELY(!slices->marker)) slices->marker = tl_import_text(im, TL_STR("marker"));
-    return slices->marker;
+/* Strings that are interned early have small ids, so that a chunk of them takes a byte for each. */
+static void begin(tl_import *im, void *state) {
+    static const char *const usual[] = {"irq", "softirq", "binder", "workqueue", "syscall"};
+    ((slice_set *)state)->marker = tl_slice_literal(im, "marker");
+    for (size_t i = 0; i < TL_COUNT(usual); i++) tl_slice_literal(im, usual[i]);
+}
+
+static inline tl_string_id kind_of(tl_import *im, const slice_set *slices, const char *kind) {
+    return kind ? tl_pool_literal(im->ctx, im->recording->pool, kind) : slices->marker;
 }
 
 TL_APART static tl_track_id add_thread_track(tl_import *im, tl_utid utid) {
@@ -410,26 +415,13 @@ static void empty_stack(tl_import *im, tl_track_id track) {
     while (s->frames.len) pop(im, s);
 }
 
-static void flag_lossy_rows(tl_import *im, tl_gaps *gaps) {
-    const tl_rows *rows = rows_of(im);
-    const size_t ts_at = offsetof(tl_slice_row, ts), dur_at = offsetof(tl_slice_row, dur);
-    tl_cell ts[TL_CHUNK_ROWS], dur[TL_CHUNK_ROWS];
-    for (size_t first = 0; first < rows->len; first += TL_CHUNK_ROWS) {
-        if (!tl_gaps_may_touch(gaps, rows, ts_at, dur_at, first)) continue;
-        tl_rows_read(rows, ts_at, first, ts);
-        size_t count = tl_rows_read(rows, dur_at, first, dur);
-        for (size_t i = 0; i < count; i++)
-            if (tl_gaps_overlap(gaps, TL_ALL_CPUS, ts[i], dur[i])) SET(im, first + i, lossy, true);
-    }
-}
-
 static void finish(tl_import *im, void *state) {
     const slice_set *slices = state;
     if (slices->stray_ends)
         tl_tally(im, "slice_end_without_begin", TL_INFO, TL_NIL, slices->stray_ends, TL_HARMLESS);
     for (size_t track = 0; track < slices->stacks.len; track++) empty_stack(im, (tl_track_id)track);
     TL_AUTO tl_gaps *gaps = tl_gaps_new(im, &tl_slice_table);
-    if (gaps) flag_lossy_rows(im, gaps);
+    if (gaps) tl_gaps_flag_rows(im, gaps, &tl_slice_table);
 }
 
 static const tl_recipe recipes[] = {
@@ -442,6 +434,7 @@ tl_subject tl_slices_subject = {
     .tables = TL_TABLES(&tl_slice_table, &tl_slice_args_table),
     .recipes = recipes,
     .state_size = sizeof(slice_set),
+    .begin = begin,
     .finish = finish,
     .destroy = destroy,
 };
