@@ -52,12 +52,18 @@ local function add_events(source, events)
   end
 end
 
+-- The braces after `field = `. Finding plain text first is far quicker than the pattern alone.
+local function list_in(source, field)
+  local _, at = source:find(field .. " = {", 1, true)
+  return at and source:match("^%b{}", at) or ""
+end
+
 -- For a script that runs every other metric, as `summary` does. The names in a metric's `needs` and
 -- `uses` are read from its text, which is far quicker than running it for its declaration.
 local function add_built_ins(tables, events)
   for _, metric in ipairs(embedded.modules("metrics")) do
     local source = embedded.read("metrics/" .. metric .. ".lua")
-    local lists = (source:match("needs = %b{}") or "") .. (source:match("uses = %b{}") or "")
+    local lists = list_in(source, "needs") .. list_in(source, "uses")
     for name in lists:gmatch('"([%w_]+)"') do
       add_listed(name, source, tables)
     end

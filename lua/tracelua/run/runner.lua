@@ -198,15 +198,19 @@ local function start(box, script, trace, given, settings)
   return { status = fail.SCRIPT, error = outcome.position .. problem }
 end
 
---- What a metric declares, found by running its top level without a trace. Else nil, and the
---- outcome of that run: a plain script gives one too.
-function runner.describe(script, settings)
-  if not script.source:find("metric%s*[{(]") then return nil, {} end
-  local box <close>, run = runner.open(is_trusted(script, settings), nil, settings)
-  run.muted = true
+local function declared_in(box, script, settings)
   local outcome = start(box, script, nil, {}, settings)
   if outcome.declaration then return outcome.declaration end
   return nil, outcome
+end
+
+--- What a metric declares, found by running its top level without a trace. Else nil, and the
+--- outcome of that run: a plain script gives one too.
+function runner.describe(script, settings)
+  if not script.built_in and not script.source:find("metric%s*[{(]") then return nil, {} end
+  local box <close>, run = runner.open(is_trusted(script, settings), nil, settings)
+  run.muted = true
+  return declared_in(box, script, settings)
 end
 
 --- As runner.describe. The top level of a built-in metric is the same with any trace, so its box is
@@ -271,14 +275,12 @@ function runner.run(script, trace, given, settings, prepared)
   return outcome
 end
 
---- A metric as { name, version, summary, needs } or { name, error }. Given a trace, it also has
---- `available`, and if that is false `missing`: the unmet needs in words.
-function runner.entry(name, trace, settings)
-  local timeout = share.header_time(settings)
-  local brief = setmetatable({ timeout = timeout }, { __index = settings })
-  local found, declared, outcome = pcall(function()
-    return runner.describe(scripts.metric(name), brief)
-  end)
+local function for_headers(settings)
+  return setmetatable({ timeout = share.header_time(settings) }, { __index = settings })
+end
+
+local function entry_of(name, trace, describe)
+  local found, declared, outcome = pcall(function() return describe(scripts.metric(name)) end)
   if not found then return { name = name, error = tostring(declared) } end
   if not declared then return { name = name, error = outcome.error or "it declares no metric" } end
   local entry = { name = name, version = declared.version, summary = declared.summary }
@@ -289,16 +291,26 @@ function runner.entry(name, trace, settings)
   return entry
 end
 
+--- A metric as { name, version, summary, needs } or { name, error }. Given a trace, it also has
+--- `available`, and if that is false `missing`: the unmet needs in words.
+function runner.entry(name, trace, settings)
+  local brief = for_headers(settings)
+  return entry_of(name, trace, function(script) return runner.describe(script, brief) end)
+end
+
 --- The entry of every metric, and one with an error for each pack that is refused.
 function runner.catalogue(trace, settings)
-  local list = {}
+  local list, brief = {}, for_headers(settings)
+  -- The built-in metrics share one box, and so load their modules once.
+  local box <close> = runner.open(settings.trust or false, nil, brief)
+  local function describe(script) return declared_in(box, script, brief) end
   for i, name in ipairs(scripts.names()) do
     local function ask(limits) return runner.entry(name, trace, limits) end
     if share.is_packed(name) then
       local entry, failure = share.call(share.header_time(settings), settings, ask)
       list[i] = entry or { name = name, error = failure.message }
     else
-      list[i] = ask(settings)
+      list[i] = entry_of(name, trace, describe)
     end
   end
   local broken = scripts.broken()

@@ -58,10 +58,18 @@ local OUTPUT = {
   display_only = PARAM.required,
 }
 
+local function is_valid(value, fields)
+  for name, item in pairs(value) do
+    if not (fields[name] and fields[name][2](item)) then return false end
+  end
+  return true
+end
+
 local function check_fields(value, fields, path)
   if type(value) ~= "table" then wrong("%s must be a table", path) end
   if #value > 0 then wrong("%s must have named fields, not a list", path) end
-  for _, name in ipairs(names.of(value)) do
+  if is_valid(value, fields) then return end
+  for _, name in ipairs(names.of(value)) do -- in order, so that the same fault is always the first
     local field = fields[name]
     if not field then wrong("%s has %s", path, names.unknown("field", name, names.of(fields))) end
     if not field[2](value[name]) then wrong("%s.%s must be %s", path, name, field[1]) end
@@ -73,8 +81,9 @@ local function check_each(map, fields, path, finish)
     if type(key) ~= "string" then wrong("%s must be keyed by name", path) end
   end
   for _, name in ipairs(names.of(map)) do
-    check_fields(map[name], fields, path .. "." .. name)
-    if finish then finish(map[name], path .. "." .. name) end
+    local inner = path .. "." .. name
+    check_fields(map[name], fields, inner)
+    if finish then finish(map[name], inner) end
   end
   return map
 end
@@ -119,9 +128,10 @@ local function by_name(given, path)
   if #given < count then wrong("%s must be either a list or keyed by name, not both", path) end
   for i = 1, #given do
     local entry_path = ("%s[%d]"):format(path, i)
-    for _, name in ipairs((split_entry(given[i], entry_path))) do
+    local keys, fields = split_entry(given[i], entry_path)
+    for k, name in ipairs(keys) do
       if map[name] then wrong("%s names '%s' twice", path, name) end
-      map[name] = select(2, split_entry(given[i], entry_path))
+      map[name] = k == 1 and fields or select(2, split_entry(given[i], entry_path))
       table.insert(order, name)
     end
   end
@@ -133,7 +143,11 @@ end
 local function check_outputs(declared)
   local outputs, listed = by_name(declared.outputs or {}, "metric.outputs")
   declared.outputs = check_each(outputs, OUTPUT, "metric.outputs", function(output, path)
-    local columns, nested = by_name(output.columns or {}, path .. ".columns")
+    if not output.columns then
+      output.columns = {}
+      return
+    end
+    local columns, nested = by_name(output.columns, path .. ".columns")
     output.columns = check_each(columns, COLUMN, path .. ".columns")
     if not output.key then table.move(nested, 1, #nested, #listed + 1, listed) end
   end)
