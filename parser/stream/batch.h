@@ -62,6 +62,7 @@ static inline tl_event *tl_batch_append(tl_batch *batch, int64_t ts, size_t widt
     size_t size = tl_event_size(width);
     if (!TL_RESERVE(batch->ctx, &batch->events, batch->events.len + size)) return NULL;
     batch->events.len += size;
+    __builtin_prefetch(batch->events.at + batch->events.len + 512, 1);
     return (tl_event *)(batch->events.at + batch->events.len - size);
 }
 
