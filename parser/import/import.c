@@ -25,6 +25,7 @@ static void destroy(void *block) {
     tl_unref(im->states);
     tl_unref(im->modules.at);
     tl_unref(im->drops.at);
+    tl_unref(im->met);
     tl_unref(im->recording);
 }
 
@@ -123,6 +124,7 @@ static void meet_type(tl_import *im, tl_event_type *type) {
 static inline void import_event(tl_import *im, const tl_event *ev) {
     im->cpus[ev->cpu].traced = true;
     tl_import_reach(im, ev->ts);
+    if (ev->mention_kind >= TL_MENTION && im->met && tl_mention_was_met(im->met, ev)) return;
     if (TL_UNLIKELY(!ev->type->name_id)) meet_type(im, ev->type);
 
     const tl_event_type *type = ev->type;
@@ -175,6 +177,7 @@ static void import_sifted(tl_import *im, const tl_event_block *block) {
 
 void tl_import_id_changes(tl_import *im, int64_t id) {
     if (!im->sieve) return;
+    im->met->changed_at[tl_sieve_id(id)] = ++im->met->changes;
     im->unsifted_until = TL_MAX(im->unsifted_until, im->sieve->last_mentions[tl_sieve_id(id)]);
 }
 
@@ -245,6 +248,7 @@ bool tl_import_run(tl_import *im) {
         tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
     bool sifts = !tl_import_has_tracks(im) && !tl_import_wants(im, &tl_ftrace_event_table);
+    if (sifts && !(im->met = tl_zeros(im->ctx, 1, sizeof *im->met))) return false;
     tl_consumer consumer = {import_block, im, sifts ? tl_sift : NULL};
     if (!tl_stream_run(im->ctx, &recording->stream, recording->threads, consumer)) return false;
     settle_bounds(im);

@@ -61,6 +61,7 @@ struct tl_import {
     int64_t aside_start_ts, aside_end_ts;
     bool scheduled;          /* some CPU was seen to switch threads */
     tl_utid emitter;         /* of the event being handled */
+    tl_met_mentions *met;    /* NULL unless this pass sifts */
     const tl_sieve *sieve;   /* of the block under way, if it was sifted */
     uint32_t unsifted_until; /* up to this place in that block, every event is imported */
     tl_cpu cpus[TL_MAX_CPUS];

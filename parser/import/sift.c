@@ -6,14 +6,9 @@
 enum { MENTION_BITS = 9 }; /* a mention that is pushed out is only kept once more */
 
 typedef struct {
-    uint64_t ids;  /* the emitter, and the other thread or process */
-    uint64_t what; /* the type, and the kind of mention */
-} mention;
-
-typedef struct {
     tl_sieve sieve;
-    mention seen[1 << MENTION_BITS];
-    bool has_cpu[TL_MAX_CPUS];
+    tl_mention_key seen[1 << MENTION_BITS];
+    bool has_cpu[TL_MAX_CPUS]; /* in any block so far */
 } sifter;
 
 static void destroy(void *block) {
@@ -21,24 +16,20 @@ static void destroy(void *block) {
     tl_unref(s->sieve.kept.at);
 }
 
-/* It has no branch that depends on the event, since the types of a block's events are in no order
- * that a processor could predict. */
+/* It has no branch that depends on the event's type, since those are in no order that a processor
+ * could predict. */
 static inline bool is_news(sifter *s, const tl_event *ev, uint32_t place) {
-    tl_mention other = ev->mention;
-    if (TL_UNLIKELY(other.kind == TL_MENTION_UNKNOWN)) other = ev->type->def->mentions(ev);
+    if (TL_UNLIKELY(!s->has_cpu[ev->cpu])) {
+        s->has_cpu[ev->cpu] = ev->type != NULL;
+        return true;
+    }
     s->sieve.last_mentions[tl_sieve_id(ev->tid)] = place;
-    s->sieve.last_mentions[tl_sieve_id(other.id)] = place;
-
-    mention now = {(uint64_t)(uint32_t)ev->tid << 32 | (uint32_t)other.id,
-                   (uint64_t)(uintptr_t)ev->type << 16 | (uint32_t)other.kind};
-    uint64_t hash = (now.ids + now.what) * 0x9E3779B97F4A7C15U;
-    mention *before = &s->seen[hash >> (64 - MENTION_BITS)];
-    bool differs = (before->ids ^ now.ids) | (before->what ^ now.what);
+    s->sieve.last_mentions[tl_sieve_id(ev->mentioned)] = place;
+    tl_mention_key now = tl_mention_key_of(ev);
+    tl_mention_key *before = &s->seen[tl_mention_hash(now, MENTION_BITS)];
+    bool differs = tl_mentions_differ(now, *before);
     *before = now;
-
-    bool is_first_of_cpu = !s->has_cpu[ev->cpu];
-    s->has_cpu[ev->cpu] = true;
-    return differs | is_first_of_cpu | (other.kind == TL_NO_MENTION);
+    return differs | (ev->mention_kind <= TL_NO_MENTION);
 }
 
 void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note) {
@@ -47,7 +38,6 @@ void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note) {
     if (!s || !TL_RESERVE(ctx, &s->sieve.kept, block->count + 1)) return;
     memset(s->sieve.last_mentions, 0, sizeof s->sieve.last_mentions);
     memset(s->seen, 0, sizeof s->seen);
-    memset(s->has_cpu, 0, sizeof s->has_cpu);
 
     /* The last kernel event may be the trace's end, so it stays. */
     const tl_event *const *events = block->events;
@@ -57,9 +47,8 @@ void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note) {
     uint32_t *kept = s->sieve.kept.at;
     size_t count = 0;
     for (uint32_t place = 0; place < last; place++) {
-        const tl_event *ev = events[place];
         kept[count] = place;
-        count += TL_UNLIKELY(!ev->type) || is_news(s, ev, place);
+        count += is_news(s, events[place], place);
     }
     for (size_t place = last; place < block->count; place++) kept[count++] = (uint32_t)place;
     s->sieve.kept.len = count;

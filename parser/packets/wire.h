@@ -104,12 +104,18 @@ TL_WIRE_INLINE bool tl_wire_take_tag(tl_wire *wire, uint8_t tag) {
 }
 
 TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes) {
-    tl_wire rest = {wire->at + 1, wire->end};
-    uint64_t len;
-    if (wire->at[0] != TL_BYTES_TAG(number) || !tl_wire_length(&rest, &len) ||
-        len > (uint64_t)(rest.end - rest.at))
+    if (wire->at[0] != TL_BYTES_TAG(number)) return false;
+    uint32_t word = tl_load_le32(wire->at + 1);
+    uint64_t len = word & 0x7F;
+    ptrdiff_t size = 1;
+    if ((word | 0x7F) == TL_WIRE_PADDED)
+        size = sizeof word;
+    else if (TL_UNLIKELY(word & 0x80) &&
+             ((size = tl_varint(wire->at + 1, &len)) > 10 || len > INT64_MAX))
         return false;
-    *bytes = (tl_wire){rest.at, wire->at = rest.at + len};
+    const uint8_t *at = wire->at + 1 + size;
+    if (wire->end - at < (int64_t)len) return false;
+    *bytes = (tl_wire){at, wire->at = at + len};
     return true;
 }
 

@@ -14,6 +14,10 @@ uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, 
     return tl_window_read(batch->ctx, batch->window, input, offset, len, bytes) ? bytes : NULL;
 }
 
+bool tl_batch_grow(tl_batch *batch, size_t len) {
+    return TL_RESERVE(batch->ctx, &batch->events, len + sizeof(tl_field_value));
+}
+
 void *tl_batch_record(tl_batch *batch, int64_t ts, tl_record_fn *import, size_t size) {
     void *data = tl_arena_alloc(batch->ctx, &batch->arena, size);
     if (!data || !tl_batch_record_of(batch, ts, import, data)) return NULL;

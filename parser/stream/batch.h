@@ -55,31 +55,44 @@ static inline const char *tl_event_after(const char *at) {
  * batch's events. Once for each batch; the reader may change them in place. */
 uint8_t *tl_batch_read(tl_batch *batch, const tl_input *input, uint64_t offset, size_t len);
 
-/* Room for one more event, with nothing in it. */
+bool tl_batch_grow(tl_batch *batch, size_t len);
+
+/* Room for one more event, with nothing in it, and for a spare slot after it. */
 static inline tl_event *tl_batch_append(tl_batch *batch, int64_t ts, size_t width) {
     if (TL_UNLIKELY(ts < batch->last_ts)) batch->disordered = true;
     batch->last_ts = ts;
-    size_t size = tl_event_size(width);
-    if (!TL_RESERVE(batch->ctx, &batch->events, batch->events.len + size)) return NULL;
-    batch->events.len += size;
-    __builtin_prefetch(batch->events.at + batch->events.len + 512, 1);
-    return (tl_event *)(batch->events.at + batch->events.len - size);
+    size_t begin = batch->events.len, end = begin + tl_event_size(width);
+    if (TL_UNLIKELY(end + sizeof(tl_field_value) > batch->events.cap) && !tl_batch_grow(batch, end))
+        return NULL;
+    batch->events.len = end;
+    char *at = batch->events.at + begin;
+    __builtin_prefetch(at + 512, 1); /* the buffer has left the cache since its last use */
+    return (tl_event *)at;
 }
 
-/* Appends a kernel event whose fields are all absent, for the reader to fill before it appends the
- * next. `ts` lies in [first_ts, TL_MAX_TS] and `cpu` below TL_MAX_CPUS. NULL on failure. */
-static inline tl_event *tl_batch_event(tl_batch *batch, tl_event_type *type, int64_t ts, int cpu,
-                                       int32_t tid) {
+/* Appends a kernel event whose slots are not initialised. `ts` lies in [first_ts, TL_MAX_TS] and
+ * `cpu` below TL_MAX_CPUS. NULL on failure. */
+static inline tl_event *tl_batch_bare_event(tl_batch *batch, tl_event_type *type, int64_t ts,
+                                            int cpu, int32_t tid) {
     int width = type->width;
     tl_event *ev = tl_batch_append(batch, ts, width);
     if (!ev) return NULL;
-    *ev = (tl_event){.ts = ts,
-                     .type = type,
-                     .tid = tid,
-                     .cpu = cpu,
-                     .width = width,
-                     .mention = {tid, type->mention_kind}};
-    for (int slot = 0; slot < width; slot++) ev->slots[slot] = (tl_field_value){TL_NIL, NULL};
+    ev->ts = ts;
+    ev->type = type;
+    ev->tid = ev->mentioned = tid;
+    ev->mention_kind = type->mention_kind;
+    ev->cpu = (uint16_t)cpu;
+    ev->flags = 0;
+    ev->width = (uint8_t)width;
+    ev->early = false;
+    return ev;
+}
+
+/* The same with fields that are all absent, for the reader to fill before it appends the next. */
+static inline tl_event *tl_batch_event(tl_batch *batch, tl_event_type *type, int64_t ts, int cpu,
+                                       int32_t tid) {
+    tl_event *ev = tl_batch_bare_event(batch, type, ts, cpu, tid);
+    if (ev) tl_event_clear(ev);
     return ev;
 }
 

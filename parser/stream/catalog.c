@@ -62,7 +62,7 @@ static bool is_needed(const tl_catalog *catalog, const tl_event_def *def) {
     return !def->only_for || tl_table_sets_meet(def->only_for, catalog->tables);
 }
 
-static int32_t mention_kind(const tl_catalog *catalog, const tl_event_type *type) {
+static int16_t mention_kind(const tl_catalog *catalog, const tl_event_type *type) {
     if (type->wanted || tl_table_sets_meet("track ftrace_event", catalog->tables))
         return TL_NO_MENTION;
     if (!type->handle) return TL_MENTION;

@@ -127,6 +127,14 @@ static bool split(tl_decoder *decoder, tl_batch *batch, size_t parcel, tl_run **
     return true;
 }
 
+static void set_mentions(tl_batch *batch) {
+    for (size_t at = 0; at < batch->events.len;) {
+        tl_event *ev = (tl_event *)(batch->events.at + at);
+        tl_event_set_mention(ev);
+        at += tl_event_size(ev->width);
+    }
+}
+
 tl_run *tl_decoder_decode(tl_decoder *decoder, size_t parcel) {
     const tl_plan *plan = decoder->plan;
     const tl_segment **segments = plan->order + plan->parcels.at[parcel].first;
@@ -136,6 +144,7 @@ tl_run *tl_decoder_decode(tl_decoder *decoder, size_t parcel) {
         tl_batch *batch = empty_batch(decoder, segments[i]);
         if (!batch) return NULL;
         plan->stream->decode(plan->stream->reader, segments[i], batch);
+        if (!plan->stream->sets_mentions) set_mentions(batch);
         if (!tl_ctx_ok(decoder->ctx) || !tl_batch_end_part(batch, segments[i]->queue) ||
             !split(decoder, batch, parcel, &runs))
             return NULL;

@@ -22,7 +22,7 @@ typedef struct {
     int32_t id, kind;
 } tl_mention;
 
-/* The kinds of mention. A handler that has several numbers them from TL_MENTION, below 2^16. */
+/* The kinds of mention. A handler that has several numbers them from TL_MENTION, below 2^15. */
 enum { TL_MENTION_UNKNOWN = -1, TL_NO_MENTION, TL_MENTION };
 
 /* What an event means, whatever format it came in. */
@@ -80,7 +80,7 @@ typedef struct tl_event_type {
     int width; /* how many slots this pass needs; a reader skips the others */
     tl_string_id
         wanted; /* if this pass collects its fields: its name among the catalog's `wanted` */
-    int32_t mention_kind; /* of its events in this pass; unknown if the def's `mentions` tells */
+    int16_t mention_kind; /* of its events in this pass; unknown if the def's `mentions` tells */
     int text_slot;        /* for its payload as text, if this pass needs that; else 0 */
     bool compact;         /* it has no emitter, and a switch no previous thread */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */
@@ -104,16 +104,22 @@ struct tl_event {
     int64_t ts;
     tl_event_type *type; /* NULL for a record, which stands in place of the one slot */
     int32_t tid;         /* the emitter: the thread that was running */
-    uint16_t cpu : 15;
-    uint16_t early : 1; /* from before every CPU had data: it gets a row and has no other effect */
-    uint8_t flags;      /* the kernel's common_flags */
-    uint8_t width;      /* slots from here on are absent */
-    tl_mention mention;
+    int32_t mentioned;   /* this and the next are its tl_mention */
+    int16_t mention_kind;
+    uint16_t cpu;
+    uint8_t flags; /* the kernel's common_flags */
+    uint8_t width; /* slots from here on are absent */
+    bool early;    /* from before every CPU had data: it gets a row and has no other effect */
     tl_field_value slots[];
 };
 
 static inline size_t tl_event_size(size_t width) {
     return sizeof(tl_event) + width * sizeof(tl_field_value);
+}
+
+static inline void tl_event_clear(tl_event *ev) {
+    for (int slot = 0, width = ev->width; slot < width; slot++)
+        ev->slots[slot] = (tl_field_value){TL_NIL, NULL};
 }
 
 /* For readers. A slot that this pass does not need is ignored. */
@@ -132,13 +138,16 @@ static inline void tl_event_set_text(tl_event *ev, tl_str text) {
 
 static inline void tl_event_set_early(tl_event *ev) {
     ev->early = true;
-    ev->mention.kind = TL_NO_MENTION;
+    ev->mention_kind = TL_NO_MENTION;
 }
 
-/* Once the fields are set. A reader need not call this, but it costs least while the event is at
- * hand and the processor has just seen its type. */
+/* Once the fields are set. It costs least while the event is at hand and the processor has just
+ * seen its type; for a reader that does not call it, the stream does. */
 static inline void tl_event_set_mention(tl_event *ev) {
-    if (ev->mention.kind == TL_MENTION_UNKNOWN) ev->mention = ev->type->def->mentions(ev);
+    if (ev->mention_kind != TL_MENTION_UNKNOWN) return;
+    tl_mention mention = ev->type->def->mentions(ev);
+    ev->mentioned = mention.id;
+    ev->mention_kind = (int16_t)mention.kind;
 }
 
 /* For handlers. An absent integer reads as 0, and a value of the other kind as absent. */

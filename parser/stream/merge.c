@@ -188,12 +188,9 @@ bool tl_merge_finish(tl_merge *merge, bool sticky, uint32_t last_queue) {
     const tl_event **unsorted = merge->unsorted.at, **events = merge->events.at;
     settled done = {0, last_queue};
     for (size_t at = 0; at < count;) {
-        if (!TL_UNLIKELY(at + 1 < count && are_close(keys[at], keys[at + 1]))) {
+        for (; at + 1 < count && !TL_UNLIKELY(are_close(keys[at], keys[at + 1])); at++)
             events[at] = unsorted[place_of(keys[at])];
-            at++;
-            continue;
-        }
-        size_t end = at + 2;
+        size_t end = at + 1;
         while (end < count && are_close(keys[at], keys[end])) end++;
         order_close(merge, at, end);
         for (size_t i = at; i < end; i++) events[i] = event_at(merge, i);

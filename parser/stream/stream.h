@@ -29,6 +29,7 @@ typedef struct {
     /* `decode` guards what it changes in `reader`, so it may run on several threads at once.
      * Otherwise it gets one segment at a time, in the order of their first times. */
     bool concurrent;
+    bool sets_mentions; /* `decode` calls tl_event_set_mention */
 } tl_stream;
 
 /* The events of one stretch of time, in order. */

@@ -46,14 +46,16 @@ bool tl_compact_open(tl_ctx *ctx, tl_arena *arena, tl_wire message, tl_compact *
     return tl_wire_done(rest) && ctx->status == TL_OK;
 }
 
-static tl_str shared_name(tl_wire name) {
+static tl_field_value shared_name(tl_wire name) {
     size_t len = (size_t)(name.end - name.at);
-    return len <= TL_MAX_SHARED_NAME ? (tl_str){(const char *)name.at, len} : (tl_str){0};
+    if (len > TL_MAX_SHARED_NAME) return (tl_field_value){TL_NIL, NULL};
+    return (tl_field_value){(int64_t)len, (const char *)name.at};
 }
 
 /* NULL on failure. */
-static const tl_str *list_names(tl_batch *batch, const tl_compact *c) {
-    tl_str *names = tl_arena_alloc(batch->ctx, &batch->arena, c->name_count * sizeof *names);
+static const tl_field_value *list_names(tl_batch *batch, const tl_compact *c) {
+    tl_field_value *names =
+        tl_arena_alloc(batch->ctx, &batch->arena, c->name_count * sizeof *names);
     tl_wire rest = c->names, name;
     for (size_t i = 0; names && i < c->name_count;) {
         tl_wire_field field;
@@ -77,36 +79,56 @@ static bool open_for_decoding(tl_batch *batch, tl_wire bytes, tl_compact_sched *
     return compact->names;
 }
 
+/* Where a compact type's values go. Those that this pass does not need go to the spare slot after
+ * the event, which is faster than asking each time. */
+typedef struct {
+    size_t slots[TL_SWITCH_END_STATE + 1]; /* by field */
+    bool has_others;                       /* some slots get none of those */
+} slot_plan;
+
+static inline slot_plan plan_slots(const tl_event_type *type, const int *fields, size_t count) {
+    slot_plan plan = {0};
+    int filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        int slot = type->fields[fields[i]].slot;
+        plan.slots[fields[i]] = (size_t)TL_MIN(slot, type->width);
+        filled += slot < type->width;
+    }
+    plan.has_others = filled < type->width;
+    return plan;
+}
+
+static tl_field_value integer(int64_t value) { return (tl_field_value){value, NULL}; }
+
 /* In both loops, a bad index or arrays of unequal length end that kind's events, and give false. */
-static bool decode_switches(tl_decoding *d, const tl_compact *c, const tl_str *names) {
+static bool decode_switches(tl_decoding *d, const tl_compact *c, const tl_field_value *names) {
     tl_wire times = c->arrays[PB_CompactSched_switch_timestamp],
             states = c->arrays[PB_CompactSched_switch_prev_state],
             pids = c->arrays[PB_CompactSched_switch_next_pid],
             prios = c->arrays[PB_CompactSched_switch_next_prio],
             comms = c->arrays[PB_CompactSched_switch_next_comm_index];
     tl_event_type *type = d->reader->layouts.compact_switch;
-    const int state_slot = type->fields[TL_SWITCH_STATE].slot,
-              end_state_slot = type->fields[TL_SWITCH_END_STATE].slot,
-              pid_slot = type->fields[TL_SWITCH_PID].slot,
-              prio_slot = type->fields[TL_SWITCH_PRIO].slot,
-              comm_slot = type->fields[TL_SWITCH_COMM].slot;
+    static const int fields[] = {TL_SWITCH_STATE, TL_SWITCH_END_STATE, TL_SWITCH_PID,
+                                 TL_SWITCH_PRIO, TL_SWITCH_COMM};
+    const slot_plan plan = plan_slots(type, fields, TL_COUNT(fields));
     for (uint64_t ns = 0, delta, state, pid, prio, comm; !tl_wire_done(times);) {
         if (!tl_wire_short(&times, &delta) || !tl_wire_tiny(&states, &state) ||
             !tl_wire_short(&pids, &pid) || !tl_wire_varint(&prios, &prio) ||
             !tl_wire_varint(&comms, &comm) || comm >= c->name_count)
             return false;
-        tl_event *ev = tl_decoding_event(d, type, ns += delta, 0, 0);
+        tl_event *ev = tl_decoding_event(d, type, ns += delta, 0);
         if (!ev) continue;
-        tl_event_set_int(ev, state_slot, (int64_t)state);
-        tl_event_set_int(ev, end_state_slot, tl_decoding_state(d, state));
-        tl_event_set_int(ev, pid_slot, (int32_t)pid);
-        tl_event_set_int(ev, prio_slot, (int32_t)prio);
-        tl_event_set_str(ev, comm_slot, names[comm]);
+        if (plan.has_others) tl_event_clear(ev);
+        ev->slots[plan.slots[TL_SWITCH_STATE]] = integer((int64_t)state);
+        ev->slots[plan.slots[TL_SWITCH_END_STATE]] = integer(tl_decoding_state(d, state));
+        ev->slots[plan.slots[TL_SWITCH_PID]] = integer((int32_t)pid);
+        ev->slots[plan.slots[TL_SWITCH_PRIO]] = integer((int32_t)prio);
+        ev->slots[plan.slots[TL_SWITCH_COMM]] = names[comm];
     }
     return tl_wire_done(states) && tl_wire_done(pids) && tl_wire_done(prios) && tl_wire_done(comms);
 }
 
-static bool decode_wakings(tl_decoding *d, const tl_compact *c, const tl_str *names) {
+static bool decode_wakings(tl_decoding *d, const tl_compact *c, const tl_field_value *names) {
     tl_wire times = c->arrays[PB_CompactSched_waking_timestamp],
             pids = c->arrays[PB_CompactSched_waking_pid],
             cpus = c->arrays[PB_CompactSched_waking_target_cpu],
@@ -114,22 +136,22 @@ static bool decode_wakings(tl_decoding *d, const tl_compact *c, const tl_str *na
             comms = c->arrays[PB_CompactSched_waking_comm_index],
             all_flags = c->arrays[PB_CompactSched_waking_common_flags];
     tl_event_type *type = d->reader->layouts.compact_waking;
-    const int pid_slot = type->fields[TL_WAKING_PID].slot,
-              cpu_slot = type->fields[TL_WAKING_CPU].slot,
-              prio_slot = type->fields[TL_WAKING_PRIO].slot,
-              comm_slot = type->fields[TL_WAKING_COMM].slot;
+    static const int fields[] = {TL_WAKING_PID, TL_WAKING_CPU, TL_WAKING_PRIO, TL_WAKING_COMM};
+    const slot_plan plan = plan_slots(type, fields, TL_COUNT(fields));
     for (uint64_t ns = 0, delta, pid, cpu, prio, comm, flags; !tl_wire_done(times);) {
         if (!tl_wire_short(&times, &delta) || !tl_wire_short(&pids, &pid) ||
             !tl_wire_varint(&cpus, &cpu) || !tl_wire_varint(&prios, &prio) ||
             !tl_wire_varint(&comms, &comm) || comm >= c->name_count)
             return false;
         if (!tl_wire_varint(&all_flags, &flags)) flags = 0; /* old recorders have none */
-        tl_event *ev = tl_decoding_event(d, type, ns += delta, 0, flags);
+        tl_event *ev = tl_decoding_event(d, type, ns += delta, 0);
         if (!ev) continue;
-        tl_event_set_int(ev, pid_slot, (int32_t)pid);
-        tl_event_set_int(ev, cpu_slot, (int32_t)cpu);
-        tl_event_set_int(ev, prio_slot, (int32_t)prio);
-        tl_event_set_str(ev, comm_slot, names[comm]);
+        ev->flags = (uint8_t)flags;
+        if (plan.has_others) tl_event_clear(ev);
+        ev->slots[plan.slots[TL_WAKING_PID]] = integer((int32_t)pid);
+        ev->slots[plan.slots[TL_WAKING_CPU]] = integer((int32_t)cpu);
+        ev->slots[plan.slots[TL_WAKING_PRIO]] = integer((int32_t)prio);
+        ev->slots[plan.slots[TL_WAKING_COMM]] = names[comm];
         tl_event_set_mention(ev);
     }
     return tl_wire_done(pids) && tl_wire_done(cpus) && tl_wire_done(prios) && tl_wire_done(comms);

@@ -10,33 +10,32 @@
 typedef struct {
     tl_perfetto *reader;
     tl_batch *batch;
-    tl_clock_route route; /* these two are the bundle's, kept at hand */
     int cpu;
     const tl_bundle *bundle;
     int64_t first_ts;
     int64_t earliest, data_start; /* events before the one are dropped, before the other `early` */
+    uint64_t plain_from, plain_span; /* the times that need none of that, and no conversion */
 
     /* Events that were left out. */
     int64_t leftovers, timeless, incomplete, unknown, undescribed, malformed, compact_errors;
 } tl_decoding;
 
-static inline void tl_decoding_leave_out(tl_decoding *d, int64_t ts) {
-    ++*(ts < 0 ? &d->timeless : ts < d->first_ts ? &d->malformed : &d->leftovers);
-}
+tl_decoding tl_decoding_of(tl_perfetto *reader, const tl_bundle *bundle, const tl_bundle_part *part,
+                           tl_batch *batch);
 
-/* Appends an event with that time of ftrace's clock. NULL if it is left out, and on failure. */
+/* Adds records that count the events which were left out. */
+void tl_decoding_report(const tl_decoding *d);
+
+/* As tl_decoding_event, for any time. */
+tl_event *tl_decoding_any_event(tl_decoding *d, tl_event_type *type, uint64_t ns, uint64_t tid);
+
+/* Appends an event with that time of ftrace's clock, and slots that are not initialised. NULL if it
+ * is left out, and on failure. */
 TL_WIRE_INLINE tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, uint64_t ns,
-                                           uint64_t tid, uint64_t flags) {
-    int64_t ts = tl_clocks_convert(&d->reader->packets.clocks, &d->route, ns);
-    if (TL_UNLIKELY(ts < d->earliest)) {
-        tl_decoding_leave_out(d, ts);
-        return NULL;
-    }
-    tl_event *ev = tl_batch_event(d->batch, type, ts, d->cpu, (int32_t)tid);
-    if (!ev) return NULL;
-    ev->flags = (uint8_t)flags;
-    if (TL_UNLIKELY(ts < d->data_start)) tl_event_set_early(ev);
-    return ev;
+                                           uint64_t tid) {
+    if (TL_UNLIKELY(ns - d->plain_from >= d->plain_span))
+        return tl_decoding_any_event(d, type, ns, tid);
+    return tl_batch_bare_event(d->batch, type, (int64_t)ns, d->cpu, (int32_t)tid);
 }
 
 static inline uint32_t tl_decoding_state(const tl_decoding *d, uint64_t bits) {
@@ -48,10 +47,14 @@ static inline uint32_t tl_decoding_state(const tl_decoding *d, uint64_t bits) {
 /* `bytes` are a bundle's fields, from its first event to its last. */
 void tl_decode_events(tl_decoding *d, tl_wire bytes);
 
+/* An event in the old style, which spells out its name and those of its fields. False if it is
+ * malformed. */
+bool tl_decode_generic(tl_decoding *d, uint64_t ns, uint64_t tid, uint64_t flags, tl_wire payload);
+
 /* A CompactSched that is being decoded. Its switches and its wakings share it. Zeros at first. */
 typedef struct {
     tl_compact message;
-    const tl_str *names; /* NULL until it is open */
+    const tl_field_value *names; /* NULL until it is open */
 } tl_compact_sched;
 
 /* `bytes` are a CompactSched, and `kind` is TL_SWITCHES or TL_WAKINGS. */

@@ -129,6 +129,7 @@ TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, t
                                 tl_wire payload) {
     const int width = ev->width;
     if (!width) return tl_wire_is_sound(payload);
+    tl_event_clear(ev);
     int arguments = 0;
     while (payload.at < payload.end) {
         const uint8_t tag = payload.at[0], first = payload.at[1];
@@ -154,51 +155,12 @@ TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, t
     return tl_wire_done(payload);
 }
 
-/* False if it is malformed. A field without a value has no name. */
-static bool read_generic_field(tl_batch *batch, tl_wire bytes, tl_event_field *field,
-                               tl_field_value *value) {
-    tl_str name = TL_STR("");
-    *value = (tl_field_value){TL_NIL};
-    for (tl_wire_field f; tl_wire_next(&bytes, &f);) {
-        if (f.tag == TL_BYTES_TAG(PB_GenericField_name)) name = tl_wire_text(&f);
-        if (f.tag == TL_BYTES_TAG(PB_GenericField_str_value) ||
-            f.tag == TL_VARINT_TAG(PB_GenericField_int_value) ||
-            f.tag == TL_VARINT_TAG(PB_GenericField_uint_value))
-            *value = (tl_field_value){(int64_t)f.value, (const char *)f.bytes};
-    }
-    *field = (tl_event_field){tl_arena_copy(batch->ctx, &batch->arena, name).at,
-                              value->text ? TL_FIELD_STRING : TL_FIELD_INT};
-    return tl_wire_done(bytes) && field->name;
-}
-
-/* In the old style each event spells out its name and those of its fields. */
-static bool decode_generic(tl_decoding *d, const head *h) {
-    tl_event_field fields[TL_MAX_EVENT_FIELDS + 1];
-    tl_field_value values[TL_MAX_EVENT_FIELDS + 1];
-    tl_str name = TL_STR("generic");
-    int count = 0;
-    tl_wire payload = h->payload;
-    for (tl_wire_field f; count <= TL_MAX_EVENT_FIELDS && tl_wire_next(&payload, &f);) {
-        if (f.tag == TL_BYTES_TAG(PB_GenericEvent_event_name)) name = tl_wire_text(&f);
-        if (f.tag != TL_BYTES_TAG(PB_GenericEvent_field)) continue;
-        if (!read_generic_field(d->batch, tl_wire_inside(&f), &fields[count], &values[count]))
-            return false;
-        count += values[count].num != TL_NIL;
-    }
-    if (count <= TL_MAX_EVENT_FIELDS && !tl_wire_done(payload)) return false;
-    tl_event_type *type = tl_catalog_type(d->batch->ctx, d->reader->catalog, name, fields, count);
-    tl_event *ev = type ? tl_decoding_event(d, type, h->ns, h->pid, h->flags) : NULL;
-    for (int i = 0; ev && i < count; i++)
-        if (type->fields[i].slot < ev->width) ev->slots[type->fields[i].slot] = values[i];
-    return true;
-}
-
 static void decode_without_layout(tl_decoding *d, const head *h) {
     enum { FIRST_DESCRIBED = 65536 };
     if (!h->has_pid)
         d->incomplete++;
     else if (h->number == PB_FtraceEvent_generic)
-        d->malformed += !decode_generic(d, h);
+        d->malformed += !tl_decode_generic(d, h->ns, h->pid, h->flags, h->payload);
     else
         ++*(h->number >= FIRST_DESCRIBED ? &d->undescribed : &d->unknown);
 }
@@ -213,8 +175,9 @@ static inline void default_state(const tl_decoding *d, const tl_layout *layout, 
 }
 
 TL_WIRE_INLINE void add_event(tl_decoding *d, const tl_layout *layout, const head *h) {
-    tl_event *ev = tl_decoding_event(d, layout->type, h->ns, h->pid, h->flags);
+    tl_event *ev = tl_decoding_event(d, layout->type, h->ns, h->pid);
     if (!ev) return;
+    ev->flags = (uint8_t)h->flags;
     if (TL_UNLIKELY(!read_fields(d, layout, ev, h->payload))) {
         tl_batch_drop(d->batch, ev);
         d->malformed++;

@@ -6,66 +6,19 @@
 #include "parser/packets/payloads.h"
 #include "parser/stream/task_state.h"
 
-#include <inttypes.h>
-
-/* An event of an unknown kind may be any that the config asked for and that has no message here. */
-static void report_unlisted_events(tl_import *im, int64_t ts, const void *data) {
-    (void)ts;
-    (void)data;
-    if (im->first) tl_recording_failed(im->ctx, im->recording, TL_STR(TL_SOURCE_UNLISTED));
-}
-
-static void report_left_out(const tl_decoding *d) {
-    if (!(d->leftovers | d->timeless | d->incomplete | d->unknown | d->undescribed | d->malformed |
-          d->compact_errors))
-        return;
-    const tl_table_set kernel = "ftrace_event";
-    const struct {
-        int64_t count;
-        const char *name;
-        tl_severity severity;
-        tl_harm harm;
-    } stats[] = {
-        {d->leftovers, "ftrace_packet_before_tracing_start", TL_INFO, TL_HARMLESS},
-        {d->timeless, "ftrace_event_time_out_of_range", TL_ERROR,
-         TL_HARMS(kernel, "Kernel events were dropped because their clock puts them out of range")},
-        {d->incomplete, "ftrace_bundle_tokenizer_errors", TL_ERROR,
-         TL_HARMS(kernel, "Kernel events were dropped for lack of a time, a thread or a payload")},
-        {d->unknown, "ftrace_event_of_unknown_kind", TL_INFO, TL_HARMLESS},
-        {d->undescribed, "ftrace_generic_descriptor_errors", TL_ERROR,
-         TL_HARMS(kernel, "Kernel events were dropped because the trace does not describe them")},
-        /* These two are damage. */
-        {d->malformed, "ftrace_event_malformed", TL_ERROR, TL_HARMLESS},
-        {d->compact_errors, "compact_sched_has_parse_errors", TL_ERROR, TL_HARMLESS},
-    };
-    for (size_t i = 0; i < TL_COUNT(stats); i++)
-        if (stats[i].count)
-            tl_batch_discard(d->batch, d->first_ts, stats[i].name, stats[i].severity,
-                             stats[i].count, stats[i].harm);
-    if (d->unknown || d->undescribed)
-        tl_batch_record(d->batch, d->first_ts, report_unlisted_events, 1);
-    if (d->malformed || d->compact_errors)
-        tl_batch_damage(d->batch, d->first_ts,
-                        "skipped malformed events of CPU %d in the packet at byte %" PRIu64, d->cpu,
-                        d->bundle->place);
-}
-
 static void decode_bundle(tl_perfetto *reader, const tl_bundle *bundle, const uint8_t *bytes,
                           tl_batch *batch) {
-    const tl_session *session = &reader->packets.sessions.at[bundle->session];
     tl_compact_sched compact = {0};
     for (int kind = 0; kind < TL_BUNDLE_PARTS; kind++) {
         const tl_bundle_part *part = &bundle->parts[kind];
         if (!part->queue) continue;
-        tl_decoding d = {reader, batch,          bundle->route,  bundle->cpu,
-                         bundle, part->first_ts, part->first_ts, session->data_start};
-        if (!session->keeps_leftovers) d.earliest = TL_MAX(d.earliest, session->started);
+        tl_decoding d = tl_decoding_of(reader, bundle, part, batch);
         tl_wire own = {bytes + part->offset, bytes + part->offset + part->len};
         if (kind == TL_EVENTS)
             tl_decode_events(&d, own);
         else
             tl_decode_compact(&d, kind, own, &compact);
-        report_left_out(&d);
+        tl_decoding_report(&d);
         if (!tl_batch_end_part(batch, part->queue)) return;
     }
 }
@@ -174,7 +127,7 @@ static bool scan_trace(tl_import *im) {
     scan->file = tl_new(im->ctx, sizeof *scan->file, destroy_file_scan);
     if (!scan->file) return false;
     recording->stream.decode = decode;
-    recording->stream.concurrent = true;
+    recording->stream.concurrent = recording->stream.sets_mentions = true;
     reader->file = scan->file->in_file.input = recording->input;
     reader->catalog = &recording->catalog;
     reader->packets.kernel =

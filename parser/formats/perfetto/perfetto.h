@@ -32,6 +32,7 @@ typedef struct tl_perfetto {
     tl_catalog *catalog;
     tl_packets packets;
     tl_layouts layouts;
+    _Atomic(tl_event_type *) generic_types[256]; /* the latest, by a hash of the name */
     TL_VEC(tl_bundle) bundles;
     uint32_t end_states[512]; /* by prev_state, for nearly every switch */
 } tl_perfetto;
