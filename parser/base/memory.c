@@ -68,8 +68,10 @@ static bool must_spill(const header *old, size_t bytes) {
 }
 
 static void release(header *head) {
-    if (head->mapped)
+    if (head->spilled)
         munmap(head, head->size);
+    else if (head->mapped)
+        tl_huge_page_give_back(head);
     else
         free(head);
 }

@@ -125,10 +125,13 @@ static inline void gather_stored(const tl_column *column, size_t width, tl_cell 
     const size_t stride = column->stride, len = column->len;
     const tl_cell nil = column->nil;
     const char *data = column->data;
-    for (size_t i = 0; i < count; i++) {
-        tl_cell cell = (uint64_t)rows[i] < len ? tl_cell_load(data + rows[i] * stride, width) : nil;
-        rows[i] = cell == nil ? TL_NIL : cell;
-    }
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint64_t)rows[i] < len ? tl_cell_load(data + rows[i] * stride, width) : nil;
+}
+
+/* In a loop of its own this needs no branch, which would often miss. */
+TL_ALSO_FOR_AVX2 static void restore_nils(tl_cell nil, tl_cell *cells, size_t count) {
+    for (size_t i = 0; i < count; i++) cells[i] = cells[i] == nil ? TL_NIL : cells[i];
 }
 
 static void read_chunks(const tl_column *column, size_t start, size_t count, tl_cell *out) {
@@ -165,7 +168,9 @@ void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell
     } else if (column->chunks) {
         read_chunks(column, start, count, out);
     } else if (column->base && tl_column_row_list(column->index) && count <= TL_BLOCK) {
-        tl_column_pick(column->base, tl_column_row_list(column->index) + start, count, out);
+        const int32_t *rows = tl_column_row_list(column->index) + start;
+        tl_column_pick(column->base, rows, count, out);
+        tl_read_ahead(rows + count, TL_MIN(count, column->len - start - count) * sizeof *rows);
     } else if (column->base) {
         tl_column_read(column->index, start, count, out);
         tl_column_gather(column->base, out, count);
@@ -177,6 +182,7 @@ void tl_column_read(const tl_column *column, size_t start, size_t count, tl_cell
 void tl_column_gather(const tl_column *column, tl_cell *rows, size_t count) {
     if (column->data) {
         FOR_WIDTH(gather_stored, column, rows, count)
+        if (column->nil != TL_NIL) restore_nils(column->nil, rows, count);
     } else if (column->chunks) {
         gather_chunks(column, rows, count);
     } else if (column->base) {

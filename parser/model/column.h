@@ -80,7 +80,7 @@ void tl_column_gather(const tl_column *column, tl_cell *rows, size_t count);
 void tl_column_pick(const tl_column *column, const int32_t *rows, size_t count, tl_cell *out);
 
 /* The cells of a view's `index` at `rows`, stored: the index of a view of that view. */
-tl_column *tl_column_compose(tl_ctx *ctx, tl_column *index, tl_column *rows);
+tl_column *tl_column_compose(tl_ctx *ctx, const tl_column *index, const tl_column *rows);
 
 /* Every cell, in a new block. */
 tl_cell *tl_column_cells(tl_ctx *ctx, const tl_column *column);
@@ -98,15 +98,20 @@ static inline const int32_t *tl_column_row_list(const tl_column *column) {
     return is_list && column->len ? (const void *)column->data : NULL;
 }
 
-/* For a reader of a packed column that has come to the chunk of `row`: asks the cache for the next.
- * A column's chunks lie apart, so the processor cannot guess it, and a scan would wait for each. */
-static inline void tl_column_read_ahead(const tl_column *column, size_t row) {
+/* Asks the cache for bytes that will soon be read. */
+static inline void tl_read_ahead(const void *bytes, size_t len) {
     enum { CACHE_LINE = 64 };
-    size_t next = row / TL_CHUNK_ROWS + 1;
-    if (next * TL_CHUNK_ROWS >= column->len) return;
-    const tl_chunk *chunk = &column->chunks[next];
-    for (size_t at = 0; at < (size_t)chunk->width * TL_CHUNK_ROWS; at += CACHE_LINE)
-        __builtin_prefetch((const char *)chunk->data + at, 0, 2);
+    for (size_t at = 0; at < len; at += CACHE_LINE)
+        __builtin_prefetch((const char *)bytes + at, 0, 2);
+}
+
+/* For a reader of a packed column that has come to `row`. A column's chunks lie apart, so the
+ * processor cannot guess the later ones, and a scan would wait for each. */
+static inline void tl_column_read_ahead(const tl_column *column, size_t row) {
+    enum { CHUNKS_AHEAD = 3 };
+    size_t later = row / TL_CHUNK_ROWS + CHUNKS_AHEAD;
+    if (later * TL_CHUNK_ROWS >= column->len) return;
+    tl_read_ahead(column->chunks[later].data, (size_t)column->chunks[later].width * TL_CHUNK_ROWS);
 }
 
 /* One cell; nil if `row` is out of range. */

@@ -70,6 +70,7 @@ static void pick_scattered(const tl_column *column, const int32_t *rows, size_t 
     const size_t len = column->len;
     for (size_t i = 0; i < count; i++) {
         size_t row = (uint32_t)rows[i];
+        if (i % 256 == 255) tl_column_read_ahead(column, row); /* matches in time nearly ascend */
         out[i] = TL_NIL;
         if (row < len) out[i] = tl_chunk_get(&chunks[row / TL_CHUNK_ROWS], row % TL_CHUNK_ROWS);
     }
@@ -96,16 +97,26 @@ void tl_column_pick(const tl_column *column, const int32_t *rows, size_t count, 
     }
 }
 
-tl_column *tl_column_compose(tl_ctx *ctx, tl_column *index, tl_column *rows) {
+static void compose_block(const tl_column *index, const tl_column *rows, size_t start, size_t count,
+                          int32_t *out) {
     const int32_t *inner = tl_column_row_list(index), *outer = tl_column_row_list(rows);
-    if (!inner || !outer) {
-        TL_AUTO tl_column *both = tl_column_view(ctx, index, rows);
-        return both ? tl_column_pack(ctx, both) : NULL;
+    if (inner && outer) {
+        const size_t len = index->len;
+        for (size_t i = 0; i < count; i++)
+            out[i] = (uint32_t)outer[start + i] < len ? inner[outer[start + i]] : TL_NIL32;
+        return;
     }
+    tl_cell cells[TL_BLOCK];
+    tl_column_read(rows, start, count, cells);
+    tl_column_gather(index, cells, count);
+    for (size_t i = 0; i < count; i++)
+        out[i] = (uint64_t)cells[i] < TL_MAX_ROWS ? (int32_t)cells[i] : TL_NIL32;
+}
+
+tl_column *tl_column_compose(tl_ctx *ctx, const tl_column *index, const tl_column *rows) {
     TL_AUTO int32_t *both = tl_array(ctx, rows->len, sizeof *both);
     if (!both) return NULL;
-    const size_t count = rows->len, len = index->len;
-    for (size_t i = 0; i < count; i++)
-        both[i] = (uint32_t)outer[i] < len ? inner[outer[i]] : TL_NIL32;
-    return tl_column_of_rows(ctx, both, count);
+    for (size_t at = 0; at < rows->len; at += TL_BLOCK)
+        compose_block(index, rows, at, TL_MIN(TL_BLOCK, rows->len - at), both + at);
+    return tl_column_of_rows(ctx, both, rows->len);
 }

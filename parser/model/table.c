@@ -62,17 +62,27 @@ tl_table *tl_table_copy(tl_ctx *ctx, const tl_table *table) {
 }
 
 /* A view of a view would grow deeper with each operator, so their indexes are composed instead.
- * Columns that shared an index share the composed one. */
+ * Columns that shared an index share the composed one. An index that is itself a packed column,
+ * as `track_id` is for a slice's `kind`, is taken like one, which costs nothing unless it is read.
+ */
 typedef struct {
     tl_column *rows;
     tl_map places; /* from an index's address to its place in `composed` */
     TL_VEC(tl_column *) composed;
 } taking;
 
+static tl_column *take_column(tl_ctx *ctx, taking *take, tl_column *column);
+
+static bool is_packed_or_view_of_one(const tl_column *column) {
+    return column->chunks || (column->base && column->base->chunks && !column->index->base);
+}
+
 static tl_column *composed_index(tl_ctx *ctx, taking *take, tl_column *index) {
     int32_t place = tl_map_get(&take->places, (uintptr_t)index, -1);
     if (place >= 0) return take->composed.at[place];
-    TL_AUTO tl_column *both = tl_column_compose(ctx, index, take->rows);
+    TL_AUTO tl_column *both = is_packed_or_view_of_one(index)
+                                  ? take_column(ctx, take, index)
+                                  : tl_column_compose(ctx, index, take->rows);
     if (!both || !TL_PUSH(ctx, &take->composed, both)) return NULL;
     tl_ref(both);
     place = (int32_t)take->composed.len - 1;

@@ -5,6 +5,7 @@
 --   facts      what the trace is: a list of { name, value, unit, noun }
 --   findings   those of tracelua.run.findings, each with its `metric`, the weightiest first
 --   trace      the trace or the window that it is about
+--   cores      how many may be used, or nil for all
 --   records    of the metrics that ran or failed: { metric, status, error, findings, text }
 --   left_out   a list of { metric, reason }
 
@@ -229,7 +230,7 @@ function report.make(path, options, draw)
   local plans = plans_of(options)
   local trace, window = open(path, options, plans)
   local made = { facts = facts_of(trace), records = {}, left_out = {} }
-  made.trace = windows.cut(trace, window)
+  made.trace, made.cores = windows.cut(trace, window), plans[1].settings.cores
   made.overview = overview_of(path, trace, window, made.trace)
   local reported = {}
   for _, warning in ipairs(made.overview.quality.warnings) do

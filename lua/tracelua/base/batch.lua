@@ -12,6 +12,7 @@ local batch = {}
 local MEMORY_PER_BYTE, MEMORY_PER_JOB = 3, 64 << 20 -- what a worker may need for its file
 local MOST_AHEAD = 64 -- answers, for each job, that may wait for a slow one before them
 local POLL_MS = 100
+local LONG_STRING = 1 << 16 -- which would be slow to quote and to parse
 
 --- The cores, held back by the memory that is free on the machine and in its container.
 function batch.default_jobs(paths)
@@ -23,9 +24,13 @@ function batch.default_jobs(paths)
   return math.floor(math.max(1, math.min(system.cores(), room)))
 end
 
--- Plain data crosses the pipe as a Lua constructor, in which %q keeps every byte and bit. A spool
--- is only named there, and added to `spools`: its text follows the constructor.
+-- Plain data crosses the pipe as a Lua constructor, in which %q keeps every byte and bit. A spool,
+-- or a long string, is only named there, and added to `spools`: its text follows the constructor.
 local function serialise(value, parts, spools)
+  if type(value) == "string" and #value > LONG_STRING then
+    spools[#spools + 1] = { size = #value, copy_to = function(_, out) out:write(value) end }
+    return table.insert(parts, ("string(%d)"):format(#value))
+  end
   if type(value) ~= "table" then return table.insert(parts, ("%q"):format(value)) end
   if spool.is_spool(value) then
     spools[#spools + 1] = value
@@ -93,8 +98,11 @@ end
 local function take_answer(worker)
   local received = worker.received
   local source = received:read(take_number(received))
-  local function text(size) return received:take(size) end
-  local answer = assert(load(source, "=answer", "t", { text = text }))()
+  local following = {
+    text = function(size) return received:take(size) end,
+    string = function(size) return received:read(size) end,
+  }
+  local answer = assert(load(source, "=answer", "t", following))()
   worker.size = nil
   return answer.value, answer.failure
 end

@@ -15,7 +15,7 @@ local core = require "tracelua.core"
 local encode = require "tracelua.encode"
 local json = require "tracelua.render.json"
 local layers = require "tracelua.timeline.layers"
-local output = require "tracelua.base.output"
+local parallel = require "tracelua.run.parallel"
 local ranking = require "tracelua.std.ranking"
 local stretches = require "tracelua.timeline.stretches"
 local thin = require "tracelua.thin"
@@ -118,10 +118,9 @@ local function write_names(out, trace, list, is_cut)
   if is_cut then
     local utids, ids = threads:select("utid"):head(0), tracks:select("id"):head(0)
     for _, layer in ipairs(list) do
-      if layer.owner == "utid" then utids = utids:concat(layer.rows:distinct("utid")) end
-      if layer.owner == "track_id" then
-        ids = ids:concat(layer.rows:distinct("track_id"):select("id = track_id"))
-      end
+      local owners = layer.owner and (layer.owners or layer.rows:distinct(layer.owner))
+      if layer.owner == "utid" then utids = utids:concat(owners) end
+      if layer.owner == "track_id" then ids = ids:concat(owners:select("id = track_id")) end
     end
     tracks = tracks:join(ids, { by = "id", how = "semi" })
     threads = threads:join(utids:concat(tracks:select("utid")), { by = "utid", how = "semi" })
@@ -160,27 +159,49 @@ local function allot(trace, list, findings, budget)
   return exact, function(layer) return budget.coarse * layer.share // shares end
 end
 
-local function text_of(trace, list, is_cut, findings, budget)
-  local out, origin = output.buffer(), trace.whole.start_ts
-  local exact, most_for = allot(trace, list, findings, budget)
-  out:write(('{"from":%d,"to":%d,"offset":%d,"is_cut":%s,')
-    :format(trace.start_ts - origin, trace.end_ts - origin, origin - trace.origin, is_cut))
-  write_places(out, findings, exact, origin)
-  write_context(out, trace, origin)
-  write_names(out, trace, list, is_cut)
-  out:write('"layers":{')
-  for i, layer in ipairs(list) do
-    if i > 1 then out:write(",") end
-    write_layer(out, layer, origin, exact, most_for(layer))
+-- The text that each of the parts writes, by part. A part is { rows, write }, and on a large trace
+-- they are written side by side, those with the most rows first.
+local function texts_of(parts, trace, cores)
+  local function text_of(part)
+    local pieces, out = {}, {}
+    function out.write(_, text) -- no text may end the script element that holds it
+      pieces[#pieces + 1] = text:find("<", 1, true) and text:gsub("<", "\\u003c") or text
+    end
+    part.write(out)
+    return table.concat(pieces)
   end
-  out:write("}}")
-  -- No text can then end the script element that holds it.
-  return (out:text():gsub("<", "\\u003c"))
+  local ordered = table.move(parts, 1, #parts, 1, {})
+  table.sort(ordered, function(a, b) return a.rows > b.rows end)
+  local done, texts = parallel.map(ordered, trace, cores, "layers", text_of), {}
+  for i, part in ipairs(parts) do
+    texts[i] = done[part] and done[part].value or text_of(part)
+  end
+  return texts
+end
+
+local function whole_text(trace, list, is_cut, findings, budget, cores)
+  local origin = trace.whole.start_ts
+  local exact, most_for = allot(trace, list, findings, budget)
+  local function write_opening(out)
+    out:write(('"from":%d,"to":%d,"offset":%d,"is_cut":%s,')
+      :format(trace.start_ts - origin, trace.end_ts - origin, origin - trace.origin, is_cut))
+    write_places(out, findings, exact, origin)
+    write_context(out, trace, origin)
+    write_names(out, trace, list, is_cut)
+  end
+  -- A name takes about as long to write as a hundred rows take to thin.
+  local parts = { { rows = 100 * (#trace.thread + #trace.track), write = write_opening } }
+  for i, layer in ipairs(list) do
+    local function write(out) write_layer(out, layer, origin, exact, most_for(layer)) end
+    parts[i + 1] = { rows = #layer.rows, write = write }
+  end
+  local texts = texts_of(parts, trace, cores)
+  return "{" .. texts[1] .. '"layers":{' .. table.concat(texts, ",", 2) .. "}}"
 end
 
 --- The JSON for a trace or a window, and its findings in order of weight. Nil if it has nothing
---- to show.
-function timeline.json(trace, findings, budget)
+--- to show. `budget` is by default timeline.BUDGET, and `cores` all.
+function timeline.json(trace, findings, budget, cores)
   budget = budget or timeline.BUDGET
   local utids = {}
   for _, finding in ipairs(findings) do
@@ -189,7 +210,7 @@ function timeline.json(trace, findings, budget)
   local list, is_cut = layers.of(trace, utids)
   if not list[1] then return nil end
   while true do
-    local text = text_of(trace, list, is_cut, findings, budget)
+    local text = whole_text(trace, list, is_cut, findings, budget, cores)
     if #text <= budget.bytes or budget.coarse == 0 then return text end
     budget = {
       whole = budget.whole // 2, exact = budget.exact // 2, coarse = budget.coarse // 2,

@@ -5,6 +5,7 @@
 --   label   the column that says what a row is, if its lane does not
 --   value   the column of its readings, if it has readings
 --   owner   the column that names a lane's thread or track
+--   owners  a table of that column's values, if they have been counted
 --   share   its part of the rows that are kept away from the findings
 
 local core = require "tracelua.core"
@@ -14,12 +15,16 @@ local layers = {}
 -- A build or a server may have far more threads and tracks than a page has room for.
 local MOST_OWNERS = 5000
 
--- The rows of the owners with the most rows, and of those in `kept`.
-local function of_busiest(rows, owner, kept)
-  local counts = rows:group_by(owner):agg("rows = count()")
-  if #counts <= MOST_OWNERS then return rows, 0 end
+-- Keeps the rows of the owners with the most rows, and of those in `kept`. Tells whether any went.
+local function keep_busiest(layer, kept)
+  local owner = layer.owner
+  local counts = layer.rows:group_by(owner):agg("rows = count()")
+  layer.owners = counts:select(owner)
+  if #counts <= MOST_OWNERS then return false end
   local chosen = counts:top(MOST_OWNERS, "-rows"):select(owner):concat(kept)
-  return rows:join(chosen, { by = owner, how = "semi" }), #counts - MOST_OWNERS
+  local is_chosen = core.expr(owner .. " in $1", chosen:col(owner))
+  layer.rows, layer.owners = layer.rows:where(is_chosen), layer.owners:where(is_chosen)
+  return true
 end
 
 -- A row across a gap may be a phantom, so it is not merged with sound ones.
@@ -63,9 +68,7 @@ function layers.of(trace, utids)
     if layer.name == "sample" then layer.rows = layer.rows:where("utid", "~=", core.null) end
     local owner = owners[layer.owner]
     if owner and owner.count > MOST_OWNERS then
-      local left_out
-      layer.rows, left_out = of_busiest(layer.rows, layer.owner, owner.kept)
-      is_cut = is_cut or left_out > 0
+      is_cut = keep_busiest(layer, owner.kept) or is_cut
     end
   end
   return list, is_cut

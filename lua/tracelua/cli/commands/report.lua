@@ -60,7 +60,9 @@ end
 
 local function write(out, format, made)
   local context = out.context
-  context.timeline = format.shows_timeline and timeline.json(made.trace, made.findings) or nil
+  if format.shows_timeline then
+    context.timeline = timeline.json(made.trace, made.findings, timeline.BUDGET, made.cores)
+  end
   if format.head then format.head(out, context) end
   if format.opening then
     format.opening(out, made, context)
