@@ -1,4 +1,4 @@
-/* Arenas: a list of chunks that double in size, until they are slabs. */
+/* Arenas: a list of chunks that double in size, up to a few megabytes. */
 #include "parser/base/arena.h"
 
 #include "parser/base/memory.h"
@@ -9,24 +9,27 @@ typedef struct tl_arena_chunk {
     char bytes[];
 } chunk;
 
-/* An arena that has filled a chunk of LAST_SMALL_CHUNK is likely to fill a slab too. */
-enum { FIRST_CHUNK = 256, LAST_SMALL_CHUNK = 256 << 10, SLAB_ROOM = TL_SLAB_BYTES - sizeof(chunk) };
+enum { FIRST_CHUNK = 256, LARGEST_CHUNK = 4 << 20 };
 
-static chunk *new_chunk(tl_ctx *ctx, chunk *older, size_t size) {
-    size_t room = older ? older->size * 2 : FIRST_CHUNK;
-    if (room > LAST_SMALL_CHUNK) room = SLAB_ROOM;
-    room = TL_MAX(room, size);
-    chunk *fresh = room == SLAB_ROOM ? tl_slab(ctx) : tl_array(ctx, 1, sizeof(chunk) + room);
-    if (fresh) *fresh = (chunk){older, room};
+/* An arena that has filled a chunk of LAST_BEFORE_SLABS is likely to fill a slab too. */
+enum { LAST_BEFORE_SLABS = 256 << 10, SLAB_ROOM = TL_SLAB_BYTES - sizeof(chunk) };
+
+static chunk *new_chunk(tl_ctx *ctx, const tl_arena *arena, size_t size) {
+    size_t room = arena->chunk ? TL_MIN(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
+    bool is_slab = arena->takes_slabs && room > LAST_BEFORE_SLABS && size <= SLAB_ROOM;
+    room = is_slab ? SLAB_ROOM : TL_MAX(room, size);
+    chunk *fresh = is_slab ? tl_slab(ctx) : tl_array(ctx, 1, sizeof(chunk) + room);
+    if (fresh) *fresh = (chunk){arena->chunk, room};
     return fresh;
 }
 
 void *tl_arena_alloc(tl_ctx *ctx, tl_arena *arena, size_t size) {
     size = (TL_MIN(size, (size_t)PTRDIFF_MAX) + 7) & ~(size_t)7;
     if (!arena->chunk || size > arena->chunk->size - arena->used) {
-        chunk *fresh = new_chunk(ctx, arena->chunk, size);
+        chunk *fresh = new_chunk(ctx, arena, size);
         if (!fresh) return NULL;
-        *arena = (tl_arena){fresh, 0};
+        arena->chunk = fresh;
+        arena->used = 0;
     }
     arena->used += size;
     return arena->chunk->bytes + arena->used - size;

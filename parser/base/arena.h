@@ -8,6 +8,8 @@
 typedef struct {
     struct tl_arena_chunk *chunk; /* the newest */
     size_t used;                  /* of that chunk */
+    bool
+        takes_slabs; /* once it is large. That is quicker, but the unused part of one is resident */
 } tl_arena;
 
 /* Not initialised, and aligned to 8 bytes. */

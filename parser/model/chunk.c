@@ -22,6 +22,7 @@ static bool change_width(tl_ctx *ctx, tl_chunk_store *store, tl_chunk *chunk, ui
     if (fresh) {
         memcpy(unused_of(store, width), fresh, sizeof fresh);
     } else if (width) {
+        store->arena.takes_slabs = true;
         fresh = tl_arena_alloc(ctx, &store->arena, (size_t)width * TL_CHUNK_ROWS);
         if (!fresh) return false;
     }

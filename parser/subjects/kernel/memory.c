@@ -65,9 +65,15 @@ static const tl_column_def reading_columns[] = {
 static const tl_table_def reading_table = {
     .row_size = sizeof(reading), .columns = reading_columns, .packed = true};
 
+/* Readings are a large share of a phone's events, so their tracks are remembered: each id plus one.
+ */
 typedef struct {
-    tl_rows readings; /* only the scores, unless `memory` is wanted */
-    tl_string_id names[TL_COUNT(part_names)];
+    tl_track_id of_part[TL_COUNT(part_names)];
+} process_tracks;
+
+typedef struct {
+    tl_rows readings;              /* only the scores, unless `memory` is wanted */
+    TL_VEC(process_tracks) tracks; /* by upid */
     tl_map owners; /* from an address space's mm_id to the thread last seen in it, or -1 */
     tl_map scores; /* by upid, as of the first `scored` readings */
     size_t scored;
@@ -81,6 +87,7 @@ static void begin(tl_import *im, void *block) {
 static void destroy(void *block) {
     memory_state *state = block;
     tl_rows_free(&state->readings);
+    tl_unref(state->tracks.at);
     tl_map_free(&state->owners);
     tl_map_free(&state->scores);
 }
@@ -164,13 +171,24 @@ int32_t tl_memory_score_at(tl_import *im, tl_upid upid, int64_t ts) {
     return tl_map_get(&state->scores, upid, TL_NIL32);
 }
 
+static tl_track_id track_of(tl_import *im, memory_state *state, const reading *r) {
+    if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
+    tl_upid upid = process_of(im, r);
+    if ((size_t)upid < state->tracks.len && state->tracks.at[upid].of_part[r->part])
+        return state->tracks.at[upid].of_part[r->part] - 1;
+
+    const tl_track_def *def = r->part == TL_MEMORY_SCORE ? &score_track : &bytes_track;
+    tl_string_id name = tl_track_literal(im, part_names[r->part]);
+    if (upid == TL_NIL32) return tl_track_of_process_of(im, def, name, r->owner);
+    tl_track_id track = tl_track(im, (tl_track_key){def, name, upid});
+    if (TL_EXTEND(im->ctx, &state->tracks, (size_t)upid + 1))
+        state->tracks.at[upid].of_part[r->part] = track + 1;
+    return track;
+}
+
 static void add_reading(tl_import *im, reading r) {
     memory_state *state = tl_state(im, &tl_memory_subject);
-    tl_string_id *name = &state->names[r.part];
-    if (!*name) *name = tl_import_text(im, tl_str_of(part_names[r.part]));
-    const tl_track_def *def = r.part == TL_MEMORY_SCORE ? &score_track : &bytes_track;
-    tl_track_id track = r.of_thread ? tl_track_of_process_of(im, def, *name, r.owner)
-                                    : tl_track(im, (tl_track_key){def, *name, r.owner});
+    tl_track_id track = track_of(im, state, &r);
     int32_t row = tl_counter_add(im, track, r.ts, (double)r.value);
     if (r.of_thread) tl_counter_arg(im, row, "utid", r.owner);
     if (r.part != TL_MEMORY_SCORE) im->recording->recorded_tables[tl_memory_table.index] = true;
