@@ -162,10 +162,7 @@ static void import_sifted(tl_import *im, const tl_event_block *block) {
     const size_t count = sieve->kept.len;
     im->unsifted_until = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count) {
-            prefetch(block->events[kept[i + AHEAD]]);
-            prefetch_text(block->events[kept[i + AHEAD / 2]]);
-        }
+        if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
         size_t place = kept[i];
         import_one(im, block->events[place]);
         /* The last event is kept, so there is a next one. */

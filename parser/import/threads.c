@@ -222,6 +222,7 @@ void tl_thread_name(tl_import *im, tl_utid utid, tl_name_rank rank, tl_str name)
     tl_task *task = tl_task_of(im, utid);
     if (!name.at || rank < task->name_rank) return;
     task->name_rank = rank;
+    task->lasting_name = NULL;
     tl_thread_row *row = tl_thread_row_of(im, utid);
     if (!row->name || !tl_str_equal(tl_pool_get(im->recording->pool, row->name), name))
         row->name = tl_import_text(im, name);

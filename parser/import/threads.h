@@ -29,7 +29,8 @@ typedef enum {
 
 /* What the importers remember of a thread, beside its row. */
 typedef struct {
-    int64_t pid; /* of its process, or TL_NIL */
+    int64_t pid;              /* of its process, or TL_NIL */
+    const char *lasting_name; /* see tl_thread_name_lasting */
     uint8_t name_rank;
     bool gone;       /* its tid no longer leads to it */
     tl_utid sibling; /* the thread that joined its process before it, or -1 */
@@ -94,6 +95,14 @@ void tl_thread_end(tl_import *im, tl_utid utid, int64_t ts);
 
 /* An absent name changes nothing. */
 void tl_thread_name(tl_import *im, tl_utid utid, tl_name_rank rank, tl_str name);
+
+/* The same with a name from the kernel whose bytes stay as they are for the whole pass. A thread is
+ * given the same one at nearly every switch, which its address then shows. */
+static inline void tl_thread_name_lasting(tl_import *im, tl_utid utid, tl_str name) {
+    if (tl_task_of(im, utid)->lasting_name == name.at) return;
+    tl_thread_name(im, utid, TL_NAME_KERNEL, name);
+    tl_task_of(im, utid)->lasting_name = name.at;
+}
 
 /* When the thread ended, else when the trace did. For use after the last event. */
 int64_t tl_thread_end_ts(const tl_import *im, tl_utid utid);

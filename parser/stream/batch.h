@@ -2,6 +2,7 @@
 #ifndef TL_STREAM_BATCH_H
 #define TL_STREAM_BATCH_H
 
+#include "parser/base/pool.h"
 #include "parser/input/window.h"
 #include "parser/stream/event.h"
 
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct tl_batch {
     tl_ctx *ctx;           /* the decoding thread's */
     tl_window *window;     /* likewise */
+    tl_pool *names;        /* likewise; what is interned there lasts for the whole pass */
     TL_VEC(char) events;   /* end to end, each of tl_event_size(width) */
     TL_VEC(uint8_t) bytes; /* what tl_batch_read read */
     tl_arena arena;        /* for anything else that events point to */

@@ -5,6 +5,7 @@ struct tl_decoder {
     tl_ctx *ctx;
     const tl_plan *plan;
     tl_window window;
+    tl_pool *names;
 
     TL_VEC(tl_batch *) batches;     /* all of them */
     tl_batch *idle[32];             /* by the size of the segment that each last held */
@@ -15,6 +16,7 @@ static void destroy(void *block) {
     tl_decoder *decoder = block;
     TL_EACH (batch, &decoder->batches) tl_unref(*batch);
     tl_unref(decoder->batches.at);
+    tl_unref(decoder->names);
     tl_unref(decoder->window.peeker.buffer.at);
 }
 
@@ -27,11 +29,12 @@ static void destroy_batch(void *block) {
 }
 
 tl_decoder *tl_decoder_new(tl_ctx *ctx, const tl_plan *plan) {
-    tl_decoder *decoder = tl_new(ctx, sizeof *decoder, destroy);
+    TL_AUTO tl_decoder *decoder = tl_new(ctx, sizeof *decoder, destroy);
     if (!decoder) return NULL;
     decoder->ctx = ctx;
     decoder->plan = plan;
-    return decoder;
+    decoder->names = tl_pool_new(ctx);
+    return decoder->names ? tl_ref(decoder) : NULL;
 }
 
 /* A batch is used again for a segment of like size. Were any to take any, each would grow to fit
@@ -67,6 +70,7 @@ static tl_batch *new_batch(tl_decoder *decoder) {
     if (!batch) return NULL;
     batch->ctx = decoder->ctx;
     batch->window = &decoder->window;
+    batch->names = decoder->names;
     batch->decoder = decoder;
     decoder->batches.at[decoder->batches.len++] = batch;
     return batch;

@@ -82,7 +82,8 @@ typedef struct tl_event_type {
         wanted; /* if this pass collects its fields: its name among the catalog's `wanted` */
     int16_t mention_kind; /* of its events in this pass; unknown if the def's `mentions` tells */
     int text_slot;        /* for its payload as text, if this pass needs that; else 0 */
-    bool compact;         /* it has no emitter, and a switch no previous thread */
+    bool compact; /* it has no emitter, a switch no previous thread, and its names last for the pass
+                   */
     bool has_flags;       /* its flags tell whether it fired in an interrupt */
     tl_string_id name_id; /* the importer's; set when the first such event arrives */
 

@@ -46,10 +46,12 @@ bool tl_compact_open(tl_ctx *ctx, tl_arena *arena, tl_wire message, tl_compact *
     return tl_wire_done(rest) && ctx->status == TL_OK;
 }
 
-static tl_field_value shared_name(tl_wire name) {
-    size_t len = (size_t)(name.end - name.at);
-    if (len > TL_MAX_SHARED_NAME) return (tl_field_value){TL_NIL, NULL};
-    return (tl_field_value){(int64_t)len, (const char *)name.at};
+/* A name that keeps its address lets the importers see that it is unchanged without reading it. */
+static tl_field_value shared_name(tl_batch *batch, tl_wire bytes) {
+    tl_str name = {(const char *)bytes.at, (size_t)(bytes.end - bytes.at)};
+    if (name.len > TL_MAX_SHARED_NAME) return (tl_field_value){TL_NIL, NULL};
+    tl_string_id id = tl_pool_intern(batch->ctx, batch->names, name);
+    return (tl_field_value){(int64_t)name.len, tl_pool_get(batch->names, id).at};
 }
 
 /* NULL on failure. */
@@ -60,11 +62,11 @@ static const tl_field_value *list_names(tl_batch *batch, const tl_compact *c) {
     for (size_t i = 0; names && i < c->name_count;) {
         tl_wire_field field;
         if (tl_wire_take_bytes(&rest, PB_CompactSched_intern_table, &name))
-            names[i++] = shared_name(name);
+            names[i++] = shared_name(batch, name);
         else if (!tl_wire_next(&rest, &field))
             return NULL;
         else if (field.tag == NAME_TAG)
-            names[i++] = shared_name(tl_wire_inside(&field));
+            names[i++] = shared_name(batch, tl_wire_inside(&field));
     }
     return names;
 }

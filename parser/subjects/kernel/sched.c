@@ -125,11 +125,8 @@ static void note_contradiction(tl_import *im, const tl_event *ev, tl_utid prev) 
 }
 
 /* A compact switch has no previous thread; its row gets that from the switch before it. */
-static void keep_compact_switch(tl_import *im, const tl_event *ev, const cpu_state *cpu) {
-    if (!ev->type->wanted) {
-        tl_event_keep(im, ev, cpu->running);
-        return;
-    }
+static TL_APART void collect_compact_switch(tl_import *im, const tl_event *ev,
+                                            const cpu_state *cpu) {
     sched_state *state = tl_state(im, &tl_sched_subject);
     if (!TL_RESERVE(im->ctx, &state->whole_switch, tl_event_size(ev->width))) return;
     tl_event *whole = (tl_event *)state->whole_switch.at;
@@ -141,18 +138,40 @@ static void keep_compact_switch(tl_import *im, const tl_event *ev, const cpu_sta
     tl_event_keep(im, whole, cpu->running);
 }
 
-static void switch_rows(tl_import *im, const tl_event *ev, tl_utid prev, bool prev_was_running,
-                        tl_utid next) {
-    cpu_state *cpu = cpu_of(im, ev->cpu);
+/* The thread that takes the CPU. */
+typedef struct {
+    tl_utid utid;
+    int32_t tid, priority;
+} arrival;
+
+static inline arrival arrival_of(tl_import *im, const tl_event *ev) {
+    int32_t tid = (int32_t)tl_event_int(ev, NEXT_PID);
+    return (arrival){tl_thread(im, tid), tid, (int32_t)tl_event_int(ev, NEXT_PRIO)};
+}
+
+static inline void close_row(tl_import *im, const cpu_state *cpu, int64_t ts, tl_string_id state) {
+    tl_rows *rows = tl_import_rows(im, &tl_sched_table);
+    size_t at = (size_t)cpu->row - 1;
+    if (TL_UNLIKELY(!tl_rows_is_struct(rows, at))) {
+        SET(im, at, dur, ts - cpu->switch_ts);
+        SET(im, at, open, false);
+        SET(im, at, end_state, state);
+        return;
+    }
+    tl_sched_row *row = TL_ROW_AT(rows, tl_sched_row, at);
+    row->dur = ts - cpu->switch_ts;
+    row->open = false;
+    row->end_state = state;
+}
+
+static inline void switch_rows(tl_import *im, const tl_event *ev, cpu_state *cpu, tl_utid prev,
+                               bool prev_was_running, arrival next) {
     tl_string_id state = tl_state_name(im, (uint32_t)tl_event_int(ev, END_STATE));
-    if (cpu->row) {
+    if (cpu->row && prev_was_running) {
+        close_row(im, cpu, ev->ts, state);
+    } else if (cpu->row) {
         SET(im, cpu->row - 1, dur, ev->ts - cpu->switch_ts);
-        if (prev_was_running) {
-            SET(im, cpu->row - 1, open, false);
-            SET(im, cpu->row - 1, end_state, state);
-        } else {
-            SET(im, cpu->row - 1, lossy, true);
-        }
+        SET(im, cpu->row - 1, lossy, true);
     }
     cpu->row = 0;
     tl_import_offer(im, &tl_sched_table);
@@ -160,53 +179,71 @@ static void switch_rows(tl_import *im, const tl_event *ev, tl_utid prev, bool pr
     tl_sched_row *row = is_seen ? tl_import_row(im, &tl_sched_table) : NULL;
     if (row) {
         *row = (tl_sched_row){.ts = ev->ts,
-                              .utid = next,
-                              .priority = (int32_t)tl_event_int(ev, NEXT_PRIO),
+                              .utid = next.utid,
+                              .priority = next.priority,
                               .cpu = (int16_t)ev->cpu,
                               .open = true};
         cpu->row = (int32_t)tl_import_len(im, &tl_sched_table);
     }
     if (tl_import_wants(im, &tl_thread_state_table))
-        tl_thread_state_switch(im, ev->ts, ev->cpu, prev, state, next);
+        tl_thread_state_switch(im, ev->ts, ev->cpu, prev, state, next.utid);
 }
 
-static void on_sched_switch(tl_import *im, const tl_event *ev) {
-    cpu_state *cpu = cpu_of(im, ev->cpu);
-    bool compact = ev->type->compact;
-    if (ev->early && !compact) return;
-    int32_t next_tid = (int32_t)tl_event_int(ev, NEXT_PID);
-    tl_utid next = tl_thread(im, next_tid);
-    tl_thread_name(im, next, TL_NAME_KERNEL, tl_event_str(ev, NEXT_COMM));
+static inline void note_arrival(tl_import *im, cpu_state *cpu, int64_t ts, arrival next) {
+    note_switched(im, next.utid);
+    im->scheduled = true;
+    cpu->has_switched = true;
+    cpu->switch_ts = ts;
+    cpu->running = next.utid;
+    cpu->running_tid = next.tid;
+    cpu->running_priority = next.priority;
+}
 
-    if (!compact) {
-        int32_t prev_tid = (int32_t)tl_event_int(ev, PREV_PID);
-        bool expected = cpu->has_switched && cpu->running_tid == prev_tid;
-        tl_utid prev = tl_thread(im, prev_tid);
-        if (TL_UNLIKELY(!expected)) {
-            if (cpu->has_switched)
-                note_contradiction(im, ev, prev);
-            else
-                note_first_switch(im, ev, prev);
-            note_switched(im, prev);
-        }
-        tl_thread_name(im, prev, TL_NAME_KERNEL, tl_event_str(ev, PREV_COMM));
-        tl_event_keep(im, ev, prev);
-        switch_rows(im, ev, prev, expected, next);
-    } else if (cpu->has_switched) {
-        keep_compact_switch(im, ev, cpu);
-        if (!ev->early) switch_rows(im, ev, cpu->running, true, next);
-    } else {
+static TL_APART void on_whole_switch(tl_import *im, const tl_event *ev) {
+    if (ev->early) return;
+    cpu_state *cpu = cpu_of(im, ev->cpu);
+    arrival next = arrival_of(im, ev);
+    tl_thread_name(im, next.utid, TL_NAME_KERNEL, tl_event_str(ev, NEXT_COMM));
+
+    int32_t prev_tid = (int32_t)tl_event_int(ev, PREV_PID);
+    bool expected = cpu->has_switched && cpu->running_tid == prev_tid;
+    tl_utid prev = tl_thread(im, prev_tid);
+    if (TL_UNLIKELY(!expected)) {
+        if (cpu->has_switched)
+            note_contradiction(im, ev, prev);
+        else
+            note_first_switch(im, ev, prev);
+        note_switched(im, prev);
+    }
+    tl_thread_name(im, prev, TL_NAME_KERNEL, tl_event_str(ev, PREV_COMM));
+    tl_event_keep(im, ev, prev);
+    switch_rows(im, ev, cpu, prev, expected, next);
+    note_arrival(im, cpu, ev->ts, next);
+}
+
+static TL_APART void on_compact_switch(tl_import *im, const tl_event *ev) {
+    cpu_state *cpu = cpu_of(im, ev->cpu);
+    arrival next = arrival_of(im, ev);
+    tl_thread_name_lasting(im, next.utid, tl_event_str(ev, NEXT_COMM));
+    if (TL_UNLIKELY(!cpu->has_switched)) {
         /* A CPU's rows start at its next switch, and no row claims the time before. */
         tl_tally(im, "compact_sched_switch_skipped", TL_INFO, TL_NIL, 1, TL_HARMLESS);
         if (!ev->early) note_first_switch(im, ev, -1);
+    } else {
+        if (ev->type->wanted)
+            collect_compact_switch(im, ev, cpu);
+        else
+            tl_event_keep(im, ev, cpu->running);
+        if (!ev->early) switch_rows(im, ev, cpu, cpu->running, true, next);
     }
-    note_switched(im, next);
-    im->scheduled = true;
-    cpu->has_switched = true;
-    cpu->switch_ts = ev->ts;
-    cpu->running = next;
-    cpu->running_tid = next_tid;
-    cpu->running_priority = (int32_t)tl_event_int(ev, NEXT_PRIO);
+    note_arrival(im, cpu, ev->ts, next);
+}
+
+static void on_sched_switch(tl_import *im, const tl_event *ev) {
+    if (ev->type->compact)
+        on_compact_switch(im, ev);
+    else
+        on_whole_switch(im, ev);
 }
 
 static void end_row(tl_import *im, cpu_state *cpu, int64_t ts) {
