@@ -51,7 +51,7 @@ tl_track_id tl_exported_track(tl_import *im, const Pb__TrackDescriptor *descript
         scope = TL_OF_PROCESS;
         key.owner = tl_process(im, track->pid);
     }
-    tl_track_id id = tl_track_scoped(im, key, scope);
+    tl_track_id id = tl_track_scoped(im, &key, scope);
     if (id == TL_NO_TRACK) return id;
     tl_track_describe(im, id, tl_import_text(im, TL_PB_TEXT(track, unit)),
                       tl_import_text(im, TL_PB_TEXT(descriptor, description)));

@@ -107,7 +107,7 @@ static tl_track_id settle(tl_import *im, tl_track_key key) {
     tl_upid upid = tl_thread_row_of(im, key.owner)->upid;
     if (upid != TL_NIL32) return tl_track(im, (tl_track_key){key.def, key.name, upid});
     key.extra = -1; /* apart from the process whose upid is this utid */
-    return tl_track_scoped(im, key, TL_OF_THREAD);
+    return tl_track_scoped(im, &key, TL_OF_THREAD);
 }
 
 static void finish(tl_import *im, void *state) {

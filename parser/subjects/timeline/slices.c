@@ -63,7 +63,7 @@ tl_table_def tl_slice_table = {
     .args = &tl_slice_args_table,
 };
 
-enum { OPEN = -1 };
+enum { OPEN = TL_SLICE_OPEN };
 
 static const tl_harm too_deep = {
     "slice",
@@ -233,8 +233,8 @@ TL_APART static tl_slice_id drop_too_deep(tl_import *im, stack *s, int64_t ts, b
     return TL_NO_SLICE;
 }
 
-static tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, int64_t end,
-                        const tl_slice *slice) {
+tl_slice_id tl_slice_push(tl_import *im, tl_track_id track, int64_t ts, int64_t end,
+                          const tl_slice *slice) {
     slice_set *slices = slices_of(im);
     bool open = end == OPEN;
     tl_import_offer(im, &tl_slice_table);
@@ -259,14 +259,6 @@ static tl_slice_id push(tl_import *im, tl_track_id track, int64_t ts, int64_t en
     return id;
 }
 
-tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice) {
-    return push(im, track, ts, OPEN, &slice);
-}
-
-tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice) {
-    return push(im, track, ts, ts, &slice);
-}
-
 /* The end of the innermost slice that is known to go on past `ts`, or TL_MAX_TS. */
 static int64_t end_around(tl_import *im, tl_track_id track, int64_t ts) {
     const stack *s = stack_at(im, track, ts, false);
@@ -281,9 +273,9 @@ bool tl_slice_fits(tl_import *im, tl_track_id track, int64_t ts, int64_t dur) {
 
 tl_slice_id tl_slice_complete(tl_import *im, tl_track_id track, int64_t ts, int64_t dur,
                               tl_slice slice) {
-    if (tl_slice_fits(im, track, ts, dur)) return push(im, track, ts, ts + dur, &slice);
+    if (tl_slice_fits(im, track, ts, dur)) return tl_slice_push(im, track, ts, ts + dur, &slice);
     tl_discard_many(im, ts, "misplaced_end_event", TL_DATA_LOSS, 1, misnested);
-    return push(im, track, ts, end_around(im, track, ts), &slice);
+    return tl_slice_push(im, track, ts, end_around(im, track, ts), &slice);
 }
 
 static frame *innermost(const stack *s, const void *tag) {

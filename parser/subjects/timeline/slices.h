@@ -30,8 +30,22 @@ static inline tl_string_id tl_slice_literal(tl_import *im, const char *text) {
 /* The one track that all of a thread's own slices share. */
 tl_track_id tl_thread_track(tl_import *im, tl_utid utid);
 
-tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice);
-tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts, tl_slice slice);
+enum { TL_SLICE_OPEN = -1 };
+
+/* For the two below. It takes a pointer, since copying a struct just after its members were stored
+ * stalls the processor. */
+tl_slice_id tl_slice_push(tl_import *im, tl_track_id track, int64_t ts, int64_t end,
+                          const tl_slice *slice);
+
+static inline tl_slice_id tl_slice_begin(tl_import *im, tl_track_id track, int64_t ts,
+                                         tl_slice slice) {
+    return tl_slice_push(im, track, ts, TL_SLICE_OPEN, &slice);
+}
+
+static inline tl_slice_id tl_slice_instant(tl_import *im, tl_track_id track, int64_t ts,
+                                           tl_slice slice) {
+    return tl_slice_push(im, track, ts, ts, &slice);
+}
 
 /* A slice whose length is known at its start. It fits unless it would outlast another such slice
  * around it; if it is added all the same, it is cut short and counted. */

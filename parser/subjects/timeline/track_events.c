@@ -130,7 +130,7 @@ static tl_track_id overflow_track(tl_import *im, tl_track_id track, int number) 
         scope = TL_OF_PROCESS;
         key.owner = row->upid;
     }
-    return tl_track_scoped(im, key, scope);
+    return tl_track_scoped(im, &key, scope);
 }
 
 /* Slices */

@@ -46,12 +46,12 @@ TL_APART static tl_track_id add_track(tl_import *im, const tl_track_key *key, tl
 }
 
 /* A track's id is its key's number, unless a failure has left a key without its row. */
-tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope) {
+tl_track_id tl_track_scoped(tl_import *im, const tl_track_key *key, tl_scope scope) {
     if (!tl_import_has_tracks(im)) return TL_NO_TRACK;
-    tl_track_id id = tl_track_keys_number(im->ctx, tl_state(im, &tl_tracks_subject), key);
+    tl_track_id id = tl_track_keys_number(im->ctx, tl_state(im, &tl_tracks_subject), *key);
     tl_track_id known = (tl_track_id)tl_import_len(im, &tl_track_table);
     if (id < known) return id;
-    return id == known ? add_track(im, &key, scope) : TL_NO_TRACK;
+    return id == known ? add_track(im, key, scope) : TL_NO_TRACK;
 }
 
 void tl_track_describe(tl_import *im, tl_track_id track, tl_string_id unit,

@@ -16,11 +16,11 @@ typedef struct {
 enum { TL_NO_TRACK = -1 };
 
 /* As tl_track, for a track whose scope is not that of its family. */
-tl_track_id tl_track_scoped(tl_import *im, tl_track_key key, tl_scope scope);
+tl_track_id tl_track_scoped(tl_import *im, const tl_track_key *key, tl_scope scope);
 
 /* The track of that key, made if it is new. */
 static inline tl_track_id tl_track(tl_import *im, tl_track_key key) {
-    return tl_track_scoped(im, key, key.def->scope);
+    return tl_track_scoped(im, &key, key.def->scope);
 }
 
 /* A track's name is interned only in a pass that has tracks. */
