@@ -33,7 +33,8 @@ local function known_frequencies(trace, spans)
   return spans:where("cpu not in $1", snapshots:col("cpu"))
 end
 
--- Sums of `time` by cpu and `column`, to which a nil value adds the rest of each CPU's time.
+-- Sums of `time` by cpu and `column`, to which a nil value adds the rest of each CPU's time. `cpus`
+-- are any that neither the spans nor the trace may have.
 local function with_unknown(trace, spans, column, cpus)
   local sums = spans:group_by("cpu", column):agg("time = sum(dur)")
   local unknown = sums:concat(trace.cpu):concat(cpus):group_by("cpu")
@@ -137,7 +138,7 @@ return metric {
     if brief and result.residency then return result end
     local idle = spans_of(trace, "cpuidle", "state", "id")
     if #idle > 0 then
-      local sums = with_unknown(trace, idle, "state", idle:distinct("cpu"))
+      local sums = with_unknown(trace, idle, "state", trace.cpu)
       local groups = groups_of(trace, sums:concat(frequencies:distinct("cpu", "freq")), params)
       result.idle = residency(sums, groups, "state"):derive("state", STATE_NAME)
     end

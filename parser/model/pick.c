@@ -11,13 +11,14 @@ typedef enum { SCATTERED, ASCENDING, CONSECUTIVE } order;
 /* Rows that are nil or out of range count as scattered. */
 TL_ALSO_FOR_AVX2 static order order_of(const int32_t *rows, size_t count, size_t len) {
     if (rows[0] < 0 || (size_t)rows[count - 1] >= len) return SCATTERED;
-    int32_t falls = 0, repeats = 0;
+    int32_t least_step = INT32_MAX, signs = 0;
+#pragma GCC unroll 2
     for (size_t i = 1; i < count; i++) {
-        falls |= rows[i] < rows[i - 1];
-        repeats |= rows[i] == rows[i - 1];
+        least_step = TL_MIN(least_step, (int32_t)((uint32_t)rows[i] - (uint32_t)rows[i - 1]));
+        signs |= rows[i];
     }
-    if (falls) return SCATTERED;
-    return !repeats && (size_t)(rows[count - 1] - rows[0]) == count - 1 ? CONSECUTIVE : ASCENDING;
+    if (least_step < 0 || signs < 0) return SCATTERED;
+    return least_step && (size_t)(rows[count - 1] - rows[0]) == count - 1 ? CONSECUTIVE : ASCENDING;
 }
 
 /* How many of the ascending rows are below `stop`. The first is. */
@@ -66,13 +67,16 @@ static void pick_in_chunks(const tl_column *column, const int32_t *rows, size_t 
 
 static void pick_scattered(const tl_column *column, const int32_t *rows, size_t count,
                            tl_cell *restrict out) {
+    enum { STRIDE = 256 };
     const tl_chunk *chunks = column->chunks;
     const size_t len = column->len;
-    for (size_t i = 0; i < count; i++) {
-        size_t row = (uint32_t)rows[i];
-        if (i % 256 == 255) tl_column_read_ahead(column, row); /* matches in time nearly ascend */
-        out[i] = TL_NIL;
-        if (row < len) out[i] = tl_chunk_get(&chunks[row / TL_CHUNK_ROWS], row % TL_CHUNK_ROWS);
+    for (size_t done = 0; done < count; done += STRIDE) {
+        /* The rows that match others in time nearly ascend. */
+        if (count > STRIDE) tl_column_read_ahead(column, (uint32_t)rows[done]);
+        for (size_t i = done, stop = TL_MIN(done + STRIDE, count); i < stop; i++) {
+            size_t row = (uint32_t)rows[i], at = row % TL_CHUNK_ROWS;
+            out[i] = row < len ? tl_chunk_get(&chunks[row / TL_CHUNK_ROWS], at) : TL_NIL;
+        }
     }
 }
 
@@ -100,6 +104,10 @@ void tl_column_pick(const tl_column *column, const int32_t *rows, size_t count, 
 static void compose_block(const tl_column *index, const tl_column *rows, size_t start, size_t count,
                           int32_t *out) {
     const int32_t *inner = tl_column_row_list(index), *outer = tl_column_row_list(rows);
+    if (inner && outer && order_of(outer + start, count, index->len) == CONSECUTIVE) {
+        memcpy(out, inner + outer[start], count * sizeof *out);
+        return;
+    }
     if (inner && outer) {
         const size_t len = index->len;
         for (size_t i = 0; i < count; i++)

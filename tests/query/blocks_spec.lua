@@ -121,7 +121,7 @@ describe("a table of several blocks #slow", function()
   end)
 
   it("is grouped by keys of narrow and wide bounds", function()
-    local keys = { { "part" }, { "v" }, { "k", "s", "b" }, { "x", "k" }, { "v", "ts", "id" } }
+    local keys = { { "part" }, { "v" }, { "k", "s", "b" }, { "x", "k" }, { "ts", "id", "k", "v" } }
     each_form(function(t, rows, form)
       rows = model.map(rows, function(row)
         return model.with(row, { part = row.id // 2500, x = row.x and row.x + 0.0 })

@@ -1,5 +1,6 @@
 -- What Android's metrics have in common: the release, and the markers that a recording saw whole.
 
+local counters = require "tracelua.std.counters"
 local slices = require "tracelua.std.slices"
 
 local android = {}
@@ -42,7 +43,7 @@ end
 --- markers that was recorded may have written no counter at all, and there are then no rows.
 function android.counters(trace, globs)
   if not trace:has("counter") then return trace.counter:head(0) end
-  return trace.counter:where("name", "glob", globs):where("upid ~= nil")
+  return counters.readings(trace, trace.track:where("name", "glob", globs)):where("upid ~= nil")
 end
 
 --- Each reading of the `size` of a process's Java heap, with `ts` and `upid`.

@@ -5,7 +5,7 @@ local states = require "tracelua.std.states"
 
 local wakeups = {}
 
-local LONGEST_CHAIN = 64
+local LONGEST_CHAIN, MANY_ROWS = 64, 2000
 local NOT_ASLEEP = { "Running", "suspended", table.unpack(states.RUNNABLE) }
 local PIECE = {
   "ts", "dur", "utid", "depth", "state", "io_wait", "blocked_function", "lossy", "woken",
@@ -39,9 +39,18 @@ local function rows_of(trace, needed)
   return rows
 end
 
--- The states of some threads. A sleep has `waits_for` if a thread ended it: not an interrupt, which
--- only borrows the thread that it finds running. The time before a first wakeup counts as a sleep.
-local function states_with_wakers(trace, needed)
+-- A thread has many rows, and another often waits for only a few of them.
+local function only_during(rows, needed)
+  if #rows < MANY_ROWS then return rows end
+  local met = needed:select("ts", "dur", "utid"):intersect(rows:select("ts", "dur", "utid", "id"),
+    { by = "utid" })
+  return rows:where("id in $1", met:col("id"))
+end
+
+-- The states of some threads; unless `all`, perhaps only those in the time that is needed. A sleep
+-- has `waits_for` if a thread ended it: not an interrupt, which only borrows the thread that it
+-- finds running. The time before a first wakeup counts as a sleep.
+local function states_with_wakers(trace, needed, all)
   local whole, rows = trace.whole, rows_of(trace, needed)
   local wakers = rows:where("waker_utid > 0 and not irq_context")
     :select("utid", "stop = ts", "waits_for = waker_utid")
@@ -49,6 +58,7 @@ local function states_with_wakers(trace, needed)
     :derive("dur", tracelua.expr("ts - $1", whole.start_ts))
     :derive("ts", whole.start_ts):select("ts", "dur", "utid"):where("dur > 0")
     :subtract(loss.gaps(whole, "thread_state"))
+  if not all then rows = only_during(rows, needed) end
   rows = rows:select("ts", "dur", "utid", "state", "io_wait", "blocked_function", "lossy", "woken")
   return before:concat(states.with_suspends(whole, rows)):derive("stop", "ts + dur")
     :asof(wakers, { by = "utid", on = "stop", direction = "forward", tolerance = 0 })
@@ -89,7 +99,7 @@ function wakeups.critical_path(trace, utid)
   local needed = tracelua.table { { ts = trace.start_ts, dur = trace.dur, utid = utid } }
   local flows, path = handovers(trace), nil
   for depth = 0, LONGEST_CHAIN do
-    local rows = with_senders(states_with_wakers(trace, needed), flows)
+    local rows = with_senders(states_with_wakers(trace, needed, flows or depth == 0), flows)
     local pieces = needed:intersect(rows, { by = "utid", how = "left" })
       :where("dur > 0"):derive("depth", depth)
       :derive("waits", tracelua.expr("waits_for ~= nil and not lossy and state not in $1 and $2",

@@ -17,10 +17,15 @@
 __attribute__((always_inline)) static inline void
 fold_with(const tl_aggregate *aggregate, const tl_batch *batch, void (*step)(tl_fold *, tl_cell)) {
     if (!batch->is_one_group) {
-        FOLD_EACH (aggregate, batch) step(fold, rows.cells[i]);
+        tl_fold *const folds = aggregate->folds.at;
+        const tl_batch rows = *batch;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows.len; i++)
+            if (rows.cells[i] != TL_NIL) step(&folds[rows.groups[i]], rows.cells[i]);
         return;
     }
     tl_fold own = aggregate->folds.at[batch->groups[0]];
+#pragma GCC unroll 4
     for (size_t i = 0; i < batch->len; i++)
         if (batch->cells[i] != TL_NIL) step(&own, batch->cells[i]);
     aggregate->folds.at[batch->groups[0]] = own;
@@ -85,13 +90,9 @@ static inline void add_integer(tl_fold *fold, tl_cell cell) {
     tl_cell sum;
     if (TL_UNLIKELY(__builtin_add_overflow(fold->cell, cell, &sum))) fold->b += cell < 0 ? -1 : 1;
     fold->cell = sum;
-    fold->count++;
 }
 
-static inline void add_real(tl_fold *fold, tl_cell cell) {
-    fold->count++;
-    fold->a += tl_cell_to_real(cell);
-}
+static inline void add_real(tl_fold *fold, tl_cell cell) { fold->a += tl_cell_to_real(cell); }
 
 static void fold_sum(const tl_aggregate *aggregate, const tl_batch *batch) {
     if (tl_type_is_real(type_of(aggregate)))
@@ -109,6 +110,7 @@ static tl_cell finish_sum(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_f
 static void fold_mean(const tl_aggregate *aggregate, const tl_batch *batch) {
     if (!aggregate->second) {
         fold_sum(aggregate, batch);
+        fold_with(aggregate, batch, count_cell);
         return;
     }
     FOLD_EACH (aggregate, batch) {

@@ -4,27 +4,23 @@
 #include "runtime/query/core/groups.h"
 
 #include "parser/base/platform.h"
-#include "runtime/query/core/bounds.h"
 #include "runtime/query/core/convert.h"
+#include "runtime/query/core/digits.h"
 #include "runtime/query/core/numbering.h"
 
 typedef struct {
     const char *name;
     tl_column *column;
     bool has_nil; /* so far */
-
-    /* A digit is 0 for nil, and 1 for `least`. The radix is 0 if the key is no digit. */
-    tl_cell least;
-    uint64_t radix;
-
-    tl_numbering cells, pairs; /* of any other key */
+    tl_digit digit;
+    tl_numbering cells, pairs; /* if it is no digit */
 } key;
 
 struct tl_grouper {
     const tl_table *table; /* borrowed, as are the names */
     bool frozen;           /* a new key or a nil gets no number of its own */
     TL_VEC(int32_t) first_rows;
-    uint64_t combinations; /* of the digits; 1 if there is none */
+    uint32_t combinations[TL_HALVES]; /* of the digits; 1 if there is none */
     tl_numbering digits;
     size_t len;
     key keys[];
@@ -41,80 +37,41 @@ static void destroy_grouper(void *block) {
     tl_unref(grouper->first_rows.at);
 }
 
-/* Makes the key a digit if the number can hold one more. */
-static void try_as_digit(tl_ctx *ctx, tl_grouper *grouper, key *k) {
-    if (tl_type_is_real(k->column->kind.type)) return;
-    tl_bounds bounds = tl_column_bounds(ctx, k->column);
-    if (bounds.least > bounds.greatest) bounds = (tl_bounds){0, 0};
-    uint64_t spread = (uint64_t)bounds.greatest - (uint64_t)bounds.least;
-    if (spread >= (UINT64_C(1) << 61) / grouper->combinations) return;
-    k->least = bounds.least;
-    k->radix = spread + 2;
-    grouper->combinations *= k->radix;
-}
-
 tl_grouper *tl_grouper_new(tl_ctx *ctx, const tl_table *table, tl_names keys) {
     enum { MOST_COMBINATIONS = 1 << 19 }; /* of several keys, for an array; few of them occur */
     TL_AUTO tl_grouper *grouper =
         tl_new(ctx, sizeof *grouper + keys.len * sizeof(key), destroy_grouper);
     if (!grouper) return NULL;
     grouper->table = table;
-    grouper->combinations = 1;
+    grouper->combinations[0] = grouper->combinations[1] = 1;
     const tl_numbering empty = {.direct_limit = 4096 + 4 * table->len, .expected = table->len};
     for (size_t i = 0; i < keys.len; i++) {
         tl_column *column = tl_query_column(ctx, table, keys.at[i]);
         if (!column) return NULL;
         grouper->keys[grouper->len++] = (key){keys.at[i], column, .cells = empty, .pairs = empty};
-        try_as_digit(ctx, grouper, &grouper->keys[i]);
+        grouper->keys[i].digit = tl_digit_for(ctx, column, grouper->combinations);
     }
     grouper->digits = empty;
-    if (keys.len > 1 && grouper->combinations > TL_MIN(empty.direct_limit, MOST_COMBINATIONS))
+    uint64_t combinations = (uint64_t)grouper->combinations[0] * grouper->combinations[1];
+    if (keys.len > 1 && combinations > TL_MIN(empty.direct_limit, MOST_COMBINATIONS))
         grouper->digits.direct_limit = 0;
     if (!tl_ctx_ok(ctx)) return NULL;
     return keys.len || TL_PUSH(ctx, &grouper->first_rows, 0) ? tl_ref(grouper) : NULL;
 }
 
-/* Turns each cell into its digit, and tells whether one was nil. */
-TL_ALSO_FOR_AVX2 static bool to_digits(tl_cell least, tl_cell *cells, size_t count) {
-    const uint64_t zero = (uint64_t)least - 1;
-    int64_t nils = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t is_nil = -(int64_t)(cells[i] == TL_NIL);
-        cells[i] = (tl_cell)((uint64_t)cells[i] - zero) & ~is_nil;
-        nils |= is_nil;
-    }
-    return nils != 0;
-}
-
-TL_ALSO_FOR_AVX2 static void append_digits(tl_cell *restrict numbers, const tl_cell *digits,
-                                           uint64_t radix, size_t count) {
-    for (size_t i = 0; i < count; i++) numbers[i] = (tl_cell)(numbers[i] * radix + digits[i]);
-}
-
-/* The same for another table's cells. A nil, or a cell out of bounds, makes the number -1. */
-TL_ALSO_FOR_AVX2 static void append_foreign(tl_cell *restrict numbers, const tl_cell *digits,
-                                            uint64_t radix, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        bool is_known = (numbers[i] >= 0) & (digits[i] > 0) & (digits[i] < (int64_t)radix);
-        tl_cell number = (tl_cell)(numbers[i] * radix + digits[i]);
-        numbers[i] = is_known ? number : -1;
-    }
-}
-
 static void read_digits(tl_grouper *grouper, size_t start, size_t count, tl_cell *numbers) {
-    bool is_first = !grouper->frozen;
-    if (grouper->frozen) memset(numbers, 0, count * sizeof *numbers);
+    const bool has_both = grouper->combinations[1] > 1;
+    uint32_t halves[TL_HALVES][TL_BLOCK];
+    memset(halves[0], 0, count * sizeof(uint32_t));
+    if (has_both) memset(halves[1], 0, count * sizeof(uint32_t));
     for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
-        if (!k->radix) continue;
-        tl_cell later[TL_BLOCK], *digits = is_first ? numbers : later;
-        tl_column_read(k->column, start, count, digits);
-        k->has_nil |= to_digits(k->least, digits, count);
+        if (!k->digit.radix) continue;
         if (grouper->frozen)
-            append_foreign(numbers, digits, k->radix, count);
-        else if (!is_first)
-            append_digits(numbers, digits, k->radix, count);
-        is_first = false;
+            tl_digit_add_foreign(k->digit, k->column, start, count, halves[k->digit.half]);
+        else
+            k->has_nil |= tl_digit_add(k->digit, k->column, start, count, halves[k->digit.half]);
     }
+    tl_digits_join(halves[0], has_both ? halves[1] : NULL, count, numbers);
 }
 
 /* Equal floats get equal bits: 0.0 and -0.0, and all NaNs. Tells whether a cell is nil. */
@@ -180,13 +137,13 @@ bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t coun
         return true;
     }
     tl_numbering *last = NULL; /* which gave `groups` */
-    if (grouper->combinations > 1) {
+    if (grouper->combinations[0] > 1) {
         last = &grouper->digits;
         read_digits(grouper, start, count, cells);
         if (!number(ctx, grouper, last, cells, count, groups)) return false;
     }
     for (key *k = grouper->keys; k < grouper->keys + grouper->len; k++) {
-        if (k->radix) continue;
+        if (k->digit.radix) continue;
         tl_column_read(k->column, start, count, cells);
         k->has_nil |= make_canonical(cells, count, tl_type_is_real(k->column->kind.type));
         if (!number(ctx, grouper, &k->cells, cells, count, last ? numbers : groups)) return false;

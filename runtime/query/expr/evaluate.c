@@ -52,7 +52,7 @@ __attribute__((noinline)) static void spell_out(tl_expr_rows rows, tl_expr_rows 
 static bool compute_condition(tl_ctx *ctx, tl_node *node, tl_expr_rows rows) {
     int32_t *kept = tl_node_room(ctx, node, 1); /* conditions use only their first list */
     if (!kept) return false;
-    size_t len = node->operation->keep(ctx, node, rows, kept);
+    size_t len = tl_node_keep(ctx, node, rows, kept);
     spell_out(rows, (tl_expr_rows){kept, len}, node->cells);
     return ctx->status == TL_OK;
 }

@@ -18,7 +18,7 @@ struct cutter {
 };
 
 static uint64_t keep_unplaced(tl_ctx *ctx, tl_pieces *pieces, int32_t row, tl_cell dur) {
-    if (pieces) tl_pieces_add_cells(ctx, pieces, row, TL_NIL, dur);
+    if (pieces) tl_pieces_add_cells(ctx, pieces, row, TL_NIL32, TL_NIL, dur);
     return 1;
 }
 
@@ -75,7 +75,7 @@ static uint64_t clip_row(tl_ctx *ctx, const cutter *how, tl_pieces *pieces, int3
                          int64_t end) {
     int64_t from = TL_MAX(ts, how->from), to = TL_MIN(end, how->to);
     bool inside = ts == end ? ts >= how->from && ts < how->to : from < to;
-    if (inside && pieces) tl_pieces_add(ctx, pieces, row, from, to);
+    if (inside && pieces) tl_pieces_add(ctx, pieces, row, TL_NIL32, from, to);
     return inside;
 }
 
@@ -102,8 +102,8 @@ static uint64_t bucket_row(tl_ctx *ctx, const cutter *how, tl_pieces *pieces, in
     int64_t room = how->width - into_bucket(how, ts);
     if (!pieces) return end - ts <= room ? 1 : 2 + (uint64_t)((end - ts - room - 1) / how->width);
     for (; end - ts > room && tl_ctx_ok(ctx); ts += room, room = how->width)
-        tl_pieces_add(ctx, pieces, row, ts, ts + room);
-    tl_pieces_add(ctx, pieces, row, ts, end);
+        tl_pieces_add(ctx, pieces, row, TL_NIL32, ts, ts + room);
+    tl_pieces_add(ctx, pieces, row, TL_NIL32, ts, end);
     return 0;
 }
 

@@ -1,6 +1,5 @@
 /* `flatten` and `merge_overlaps`: overlapping rows of one table become disjoint ones. */
 #include "runtime/query/core/order.h"
-#include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/pieces.h"
 
 /* Orders rows that begin together from the outermost in: the longer first, then by `depth`, which
@@ -43,7 +42,7 @@ static void advance(tl_ctx *ctx, nesting *n, int64_t until) {
     while (n->height && n->now < until) {
         int32_t top = n->begun[n->height - 1];
         int64_t to = TL_MIN(n->line->end[top], until);
-        if (to > n->now) tl_pieces_add(ctx, n->pieces, n->line->rows[top], n->now, to);
+        if (to > n->now) tl_pieces_add(ctx, n->pieces, n->line->rows[top], TL_NIL32, n->now, to);
         if (n->line->end[top] <= until) n->height--;
         n->now = TL_MAX(n->now, to);
     }
@@ -78,7 +77,7 @@ tl_table *tl_query_merge_overlaps(tl_ctx *ctx, const tl_table *table, tl_names b
     TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, NULL, line->starts[line->count]);
     if (!pieces) return NULL;
     for (int32_t at = 0; at < line->starts[line->count]; at++)
-        tl_pieces_add(ctx, pieces, line->rows[at], line->ts[at], line->end[at]);
-    TL_AUTO tl_table *result = tl_combine_left(ctx, keys, pieces->rows.at, pieces->rows.len);
+        tl_pieces_add(ctx, pieces, line->rows[at], TL_NIL32, line->ts[at], line->end[at]);
+    TL_AUTO tl_table *result = tl_pieces_rows(ctx, pieces, keys);
     return result && tl_pieces_put(ctx, pieces, result) && tl_ctx_ok(ctx) ? tl_ref(result) : NULL;
 }

@@ -25,4 +25,11 @@ bool tl_timeline_ends_in_order(const tl_timeline *line);
  * group's end. The nearer it is to the position `guess`, the sooner it is found. */
 int32_t tl_timeline_seek(const tl_timeline *line, int32_t group, int32_t guess, int64_t ts);
 
+/* A quick test that that is `at`, as it most often is for a row's neighbour in time. */
+static inline bool tl_timeline_is_at(const tl_timeline *line, int32_t group, int32_t at,
+                                     int64_t ts) {
+    if (at < line->starts[group + 1] && line->end[at] <= ts) return false;
+    return at == line->starts[group] || tl_last_touched(line->ts[at - 1], line->end[at - 1]) < ts;
+}
+
 #endif

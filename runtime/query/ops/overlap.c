@@ -15,7 +15,6 @@ typedef struct {
     tl_meetings *meetings; /* NULL if a search finds what a row meets */
     int32_t *guesses;      /* for that, by group: where its last search ended */
     tl_pieces *pieces;
-    TL_VEC(int32_t) matches; /* with overlaps, by piece: the right's row, or TL_NIL32 */
 } cutter;
 
 static void destroy(void *block) {
@@ -27,7 +26,6 @@ static void destroy(void *block) {
     tl_unref(c->meetings);
     tl_unref(c->guesses);
     tl_unref(c->pieces);
-    tl_unref(c->matches.at);
 }
 
 /* A block of the left's rows. */
@@ -49,20 +47,16 @@ typedef struct {
     int64_t covered; /* where its next gap would begin */
 } interval;
 
-static inline void emit(tl_ctx *ctx, cutter *c, int32_t row, int32_t match, int64_t from,
-                        int64_t to) {
-    tl_pieces_add(ctx, c->pieces, row, from, to);
-    if (c->overlaps) TL_PUSH(ctx, &c->matches, match);
-}
-
 /* `at` is a position on the right. */
-static inline void meet(tl_ctx *ctx, cutter *c, interval *left, int32_t at) {
+__attribute__((always_inline)) static inline void meet(tl_ctx *ctx, cutter *c, interval *left,
+                                                       int32_t at) {
     int64_t from = TL_MAX(left->ts, c->right->ts[at]), to = TL_MIN(left->end, c->right->end[at]);
     if (c->gaps && to > from) {
-        if (from > left->covered) emit(ctx, c, left->row, TL_NIL32, left->covered, from);
+        if (from > left->covered)
+            tl_pieces_add(ctx, c->pieces, left->row, TL_NIL32, left->covered, from);
         left->covered = TL_MAX(left->covered, to);
     }
-    if (c->overlaps) emit(ctx, c, left->row, c->right->rows[at], from, to);
+    if (c->overlaps) tl_pieces_add(ctx, c->pieces, left->row, c->right->rows[at], from, to);
 }
 
 static inline void cut_row(tl_ctx *ctx, cutter *c, interval left, int32_t group) {
@@ -74,11 +68,13 @@ static inline void cut_row(tl_ctx *ctx, cutter *c, interval left, int32_t group)
     } else {
         const int64_t last = tl_last_touched(left.ts, left.end);
         const int32_t stop = c->right->starts[group + 1];
-        first = c->guesses[group] = tl_timeline_seek(c->right, group, c->guesses[group], left.ts);
+        first = c->guesses[group];
+        if (!tl_timeline_is_at(c->right, group, first, left.ts))
+            first = c->guesses[group] = tl_timeline_seek(c->right, group, first, left.ts);
         for (at = first; at < stop && c->right->ts[at] <= last; at++) meet(ctx, c, &left, at);
     }
     if (c->gaps && (left.covered < left.end || at == first))
-        emit(ctx, c, left.row, TL_NIL32, left.covered, left.end);
+        tl_pieces_add(ctx, c->pieces, left.row, TL_NIL32, left.covered, left.end);
 }
 
 /* Fails if the rows from `start` on are sure to give more pieces than a table can hold: each gives
@@ -112,12 +108,12 @@ static bool cut_rows(tl_ctx *ctx, cutter *c) {
                 if (!c->meetings && !check_size(ctx, c, at + i)) return false;
                 plausible = SIZE_MAX;
             }
-            if (!tl_ctx_ok(ctx)) return false;
+            if (plausible == SIZE_MAX && !tl_ctx_ok(ctx)) return false; /* one row may take long */
             int64_t end = tl_timeline_end(ctx, ts, rows.dur[i], at + i);
             cut_row(ctx, c, (interval){(int32_t)(at + i), ts, end, ts}, rows.groups[i]);
         }
     }
-    return tl_ctx_ok(ctx) && tl_check_rows(ctx, c->pieces->rows.len);
+    return tl_ctx_ok(ctx);
 }
 
 static bool sweep(tl_ctx *ctx, cutter *c, const tl_table *left) {
@@ -148,7 +144,8 @@ static cutter *run(tl_ctx *ctx, const tl_sides *sides, bool overlaps, bool gaps)
     *c = (cutter){overlaps, gaps};
     size_t expected = gaps ? sides->left->len : TL_MIN(sides->left->len, sides->right->len);
     c->pieces = tl_pieces_new(ctx, overlaps ? NULL : sides->left, expected);
-    if (!c->pieces || (overlaps && !TL_RESERVE(ctx, &c->matches, expected))) return NULL;
+    if (!c->pieces) return NULL;
+    c->pieces->has_matches = overlaps;
     return lay_out(ctx, c, sides) && cut_rows(ctx, c) ? tl_ref(c) : NULL;
 }
 
@@ -163,15 +160,15 @@ static tl_table *intersect(tl_ctx *ctx, const tl_sides *sides, tl_how how) {
     static const char *const times[] = {"ts", "dur", NULL};
     TL_AUTO cutter *c = run(ctx, sides, true, how == TL_LEFT);
     if (!c) return NULL;
-    TL_AUTO tl_table *left =
-        tl_query_take(ctx, sides->left, c->pieces->rows.at, c->pieces->rows.len);
+    TL_AUTO tl_table *left = tl_pieces_rows(ctx, c->pieces, sides->left);
     TL_AUTO tl_table *result = left ? tl_query_select(ctx, left, (tl_names){0}) : NULL;
     if (!result || !tl_pieces_put(ctx, c->pieces, result)) return NULL;
     TL_EACH (field, &left->fields)
         if (!tl_table_column(result, field->name) &&
             !tl_table_put(ctx, result, field->name, tl_ref(field->column)))
             return NULL;
-    if (!tl_combine_right(ctx, result, sides, c->matches.at, tl_names_of(times))) return NULL;
+    if (!tl_combine_right(ctx, result, sides, c->pieces->matches.at, tl_names_of(times)))
+        return NULL;
     return tl_ref(result);
 }
 

@@ -7,6 +7,7 @@
 static void destroy(void *block) {
     tl_pieces *pieces = block;
     tl_unref(pieces->rows.at);
+    tl_unref(pieces->matches.at);
     tl_unref(pieces->ts);
     tl_unref(pieces->dur);
 }
@@ -22,13 +23,35 @@ tl_pieces *tl_pieces_new(tl_ctx *ctx, const tl_table *table, uint64_t expected) 
     return tl_ref(pieces);
 }
 
+void tl_pieces_flush(tl_ctx *ctx, tl_pieces *pieces) {
+    const size_t at = pieces->rows.len, count = pieces->pending.len, size = count * sizeof(int32_t);
+    pieces->pending.len = 0;
+    if (!count || !TL_RESERVE(ctx, &pieces->rows, at + count)) return;
+    if (pieces->has_matches) {
+        if (!TL_RESERVE(ctx, &pieces->matches, pieces->rows.cap)) return;
+        memcpy(pieces->matches.at + at, pieces->pending.matches, size);
+        pieces->matches.len += count;
+    }
+    memcpy(pieces->rows.at + at, pieces->pending.rows, size);
+    pieces->rows.len += count;
+    tl_packer_append(ctx, pieces->ts, pieces->pending.ts, count);
+    tl_packer_append(ctx, pieces->dur, pieces->pending.dur, count);
+}
+
 void tl_pieces_add_whole(tl_ctx *ctx, tl_pieces *pieces, size_t first, size_t count,
                          const tl_cell *ts, const tl_cell *dur) {
+    tl_pieces_flush(ctx, pieces);
     if (!TL_RESERVE(ctx, &pieces->rows, pieces->rows.len + count)) return;
     tl_expr_rows_from(first, count, pieces->rows.at + pieces->rows.len);
     pieces->rows.len += count;
     tl_packer_append(ctx, pieces->ts, ts, count);
     tl_packer_append(ctx, pieces->dur, dur, count);
+}
+
+tl_table *tl_pieces_rows(tl_ctx *ctx, tl_pieces *pieces, tl_table *table) {
+    tl_pieces_flush(ctx, pieces);
+    if (!tl_ctx_ok(ctx) || !tl_check_rows(ctx, pieces->rows.len)) return NULL;
+    return tl_combine_left(ctx, table, pieces->rows.at, pieces->rows.len);
 }
 
 static bool put_times(tl_ctx *ctx, tl_table *result, const char *name, const char *unit,
@@ -42,8 +65,7 @@ bool tl_pieces_put(tl_ctx *ctx, const tl_pieces *pieces, tl_table *result) {
 }
 
 tl_table *tl_pieces_table(tl_ctx *ctx, tl_pieces *pieces, tl_table *table) {
-    TL_AUTO tl_table *result =
-        tl_ctx_ok(ctx) ? tl_combine_left(ctx, table, pieces->rows.at, pieces->rows.len) : NULL;
+    TL_AUTO tl_table *result = tl_pieces_rows(ctx, pieces, table);
     if (!result) return NULL;
     bool ok = tl_table_column(table, "dur") ? tl_pieces_put(ctx, pieces, result)
                                             : put_times(ctx, result, "ts", "ts", pieces->ts);

@@ -4,7 +4,6 @@
 #include "runtime/query/ops/thin.h"
 
 #include "runtime/query/core/convert.h"
-#include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/pieces.h"
 
 enum { EXACT = -1 };
@@ -166,8 +165,9 @@ static bool put(tl_ctx *ctx, const thinner *self, tl_table *result, const char *
 static tl_table *table_of(tl_ctx *ctx, const thinner *self, tl_table *table) {
     TL_AUTO tl_pieces *pieces = tl_pieces_new(ctx, NULL, self->groups.len);
     if (!pieces) return NULL;
-    TL_EACH (rows, &self->groups) tl_pieces_add(ctx, pieces, rows->row, rows->ts, rows->end);
-    TL_AUTO tl_table *result = tl_combine_left(ctx, table, pieces->rows.at, pieces->rows.len);
+    TL_EACH (rows, &self->groups)
+        tl_pieces_add(ctx, pieces, rows->row, TL_NIL32, rows->ts, rows->end);
+    TL_AUTO tl_table *result = tl_pieces_rows(ctx, pieces, table);
     if (!result) return NULL;
     tl_pieces_put(ctx, pieces, result);
     put(ctx, self, result, "count", tl_kind_of(TL_INT, "count"), count_of);

@@ -123,8 +123,7 @@ local function sole_resumer(rows, launch)
 end
 
 -- The app's main thread is the one that ran the activity, and what it ran tells the kind of launch.
-local function identify(trace, rows, launch)
-  local threads = main_threads(trace, launch.package)
+local function identify(threads, rows, launch)
   local utids = #threads > 0 and threads:col("utid") or sole_resumer(rows, launch)
   local phases = rows:where("utid in $1 and ts + dur >= $2 and ts < $3", utids,
     launch.ts, stop(launch)):where("name", "glob", { "bindApplication", "activity*" })
@@ -161,9 +160,13 @@ function markers.launches(trace)
   if is_before_10(trace, rows) then add_resumes(list, rows, launching) end
 
   table.sort(list, function(a, b) return a.ts < b.ts or a.ts == b.ts and a.package < b.package end)
+  local threads = {} -- by package, since a benchmark launches one app many times
   for i, launch in ipairs(list) do
     launch.launch = i
-    if not launch.utid then identify(trace, rows, launch) end
+    if not launch.utid then
+      threads[launch.package] = threads[launch.package] or main_threads(trace, launch.package)
+      identify(threads[launch.package], rows, launch)
+    end
   end
   return list
 end
