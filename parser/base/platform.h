@@ -80,6 +80,16 @@ int tl_platform_read_signal(int fd);
 #define TL_ALSO_FOR_AVX2
 #endif
 
+/* Fetches a line of the cache in order to write it. The compiler's own would on x86 fetch it to be
+ * read, and the write would still wait for other cores to give it up. */
+static inline void tl_platform_prefetch_to_write(const void *at) {
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(at));
+#else
+    __builtin_prefetch(at, 1);
+#endif
+}
+
 /* The value of a system call, which is repeated for as long as a signal interrupts it. */
 #define TL_RETRY(call)                                                                             \
     __extension__({                                                                                \

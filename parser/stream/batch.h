@@ -2,6 +2,7 @@
 #ifndef TL_STREAM_BATCH_H
 #define TL_STREAM_BATCH_H
 
+#include "parser/base/platform.h"
 #include "parser/base/pool.h"
 #include "parser/input/window.h"
 #include "parser/stream/event.h"
@@ -68,7 +69,9 @@ static inline tl_event *tl_batch_append(tl_batch *batch, int64_t ts, size_t widt
         return NULL;
     batch->events.len = end;
     char *at = batch->events.at + begin;
-    __builtin_prefetch(at + 512, 1); /* the buffer has left the cache since its last use */
+    /* Since its last use another core has read the buffer. Few events are longer than two lines. */
+    tl_platform_prefetch_to_write(at + 768);
+    tl_platform_prefetch_to_write(at + 768 + 64);
     return (tl_event *)at;
 }
 

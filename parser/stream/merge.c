@@ -19,7 +19,6 @@ typedef struct {
 } digit_counts;
 
 void tl_merge_free(tl_merge *merge) {
-    tl_unref(merge->events.at);
     tl_unref(merge->runs.at);
     tl_unref(merge->unsorted.at);
     tl_unref(merge->queues.at);
@@ -43,14 +42,18 @@ static bool take_runs(tl_ctx *ctx, tl_merge *merge, const tl_run *runs) {
     }
     if (most > UINT32_MAX) return tl_fail(ctx, TL_NO_MEMORY, "too many events overlap in time");
     if (runs) qsort(merge->runs.at, merge->runs.len, sizeof(tl_run *), by_queue_and_segment);
-    return TL_RESERVE(ctx, &merge->events, most) && TL_RESERVE(ctx, &merge->unsorted, most) &&
-           TL_RESERVE(ctx, &merge->queues, most) && TL_RESERVE(ctx, &merge->keys, most) &&
-           TL_RESERVE(ctx, &merge->spare_keys, most);
+    return TL_RESERVE(ctx, &merge->unsorted, most) && TL_RESERVE(ctx, &merge->queues, most) &&
+           TL_RESERVE(ctx, &merge->keys, most) && TL_RESERVE(ctx, &merge->spare_keys, most);
 }
 
 static size_t low_digit(uint64_t key) { return key >> PLACE_BITS & (DIGITS - 1); }
 static size_t high_digit(uint64_t key) { return key >> (PLACE_BITS + DIGIT_BITS); }
 static uint32_t place_of(uint64_t key) { return (uint32_t)key; }
+
+static void prefetch_start(const tl_run *run) {
+    for (const char *at = run->begin; at < TL_MIN(run->end, run->begin + 768); at += 64)
+        __builtin_prefetch(at);
+}
 
 /* Lists the events with their keys, and counts the digits. */
 static void gather(tl_merge *merge, digit_counts *counts) {
@@ -67,6 +70,7 @@ static void gather(tl_merge *merge, digit_counts *counts) {
     uint64_t *keys = merge->keys.at, count = 0;
     TL_EACH (run, &merge->runs) {
         uint32_t queue = (*run)->queue;
+        if (run + 1 < merge->runs.at + merge->runs.len) prefetch_start(run[1]);
         for (const char *at = (*run)->begin, *end = (*run)->end; at < end; count++) {
             uint64_t digits = (uint64_t)(tl_event_at(at)->ts - earliest) >> shift;
             counts->low[digits % DIGITS]++;
@@ -74,7 +78,8 @@ static void gather(tl_merge *merge, digit_counts *counts) {
             keys[count] = digits << PLACE_BITS | count;
             unsorted[count] = tl_event_at(at);
             queues[count] = queue;
-            __builtin_prefetch(at + 512); /* each event's place depends on the one before */
+            __builtin_prefetch(at + 768); /* each event's place depends on the one before */
+            __builtin_prefetch(at + 768 + 64);
             at = tl_event_after(at);
         }
     }
@@ -95,14 +100,6 @@ static void sort_keys(tl_merge *merge, digit_counts *places) {
     uint64_t *keys = merge->keys.at, *spare = merge->spare_keys.at;
     for (size_t i = 0; i < count; i++) spare[places->low[low_digit(keys[i])]++] = keys[i];
     for (size_t i = 0; i < count; i++) keys[places->high[high_digit(spare[i])]++] = spare[i];
-}
-
-bool tl_merge_sort(tl_ctx *ctx, tl_merge *merge, const tl_run *runs) {
-    if (!take_runs(ctx, merge, runs)) return false;
-    digit_counts counts = {0};
-    gather(merge, &counts);
-    if (merge->runs.len > 1) sort_keys(merge, &counts);
-    return true;
 }
 
 static uint32_t queue_at(const tl_merge *merge, size_t at) {
@@ -140,8 +137,9 @@ static void order_close(tl_merge *merge, size_t begin, size_t end) {
 
 /* Moves the events of `last_queue` to the front of the tie in [begin, end). Returns the queue of
  * the last one then that is not aside. */
-static uint32_t order_tie(tl_merge *merge, size_t begin, size_t end, uint32_t last_queue) {
-    const tl_event **out = merge->events.at + begin;
+static uint32_t order_tie(const tl_merge *merge, size_t begin, size_t end, uint32_t last_queue,
+                          const tl_event **events) {
+    const tl_event **out = events + begin;
     uint32_t latest = last_queue;
     for (size_t at = begin; at < end; at++)
         if (queue_at(merge, at) == last_queue) *out++ = event_at(merge, at);
@@ -168,24 +166,25 @@ typedef struct {
 } settled;
 
 /* False if the first tie in [begin, end) depends on a queue that is unknown. */
-static bool order_ties(tl_merge *merge, size_t begin, size_t end, settled *done) {
+static bool order_ties(const tl_merge *merge, size_t begin, size_t end, settled *done,
+                       const tl_event **events) {
     for (size_t at = begin, next; at < end; at = next) {
         next = at + 1;
         while (next < end && event_at(merge, next)->ts == event_at(merge, at)->ts) next++;
-        if (next == at + 1) continue;
+        if (queue_at(merge, at) == queue_at(merge, next - 1)) continue; /* all are of that one */
         uint32_t before = last_queue_in(merge, done->end, at, done->last_queue);
         if (before == TL_QUEUE_UNKNOWN) return false;
-        *done = (settled){next, order_tie(merge, at, next, before)};
+        *done = (settled){next, order_tie(merge, at, next, before, events)};
     }
     return true;
 }
 
 static bool are_close(uint64_t key, uint64_t other) { return (key ^ other) >> PLACE_BITS == 0; }
 
-bool tl_merge_finish(tl_merge *merge, bool sticky, uint32_t last_queue) {
+static bool list_in_order(tl_merge *merge, bool sticky, uint32_t last_queue, tl_merged *merged) {
     const size_t count = merge->keys.len;
     const uint64_t *keys = merge->keys.at;
-    const tl_event **unsorted = merge->unsorted.at, **events = merge->events.at;
+    const tl_event **unsorted = merge->unsorted.at, **events = merged->events.at;
     settled done = {0, last_queue};
     for (size_t at = 0; at < count;) {
         for (; at + 1 < count && !TL_UNLIKELY(are_close(keys[at], keys[at + 1])); at++)
@@ -194,10 +193,20 @@ bool tl_merge_finish(tl_merge *merge, bool sticky, uint32_t last_queue) {
         while (end < count && are_close(keys[at], keys[end])) end++;
         order_close(merge, at, end);
         for (size_t i = at; i < end; i++) events[i] = event_at(merge, i);
-        if (sticky && !order_ties(merge, at, end, &done)) return false;
+        if (sticky && !order_ties(merge, at, end, &done, events)) return false;
         at = end;
     }
-    merge->events.len = count;
-    merge->last_queue = last_queue_in(merge, done.end, count, done.last_queue);
+    merged->events.len = count;
+    merged->last_queue = last_queue_in(merge, done.end, count, done.last_queue);
     return true;
+}
+
+bool tl_merge_runs(tl_ctx *ctx, tl_merge *merge, const tl_run *runs, bool sticky,
+                   uint32_t last_queue, tl_merged *merged) {
+    if (!take_runs(ctx, merge, runs)) return false;
+    digit_counts counts = {0};
+    gather(merge, &counts);
+    if (merge->runs.len > 1) sort_keys(merge, &counts);
+    return TL_RESERVE(ctx, &merged->events, merge->keys.len) &&
+           list_in_order(merge, sticky, last_queue, merged);
 }

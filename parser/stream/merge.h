@@ -8,11 +8,14 @@
 #define TL_QUEUE_NONE UINT32_MAX
 #define TL_QUEUE_UNKNOWN TL_QUEUE_ASIDE
 
-/* The buffers for one stretch at a time. Zeros are empty. */
+/* A stretch's events in order. Zeros are none. */
 typedef struct {
-    TL_VEC(const tl_event *) events; /* the result */
-    uint32_t last_queue;             /* of its last event that is not aside; else as it was given */
+    TL_VEC(const tl_event *) events;
+    uint32_t last_queue; /* of its last event that is not aside; else as it was given */
+} tl_merged;
 
+/* A thread's buffers, which stay in its cache from one stretch to the next. Zeros are empty. */
+typedef struct {
     TL_VEC(const tl_run *) runs;
     TL_VEC(const tl_event *) unsorted; /* run after run */
     TL_VEC(uint32_t) queues;           /* of those */
@@ -22,12 +25,10 @@ typedef struct {
 
 void tl_merge_free(tl_merge *merge);
 
-/* With tl_merge_finish, sorts the events of a list of runs by time, then queue, then segment. */
-bool tl_merge_sort(tl_ctx *ctx, tl_merge *merge, const tl_run *runs);
-
-/* Fills `events` after a sort. In a sticky stream the order of a tie depends on the event before
- * it, which at first is the earlier stretch's last, of `last_queue`. Returns false if that was
- * TL_QUEUE_UNKNOWN and is needed; call it again once it is known. */
-bool tl_merge_finish(tl_merge *merge, bool sticky, uint32_t last_queue);
+/* Sorts the events of a list of runs by time, then by queue, then by segment. In a sticky stream
+ * the order of a tie depends on the event before it, which at first is the earlier stretch's last,
+ * of `last_queue`. Returns false on failure, and if that was TL_QUEUE_UNKNOWN and is needed. */
+bool tl_merge_runs(tl_ctx *ctx, tl_merge *merge, const tl_run *runs, bool sticky,
+                   uint32_t last_queue, tl_merged *merged);
 
 #endif

@@ -21,7 +21,7 @@ typedef enum { WAITING, DECODED, MERGED, FAILED } progress;
 typedef struct {
     progress progress;
     tl_ctx failure;
-    tl_merge merge;
+    tl_merged merged;
     bool ordered; /* false if its first tie had to wait for the stretch before */
     void *note;
     TL_VEC(tl_batch *) spent; /* those that end in this stretch; its next decoder gives them back */
@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     tl_ctx ctx;
     tl_decoder *decoder;
+    tl_merge merge;
 } worker;
 
 typedef struct {
@@ -51,9 +52,12 @@ typedef struct {
 
 static void destroy(void *block) {
     pipeline *p = block;
-    TL_EACH (each, &p->workers) tl_unref(each->decoder);
-    TL_EACH (each, &p->slots) {
+    TL_EACH (each, &p->workers) {
+        tl_unref(each->decoder);
         tl_merge_free(&each->merge);
+    }
+    TL_EACH (each, &p->slots) {
+        tl_unref(each->merged.events.at);
         tl_unref(each->note);
         tl_unref(each->spent.at);
     }
@@ -93,7 +97,7 @@ static bool can_merge(const pipeline *p) {
 
 static tl_event_block block_of(const pipeline *p, size_t parcel) {
     const slot *own = slot_of(p, parcel);
-    return (tl_event_block){own->merge.events.at, own->merge.events.len,
+    return (tl_event_block){own->merged.events.at, own->merged.events.len,
                             p->plan->parcels.at[parcel].share_done, own->note};
 }
 
@@ -130,23 +134,21 @@ static void merge(pipeline *p, worker *self) {
     pthread_mutex_unlock(&p->lock);
     for (const tl_run *run = p->runs[parcel]; run; run = run->next)
         if (run->ends_batch) TL_PUSH(&self->ctx, &own->spent, run->batch);
-    if (tl_merge_sort(&self->ctx, &own->merge, p->runs[parcel])) {
-        own->ordered = tl_merge_finish(&own->merge, p->plan->stream->sticky, TL_QUEUE_UNKNOWN);
-        if (own->ordered) prepare_block(&self->ctx, p, parcel);
-    }
+    own->ordered = tl_merge_runs(&self->ctx, &self->merge, p->runs[parcel], p->plan->stream->sticky,
+                                 TL_QUEUE_UNKNOWN, &own->merged);
+    if (own->ordered) prepare_block(&self->ctx, p, parcel);
     pthread_mutex_lock(&p->lock);
     note_progress(p, parcel, self, MERGED);
 }
 
-static void consume(pipeline *p) {
+static void consume(pipeline *p, worker *self) {
     size_t parcel = p->next_consume;
     slot *own = slot_of(p, parcel);
     pthread_mutex_unlock(&p->lock);
-    if (!own->ordered) {
-        tl_merge_finish(&own->merge, true, p->last_queue);
+    if (!own->ordered &&
+        tl_merge_runs(p->ctx, &self->merge, p->runs[parcel], true, p->last_queue, &own->merged))
         prepare_block(p->ctx, p, parcel);
-    }
-    if (own->merge.last_queue != TL_QUEUE_UNKNOWN) p->last_queue = own->merge.last_queue;
+    if (own->merged.last_queue != TL_QUEUE_UNKNOWN) p->last_queue = own->merged.last_queue;
     tl_event_block block = block_of(p, parcel);
     if (p->ctx->status == TL_OK) p->consumer.consume(p->consumer.arg, &block);
     pthread_mutex_lock(&p->lock);
@@ -179,7 +181,7 @@ static void lead(pipeline *p, worker *self) {
         if (next->progress == FAILED)
             tl_ctx_adopt(p->ctx, &next->failure);
         else if (next->progress == MERGED)
-            consume(p);
+            consume(p, self);
         else if (only_consumes || !take_a_step(p, self))
             wait_for_block(p);
     }
