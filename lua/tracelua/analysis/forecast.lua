@@ -78,10 +78,19 @@ local function horizon_of(options)
   return options.to
 end
 
+-- So does a script that follows a wait past the window's end, or runs the metrics that do.
+local function looks_further(source)
+  for _, sign in ipairs { "trace.whole", "tracelua.findings", "std.contention" } do
+    if source:find(sign, 1, true) then return true end
+  end
+  return false
+end
+
 --- { tables, events, horizon }: the names that these plans will probably read, and how far into
 --- the trace. The plans have the same window.
 function forecast.of(plans)
   local read, wanted = {}, { tables = {}, events = {} }
+  wanted.horizon = plans[1] and horizon_of(plans[1].options)
   for _, plan in ipairs(plans) do
     if plan.options.during or plan.options.each then read.slice = true end
     if plan.declaration then
@@ -92,7 +101,7 @@ function forecast.of(plans)
     if plan.script.source:find("tracelua.findings", 1, true) then
       add_built_ins(read, wanted.events)
     end
-    wanted.horizon = horizon_of(plan.options)
+    if looks_further(plan.script.source) then wanted.horizon = nil end
     add_events(plan.script.source, wanted.events)
   end
   for _, name in ipairs(core.table_names()) do
