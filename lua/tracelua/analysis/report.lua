@@ -10,7 +10,6 @@
 --   left_out   a list of { metric, reason }
 
 local analysis = require "tracelua.analysis"
-local declaration = require "tracelua.script.declaration"
 local fail = require "tracelua.base.fail"
 local forecast = require "tracelua.analysis.forecast"
 local names = require "tracelua.base.names"
@@ -189,8 +188,7 @@ end
 local function run_all(plans, path, trace, window, reduce)
   local busy, named = {}, {}
   for _, plan in ipairs(plans) do
-    local declared = not share.is_packed(plan.name) and not plan.reason and plan.declaration
-    if declared and not declaration.unmet(declared, trace)[1] then
+    if plan.declaration and not plan.reason and not share.is_packed(plan.name) then
       busy[#busy + 1], named[plan.name] = plan.name, plan
     end
   end

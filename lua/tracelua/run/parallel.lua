@@ -20,7 +20,7 @@ end
 -- These go through every row of the largest tables. They start first, the slowest of them first of
 -- all, so that no core is left to finish one alone.
 local SLOWEST = {
-  "latency", "critical_path", "slices", "cpufreq", "thread_states", "irq", "startup", "memory",
+  "latency", "critical_path", "slices", "startup", "cpufreq", "irq", "thread_states", "memory",
 }
 
 --- Metrics' names, in the order in which to start them.

@@ -183,20 +183,23 @@ local function whole_text(trace, list, is_cut, findings, budget, cores)
   local origin = trace.whole.start_ts
   local exact, most_for = allot(trace, list, findings, budget)
   local function write_opening(out)
-    out:write(('"from":%d,"to":%d,"offset":%d,"is_cut":%s,')
+    out:write(('{"from":%d,"to":%d,"offset":%d,"is_cut":%s,')
       :format(trace.start_ts - origin, trace.end_ts - origin, origin - trace.origin, is_cut))
     write_places(out, findings, exact, origin)
     write_context(out, trace, origin)
     write_names(out, trace, list, is_cut)
+    out:write('"layers":{')
   end
   -- A name takes about as long to write as a hundred rows take to thin.
   local parts = { { rows = 100 * (#trace.thread + #trace.track), write = write_opening } }
   for i, layer in ipairs(list) do
-    local function write(out) write_layer(out, layer, origin, exact, most_for(layer)) end
+    local function write(out)
+      write_layer(out, layer, origin, exact, most_for(layer))
+      out:write(i < #list and "," or "}}")
+    end
     parts[i + 1] = { rows = #layer.rows, write = write }
   end
-  local texts = texts_of(parts, trace, cores)
-  return "{" .. texts[1] .. '"layers":{' .. table.concat(texts, ",", 2) .. "}}"
+  return table.concat(texts_of(parts, trace, cores))
 end
 
 --- The JSON for a trace or a window, and its findings in order of weight. Nil if it has nothing
