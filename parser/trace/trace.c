@@ -4,8 +4,9 @@
 static void destroy(void *block) {
     tl_trace *trace = block;
     for (int id = 0; id < tl_schema_len(); id++) tl_unref(trace->tables[id]);
-    for (int id = 0; trace->spans && id < tl_schema_len(); id++) tl_unref(trace->spans[id]);
-    tl_unref(trace->spans);
+    for (int id = 0; trace->window_indexes && id < tl_schema_len(); id++)
+        tl_unref(trace->window_indexes[id]);
+    tl_unref(trace->window_indexes);
     TL_EACH (other, &trace->others) tl_unref(*other);
     tl_unref(trace->others.at);
     tl_unref(trace->names);
@@ -20,8 +21,8 @@ tl_trace *tl_trace_new(tl_ctx *ctx, const tl_provider *provider, void *state) {
     TL_AUTO tl_trace *trace = tl_new(ctx, sizeof *trace + tables * sizeof(tl_table *), destroy);
     if (!trace) return NULL;
     *trace = (tl_trace){.provider = provider, .state = tl_ref(state)};
-    trace->spans = tl_zeros(ctx, tables, sizeof(struct tl_spans *));
-    return trace->spans ? tl_ref(trace) : NULL;
+    trace->window_indexes = tl_zeros(ctx, tables, sizeof(void *));
+    return trace->window_indexes ? tl_ref(trace) : NULL;
 }
 
 /* A script can make any number of windows, so it pays for their tables. */

@@ -42,7 +42,7 @@ struct tl_trace {
      * they have asked `has` about, in it or in its windows. Either may be NULL. */
     tl_pool *read, *asked;
 
-    struct tl_spans **spans; /* blocks, by a table's index: where windows find its rows */
+    void **window_indexes; /* blocks, by a table's index: where windows find its rows */
 
     tl_table *tables[]; /* those made so far, by their index */
 };

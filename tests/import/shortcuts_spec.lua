@@ -155,6 +155,32 @@ describe("a table of many chunks", function()
   end)
 end)
 
+describe("a window of many readings", function()
+  it("carries in the last of each track, as a plain loop finds it", function()
+    math.randomseed(2)
+    local items, ts = {}, 1
+    for i = 1, 6000 do
+      ts = ts + math.random(0, 2)
+      local cpu = math.random(400) == 1 and math.random(4, 20) or math.random(0, 3)
+      items[i] = { ts, "cpu_frequency", { state = i, cpu_id = cpu } }
+    end
+    local trace = perfetto.load(items)
+    local edge = items[2048][1] -- of the index
+    for _, from in ipairs { 1, 700, edge - 1, edge, edge + 1, 4500, ts - 3 } do
+      local to, last, expected = from + math.random(1, 50), {}, {}
+      for _, item in ipairs(items) do
+        if item[1] <= from then last[item[3].cpu_id] = item end
+      end
+      for _, item in ipairs(items) do
+        if item[1] >= from and item[1] < to or last[item[3].cpu_id] == item then
+          expected[#expected + 1] = { math.max(item[1], from), item[3].cpu_id, item[3].state }
+        end
+      end
+      assert.same(expected, perfetto.rows(trace:window(from, to).counter, "ts cpu value"))
+    end
+  end)
+end)
+
 describe("collecting an event's other fields", function()
   it("does not show them to its handler", function()
     local fields = { pid = 7, comm = "app", pagecache_size = 300, pagecache_limit = 4, free = 5 }

@@ -13,7 +13,7 @@ typedef struct {
     int64_t first, last;
 } span;
 
-typedef struct tl_spans {
+typedef struct {
     tl_column *ts; /* of the table that it was made for */
     size_t len;
     span groups[];
@@ -54,8 +54,9 @@ static tl_spans *make_spans(tl_ctx *ctx, const tl_table *table) {
 
 /* Borrowed. Like the table, it is the trace's, and not charged to the script. */
 static const tl_spans *spans_of(tl_ctx *ctx, const tl_table *table, tl_table_id id) {
-    tl_spans **kept = &table->trace->spans[id->index];
-    if (*kept && (*kept)->ts == tl_table_column(table, "ts")) return *kept;
+    void **kept = &table->trace->window_indexes[id->index];
+    const tl_spans *known = *kept;
+    if (known && known->ts == tl_table_column(table, "ts")) return known;
     tl_ctx uncounted = {.cancel = ctx->cancel};
     tl_unref(*kept);
     *kept = make_spans(&uncounted, table);

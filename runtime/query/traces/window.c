@@ -2,6 +2,7 @@
 #include "runtime/query/traces/window.h"
 #include "runtime/query/ops/combine.h"
 #include "runtime/query/ops/timeline.h"
+#include "runtime/query/traces/readings.h"
 #include "runtime/query/traces/spans.h"
 
 typedef struct {
@@ -106,17 +107,19 @@ static tl_table *detached(tl_table *table) {
     return tl_ref(table);
 }
 
-static tl_table *with_readings_carried_in(tl_ctx *ctx, tl_table *table, const char *keys,
-                                          int64_t from) {
+static tl_table *with_readings_carried_in(tl_ctx *ctx, tl_table *table, tl_table_id id,
+                                          const bounds *window) {
     TL_AUTO const char **names = tl_array(ctx, table->fields.len, sizeof *names);
     if (!names) return NULL;
     tl_names by = {names, 0};
-    for (tl_str rest = tl_str_of(keys); rest.len;) {
+    for (tl_str rest = tl_str_of(id->window.carried_by); rest.len;) {
         tl_str key = tl_str_cut(&rest, ' ');
         TL_EACH (field, &table->fields)
             if (tl_str_equal(key, tl_str_of(field->name))) names[by.len++] = field->name;
     }
-    return by.len ? carry_in(ctx, table, by, from) : tl_ref(table);
+    if (!by.len) return tl_ref(table);
+    TL_AUTO tl_table *near = tl_readings_near(ctx, table, id, by, window->from, window->to);
+    return near ? carry_in(ctx, near, by, window->from) : NULL;
 }
 
 static tl_table *window_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
@@ -125,9 +128,9 @@ static tl_table *window_table(tl_ctx *ctx, tl_trace *trace, tl_table_id id) {
     TL_AUTO tl_table *whole = tl_trace_table_until(ctx, trace->whole, id, window->to);
     if (!whole || rule->stays_whole || !tl_column_def_named(id, "ts")) return detached(whole);
 
-    TL_AUTO tl_table *near =
-        rule->carried_by ? with_readings_carried_in(ctx, whole, rule->carried_by, window->from)
-                         : tl_rows_near(ctx, whole, id, window->from, window->to);
+    TL_AUTO tl_table *near = rule->carried_by
+                                 ? with_readings_carried_in(ctx, whole, id, window)
+                                 : tl_rows_near(ctx, whole, id, window->from, window->to);
     if (!near) return NULL;
     TL_AUTO tl_table *clipped =
         tl_query_clip(ctx, near, window->from, window->to, rule->keeps_unplaced);
