@@ -17,7 +17,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(track_events);
     ADD(tracks);
     ADD(slices);
-    ADD(slice_stacks);
+    ADD(stack_ids);
     ADD(lanes);
     ADD(flows);
     ADD(counters);

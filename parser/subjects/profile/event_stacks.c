@@ -5,31 +5,13 @@
 #include "parser/import/event_table.h"
 #include "parser/import/threads.h"
 #include "parser/subjects/profile/samples.h"
+#include "parser/subjects/timeline/stack_ids.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 extern tl_subject tl_event_stacks_subject;
-
-typedef struct {
-    int32_t stack_id;
-} event_stack_row;
-
-#define TL_ROW event_stack_row
-static const tl_column_def event_stack_columns[] = {TL_ID_COLUMN(stack_id, ""), {0}};
-#undef TL_ROW
-
-/* It has a row for each of ftrace_event's up to the last that has a stack. */
-static tl_table_def event_stack_table = {
-    .name = "event_stack",
-    .row_size = sizeof(event_stack_row),
-    .columns = event_stack_columns,
-    .built = TL_ONLY_IF_ASKED,
-    .needs = "stack stack_frame",
-    .hidden = true,
-    .packed = true,
-};
 
 typedef struct {
     tl_kept_event event;
@@ -58,7 +40,7 @@ static void destroy(void *state) {
 
 static void begin(tl_import *im, void *state) {
     (void)state;
-    if (tl_stacks_wanted(im) && im->recording->recorded_tables[event_stack_table.index])
+    if (tl_stacks_wanted(im) && im->recording->recorded_tables[tl_event_stack_table.index])
         tl_event_track_latest(im);
 }
 
@@ -145,22 +127,13 @@ static int by_row(const void *left, const void *right) {
     return (a->event.row > b->event.row) - (a->event.row < b->event.row);
 }
 
-static void add_row(tl_import *im, const stacked_event *stacked) {
-    for (int64_t at = (int64_t)tl_import_len(im, &event_stack_table); at <= stacked->event.row;
-         at++) {
-        event_stack_row *row = tl_import_row(im, &event_stack_table);
-        if (!row) return;
-        row->stack_id = at == stacked->event.row ? stacked->stack_id : TL_NIL32;
-    }
-}
-
 static void finish(tl_import *im, void *state) {
     event_stacks *all = state;
     for (size_t cpu = 0; cpu < all->cpus.len; cpu++) end_gathering(im, all, (int)cpu);
     if (!all->events.len || !tl_ctx_ok(im->ctx)) return;
     qsort(all->events.at, all->events.len, sizeof *all->events.at, by_row);
     TL_EACH (stacked, &all->events) {
-        add_row(im, stacked);
+        tl_stack_id_set(im, &tl_event_stack_table, stacked->event.row, stacked->stack_id);
         tl_sample_add(im, &(tl_sample){.ts = stacked->event.ts,
                                        .period = 1,
                                        .utid = stacked->event.utid,
@@ -173,7 +146,6 @@ static void finish(tl_import *im, void *state) {
 
 tl_subject tl_event_stacks_subject = {
     .name = "event_stacks",
-    .tables = TL_TABLES(&event_stack_table),
     .state_size = sizeof(event_stacks),
     .begin = begin,
     .finish = finish,

@@ -3,7 +3,7 @@
 
 #include "parser/import/threads.h"
 #include "parser/subjects/timeline/counters.h"
-#include "parser/subjects/timeline/slice_stacks.h"
+#include "parser/subjects/timeline/stack_ids.h"
 
 #include <stdlib.h>
 
@@ -262,7 +262,8 @@ static tl_slice_id release_events(tl_import *im, event_state *state) {
     TL_EACH (held, &state->held) {
         tl_slice_id slice = add_now(im, state->held_ts, &held->event, held->event.track);
         if (held->event.run_before_loss) watch_for_loss(im, &held->event, slice);
-        if (held->event.has_stack) tl_slice_set_stack(im, slice, held->event.stack_id);
+        if (held->event.has_stack)
+            tl_stack_id_set(im, &tl_slice_stack_table, slice, held->event.stack_id);
         if (slice != TL_NO_SLICE && held->event.phase != TL_PHASE_END) first = TL_MIN(first, slice);
         state->held_ids.at[held->order] = slice;
         add_held_args(im, held, slice);
@@ -308,7 +309,7 @@ tl_arg_owner tl_track_event_add(tl_import *im, int64_t ts, const tl_track_event 
         slice = add_now(im, ts, event, track);
     }
     if (event->run_before_loss) watch_for_loss(im, event, slice);
-    if (event->has_stack) tl_slice_set_stack(im, slice, event->stack_id);
+    if (event->has_stack) tl_stack_id_set(im, &tl_slice_stack_table, slice, event->stack_id);
     state->latest.slice = slice;
     return (tl_arg_owner){slice};
 }
