@@ -83,7 +83,7 @@ return metric {
   description = "Without a thread, process or tid, it takes the thread of the slice that --during "
     .. "chose, or else the busiest. A process alone stands for its main thread.",
   needs = { "thread_state", "wakeup" },
-  uses = { "slice", "binder", "flow" },
+  uses = { "slice", "binder", "flow", "sched" },
   params = {
     top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD,
     tid = { type = "integer", min = 1, help = "the thread, by its id" },

@@ -60,7 +60,7 @@ return metric {
   name = "locks", version = "1.0.0", api = 1,
   summary = "Who waited for Java monitors and kernel locks, and on whom",
   needs = { any = { "atrace_dalvik", "contention_begin" } },
-  uses = { "thread_state", "binder", "contention_stacks" },
+  uses = { "thread_state", "sched", "binder", "contention_stacks" },
   params = { top = ranking.TOP, process = filters.PROCESS, thread = filters.THREAD },
   outputs = {
     { "findings", help = "what stands out" },

@@ -40,6 +40,26 @@ describe("the critical_path metric", function()
     assert.same({ 100, 50 }, { result.dur, result.waiting })
   end)
 
+  it("finds a short wait among a waker's many states", function()
+    local cycle = {}
+    for _ = 1, 1000 do
+      table.insert(cycle, { "S", 6 })
+      table.insert(cycle, { "R", 1, waker_utid = m.SERVER, irq_context = false })
+      table.insert(cycle, { "Running", 3 })
+    end
+    local rows = m.states(m.MAIN, {
+      { "Running", 5008 }, { "S", 11 }, { "Running", 4981, waker_utid = m.WORKER },
+    })
+    m.states(m.WORKER, cycle, rows)
+    m.states(m.SERVER, { { "Running", 10000 } }, rows)
+    local trace = m.trace { end_ts = 10000, thread_state = rows, wakeup = { { ts = 6, utid = 1 } } }
+    assert.same({
+      { 0, 5008, 0, "main", "running" }, { 5008, 2, 1, "worker", "running" },
+      { 5010, 6, 2, "server", "running" }, { 5016, 1, 1, "worker", "runnable" },
+      { 5017, 2, 1, "worker", "running" }, { 5019, 4981, 0, "main", "running" },
+    }, (path(trace, { thread = "main", top = 0 })))
+  end)
+
   it("follows a flow to its sender where an interrupt ended the sleep", function()
     local function with_flow(sender_ts)
       local rows = m.states(m.MAIN, {
