@@ -19,6 +19,7 @@
 #define TL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* Keeps a hot loop and the code around it apart, so that the loop has the registers to itself. */
 #define TL_APART __attribute__((noinline))
+#define TL_INLINE static inline __attribute__((always_inline))
 
 typedef enum {
     TL_OK,

@@ -11,8 +11,7 @@ void tl_event_store(tl_import *im, const tl_event *ev, tl_utid emitter);
 
 /* Gives an event its rows, if this pass builds them. */
 static inline void tl_event_keep(tl_import *im, const tl_event *ev, tl_utid emitter) {
-    if (TL_UNLIKELY(ev->type->wanted || tl_import_wants(im, &tl_ftrace_event_table)))
-        tl_event_store(im, ev, emitter);
+    if (TL_UNLIKELY(ev->type->wanted || im->stores_events)) tl_event_store(im, ev, emitter);
 }
 
 /* A row of `ftrace_event`. */

@@ -121,12 +121,9 @@ static void meet_type(tl_import *im, tl_event_type *type) {
     if (type->def) tl_recording_mark(im->recording, type->def->feeds);
 }
 
-static inline void import_event(tl_import *im, const tl_event *ev) {
-    im->cpus[ev->cpu].traced = true;
-    tl_import_reach(im, ev->ts);
-    if (ev->mention_kind >= TL_MENTION && im->met && tl_mention_was_met(im->met, ev)) return;
-    if (TL_UNLIKELY(!ev->type->name_id)) meet_type(im, ev->type);
-
+/* For any event. */
+static TL_APART void keep_and_handle(tl_import *im, const tl_event *ev) {
+    if (!ev->type->name_id) meet_type(im, ev->type);
     const tl_event_type *type = ev->type;
     if (!type->handle || !type->def->keeps_itself) {
         im->emitter = tl_thread(im, ev->tid);
@@ -136,6 +133,24 @@ static inline void import_event(tl_import *im, const tl_event *ev) {
     type->handle(im, ev);
 }
 
+static void ignore(tl_import *im, const tl_event *ev) {
+    (void)im;
+    (void)ev;
+}
+
+/* A processor cannot predict the next event's type, so for most only the call depends on that. */
+TL_INLINE void import_event(tl_import *im, const tl_event *ev) {
+    const tl_event_type *type = ev->type;
+    im->cpus[ev->cpu].traced = true;
+    tl_import_reach(im, ev->ts);
+    if (TL_UNLIKELY(!type->name_id || !type->is_only_handled || ev->early || im->stores_events)) {
+        keep_and_handle(im, ev);
+        return;
+    }
+    im->emitter = tl_thread(im, ev->tid);
+    (type->handle ? type->handle : ignore)(im, ev);
+}
+
 static inline void prefetch(const tl_event *ev) {
     __builtin_prefetch(ev);
     __builtin_prefetch((const char *)ev + 64);
@@ -143,10 +158,12 @@ static inline void prefetch(const tl_event *ev) {
 
 /* Handlers list a name or a marker last. */
 static inline void prefetch_text(const tl_event *ev) {
-    if (ev->width) __builtin_prefetch(ev->slots[ev->width - 1].text);
+    const char *text; /* or the end of the head, which saves a branch */
+    memcpy(&text, (const char *)ev + tl_event_size(ev->width) - sizeof text, sizeof text);
+    __builtin_prefetch(text);
 }
 
-static inline void import_one(tl_import *im, const tl_event *ev) {
+TL_INLINE void import_one(tl_import *im, const tl_event *ev) {
     if (ev->type) {
         import_event(im, ev);
         return;
@@ -154,6 +171,15 @@ static inline void import_one(tl_import *im, const tl_event *ev) {
     tl_record record;
     memcpy(&record, ev->slots, sizeof record);
     record.import(im, ev->ts, record.data);
+}
+
+static void import_unless_met(tl_import *im, const tl_event *ev) {
+    if (ev->mention_kind < TL_MENTION || !tl_mention_was_met(im->met, ev)) {
+        import_one(im, ev);
+        return;
+    }
+    im->cpus[ev->cpu].traced = true;
+    tl_import_reach(im, ev->ts);
 }
 
 static void import_sifted(tl_import *im, const tl_event_block *block) {
@@ -164,10 +190,10 @@ static void import_sifted(tl_import *im, const tl_event_block *block) {
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
         size_t place = kept[i];
-        import_one(im, block->events[place]);
+        import_unless_met(im, block->events[place]);
         /* The last event is kept, so there is a next one. */
         while (TL_UNLIKELY(place < im->unsifted_until) && ++place < kept[i + 1])
-            import_one(im, block->events[place]);
+            import_unless_met(im, block->events[place]);
     }
     im->sieve = NULL;
 }
@@ -179,12 +205,13 @@ void tl_import_id_changes(tl_import *im, int64_t id) {
 }
 
 static void import_whole(tl_import *im, const tl_event_block *block) {
-    for (size_t i = 0; i < block->count; i++) {
-        if (i + AHEAD < block->count) {
-            prefetch(block->events[i + AHEAD]);
-            prefetch_text(block->events[i + AHEAD / 2]);
+    const tl_event *const *next = block->events, *const *end = next + block->count;
+    for (; next != end; next++) {
+        if (end - next > AHEAD) {
+            prefetch(next[AHEAD]);
+            prefetch_text(next[AHEAD / 2]);
         }
-        import_one(im, block->events[i]);
+        import_one(im, *next);
     }
 }
 
@@ -244,7 +271,8 @@ bool tl_import_run(tl_import *im) {
     else
         tl_stats_resume(im);
     im->counts = tl_import_has_tracks(im);
-    bool sifts = !tl_import_has_tracks(im) && !tl_import_wants(im, &tl_ftrace_event_table);
+    im->stores_events = tl_import_wants(im, &tl_ftrace_event_table);
+    bool sifts = !tl_import_has_tracks(im) && !im->stores_events;
     if (sifts && !(im->met = tl_zeros(im->ctx, 1, sizeof *im->met))) return false;
     tl_consumer consumer = {import_block, im, sifts ? tl_sift : NULL};
     if (!tl_stream_run(im->ctx, &recording->stream, recording->threads, consumer)) return false;

@@ -54,7 +54,8 @@ struct tl_import {
     void **states;           /* by their subjects' */
     TL_VEC(tl_module_state) modules;
     bool has_tracks;
-    bool counts; /* stats are kept */
+    bool stores_events; /* it builds `ftrace_event` */
+    bool counts;        /* stats are kept */
     tl_drops drops;
 
     int64_t start_ts, end_ts; /* so far; start is above end until something has a time */

@@ -92,11 +92,25 @@ static void begin(tl_import *im, void *state) {
     tl_thread_name(im, 0, TL_NAME_FIXED, TL_STR("swapper"));
 }
 
+static void make_recent(tl_import *im, int64_t tid, tl_utid utid) {
+    if (tid == (int32_t)tid)
+        tl_threads_of(im)->recent[(uint64_t)tid % TL_RECENT_TIDS] =
+            (tl_recent_tid){(int32_t)tid, utid};
+}
+
 /* `utid` is -1 for none. */
 static void set_current(tl_import *im, int64_t tid, tl_utid utid) {
     tl_utid before = tl_thread_find(im, tid);
     if (before >= 0 && before != utid) tl_import_id_changes(im, tid);
     tl_map_put(im->ctx, &tl_threads_of(im)->current, (uint64_t)tid, utid);
+    make_recent(im, tid, utid);
+}
+
+tl_utid tl_thread_recall(tl_import *im, int64_t tid) {
+    tl_utid utid = tl_thread_find(im, tid);
+    if (utid < 0) return tl_thread_start(im, tid, TL_NIL);
+    make_recent(im, tid, utid);
+    return utid;
 }
 
 tl_utid tl_thread_start(tl_import *im, int64_t tid, int64_t ts) {

@@ -37,6 +37,14 @@ typedef struct {
     int32_t links;   /* what waits for its process to be known, or -1 */
 } tl_task;
 
+/* Nearly every event looks up a tid, and this takes a fifth of the steps that a map does. Zeros say
+ * only that tid 0 is idle. */
+enum { TL_RECENT_TIDS = 1 << 12 };
+typedef struct {
+    int32_t tid;
+    tl_utid utid;
+} tl_recent_tid;
+
 typedef struct tl_threads {
     TL_VEC(tl_task) tasks; /* by utid */
     tl_map current;        /* tid to utid, or -1 */
@@ -46,6 +54,7 @@ typedef struct tl_threads {
     TL_VEC(tl_utid) newest_member; /* by upid */
     TL_VEC(struct tl_link) links;
     TL_VEC(tl_utid) unsettled;
+    tl_recent_tid recent[TL_RECENT_TIDS]; /* some of `current`, by their low bits */
 } tl_threads;
 
 extern tl_subject tl_threads_subject;
@@ -74,13 +83,19 @@ tl_utid tl_thread_start(tl_import *im, int64_t tid, int64_t ts);
 
 /* The current thread of `tid`, or -1. */
 static inline tl_utid tl_thread_find(const tl_import *im, int64_t tid) {
-    return tl_map_get(&tl_threads_of(im)->current, (uint64_t)tid, -1);
+    const tl_threads *threads = tl_threads_of(im);
+    tl_recent_tid recent = threads->recent[(uint64_t)tid % TL_RECENT_TIDS];
+    return recent.tid == tid ? recent.utid : tl_map_get(&threads->current, (uint64_t)tid, -1);
 }
+
+/* As tl_thread, for a tid that is not among the recent ones. */
+tl_utid tl_thread_recall(tl_import *im, int64_t tid);
 
 /* The current thread of `tid`, made if there is none. */
 static inline tl_utid tl_thread(tl_import *im, int64_t tid) {
-    tl_utid utid = tl_thread_find(im, tid);
-    return utid >= 0 ? utid : tl_thread_start(im, tid, TL_NIL);
+    tl_recent_tid recent = tl_threads_of(im)->recent[(uint64_t)tid % TL_RECENT_TIDS];
+    if (TL_UNLIKELY(recent.tid != tid || recent.utid < 0)) return tl_thread_recall(im, tid);
+    return recent.utid;
 }
 
 /* The thread `tid` of the process `pid`, which becomes the current one of that tid. A thread that

@@ -50,6 +50,7 @@ __attribute__((constructor)) static void add_subjects(void) {
     ADD(virtio);
 
     ADD(sys_stats);
+    ADD(process_tree);
     ADD(process_stats);
 
     ADD(ftrace_stats);

@@ -25,11 +25,9 @@ typedef struct {
     const uint8_t *bytes; /* for TL_WIRE_BYTES */
 } tl_wire_field;
 
-#define TL_WIRE_INLINE static inline __attribute__((always_inline))
-
 /* Returns the varint's length. For one of more than ten bytes that is beyond any `end`.
  * It goes by the word: a loop would mispredict the length of nearly every timestamp and pid. */
-TL_WIRE_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
+TL_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
     uint64_t word = tl_load_le64(at);
     uint64_t stops = ~word & 0x8080808080808080U;
     word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7FU;
@@ -45,24 +43,24 @@ TL_WIRE_INLINE ptrdiff_t tl_varint(const uint8_t *at, uint64_t *value) {
 }
 
 /* The value of up to four bytes of a varint, of which those past its end are zeros. */
-TL_WIRE_INLINE uint32_t tl_varint_digits(uint32_t word) {
+TL_INLINE uint32_t tl_varint_digits(uint32_t word) {
     word = (word & 0x007F007FU) | (word & 0x7F007F00U) >> 1;
     return (word & 0x3FFFU) | (word >> 16) << 14;
 }
 
-TL_WIRE_INLINE bool tl_wire_skip(tl_wire *wire, ptrdiff_t len) {
+TL_INLINE bool tl_wire_skip(tl_wire *wire, ptrdiff_t len) {
     if (TL_UNLIKELY(len > wire->end - wire->at)) return false;
     wire->at += len;
     return true;
 }
 
 /* For a number of any size. */
-TL_WIRE_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
+TL_INLINE bool tl_wire_number(tl_wire *wire, uint64_t *value) {
     return tl_wire_skip(wire, tl_varint(wire->at, value));
 }
 
 /* The same, for one that is likely to fit four bytes, as pids and differences of times do. */
-TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
+TL_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
     uint32_t word = tl_load_le32(wire->at);
     uint32_t stops = ~word & 0x80808080U;
     if (TL_UNLIKELY(!stops)) return tl_wire_number(wire, value);
@@ -71,7 +69,7 @@ TL_WIRE_INLINE bool tl_wire_short(tl_wire *wire, uint64_t *value) {
 }
 
 /* The same, for one that is likely to fit two. */
-TL_WIRE_INLINE bool tl_wire_tiny(tl_wire *wire, uint64_t *value) {
+TL_INLINE bool tl_wire_tiny(tl_wire *wire, uint64_t *value) {
     uint32_t is_long = wire->at[0] >> 7, high = wire->at[1] & -is_long;
     if (TL_UNLIKELY(high >= 0x80)) return tl_wire_number(wire, value);
     *value = (wire->at[0] & 0x7FU) | high << 7;
@@ -79,7 +77,7 @@ TL_WIRE_INLINE bool tl_wire_tiny(tl_wire *wire, uint64_t *value) {
 }
 
 /* The same, for one that is likely to fit a byte. */
-TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
+TL_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
     if (wire->at[0] >= 0x80) return tl_wire_number(wire, value);
     *value = wire->at[0];
     return tl_wire_skip(wire, 1);
@@ -89,7 +87,7 @@ TL_WIRE_INLINE bool tl_wire_varint(tl_wire *wire, uint64_t *value) {
 enum { TL_WIRE_PADDED = 0x008080FF };
 
 /* As tl_wire_varint, for a length. */
-TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
+TL_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
     uint32_t word = tl_load_le32(wire->at);
     if ((word | 0x7F) != TL_WIRE_PADDED) return tl_wire_varint(wire, value);
     *value = word & 0x7F;
@@ -99,11 +97,11 @@ TL_WIRE_INLINE bool tl_wire_length(tl_wire *wire, uint64_t *value) {
 /* Takes the next field's tag if it is this one, of one byte. That makes straight code of what
  * nearly all messages of a kind start with. At the end it may pass, but reading the value then
  * fails. */
-TL_WIRE_INLINE bool tl_wire_take_tag(tl_wire *wire, uint8_t tag) {
+TL_INLINE bool tl_wire_take_tag(tl_wire *wire, uint8_t tag) {
     return wire->at[0] == tag && ++wire->at;
 }
 
-TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes) {
+TL_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes) {
     if (wire->at[0] != TL_BYTES_TAG(number)) return false;
     uint32_t word = tl_load_le32(wire->at + 1);
     uint64_t len = word & 0x7F;
@@ -119,7 +117,7 @@ TL_WIRE_INLINE bool tl_wire_take_bytes(tl_wire *wire, int number, tl_wire *bytes
     return true;
 }
 
-TL_WIRE_INLINE bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
+TL_INLINE bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value) {
     ptrdiff_t size = type == TL_WIRE_FIXED64 ? 8 : type == TL_WIRE_FIXED32 ? 4 : PTRDIFF_MAX;
     if (wire->end - wire->at < size) return false;
     uint64_t word = tl_load_le64(wire->at);
@@ -129,7 +127,7 @@ TL_WIRE_INLINE bool tl_wire_fixed(tl_wire *wire, uint64_t type, uint64_t *value)
 }
 
 /* Takes the next field. At the end, or at a fault, it returns false and stays where it is. */
-TL_WIRE_INLINE bool tl_wire_next(tl_wire *wire, tl_wire_field *field) {
+TL_INLINE bool tl_wire_next(tl_wire *wire, tl_wire_field *field) {
     tl_wire rest = *wire;
     if (rest.at == rest.end || !tl_wire_varint(&rest, &field->tag)) return false;
     if (TL_UNLIKELY(field->tag - 8 > UINT32_MAX - 8)) return false;
@@ -154,7 +152,7 @@ static inline bool tl_wire_done(tl_wire wire) { return wire.at == wire.end; }
 
 /* Takes a varint with a tag of one byte, without working out its value. False for any other field.
  * It may pass the end, so the caller stops there and asks tl_wire_done. */
-TL_WIRE_INLINE bool tl_wire_pass_varint(tl_wire *wire) {
+TL_INLINE bool tl_wire_pass_varint(tl_wire *wire) {
     uint64_t word = tl_load_le64(wire->at), stops = ~word & 0x8080808080808000U;
     if (word & 0x87 || !(word & 0x78) || !stops) return false;
     wire->at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
@@ -162,7 +160,7 @@ TL_WIRE_INLINE bool tl_wire_pass_varint(tl_wire *wire) {
 }
 
 /* Whether the bytes are whole fields. */
-TL_WIRE_INLINE bool tl_wire_is_sound(tl_wire wire) {
+TL_INLINE bool tl_wire_is_sound(tl_wire wire) {
     while (wire.at < wire.end)
         if (!tl_wire_pass_varint(&wire) && !tl_wire_next(&wire, &(tl_wire_field){0})) return false;
     return tl_wire_done(wire);

@@ -76,6 +76,8 @@ static void prepare(const tl_catalog *catalog, tl_event_type *type) {
     type->handle = def && is_needed(catalog, def) ? def->handle : NULL;
     type->wanted =
         catalog->wanted ? tl_pool_find(catalog->wanted, tl_str_of(type->name)) : TL_NO_STRING;
+    bool finds_emitter = type->handle && def->keeps_itself && !type->compact;
+    type->is_only_handled = !type->wanted && !finds_emitter;
     type->mention_kind = mention_kind(catalog, type);
     type->width = type->text_slot = 0;
     bool with_text = tl_table_sets_meet("event_text", catalog->tables);

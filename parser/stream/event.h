@@ -81,6 +81,7 @@ typedef struct tl_event_type {
     tl_string_id
         wanted; /* if this pass collects its fields: its name among the catalog's `wanted` */
     int16_t mention_kind; /* of its events in this pass; unknown if the def's `mentions` tells */
+    bool is_only_handled; /* its fields are not collected, and its emitter is the event's tid */
     int text_slot;        /* for its payload as text, if this pass needs that; else 0 */
     bool compact; /* it has no emitter, a switch no previous thread, and its names last for the pass
                    */

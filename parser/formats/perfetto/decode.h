@@ -31,8 +31,8 @@ tl_event *tl_decoding_any_event(tl_decoding *d, tl_event_type *type, uint64_t ns
 
 /* Appends an event with that time of ftrace's clock, and slots that are not initialised. NULL if it
  * is left out, and on failure. */
-TL_WIRE_INLINE tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, uint64_t ns,
-                                           uint64_t tid) {
+TL_INLINE tl_event *tl_decoding_event(tl_decoding *d, tl_event_type *type, uint64_t ns,
+                                      uint64_t tid) {
     if (TL_UNLIKELY(ns - d->plain_from >= d->plain_span))
         return tl_decoding_any_event(d, type, ns, tid);
     return tl_batch_bare_event(d->batch, type, (int64_t)ns, d->cpu, (int32_t)tid);

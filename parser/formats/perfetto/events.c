@@ -49,7 +49,7 @@ static TL_APART bool begin_epoch(epoch *e, const uint8_t *varint) {
 
 /* As every recorder writes it: the time, the thread and the payload. These take at most 21 bytes,
  * which is within the slack, so the one check of bounds is that the payload ends the event. */
-TL_WIRE_INLINE bool read_usual_head(tl_wire event, epoch *e, head *h) {
+TL_INLINE bool read_usual_head(tl_wire event, epoch *e, head *h) {
     const uint8_t *at = event.at;
     if (*at++ != TL_VARINT_TAG(PB_FtraceEvent_timestamp)) return false;
     uint64_t word = tl_load_le64(at);
@@ -125,8 +125,8 @@ static TL_APART const uint8_t *read_any_field(const tl_decoding *d, const tl_lay
 
 /* Every field is walked, needed or not, so that the same events are malformed in every pass. Plain
  * integers and short text under a tag of one byte are nearly all of them. */
-TL_WIRE_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
-                                tl_wire payload) {
+TL_INLINE bool read_fields(const tl_decoding *d, const tl_layout *layout, tl_event *ev,
+                           tl_wire payload) {
     const int width = ev->width;
     if (!width) return tl_wire_is_sound(payload);
     tl_event_clear(ev);
@@ -174,7 +174,7 @@ static inline void default_state(const tl_decoding *d, const tl_layout *layout, 
     tl_event_set_int(ev, layout->state_slot, tl_decoding_state(d, 0));
 }
 
-TL_WIRE_INLINE void add_event(tl_decoding *d, const tl_layout *layout, const head *h) {
+TL_INLINE void add_event(tl_decoding *d, const tl_layout *layout, const head *h) {
     tl_event *ev = tl_decoding_event(d, layout->type, h->ns, h->pid);
     if (!ev) return;
     ev->flags = (uint8_t)h->flags;

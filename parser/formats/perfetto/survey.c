@@ -4,7 +4,7 @@
 #include "parser/formats/perfetto/compact.h"
 #include "protos/numbers.h"
 
-TL_WIRE_INLINE void see_time(const tl_surveyor *by, tl_surveyed_part *p, uint64_t ns) {
+TL_INLINE void see_time(const tl_surveyor *by, tl_surveyed_part *p, uint64_t ns) {
     int64_t ts = tl_clocks_convert(by->clocks, &by->route, ns);
     if (ts >= p->last_ts) {
         p->last_ts = ts;

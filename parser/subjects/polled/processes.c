@@ -1,4 +1,4 @@
-/* What is polled of processes: their names and family, their memory, and their threads' time. */
+/* What is polled of processes: their memory, and their threads' time. */
 #include "parser/import/facts.h"
 #include "parser/import/threads.h"
 #include "parser/packets/payloads.h"
@@ -34,107 +34,6 @@ static tl_table_def tl_time_in_state_table = {
     .window = {.carried_by = "utid cpu freq"},
     .must_be_seen = true,
 };
-
-static tl_string_id joined(tl_import *im, const ProtobufCBinaryData *parts, size_t count) {
-    size_t len = 0;
-    for (size_t i = 0; i < count; i++) len += parts[i].len + 1;
-    TL_AUTO char *text = tl_array(im->ctx, len, 1);
-    if (!text) return TL_NO_STRING;
-    for (size_t i = 0, at = 0; i < count; at += parts[i++].len + 1) {
-        memcpy(text + at, tl_pb_text(parts[i]).at, parts[i].len);
-        text[at + parts[i].len] = ' ';
-    }
-    return tl_import_text(im, (tl_str){text, len - 1});
-}
-
-/* A kernel worker's name ends in the queue that it served last, which is left out. */
-static tl_str without_queue(tl_str name) {
-    if (!tl_str_starts(name, TL_STR("kworker/"))) return name;
-    name = tl_str_cut(&name, '+');
-    return tl_str_cut(&name, '-');
-}
-
-enum { KTHREADD = 2 };
-
-static void set_names(tl_import *im, tl_upid upid, const Pb__TreeProcess *process) {
-    tl_str first = tl_pb_text(process->cmdline[0]), name = first;
-    if (process->n_cmdline == 1) name = tl_str_cut(&first, ' '); /* arguments rewritten as one */
-    bool worker = process->ppid == KTHREADD && without_queue(name).len < name.len;
-
-    tl_process_row *row = tl_process_row_of(im, upid);
-    row->name = tl_import_text(im, worker ? without_queue(name) : name);
-    row->cmdline = worker ? row->name : joined(im, process->cmdline, process->n_cmdline);
-    tl_str comm = tl_pool_get(im->recording->pool, row->cmdline);
-    if (process->cmdline_is_comm)
-        tl_thread_name(im, tl_thread(im, process->pid), TL_NAME_PROCESS_LIST, comm);
-}
-
-static bool is_kernel_thread(const tl_import *im, tl_utid utid) {
-    tl_upid upid = tl_thread_row_of(im, utid)->upid;
-    tl_upid parent = upid == TL_NIL32 ? upid : tl_process_row_of(im, upid)->parent_upid;
-    return parent != TL_NIL32 && tl_process_row_of(im, parent)->pid == KTHREADD;
-}
-
-static void add_thread(tl_import *im, const Pb__TreeThread *thread) {
-    tl_utid utid = tl_thread_claim(im, thread->tid, thread->tgid);
-    tl_str name = TL_PB_TEXT(thread, name);
-    tl_thread_name(im, utid, TL_NAME_PROCESS_LIST,
-                   is_kernel_thread(im, utid) ? without_queue(name) : name);
-}
-
-static void add_process(tl_import *im, const tl_packets *packets, const Pb__TreeProcess *process) {
-    if (!process->n_cmdline) return;
-    tl_upid parent = tl_process(im, process->ppid), upid = tl_process(im, process->pid);
-    set_names(im, upid, process);
-    tl_process_row *row = tl_process_row_of(im, upid);
-    if (row->parent_upid == TL_NIL32) row->parent_upid = parent;
-    if (row->parent_upid != parent)
-        tl_tally(im, "process_tracker_parent_pid_changed", TL_INFO, TL_NIL, 1, TL_HARMLESS);
-    if (process->has_uid) row->uid = (uint32_t)process->uid;
-    if (row->start_ts == TL_NIL && process->has_process_start_from_boot && packets->knows_boot) {
-        int64_t start = tl_clocks_convert(&packets->clocks, &packets->from_boot,
-                                          process->process_start_from_boot);
-        if (start >= 0) row->start_ts = start;
-    }
-}
-
-static void on_process_tree(tl_import *im, int64_t ts, const void *data) {
-    (void)ts;
-    const tl_payload *payload = data;
-    const Pb__ProcessTree *tree = payload->message;
-    for (size_t i = 0; i < tree->n_processes; i++)
-        add_process(im, payload->packets, tree->processes[i]);
-    for (size_t i = 0; i < tree->n_threads; i++) add_thread(im, tree->threads[i]);
-}
-
-static bool has_field(tl_wire message, uint64_t number) {
-    for (tl_wire_field field; tl_wire_next(&message, &field);)
-        if (field.tag >> 3 == number) return true;
-    return false;
-}
-
-/* Few trees do, and looking takes a tenth of the time of unpacking. */
-static bool lists_namespaces(tl_wire tree) {
-    for (tl_wire_field task; tl_wire_next(&tree, &task);) {
-        bool is_thread = task.tag == TL_BYTES_TAG(PB_ProcessTree_threads);
-        uint64_t inner_ids = is_thread ? PB_TreeThread_nstid : PB_TreeProcess_nspid;
-        if (task.bytes && has_field(tl_wire_inside(&task), inner_ids)) return true;
-    }
-    return false;
-}
-
-/* Namespaces are learnt in the scan, since a program may write before the tree lists it. A tree
- * that is malformed is reported at its time. */
-static bool scan_process_tree(tl_scan *scan, const tl_packet *packet, tl_wire bytes) {
-    static const tl_payload_def def = {PB_TracePacket_process_tree, .in_time = on_process_tree};
-    if (lists_namespaces(bytes)) {
-        const Pb__ProcessTree *tree =
-            tl_unpack(scan->ctx, &scan->scratch, &pb__process_tree__descriptor, bytes);
-        if (tree) tl_namespaces_add(scan->ctx, &scan->packets->namespaces, tree);
-    }
-    tl_scan_queue(scan, packet, &def, bytes);
-    return true;
-}
 
 static int64_t bytes_of(uint64_t kilobytes) { return (int64_t)(kilobytes << 10); }
 
@@ -234,7 +133,6 @@ static void on_process_stats(tl_import *im, int64_t ts, const void *data) {
 }
 
 static const tl_payload_def packets[] = {
-    {PB_TracePacket_process_tree, .in_scan = scan_process_tree, .feeds = "process thread"},
     {PB_TracePacket_process_stats, .in_time = on_process_stats,
      .feeds = "memory counter time_in_state"},
     {0},
