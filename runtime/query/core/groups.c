@@ -132,10 +132,6 @@ bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t coun
                      int32_t *groups) {
     tl_cell cells[TL_BLOCK];
     int32_t numbers[TL_BLOCK];
-    if (!grouper->len) {
-        memset(groups, 0, count * sizeof *groups);
-        return true;
-    }
     tl_numbering *last = NULL; /* which gave `groups` */
     if (grouper->combinations[0] > 1) {
         last = &grouper->digits;
@@ -152,6 +148,10 @@ bool tl_grouper_read(tl_ctx *ctx, tl_grouper *grouper, size_t start, size_t coun
             if (!number(ctx, grouper, &k->pairs, cells, count, groups)) return false;
         }
         last = last ? &k->pairs : &k->cells;
+    }
+    if (!last) { /* there is no key */
+        memset(groups, 0, count * sizeof *groups);
+        return true;
     }
     if (!grouper->frozen) return note_first_rows(ctx, grouper, last->count, start, groups);
     move_unmatched(groups, count, last->count);

@@ -35,7 +35,7 @@ static tl_table *head_of_each(tl_ctx *ctx, tl_table *table, size_t most, tl_name
     TL_BLOCKS (ctx, at, count, table->len) {
         size_t len = 0;
         if (!tl_grouper_read(ctx, grouper, at, count, groups)) break;
-        if (!TL_EXTEND(ctx, &seen, tl_grouper_count(grouper))) break;
+        if (!TL_EXTEND(ctx, &seen, tl_grouper_count(grouper)) || !seen.at) break;
         for (size_t i = 0; i < count; i++) {
             rows[len] = (int32_t)(at + i);
             len += seen.at[groups[i]]++ < most;

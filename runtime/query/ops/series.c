@@ -64,9 +64,9 @@ tl_table *tl_query_series(tl_ctx *ctx, const tl_table *table, tl_series series, 
     static const char *const suffixes[] = {"delta", "rate", "cumsum", "shift"};
     TL_AUTO tl_column *column =
         series == TL_SHIFT ? tl_query_column(ctx, table, name) : tl_query_numbers(ctx, table, name);
+    if (!column) return NULL;
     TL_AUTO tl_column *earlier = NULL;
-    if (column && series != TL_CUMSUM)
-        earlier = earlier_rows(ctx, table, by, series == TL_SHIFT ? steps : 1);
+    if (series != TL_CUMSUM) earlier = earlier_rows(ctx, table, by, series == TL_SHIFT ? steps : 1);
     if (!tl_ctx_ok(ctx)) return NULL;
     TL_AUTO tl_column *added = NULL;
     switch (series) {

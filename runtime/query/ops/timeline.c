@@ -135,7 +135,7 @@ int32_t *tl_neighbours(tl_ctx *ctx, const tl_table *table, tl_names by, bool aft
     TL_BLOCKS (ctx, at, count, table->len) {
         tl_column_read(ts, at, count, times);
         in_order = tl_grouper_read(ctx, grouper, at, count, groups) &&
-                   TL_EXTEND(ctx, &latest, tl_grouper_count(grouper)) &&
+                   TL_EXTEND(ctx, &latest, tl_grouper_count(grouper)) && latest.at &&
                    link_block(latest.at, groups, times, at, count, after, links);
         if (!in_order) break;
     }
