@@ -109,6 +109,20 @@ local function from_polls(trace, params)
   return result
 end
 
+local function idle_residency(trace, frequencies, params)
+  local idle = spans_of(trace, "cpuidle", "state", "id")
+  if #idle == 0 then return nil end
+  local sums = with_unknown(trace, idle, "state", trace.cpu)
+  local groups = groups_of(trace, sums:concat(frequencies:distinct("cpu", "freq")), params)
+  return residency(sums, groups, "state"):derive("state", STATE_NAME)
+end
+
+-- Whether there is such a residency. Only lost data can leave readings without any span.
+local function has_idle(trace)
+  if #loss.gaps(trace, "counter") > 0 then return #spans_of(trace, "cpuidle", "state", "id") > 0 end
+  return #counters.readings(trace, tracks_of(trace, "cpuidle")) > 0
+end
+
 return metric {
   name = "cpufreq", version = "1.1.0", api = 1,
   summary = "Frequency and idle residency, and the cycles that each process used",
@@ -135,14 +149,8 @@ return metric {
     elseif trace:has("time_in_state") and #trace.time_in_state > 0 then
       result = from_polls(trace, params)
     end
-    if brief and result.residency then return result end
-    local idle = spans_of(trace, "cpuidle", "state", "id")
-    if #idle > 0 then
-      local sums = with_unknown(trace, idle, "state", trace.cpu)
-      local groups = groups_of(trace, sums:concat(frequencies:distinct("cpu", "freq")), params)
-      result.idle = residency(sums, groups, "state"):derive("state", STATE_NAME)
-    end
-    if not next(result) then tracelua.missing("cpufreq") end
+    if not brief then result.idle = idle_residency(trace, frequencies, params) end
+    if not next(result) and not (brief and has_idle(trace)) then tracelua.missing("cpufreq") end
     if not result.residency then tracelua.warn("no CPU's frequency was recorded") end
     return result
   end,

@@ -66,6 +66,7 @@ size_t tl_function_names(const char **names, size_t room);
 bool tl_aggregate_check(tl_ctx *ctx, const tl_aggregate *aggregate, const char *call);
 void tl_aggregate_release(tl_aggregate *aggregate);
 
+/* If there is only one group, `groups->of_row` is not read. */
 bool tl_percentiles(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,
                     tl_cell *results);
 bool tl_paths(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups *groups,

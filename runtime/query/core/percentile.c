@@ -29,17 +29,20 @@ static bool lay_out(tl_ctx *ctx, const tl_aggregate *aggregate, const tl_groups 
                     const tl_ranking *out) {
     bool real = tl_type_is_real(aggregate->column->kind.type);
     tl_cell cells[TL_BLOCK], weights[TL_BLOCK];
+    const bool is_one_group = groups->count == 1;
+    int32_t end_of_one = 0; /* in a register, since each row would wait for the last to store it */
     memcpy(out->ends, out->starts, groups->count * sizeof *out->ends);
     TL_BLOCKS (ctx, at, count, groups->len) {
         tl_column_read(aggregate->column, at, count, cells);
         if (out->rows) tl_column_read(aggregate->weight, at, count, weights);
         for (size_t i = 0; i < count; i++) {
             if (cells[i] == TL_NIL || (out->rows && weights[i] == TL_NIL)) continue;
-            int32_t place = out->ends[groups->of_row[at + i]]++;
+            int32_t place = is_one_group ? end_of_one++ : out->ends[groups->of_row[at + i]]++;
             out->keys[place] = real ? tl_key_of_real(tl_cell_to_real(cells[i])) : cells[i];
             if (out->rows) out->rows[place] = (int32_t)(at + i);
         }
     }
+    if (is_one_group) out->ends[0] = end_of_one;
     return tl_ctx_ok(ctx);
 }
 

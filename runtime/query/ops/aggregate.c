@@ -165,7 +165,10 @@ static tl_table *run(tl_ctx *ctx, const plan *p, const tl_table *keys) {
     if (!names) return NULL;
     for (size_t i = 0; i < keys->fields.len; i++) names[i] = keys->fields.at[i].name;
     bool keep_groups = false;
-    TL_EACH (node, &p->aggregates) keep_groups |= !(*node)->aggregate.function->fold;
+    TL_EACH (node, &p->aggregates) {
+        const tl_function *function = (*node)->aggregate.function;
+        keep_groups |= function->at_once == tl_percentiles ? keys->fields.len > 0 : !function->fold;
+    }
     TL_AUTO tl_grouper *grouper = tl_grouper_new(ctx, keys, (tl_names){names, keys->fields.len});
     TL_AUTO int32_t *of_row = keep_groups ? tl_array(ctx, keys->len, sizeof *of_row) : NULL;
     if (!grouper || !fold_rows(ctx, p, grouper, keys->len, of_row)) return NULL;
