@@ -29,7 +29,7 @@ local function rows_of(layer)
 end
 
 local function runs_of(findings, budget)
-  local text = timeline.json(trace, findings, budget)
+  local text = table.concat(timeline.json(trace, findings, budget))
   local data = dkjson.decode(text, 1, dkjson.null)
   return rows_of(data.layers.sched), data, #text
 end

@@ -12,7 +12,7 @@ local batch = {}
 local MEMORY_PER_BYTE, MEMORY_PER_JOB = 3, 64 << 20 -- what a worker may need for its file
 local MOST_AHEAD = 64 -- answers, for each job, that may wait for a slow one before them
 local POLL_MS = 100
-local LONG_STRING = 1 << 16 -- which would be slow to quote and to parse
+local LONG_STRING = 4096 -- which would be slow to quote and to parse
 
 --- The cores, held back by the memory that is free on the machine and in its container.
 function batch.default_jobs(paths)

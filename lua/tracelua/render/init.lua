@@ -7,7 +7,7 @@
 --   merge(out, text, context)      optional: with `many`, takes each rendered record, a spool
 --   opening(out, report, context), closing(out, report)   optional: what stands around a report's
 --                                  records, in place of its overview (see tracelua.analysis.report)
---   shows_timeline                 true if a report's context should have its `timeline`, as JSON
+--   shows_timeline                 true if a report's context should have its `timeline`, as texts
 --   shows_print                    true if a script's `print` belongs in the output
 --   shows_errors                   true if a record without a result has a form too
 --   shows_checks                   true if it writes a record's `checks`

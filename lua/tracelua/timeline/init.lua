@@ -66,8 +66,8 @@ local function numbered(rows, keys, name)
 end
 
 local function write_layer(out, layer, origin, exact, most)
-  local rows, width =
-    thin.rows(layer.rows, { by = layer.by, value = layer.value, exact = exact, most = most })
+  local how = { by = layer.by, value = layer.value, exact = exact, most = most }
+  local rows, width = thin.rows(layers.rows(layer), how)
   local needed = { "ts", "dur", "count", "busy", table.unpack(layer.by) }
   local written = { "lane", "step", "dur", "count" }
   local function keep(column)
@@ -149,37 +149,38 @@ end
 local function allot(trace, list, findings, budget)
   local total, shares, largest = 0, 0, list[1]
   for _, layer in ipairs(list) do
-    total, shares = total + #layer.rows, shares + layer.share
-    if #layer.rows > #largest.rows then largest = layer end
+    total, shares = total + layer.size, shares + layer.share
+    if layer.size > largest.size then largest = layer end
   end
   if total <= budget.whole then return {}, function() return total end end
   -- The largest layer tells how dense the trace is at each time.
-  local in_largest = budget.exact * #largest.rows // total
-  local exact = stretches.around(trace, findings, largest.rows:col("ts"), in_largest)
+  local in_largest = budget.exact * largest.size // total
+  local exact = stretches.around(trace, findings, layers.rows(largest):col("ts"), in_largest)
   return exact, function(layer) return budget.coarse * layer.share // shares end
 end
 
--- The text that each of the parts writes, by part. A part is { rows, write }, and on a large trace
--- they are written side by side, those with the most rows first.
+-- The texts that the parts write, in one list. A part is { rows, write }, and on a large trace they
+-- are written side by side, those with the most rows first.
 local function texts_of(parts, trace, cores)
-  local function text_of(part)
-    local pieces, out = {}, {}
+  local function written(part)
+    local texts, out = {}, {}
     function out.write(_, text) -- no text may end the script element that holds it
-      pieces[#pieces + 1] = text:find("<", 1, true) and text:gsub("<", "\\u003c") or text
+      texts[#texts + 1] = text:find("<", 1, true) and text:gsub("<", "\\u003c") or text
     end
     part.write(out)
-    return table.concat(pieces)
+    return texts
   end
   local ordered = table.move(parts, 1, #parts, 1, {})
   table.sort(ordered, function(a, b) return a.rows > b.rows end)
-  local done, texts = parallel.map(ordered, trace, cores, "layers", text_of), {}
-  for i, part in ipairs(parts) do
-    texts[i] = done[part] and done[part].value or text_of(part)
+  local done, all = parallel.map(ordered, trace, cores, "layers", written), {}
+  for _, part in ipairs(parts) do
+    local texts = done[part] and done[part].value or written(part)
+    table.move(texts, 1, #texts, #all + 1, all)
   end
-  return texts
+  return all
 end
 
-local function whole_text(trace, list, is_cut, findings, budget, cores)
+local function all_texts(trace, list, is_cut, findings, budget, cores)
   local origin = trace.whole.start_ts
   local exact, most_for = allot(trace, list, findings, budget)
   local function write_opening(out)
@@ -197,13 +198,14 @@ local function whole_text(trace, list, is_cut, findings, budget, cores)
       write_layer(out, layer, origin, exact, most_for(layer))
       out:write(i < #list and "," or "}}")
     end
-    parts[i + 1] = { rows = #layer.rows, write = write }
+    parts[i + 1] = { rows = layer.size, write = write }
   end
-  return table.concat(texts_of(parts, trace, cores))
+  return texts_of(parts, trace, cores)
 end
 
---- The JSON for a trace or a window, and its findings in order of weight. Nil if it has nothing
---- to show. `budget` is by default timeline.BUDGET, and `cores` all.
+--- The JSON for a trace or a window, and its findings in order of weight, as a list of texts,
+--- since one of many megabytes is slow to make. Nil if it has nothing to show. `budget` is by
+--- default timeline.BUDGET, and `cores` all.
 function timeline.json(trace, findings, budget, cores)
   budget = budget or timeline.BUDGET
   local utids = {}
@@ -213,8 +215,9 @@ function timeline.json(trace, findings, budget, cores)
   local list, is_cut = layers.of(trace, utids)
   if not list[1] then return nil end
   while true do
-    local text = whole_text(trace, list, is_cut, findings, budget, cores)
-    if #text <= budget.bytes or budget.coarse == 0 then return text end
+    local texts, size = all_texts(trace, list, is_cut, findings, budget, cores), 0
+    for _, text in ipairs(texts) do size = size + #text end
+    if size <= budget.bytes or budget.coarse == 0 then return texts end
     budget = {
       whole = budget.whole // 2, exact = budget.exact // 2, coarse = budget.coarse // 2,
       bytes = budget.bytes,

@@ -1,6 +1,7 @@
 -- Which rows of a trace the timeline shows. They come in layers, each with:
 --   name    what the page's script knows it by
---   rows    a table with ts, and with dur or value
+--   rows    a table with ts, and with dur or value, of which layers.rows gives those to show
+--   size    how many those are
 --   by      the columns that tell its lanes apart
 --   label   the column that says what a row is, if its lane does not
 --   value   the column of its readings, if it has readings
@@ -22,8 +23,9 @@ local function keep_busiest(layer, kept)
   layer.owners = counts:select(owner)
   if #counts <= MOST_OWNERS then return false end
   local chosen = counts:top(MOST_OWNERS, "-rows"):select(owner):concat(kept)
-  local is_chosen = core.expr(owner .. " in $1", chosen:col(owner))
-  layer.rows, layer.owners = layer.rows:where(is_chosen), layer.owners:where(is_chosen)
+  layer.condition = core.expr(owner .. " in $1", chosen:col(owner))
+  counts = counts:where(layer.condition)
+  layer.size, layer.owners = counts:col("rows"):sum(), counts:select(owner)
   return true
 end
 
@@ -51,6 +53,12 @@ local function all_layers(trace)
   return list
 end
 
+--- The rows to show. They are picked only now, which may be in another process.
+function layers.rows(layer)
+  if layer.condition then layer.rows, layer.condition = layer.rows:where(layer.condition), nil end
+  return layer.rows
+end
+
 --- The layers that have rows, and whether some threads or tracks had to be left out. The threads
 --- in the list `utids` never are.
 function layers.of(trace, utids)
@@ -66,6 +74,7 @@ function layers.of(trace, utids)
   for _, layer in ipairs(list) do
     if layer.name == "sched" then layer.rows = layer.rows:where("utid", "~=", 0) end
     if layer.name == "sample" then layer.rows = layer.rows:where("utid", "~=", core.null) end
+    layer.size = #layer.rows
     local owner = owners[layer.owner]
     if owner and owner.count > MOST_OWNERS then
       is_cut = keep_busiest(layer, owner.kept) or is_cut

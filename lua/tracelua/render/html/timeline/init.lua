@@ -45,9 +45,11 @@ end
 function timeline.style() return embedded.read(FOLDER .. "style.css") end
 
 --- Writes the data and the scripts, which must come after all that they refer to.
-function timeline.write_scripts(out, json)
+function timeline.write_scripts(out, texts)
   out:write('<script type="application/json" id="timeline-data">')
-  out:write(json)
+  for _, text in ipairs(texts) do
+    out:write(text)
+  end
   out:write('</script>\n<script>\n"use strict";\n(() => {\n')
   for _, name in ipairs(SCRIPTS) do
     out:write(embedded.read(FOLDER .. name .. ".js"))
