@@ -28,23 +28,24 @@ class Measure:
     seconds: float
     peak: float  # resident bytes
     output: str
+    status: int = 0
 
 
 class Unavailable(Exception):
     """A workload cannot be made on this machine."""
 
 
-def run_once(command: Command) -> Measure:
+def run_once(command: Command, may_fail: bool = False) -> Measure:
     """GNU time reads the peak, since a child of ours would inherit Python's."""
     with tempfile.TemporaryFile("w+") as out, tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
-        ran = subprocess.run(["time", "-f", "%M", "-o", peak.name, *command],
+        ran = subprocess.run(["time", "-q", "-f", "%M", "-o", peak.name, *command],
                              stdout=out, stderr=subprocess.PIPE, text=True)
         seconds = time.perf_counter() - start
-        if ran.returncode:
+        if ran.returncode and not may_fail:
             sys.exit(f"{command[0]} exited with {ran.returncode}:\n{ran.stderr}")
         out.seek(0)
-        return Measure(seconds, int(peak.read()) * 1024, out.read())
+        return Measure(seconds, int(peak.read()) * 1024, out.read(), ran.returncode)
 
 
 class Bench:

@@ -7,7 +7,11 @@ import sys
 import time
 from pathlib import Path
 
-from harness import EXAMPLE, HERE, Bench, Unavailable, case, run_once, show
+import peer
+import sql
+from harness import EXAMPLE, HERE, Bench, Command, Unavailable, case, run_once, show
+
+IN_ONE_GIB = ["sh", "-c", 'ulimit -c 0 && ulimit -d 1048576 && exec "$@"', "sh"]
 
 
 @case
@@ -20,13 +24,19 @@ def scaling(bench: Bench) -> None:
 
 @case
 def capped(bench: Bench) -> None:
-    command = bench.lua("summary", bench.tiled("busy", 100))
+    trace = bench.tiled("busy", 100)
+    command = bench.lua("summary", trace)
     free = run_once(command)
-    held = run_once(["sh", "-c", 'ulimit -d 1048576 && exec "$@"', "sh", *command])
+    held = run_once([*IN_ONE_GIB, *command])
     bench.missed += held.output != free.output
     show("summary, busy x100, in 1 GiB", held,
          f"{held.seconds / free.seconds:.2f} x the time without a cap",
          "the same answer" if held.output == free.output else "A DIFFERENT ANSWER")
+    asking = peer.command(bench, trace, sql.SUMMARY)
+    if asking:
+        theirs = run_once([*IN_ONE_GIB, *asking], may_fail=True)
+        show(f"  {sql.SUMMARY.label}", theirs, f"no answer: exit status {theirs.status}"
+             if theirs.status else f"{theirs.seconds / held.seconds:.1f} x our time")
 
 
 def serial_share(bench: Bench, trace: Path) -> float:
@@ -48,9 +58,9 @@ def serial(bench: Bench) -> None:
         show(f"serial work of cpu, {name} x{copies}", None, bench.verdict(100 * share, "%", 25))
 
 
-def seconds_to_run(program: Path) -> float:
+def seconds_to_run(command: Command) -> float:
     began = time.perf_counter()
-    subprocess.run([program, "cpu", EXAMPLE], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return time.perf_counter() - began
 
 
@@ -59,11 +69,17 @@ def start(bench: Bench) -> None:
     build = 'mkdir -p "$2" && git -C "$0" archive "$1" | tar -x -C "$2" && make -s -j2 -C "$2"'
     release = bench.made(f"release-{bench.release}", lambda out: [
         "sh", "-c", build, HERE.parent.parent, bench.release, out]) / "build/traceLua"
-    rounds = [(seconds_to_run(bench.program), seconds_to_run(release))
+    rounds = [[seconds_to_run([program, "cpu", EXAMPLE]) for program in (bench.program, release)]
               for _ in range(20 * bench.runs)]
     ours, before = (statistics.median(times) for times in zip(*rounds))
     show("cpu, examples/trace.pb", None, f"{ours * 1000:.1f} ms",
          bench.verdict(ours / before, " x the last release", 0.7))
+    asking = peer.command(bench, EXAMPLE, sql.CPU)
+    if asking:
+        theirs = statistics.median(seconds_to_run(asking) for _ in range(4 * bench.runs))
+        show("  trace_processor", None, f"{theirs * 1000:.1f} ms",
+             f"{theirs / ours:.1f} x our time",
+             peer.compare(bench, EXAMPLE, sql.CPU, run_once(asking).output))
 
 
 def heap_dump(bench: Bench, objects: int) -> Path:
