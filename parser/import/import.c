@@ -173,27 +173,25 @@ TL_INLINE void import_one(tl_import *im, const tl_event *ev) {
     record.import(im, ev->ts, record.data);
 }
 
-static void import_unless_met(tl_import *im, const tl_event *ev) {
-    if (ev->mention_kind < TL_MENTION || !tl_mention_was_met(im->met, ev)) {
-        import_one(im, ev);
-        return;
-    }
-    im->cpus[ev->cpu].traced = true;
-    tl_import_reach(im, ev->ts);
+/* Imports what was left out after `kept`, as far as an id's change calls for it. */
+static TL_APART void import_unsifted(tl_import *im, const tl_event_block *block,
+                                     const tl_sifted *kept) {
+    for (size_t place = kept->place + 1; place < kept[1].place && place <= im->unsifted_until;
+         place++)
+        import_one(im, block->events[place]);
 }
 
 static void import_sifted(tl_import *im, const tl_event_block *block) {
     const tl_sieve *sieve = im->sieve = block->note;
-    const uint32_t *kept = sieve->kept.at;
-    const size_t count = sieve->kept.len;
     im->unsifted_until = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count) prefetch(block->events[kept[i + AHEAD]]);
-        size_t place = kept[i];
-        import_unless_met(im, block->events[place]);
-        /* The last event is kept, so there is a next one. */
-        while (TL_UNLIKELY(place < im->unsifted_until) && ++place < kept[i + 1])
-            import_unless_met(im, block->events[place]);
+    for (size_t i = 0, count = sieve->kept.len; i < count; i++) {
+        const tl_sifted *kept = &sieve->kept.at[i];
+        if (i + AHEAD < count) {
+            prefetch(kept[AHEAD].key.what ? kept->event : kept[AHEAD].event);
+            tl_mention_prefetch(im->met, kept[AHEAD].key);
+        }
+        if (!kept->key.what || !tl_mention_was_met(im->met, kept->key)) import_one(im, kept->event);
+        if (TL_UNLIKELY(kept->place < im->unsifted_until)) import_unsifted(im, block, kept);
     }
     im->sieve = NULL;
 }

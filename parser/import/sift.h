@@ -19,22 +19,24 @@ enum { TL_SIEVE_IDS = 1 << 12 };
 static inline size_t tl_sieve_id(int64_t id) { return (uint64_t)id % TL_SIEVE_IDS; }
 
 typedef struct {
-    TL_VEC(uint32_t) kept; /* the places in the block of the events that are left, in order */
+    uint64_t ids;  /* the emitter, and the other thread or process */
+    uint64_t what; /* the type, and the kind of mention */
+} tl_mention_key;
+
+/* An event that is left. Its key spares the importers reading it, if they have met its mention. */
+typedef struct {
+    const tl_event *event;
+    tl_mention_key key; /* zeros if it must be imported in any case */
+    uint32_t place;     /* in the block */
+} tl_sifted;
+
+typedef struct {
+    TL_VEC(tl_sifted) kept;               /* in order; the block's last is among them */
     uint32_t last_mentions[TL_SIEVE_IDS]; /* by id: a place, or 0 */
 } tl_sieve;
 
 /* A consumer's `prepare`, whose note starts with a tl_sieve. */
 void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note);
-
-typedef struct {
-    uint64_t ids;  /* the emitter, and the other thread or process */
-    uint64_t what; /* the type, and the kind of mention */
-} tl_mention_key;
-
-static inline tl_mention_key tl_mention_key_of(const tl_event *ev) {
-    return (tl_mention_key){(uint64_t)(uint32_t)ev->mentioned << 32 | (uint32_t)ev->tid,
-                            (uint64_t)(uintptr_t)ev->type << 16 | (uint16_t)ev->mention_kind};
-}
 
 static inline size_t tl_mention_hash(tl_mention_key key, int bits) {
     return (key.ids + key.what) * 0x9E3779B97F4A7C15U >> (64 - bits);
@@ -56,12 +58,15 @@ typedef struct {
     } mentions[1 << TL_MET_BITS];
 } tl_met_mentions;
 
+static inline void tl_mention_prefetch(const tl_met_mentions *met, tl_mention_key key) {
+    __builtin_prefetch(&met->mentions[tl_mention_hash(key, TL_MET_BITS)]);
+}
+
 /* Whether a mention was met since its ids last changed. From now on it was. */
-static inline bool tl_mention_was_met(tl_met_mentions *met, const tl_event *ev) {
-    tl_mention_key key = tl_mention_key_of(ev);
+static inline bool tl_mention_was_met(tl_met_mentions *met, tl_mention_key key) {
     size_t at = tl_mention_hash(key, TL_MET_BITS);
-    uint64_t changed_at =
-        TL_MAX(met->changed_at[tl_sieve_id(ev->tid)], met->changed_at[tl_sieve_id(ev->mentioned)]);
+    uint64_t changed_at = TL_MAX(met->changed_at[tl_sieve_id((uint32_t)key.ids)],
+                                 met->changed_at[tl_sieve_id((uint32_t)(key.ids >> 32))]);
     if (!tl_mentions_differ(key, met->mentions[at].key) && met->mentions[at].met_at >= changed_at)
         return true;
     met->mentions[at].key = key;

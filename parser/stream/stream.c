@@ -154,7 +154,9 @@ static void consume(pipeline *p, worker *self) {
     pthread_mutex_lock(&p->lock);
     own->progress = WAITING;
     p->next_consume++;
-    if (can_decode(p)) pthread_cond_signal(&p->work_is_ready);
+    /* Waking a thread takes this one some microseconds, so with many slots it waits for several. */
+    size_t free_slots = p->next_consume + p->slots.len - p->next_decode;
+    if (can_decode(p) && free_slots > p->slots.len / 8) pthread_cond_signal(&p->work_is_ready);
 }
 
 /* Returns whether there was anything to do. */

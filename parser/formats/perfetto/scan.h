@@ -51,11 +51,11 @@ typedef struct tl_file_scan {
     tl_peeker in_file, in_spool;
     tl_ahead *ahead;             /* may be NULL */
     tl_preview_cursor previewed; /* of the piece that is being scanned; else zeros */
-    atomic_bool met_waking;      /* the recording's `has_waking`, for the previews */
     TL_VEC(tl_sequence) sequences;
     tl_map sequence_index;
     bool suitable_tags[2048]; /* of fields of TracePacket, as far as they were met */
     uint32_t queues;
+    atomic_bool met_waking; /* the recording's `has_waking`, for the previews */
     uint64_t valid_packets;
 
     uint32_t machine;                         /* the one that is read; 0 is the host */
