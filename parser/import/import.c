@@ -177,8 +177,10 @@ TL_INLINE void import_one(tl_import *im, const tl_event *ev) {
 static TL_APART void import_unsifted(tl_import *im, const tl_event_block *block,
                                      const tl_sifted *kept) {
     for (size_t place = kept->place + 1; place < kept[1].place && place <= im->unsifted_until;
-         place++)
-        import_one(im, block->events[place]);
+         place++) {
+        const tl_event *ev = block->events[place];
+        if (!tl_mention_was_met(im->met, tl_mention_key_of(ev))) import_one(im, ev);
+    }
 }
 
 static void import_sifted(tl_import *im, const tl_event_block *block) {

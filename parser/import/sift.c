@@ -18,17 +18,12 @@ static void destroy(void *block) {
     tl_unref(s->places.at);
 }
 
-static inline tl_mention_key key_of(const tl_event *ev) {
-    return (tl_mention_key){(uint64_t)(uint32_t)ev->mentioned << 32 | (uint32_t)ev->tid,
-                            (uint64_t)(uintptr_t)ev->type << 16 | (uint16_t)ev->mention_kind};
-}
-
 /* It has no branch that depends on the event's type, since those are in no order that a processor
  * could predict. */
 static inline bool is_news(sifter *s, const tl_event *ev, uint32_t place) {
     s->sieve.last_mentions[tl_sieve_id(ev->tid)] = place;
     s->sieve.last_mentions[tl_sieve_id(ev->mentioned)] = place;
-    tl_mention_key now = key_of(ev);
+    tl_mention_key now = tl_mention_key_of(ev);
     tl_mention_key *before = &s->seen[tl_mention_hash(now, MENTION_BITS)];
     bool differs = tl_mentions_differ(now, *before);
     *before = now;
@@ -43,7 +38,7 @@ static void keep(sifter *s, const tl_event_block *block, size_t last) {
         bool is_only_mention =
             (ev->mention_kind >= TL_MENTION) & s->has_cpu[ev->cpu] & (*place != last);
         s->has_cpu[ev->cpu] |= ev->type != NULL;
-        tl_mention_key key = key_of(ev);
+        tl_mention_key key = tl_mention_key_of(ev);
         uint64_t mask = is_only_mention ? UINT64_MAX : 0;
         *out++ = (tl_sifted){ev, {key.ids & mask, key.what & mask}, *place};
     }

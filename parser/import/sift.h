@@ -38,6 +38,11 @@ typedef struct {
 /* A consumer's `prepare`, whose note starts with a tl_sieve. */
 void tl_sift(tl_ctx *ctx, const tl_event_block *block, void **note);
 
+static inline tl_mention_key tl_mention_key_of(const tl_event *ev) {
+    return (tl_mention_key){(uint64_t)(uint32_t)ev->mentioned << 32 | (uint32_t)ev->tid,
+                            (uint64_t)(uintptr_t)ev->type << 16 | (uint16_t)ev->mention_kind};
+}
+
 static inline size_t tl_mention_hash(tl_mention_key key, int bits) {
     return (key.ids + key.what) * 0x9E3779B97F4A7C15U >> (64 - bits);
 }

@@ -244,6 +244,8 @@ static void add_rss(tl_import *im, const tl_event *ev, bool names_owner) {
     /* Its owner is gone, or has no reading yet that this one would supersede. */
     if (utid < 0) {
         tl_tally(im, "rss_stat_unknown_thread_for_mm_id", TL_INFO, TL_NIL, 1, TL_HARMLESS);
+        if (!im->recording->recorded_tables[tl_memory_table.index])
+            tl_import_id_changes(im, ev->tid);
         return;
     }
     if (member >= 0 && member <= TL_MEMORY_SHMEM) {
@@ -261,13 +263,11 @@ static void on_rss_stat(tl_import *im, const tl_event *ev) {
 
 static void on_rss_stat_throttled(tl_import *im, const tl_event *ev) { add_rss(im, ev, true); }
 
-/* A thread's reading of its own memory. Those of another's only tell whether `memory` was recorded,
- * which the first of these has then told already. */
+/* A reading also tells that `memory` was recorded, unless nobody is known to own that memory. */
 static tl_mention rss_mentions(const tl_event *ev) {
-    bool is_own = tl_event_int(ev, CURR);
     bool is_reading =
         tl_event_int(ev, SIZE) >= 0 && (uint64_t)tl_event_int(ev, MEMBER) <= TL_MEMORY_SHMEM;
-    return (tl_mention){ev->tid, is_own && is_reading ? TL_MENTION : TL_NO_MENTION};
+    return (tl_mention){ev->tid, is_reading ? TL_MENTION : TL_NO_MENTION};
 }
 
 /* Old recorders wrote a negative score as 16 unsigned bits. */
@@ -295,9 +295,8 @@ static void on_mm_event_record(tl_import *im, const tl_event *ev) {
     }
 }
 
-#define RSS_FIELDS                                                                                 \
-    {"member", "size", "curr", "mm_id"}, "counter memory", .mentions = rss_mentions,               \
-                                                           .mentions_unless = "memory"
+#define RSS_FIELDS {"member", "size", "curr", "mm_id"}, "counter memory"
+#define RSS_MENTIONS .mentions = rss_mentions, .mentions_unless = "memory"
 
 static void on_dmabuf_rss_stat(tl_import *im, const tl_event *ev) {
     add_for_thread(im, ev->ts, &bytes_track, tl_track_text(im, TL_STR("mem.dmabuf_rss")),
@@ -306,8 +305,8 @@ static void on_dmabuf_rss_stat(tl_import *im, const tl_event *ev) {
 
 static const tl_event_def events[] = {
     {"dmabuf_rss_stat", on_dmabuf_rss_stat, {"rss"}, "counter", TL_FOR_TRACKS("i")},
-    {"rss_stat", on_rss_stat, RSS_FIELDS},
-    {"rss_stat_throttled", on_rss_stat_throttled, RSS_FIELDS},
+    {"rss_stat", on_rss_stat, RSS_FIELDS, RSS_MENTIONS},
+    {"rss_stat_throttled", on_rss_stat_throttled, RSS_FIELDS, RSS_MENTIONS},
     {"oom_score_adj_update", on_oom_score_adj_update, {"pid", "oom_score_adj"}, "counter"},
     {"mm_event_record", on_mm_event_record, {"count", "max_lat", "avg_lat", "type"}, "counter"},
     {0},
