@@ -21,22 +21,33 @@ local function compact_bundle(ts)
   local wakings = {
     waking_timestamp = { ts, 1, 1 }, waking_pid = { any_tid(), any_tid(), any_tid() + 20 },
     waking_target_cpu = { 0, 0, 0 }, waking_prio = { 120, 120, 120 },
-    waking_comm_index = { 0, 0, 0 }, intern_table = { "w" },
+    waking_comm_index = { 0, 0, 0 }, intern_table = { "w", "v", "" },
   }
   if math.random(3) == 1 then
     wakings.switch_timestamp, wakings.switch_next_pid = { ts + 1 }, { any_tid() }
     wakings.switch_prev_state, wakings.switch_next_prio = { 1 }, { 120 }
-    wakings.switch_next_comm_index = { 0 }
+    wakings.switch_next_comm_index = { math.random(0, 2) }
   end
   local lost = math.random(30) == 1
   return { ftrace_events = { cpu = 2, compact_sched = wakings, lost_events = lost } }
 end
 
+local function any_other_event(ts)
+  local event = pick {
+    { ts, "zero", { flag = pick { 1, 2, 4, 8 }, name = "level", pid = any_tid() } },
+    { ts, "binder_transaction", { reply = math.random(0, 1), to_thread = any_tid() } },
+    { ts, "rss_stat", { member = 1, size = 9, curr = math.random(12) // 12, mm_id = any_tid() } },
+    { ts, "task_rename", { pid = any_tid(), newcomm = "renamed" } },
+  }
+  event.tid = any_tid()
+  return event
+end
+
 -- Few ids, which keep ending, starting anew and moving between processes.
-local function restless_trace()
+local function restless_trace(steps)
   local items, running = { perfetto.linux() }, { [0] = 0, 0 }
-  for ts = 100, 4000, 10 do
-    local kind, cpu = math.random(20), math.random(0, 1)
+  for ts = 100, (steps or 400) * 10, 10 do
+    local kind, cpu = math.random(24), math.random(0, 1)
     local item
     if kind == 1 then
       item = { ts, "sched_process_free", { pid = any_tid() }, tid = any_tid() }
@@ -53,6 +64,8 @@ local function restless_trace()
       running[cpu] = next_tid
     elseif kind == 12 then
       item = { ts, "sched_blocked_reason", { pid = any_tid(), io_wait = 1 }, cpu = cpu }
+    elseif kind <= 16 then
+      item = any_other_event(ts)
     else
       item = any_marker(ts)
     end
@@ -67,18 +80,32 @@ describe("a pass without tracks", function()
   it("finds the threads, processes, kills and gaps that a full pass finds", function()
     for seed = 1, 25 do
       math.randomseed(seed)
-      local path = restless_trace()
+      local path = restless_trace(seed > 23 and 4000 or 400) -- the last make several blocks
       local quick = tracelua.load(path)
       local full = tracelua.load(path, { wanted = { "ftrace_event", "slice", "sched" } })
       assert.is_true(#full.thread > 20)
       for _, name in ipairs { "thread", "process", "kill", "sched", "loss" } do
         assert.equal(text_of(full[name]), text_of(quick[name]), name .. ", seed " .. seed)
       end
-      for _, name in ipairs { "slice", "counter", "wakeup", "atrace_dalvik", "atrace_am" } do
+      for name in ("slice counter wakeup memory atrace_dalvik atrace_am"):gmatch("%S+") do
         assert.equal(full:has(name), quick:has(name), name .. ", seed " .. seed)
       end
       assert.same({ full.start_ts, full.end_ts }, { quick.start_ts, quick.end_ts })
     end
+  end)
+end)
+
+describe("a compact switch", function()
+  it("gives a thread its name again after a rename", function()
+    local function bundle(ts)
+      return { ftrace_events = { cpu = 0, compact_sched = {
+        switch_timestamp = { ts }, switch_next_pid = { 7 }, switch_prev_state = { 1 },
+        switch_next_prio = { 120 }, switch_next_comm_index = { 0 }, intern_table = { "first" },
+      } } }
+    end
+    local rename = { 20, "task_rename", { pid = 7, newcomm = "second" } }
+    local trace = perfetto.load { bundle(10), rename, bundle(30) }
+    assert.same({ { "first" } }, perfetto.rows(trace.thread:where { tid = 7 }, "name"))
   end)
 end)
 

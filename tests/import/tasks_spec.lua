@@ -84,6 +84,16 @@ describe("process_tree", function()
     }, rows(trace.process:where("pid", ">", 1), "pid name cmdline uid start_ts"))
   end)
 
+  it("is skipped whole if an entry is malformed, and may have fields that are unknown", function()
+    local sound = { tid = 5, tgid = 5, [40] = "new" }
+    assert.same({ { 5 } }, threads(load { tree(50, {}, { sound }) }, 5, "pid"))
+    for _, faulty in ipairs { "\8", "\10\1x", "\18\9x" } do -- cut, of another type, overlong
+      local trace = load { tree(50, {}, { sound, faulty }) }
+      assert.same({}, threads(trace, 5, "pid"))
+      assert.matches("malformed process_tree packet at byte 0", trace.quality.warnings[1])
+    end
+  end)
+
   it("leaves the queue out of a kernel worker's names", function()
     local name = "kworker/0:1-events"
     local trace = load {
