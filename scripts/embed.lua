@@ -2,17 +2,6 @@
 --   lua5.4 scripts/embed.lua lua/FILE... > embedded.c
 -- A file is named by its path below lua/.
 
-local unnamed = dofile("scripts/unnamed.lua")
-
--- What nearly every run loads, and no script can call. Its errors are ours, so they can do without
--- the names of variables, which takes a thirtieth off a short run.
-local HOST_ONLY = {
-  "analysis/", "base/console", "base/fail", "base/inputs", "base/output", "base/protect",
-  "base/shape", "base/spool", "base/style", "cli/", "plot/axis", "plot/columns", "plot/figure/",
-  "plot/terminal/", "plot/time", "record/recipes", "render/", "run/", "script/boxes",
-  "script/declaration", "script/params", "script/reads", "script/source",
-}
-
 local files = {}
 for i, path in ipairs(arg) do
   local file <close> = assert(io.open(path, "rb"))
@@ -27,20 +16,11 @@ local function literal(text)
   return '"' .. escaped .. '"'
 end
 
-local function is_host_only(name)
-  for _, start in ipairs(HOST_ONLY) do
-    if name:find("^tracelua/" .. start) then return true end
-  end
-  return false
-end
-
 -- Compiling here shortens the program's start. A file that does not compile gets its error
 -- when it is loaded.
 local function compiled(file)
   local chunk = file.name:find("%.lua$") and load(file.text, "@" .. file.name, "t")
-  if not chunk then return file.text end
-  local code = string.dump(chunk)
-  return is_host_only(file.name) and unnamed(code) or code
+  return chunk and string.dump(chunk) or file.text
 end
 
 -- Prints one array with a field of every file, and returns where each lies in it. A run reads some

@@ -36,6 +36,6 @@ $(BUILD)/tracelua.so: $(SHARED_OBJECTS)
 	$(LINK) -shared -Wl,-z,nodelete $^ $(RUNTIME_LIBS) $(PARSER_LIBS) -o $@
 
 # The folders are prerequisites so that removing a file counts as a change.
-$(GEN)/embedded.c: scripts/embed.lua scripts/unnamed.lua $(LUA_FILES) $(shell find lua -type d)
+$(GEN)/embedded.c: scripts/embed.lua $(LUA_FILES) $(shell find lua -type d)
 	@mkdir -p $(@D)
 	$(LUA) scripts/embed.lua $(LUA_FILES) > $@

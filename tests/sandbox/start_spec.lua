@@ -1,26 +1,6 @@
 -- What is done to shorten a run must not show in its results or its errors.
 
 local cli = require "tests.support.cli"
-local unnamed = require "scripts.unnamed"
-
-describe("bytecode without names", function()
-  local source = ("local long = %q\nlocal function f(t)\n%s return t.x + 1.5, 1 << 40, long end\n")
-    :format(("x"):rep(300), ("\n"):rep(200)) .. "return f(...)"
-  local chunk = assert(load(unnamed(string.dump(load(source, "@a.lua")))))
-
-  it("gives the same values", function()
-    assert.same({ 3.5, 1 << 40, ("x"):rep(300) }, { chunk { x = 2 } })
-  end)
-
-  it("says on which line an error was", function()
-    assert.same({ false, "a.lua:203: attempt to index a nil value" }, { pcall(chunk) })
-  end)
-
-  it("is not what a script calls", function()
-    local ran = cli.run { "-e", 'require("tracelua.std.ranking").share()', cli.TRACE }
-    cli.assert_says("(local 'rows')", ran.err)
-  end)
-end)
 
 describe("a Lua state's heap", function()
   it("keeps blocks of every size whole as they are freed, grown and spilled to malloc", function()
