@@ -6,12 +6,12 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-enum { MOST_SPARES = 4, MOST_KEPT = 12, SMALL_PAGE = 4096 };
+enum { MOST_SPARES = 4, SMALL_PAGE = 4096 };
 
 /* There are no more spares than pages were taken, so a small trace gets none. */
 static struct {
     pthread_mutex_t lock;
-    void *pages[MOST_KEPT + MOST_SPARES];
+    void *pages[MOST_SPARES];
     int count, needed; /* none is needed if these and those being added make MOST_SPARES */
     int adding;
 } spares = {PTHREAD_MUTEX_INITIALIZER};
@@ -33,14 +33,6 @@ void *tl_huge_page_take(void) {
     if (spares.count + spares.adding + spares.needed < MOST_SPARES) spares.needed++;
     pthread_mutex_unlock(&spares.lock);
     return page ? page : map_page();
-}
-
-void tl_huge_page_give_back(void *page) {
-    pthread_mutex_lock(&spares.lock);
-    bool keeps = spares.count < MOST_KEPT;
-    if (keeps) spares.pages[spares.count++] = page;
-    pthread_mutex_unlock(&spares.lock);
-    if (!keeps) munmap(page, TL_HUGE_PAGE);
 }
 
 bool tl_huge_pages_need_spare(void) {

@@ -8,11 +8,8 @@
 
 enum { TL_HUGE_PAGE = 2 << 20 };
 
-/* A mapping of TL_HUGE_PAGE bytes, not initialised. NULL if the system refuses. */
+/* A mapping of TL_HUGE_PAGE bytes, to be freed with munmap. NULL if the system refuses. */
 void *tl_huge_page_take(void);
-
-/* Some are kept for the next taker, since a script makes and drops one column after another. */
-void tl_huge_page_give_back(void *page);
 
 /* The first touch of a page is slow, above all in a virtual machine, where it can be a quarter of a
  * load. So a thread with nothing else to do touches a few ahead of those that are being taken. */

@@ -68,10 +68,8 @@ static bool must_spill(const header *old, size_t bytes) {
 }
 
 static void release(header *head) {
-    if (head->spilled)
+    if (head->mapped)
         munmap(head, head->size);
-    else if (head->mapped)
-        tl_huge_page_give_back(head);
     else
         free(head);
 }

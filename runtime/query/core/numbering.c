@@ -44,7 +44,6 @@ bool tl_numbering_add(tl_ctx *ctx, tl_numbering *numbering, const tl_cell *cells
                       int32_t *numbers) {
     tl_numbering own = *numbering; /* which stays in registers */
     const size_t different = are_alike(cells, count) ? 1 : count;
-#pragma GCC unroll 4
     for (size_t i = 0; i < different; i++) {
         int32_t number = find(&own, cells[i]);
         if (TL_UNLIKELY(number < 0)) {
