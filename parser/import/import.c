@@ -205,13 +205,13 @@ void tl_import_id_changes(tl_import *im, int64_t id) {
 }
 
 static void import_whole(tl_import *im, const tl_event_block *block) {
-    const tl_event *const *next = block->events, *const *end = next + block->count;
-    for (; next != end; next++) {
-        if (end - next > AHEAD) {
-            prefetch(next[AHEAD]);
-            prefetch_text(next[AHEAD / 2]);
+    const tl_event *const *events = block->events;
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        if (i + AHEAD < count) {
+            prefetch(events[i + AHEAD]);
+            prefetch_text(events[i + AHEAD / 2]);
         }
-        import_one(im, *next);
+        import_one(im, events[i]);
     }
 }
 
