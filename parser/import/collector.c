@@ -20,6 +20,13 @@ typedef struct {
 
 enum { TS, CPU, UTID, FIXED_COLUMNS, NO_COLUMN = -1 };
 
+enum { ADDRESS_BITS = 10 };
+
+typedef struct {
+    const char *at;
+    tl_string_id id;
+} known_text;
+
 struct tl_collector {
     size_t len;
     tl_pool *names;  /* a column's place is its name's id, less one */
@@ -28,6 +35,10 @@ struct tl_collector {
     TL_VEC(int32_t) places; /* for each type, the column of each of its fields */
     tl_map types;           /* from a type's id to where its `places` start */
     char *surplus;          /* the name of a field beyond the limit, if there was one */
+
+    const tl_event_type *latest_type; /* of an event, and where its `places` start */
+    int32_t latest_start;
+    known_text by_address[1 << ADDRESS_BITS]; /* of the names of compact events, which last */
 };
 
 static void destroy(void *block) {
@@ -104,6 +115,12 @@ static tl_string_id intern(tl_ctx *ctx, tl_collector *c, column *col, tl_str tex
     return col->latest;
 }
 
+static tl_string_id intern_lasting(tl_ctx *ctx, tl_collector *c, tl_str text) {
+    known_text *known = &c->by_address[tl_hash_int((uintptr_t)text.at) >> (64 - ADDRESS_BITS)];
+    if (known->at != text.at) *known = (known_text){text.at, tl_pool_intern(ctx, c->values, text)};
+    return known->id;
+}
+
 static void note_mixed(tl_ctx *ctx, column *col, size_t row, bool is_text) {
     if (!col->is_text) {
         col->is_text = tl_packer_new(ctx);
@@ -115,7 +132,7 @@ static void note_mixed(tl_ctx *ctx, column *col, size_t row, bool is_text) {
 }
 
 /* Of two fields with one name, the first stands. */
-static void put(tl_ctx *ctx, tl_collector *c, column *col, tl_field_value value) {
+static TL_APART void put(tl_ctx *ctx, tl_collector *c, column *col, tl_field_value value) {
     if (col->cells->len > c->len) return;
     fill(ctx, col->cells, c->len, TL_NIL);
     if (value.text) {
@@ -130,17 +147,34 @@ static void put(tl_ctx *ctx, tl_collector *c, column *col, tl_field_value value)
 
 void tl_collector_add(tl_ctx *ctx, tl_collector *c, const tl_event *ev, tl_utid emitter) {
     const tl_event_type *type = ev->type;
-    int32_t start = places_of(ctx, c, type);
-    if (start < 0) return;
+    if (type != c->latest_type) {
+        int32_t start = places_of(ctx, c, type);
+        if (start < 0) return;
+        c->latest_type = type;
+        c->latest_start = start;
+    }
     column *columns = c->columns.at;
     tl_packer_add(ctx, columns[TS].cells, ev->ts);
     tl_packer_add(ctx, columns[CPU].cells, ev->cpu);
     tl_packer_add(ctx, columns[UTID].cells, emitter);
-    for (int i = 0; i < type->field_count; i++) {
+
+    const size_t row = c->len, start = (size_t)c->latest_start;
+    for (int i = 0, count = type->field_count; i < count; i++) {
         int32_t place = c->places.at[start + i];
         int slot = type->fields[i].slot;
-        if (place != NO_COLUMN && tl_event_has(ev, slot))
-            put(ctx, c, &columns[place], ev->slots[slot]);
+        if (place == NO_COLUMN || !tl_event_has(ev, slot)) continue;
+
+        /* Nearly every value is the next of its column, and of the one kind that this has had. */
+        column *col = &columns[place];
+        tl_field_value value = ev->slots[slot];
+        bool is_next = col->cells->len == row && col->has_integers != col->has_text;
+        if (is_next && col->has_integers && !value.text)
+            tl_packer_add(ctx, col->cells, value.num);
+        else if (is_next && col->has_text && value.text && type->compact)
+            tl_packer_add(ctx, col->cells,
+                          intern_lasting(ctx, c, (tl_str){value.text, (size_t)value.num}));
+        else
+            put(ctx, c, col, value);
     }
     c->len++;
 }

@@ -151,9 +151,9 @@ TL_INLINE void import_event(tl_import *im, const tl_event *ev) {
     (type->handle ? type->handle : ignore)(im, ev);
 }
 
-static inline void prefetch(const tl_event *ev) {
-    __builtin_prefetch(ev);
-    __builtin_prefetch((const char *)ev + 64);
+static inline void prefetch(const void *bytes) {
+    __builtin_prefetch(bytes);
+    __builtin_prefetch((const char *)bytes + 64);
 }
 
 /* Handlers list a name or a marker last. */
@@ -185,11 +185,15 @@ static TL_APART void import_unsifted(tl_import *im, const tl_event_block *block,
 
 static void import_sifted(tl_import *im, const tl_event_block *block) {
     const tl_sieve *sieve = im->sieve = block->note;
+    const tl_pool *collected = im->recording->catalog.wanted;
+    const bool collects = collected && collected->strings.len > 1;
     im->unsifted_until = 0;
     for (size_t i = 0, count = sieve->kept.len; i < count; i++) {
         const tl_sifted *kept = &sieve->kept.at[i];
         if (i + AHEAD < count) {
-            prefetch(kept[AHEAD].key.what ? kept->event : kept[AHEAD].event);
+            const tl_event *later = kept[AHEAD].key.what ? kept->event : kept[AHEAD].event;
+            prefetch(later);
+            if (collects) prefetch((const char *)later + 128); /* such events have every field */
             tl_mention_prefetch(im->met, kept[AHEAD].key);
         }
         if (!kept->key.what || !tl_mention_was_met(im->met, kept->key)) import_one(im, kept->event);
