@@ -69,8 +69,8 @@ static inline tl_cell apply_reals(tl_arithmetic op, double a, double b) {
 }
 
 /* Inlined once for each operator, which takes the switches out of its loops. */
-__attribute__((always_inline)) static inline bool
-apply_block(tl_arithmetic op, tl_operand a, tl_operand b, size_t count, tl_cell *out) {
+TL_INLINE bool apply_block(tl_arithmetic op, tl_operand a, tl_operand b, size_t count,
+                           tl_cell *out) {
     bool overflow = false;
     if (type_of(op, a.type, b.type) == TL_INT) {
         for (size_t i = 0; i < count; i++) {

@@ -14,8 +14,8 @@
 
 /* The same for the commonest functions, with a `step` that is inlined. The fold of a batch that is
  * all one group then stays in registers. */
-__attribute__((always_inline)) static inline void
-fold_with(const tl_aggregate *aggregate, const tl_batch *batch, void (*step)(tl_fold *, tl_cell)) {
+TL_INLINE void fold_with(const tl_aggregate *aggregate, const tl_batch *batch,
+                         void (*step)(tl_fold *, tl_cell)) {
     if (!batch->is_one_group) {
         tl_fold *const folds = aggregate->folds.at;
         const tl_batch rows = *batch;

@@ -48,8 +48,7 @@ typedef struct {
 } interval;
 
 /* `at` is a position on the right. */
-__attribute__((always_inline)) static inline void meet(tl_ctx *ctx, cutter *c, interval *left,
-                                                       int32_t at) {
+TL_INLINE void meet(tl_ctx *ctx, cutter *c, interval *left, int32_t at) {
     int64_t from = TL_MAX(left->ts, c->right->ts[at]), to = TL_MIN(left->end, c->right->end[at]);
     if (c->gaps && to > from) {
         if (from > left->covered)

@@ -38,9 +38,8 @@ static inline void tl_pieces_add_cells(tl_ctx *ctx, tl_pieces *pieces, int32_t r
 }
 
 /* `match` is a row of another table, or TL_NIL32. */
-__attribute__((always_inline)) static inline void tl_pieces_add(tl_ctx *ctx, tl_pieces *pieces,
-                                                                int32_t row, int32_t match,
-                                                                int64_t from, int64_t to) {
+TL_INLINE void tl_pieces_add(tl_ctx *ctx, tl_pieces *pieces, int32_t row, int32_t match,
+                             int64_t from, int64_t to) {
     if (TL_UNLIKELY(from == TL_NIL)) tl_fail(ctx, TL_MISUSE, "integer overflow in a ts");
     tl_cell dur = tl_timeline_distance(ctx, from, to);
     if (!dur && pieces->own_dur && tl_column_get(pieces->own_dur, row) == TL_NIL) dur = TL_NIL;

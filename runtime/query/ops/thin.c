@@ -74,7 +74,7 @@ static inline void merge(group *into, const group *later, bool readings) {
 }
 
 /* There must be room for one more group. */
-__attribute__((always_inline)) static inline void add(thinner *self, group next, bool readings) {
+TL_INLINE void add(thinner *self, group next, bool readings) {
     size_t *latest = &self->latest.at[next.lane];
     if (*latest && may_merge(&self->groups.at[*latest - 1], &next, self->width)) {
         merge(&self->groups.at[*latest - 1], &next, readings);
@@ -104,8 +104,8 @@ typedef struct {
 } block;
 
 /* Inlined once for intervals and once for readings, each of which has only half of the work. */
-__attribute__((always_inline)) static inline void
-add_block(tl_ctx *ctx, thinner *self, const block *rows, size_t at, size_t count, bool readings) {
+TL_INLINE void add_block(tl_ctx *ctx, thinner *self, const block *rows, size_t at, size_t count,
+                         bool readings) {
     thinner own = *self; /* which stays in registers */
     for (size_t i = 0; i < count; i++) {
         const tl_cell ts = rows->times[i], cell = rows->cells[i];
